@@ -1,0 +1,127 @@
+package acklab;
+
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.remoting.FailureListener;
+import org.apache.activemq.artemis.core.server.ActivateCallback;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.MessageReference;
+import org.apache.activemq.artemis.core.server.ServerConsumer;
+import org.apache.activemq.artemis.core.server.ServerSession;
+import org.apache.activemq.artemis.core.server.impl.AckReason;
+import org.apache.activemq.artemis.core.server.plugin.ActiveMQServerPlugin;
+import org.apache.activemq.artemis.core.transaction.Transaction;
+import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
+import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+
+/**
+ * What lab needs from inside the broker. It takes orders on stdin and reports on stdout; reports.go is the other end.
+ *
+ * <p>lab embeds exactly one class file, so there can be no inner classes. Run "go generate" after any change.
+ */
+public final class LabPlugin extends TransactionOperationAbstract implements ActiveMQServerPlugin, ActivateCallback {
+
+    private final Map<Transaction, String> reportsAwaitingCommit = new ConcurrentHashMap<>();
+    private volatile ActiveMQServer server;
+
+    @Override
+    public void registered(ActiveMQServer server) {
+        this.server = server;
+        server.registerActivateCallback(this);
+        Thread watcher = new Thread(LabPlugin::obeyStdin, "acklab-stdin");
+        watcher.setDaemon(true);
+        watcher.start();
+    }
+
+    /** Any byte asks for a clean stop. The end of the stream means that lab is gone, and no JVM may outlive it. */
+    private static void obeyStdin() {
+        try {
+            while (System.in.read() >= 0) {
+                // On its own thread, so that a stop that hangs is still watched.
+                new Thread(() -> System.exit(0), "acklab-stop").start();
+            }
+        } catch (IOException brokenPipe) {
+            // As good as its end.
+        }
+        Runtime.getRuntime().halt(1);
+    }
+
+    @Override
+    public void activationComplete() {
+        report("ready?port=" + server.getRemotingService().getAcceptor("stomp").getActualPort());
+    }
+
+    /** Stock Artemis tells a STOMP client that a message is redelivered, but not how often. */
+    @Override
+    public void beforeDeliver(ServerConsumer consumer, MessageReference reference) {
+        reference.getMessage().putIntProperty("JMSXDeliveryCount", reference.getDeliveryCount());
+    }
+
+    /**
+     * When a client dies, the session's clean-up races with STOMP's own, which can skip the redelivery delay or strand
+     * the message. STOMP's is enough.
+     */
+    @Override
+    public void afterCreateSession(ServerSession session) {
+        RemotingConnection connection = session.getRemotingConnection();
+        if ("STOMP".equals(connection.getProtocolName()) && session instanceof FailureListener) {
+            connection.removeFailureListener((FailureListener) session);
+        }
+    }
+
+    @Override
+    public void messageAcknowledged(Transaction move, MessageReference reference, AckReason reason, ServerConsumer consumer) {
+        if (reason != AckReason.KILLED || !attemptsRanOut()) {
+            return;
+        }
+        Message message = reference.getMessage();
+        String report = "dead?attempts=" + reference.getDeliveryCount()
+            + field("queue", reference.getQueue().getName())
+            + field("brokerId", message.getMessageID())
+            + field("businessId", message.getObjectProperty("businessId"))
+            + field("order", message.getObjectProperty("order"))
+            + field("labMessageId", message.getObjectProperty("labMessageId"));
+        if (move == null) { // Only a move needs a transaction: this one was discarded.
+            report(report);
+            return;
+        }
+        String address = reference.getQueue().getAddress().toString();
+        Object to = server.getAddressSettingsRepository().getMatch(address).getDeadLetterAddress();
+        // Whoever reads the report may look in the DLQ at once.
+        reportsAwaitingCommit.put(move, report + field("to", to));
+        move.addOperation(this);
+    }
+
+    /** A purge is also KILLED, and its message may be at a limit that was lowered since: only the caller tells. */
+    private static boolean attemptsRanOut() {
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(f -> f.getMethodName().equals("checkRedelivery")));
+    }
+
+    @Override
+    public void afterCommit(Transaction move) {
+        String report = reportsAwaitingCommit.remove(move);
+        if (report != null) {
+            report(report);
+        }
+    }
+
+    @Override
+    public void afterRollback(Transaction move) {
+        reportsAwaitingCommit.remove(move);
+    }
+
+    /** Values are users' text. URL encoding keeps them on one ASCII line, whatever the JVM's charset. */
+    private static String field(String name, Object value) {
+        return value == null ? "" : "&" + name + "=" + URLEncoder.encode(value.toString(), StandardCharsets.UTF_8);
+    }
+
+    private static void report(String report) {
+        System.out.println("acklab:" + report);
+        System.out.flush();
+    }
+}
