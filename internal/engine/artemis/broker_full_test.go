@@ -102,8 +102,8 @@ func TestBroker(t *testing.T) {
 		if got := receive(t, events); got.String() != want.String() {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
-		if got := c.take("lab.a.dlq").Header.Get("businessId"); got != id {
-			t.Errorf("the DLQ holds %q", got)
+		if got := c.take("lab.a.dlq").Header; got.Get("businessId") != id {
+			t.Errorf("the DLQ holds %q", *got)
 		}
 	})
 
@@ -184,12 +184,10 @@ func TestFullDiskRefusesASend(t *testing.T) {
 	must(t, err)
 	t.Cleanup(server.Kill)
 
-	eventually(t, func() bool { // The disk is measured on another thread.
+	eventually(t, func() bool { // The disk is measured once a second.
 		c := login(t, server)
 		defer c.conn.Close()
 		c.write(frame.New("SEND", "destination", "orders", "destination-type", "ANYCAST", "persistent", "true", "receipt", "r"))
-		answer := c.read()
-		t.Log(answer.Command, answer.Header, string(answer.Body))
-		return answer.Command == "ERROR"
+		return strings.Contains(c.read().Header.Get("message"), "AMQ229119")
 	})
 }

@@ -14,10 +14,11 @@ import (
 
 // client speaks raw STOMP, so that these tests depend on none of lab's own.
 type client struct {
-	t      *testing.T
-	conn   net.Conn
-	reader *frame.Reader
-	early  []*frame.Frame // Messages that came before a receipt.
+	t        *testing.T
+	conn     net.Conn
+	reader   *frame.Reader
+	early    []*frame.Frame // Messages that came before a receipt.
+	managing bool
 }
 
 // connect returns the client and the broker's answer to its login.
@@ -93,7 +94,11 @@ func (c *client) take(queue string) *frame.Frame {
 
 func (c *client) manage(resource, operation string, args ...any) string {
 	c.t.Helper()
-	c.confirmed("SUBSCRIBE", "id", "replies", "destination", "lab.replies", "subscription-type", "MULTICAST")
+	// Once, and for good: an UNSUBSCRIBE that overtakes an automatic acknowledgement makes a later reply come twice.
+	if !c.managing {
+		c.confirmed("SUBSCRIBE", "id", "replies", "destination", "lab.replies", "subscription-type", "MULTICAST")
+		c.managing = true
+	}
 	request := frame.New("SEND", "destination", "activemq.management", "reply-to", "lab.replies",
 		"_AMQ_ResourceName", resource, "_AMQ_OperationName", operation)
 	var err error
@@ -104,7 +109,6 @@ func (c *client) manage(resource, operation string, args ...any) string {
 	if reply.Header.Get("_AMQ_OperationSucceeded") != "true" {
 		c.t.Fatalf("%s: %s %s", operation, reply.Header.Get("message"), reply.Body)
 	}
-	c.confirmed("UNSUBSCRIBE", "id", "replies")
 	return string(reply.Body)
 }
 

@@ -97,7 +97,7 @@ func (i installer) progressBar() *progressbar.ProgressBar {
 	if i.Terminal {
 		out = i.Progress
 	}
-	return progressbar.NewOptions64(i.archiveSize+1,
+	return progressbar.NewOptions64(i.archiveSize+1, // A full bar would refuse the byte too many.
 		progressbar.OptionSetWriter(out),
 		progressbar.OptionShowBytes(true),
 		progressbar.OptionSetWidth(30),

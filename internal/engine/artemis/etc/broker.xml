@@ -55,6 +55,7 @@
     <!-- The default stops at 90% of the disk, which many laptops have passed. -->
     <max-disk-usage>-1</max-disk-usage>
     <min-disk-free>{{.MinDiskFree}}</min-disk-free>
+    <disk-scan-period>1000</disk-scan-period>
     <!-- A fifth of the heap: an order takes twice the memory that Artemis accounts for. -->
     <global-max-size>200M</global-max-size>
 
