@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/engine"
+	"acklab/internal/engine/artemis"
+	"acklab/internal/event"
+	"acklab/internal/home"
+)
+
+func (a *app) brokerCommand() *cobra.Command {
+	return group("broker", "Start, inspect and stop this lab home's broker",
+		a.brokerStartCommand(), a.brokerStopCommand(), a.brokerResetCommand(), a.brokerInstallCommand(),
+		inHome("status", "Say whether the broker is running, and where", a.brokerStatus),
+		inHome("log", "Reprint the broker's events", a.brokerLog),
+		inHome("url", "Print the broker's URL with its login, for other STOMP clients", a.brokerURLWithLogin))
+}
+
+// inHome is a command with no arguments that acts on the lab home.
+func inHome(use, short string, run func(context.Context, home.Home) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
+		h, err := home.Locate()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), h)
+	}}
+}
+
+// report emits the event of a step that succeeded.
+func (a *app) report(e event.Event, err error) error {
+	if err == nil {
+		a.emit(e)
+	}
+	return err
+}
+
+// engineFlag adds --engine, and returns the choice: "" when the user made none.
+func engineFlag(cmd *cobra.Command) func() (string, error) {
+	var name string
+	cmd.Flags().StringVar(&name, "engine", "", "the `broker` to run: "+strings.Join(engine.Names(), " or ")+" (LAB_ENGINE)")
+	return func() (string, error) {
+		if name == "" {
+			name = os.Getenv("LAB_ENGINE")
+		}
+		if name = strings.ToLower(name); name != "" && !slices.Contains(engine.Names(), name) {
+			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.", name, strings.Join(engine.Names(), " or "))
+		}
+		return name, nil
+	}
+}
+
+func (a *app) installFlags(cmd *cobra.Command, o *artemis.InstallOptions) {
+	o.Progress, o.Terminal = a.stderr, isTerminal(os.Stderr)
+	cmd.Flags().StringVar(&o.From, "from", "", "`path` of an Artemis archive or folder, instead of a download (ARTEMIS_HOME)")
+}
+
+func (a *app) brokerStartCommand() *cobra.Command {
+	var o engine.Options
+	var detach bool
+	var chosenEngine func() (string, error)
+	var cmd *cobra.Command
+	cmd = inHome("start", "Run the broker, on loopback only", func(ctx context.Context, h home.Home) (err error) {
+		if o.Engine, err = chosenEngine(); err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("port") {
+			o.Port = engine.LastPort
+		}
+		if a.brokerURL() != "" {
+			a.say("Note: LAB_BROKER or --broker names another broker. Commands will use that one until you unset it.")
+		}
+		if detach {
+			return a.report(engine.Detach(ctx, h, o))
+		}
+		return engine.Serve(ctx, h, o, a.emit)
+	})
+	chosenEngine = engineFlag(cmd)
+	a.installFlags(cmd, &o.Install)
+	boundedVar(cmd.Flags(), &o.Port, "port", "the port: the last one used, else 61613; 0 picks a free one", 0, 65535)
+	cmd.Flags().BoolVar(&detach, "detach", false, "run in the background, and return once it serves")
+	return cmd
+}
+
+func (a *app) brokerStopCommand() *cobra.Command {
+	var crash bool
+	cmd := inHome("stop", "End the broker that this lab home started", func(ctx context.Context, h home.Home) error {
+		err := a.report(engine.Stop(ctx, h, crash))
+		if errors.Is(err, engine.ErrNotRunning) && !crash {
+			a.say("This lab home's broker is not running, so there is nothing to stop.")
+			return nil
+		}
+		return err
+	})
+	cmd.Flags().BoolVar(&crash, "crash", false, "kill it outright, with no chance to save anything")
+	return cmd
+}
+
+func (a *app) brokerResetCommand() *cobra.Command {
+	var yes bool
+	cmd := inHome("reset", "Wipe every namespace: messages, policies, evidence and ledgers", func(ctx context.Context, h home.Home) error {
+		if !yes {
+			answer, err := a.ask(ctx, "Wipe every namespace in "+event.Printable(string(h))+"? Type yes to go on: ")
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			if answer = strings.ToLower(answer); answer != "yes" && answer != "y" {
+				return usagef("Nothing was wiped. Answer yes, or pass --yes.")
+			}
+		}
+		if engine.Running(h) {
+			if err := a.report(engine.Stop(ctx, h, false)); err != nil {
+				return err
+			}
+			a.say("The broker was stopped first. Start it again with `lab broker start`.")
+		}
+		return a.report(event.New("BROKER_RESET", "home", string(h)), engine.Reset(ctx, h))
+	})
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	return cmd
+}
+
+func (a *app) brokerInstallCommand() *cobra.Command {
+	var o artemis.InstallOptions
+	cmd := &cobra.Command{Use: "install", Short: "Fetch Artemis " + artemis.Version + " ahead of class", Args: takes(0, 0)}
+	chosenEngine := engineFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if _, err := chosenEngine(); err != nil {
+			return err
+		}
+		installed, err := artemis.Install(cmd.Context(), o)
+		return a.report(event.New("BROKER_INSTALLED", "engine", engine.Artemis, "source", installed.Source, "path", installed.Dir), err)
+	}
+	a.installFlags(cmd, &o)
+	return cmd
+}
+
+func (a *app) brokerStatus(ctx context.Context, h home.Home) error {
+	return a.report(engine.Status(ctx, h))
+}
+
+func (a *app) brokerLog(_ context.Context, h home.Home) error {
+	_, _, err := event.ReadLog(h.BrokerLog(), 0, func(e event.Event) {
+		if e.Name != event.LogStart {
+			a.emit(e)
+		}
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		a.say("This lab home's broker has logged nothing yet. Start it with `lab broker start`.")
+		return nil
+	}
+	return err
+}
+
+func (a *app) brokerURLWithLogin(_ context.Context, h home.Home) error {
+	if !engine.Running(h) {
+		return engine.ErrNotRunning
+	}
+	record, err := h.Broker()
+	if err == nil {
+		a.print(record.Endpoint().URLWithLogin() + "\n")
+	}
+	return err
+}

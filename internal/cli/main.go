@@ -1,0 +1,58 @@
+// Package cli turns flags into calls, and results into events and exit codes. It holds no messaging logic.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"acklab/internal/exit"
+	"acklab/internal/kit"
+	"acklab/internal/sandbox"
+)
+
+// Main runs the command line with the course's answers, and returns the exit code.
+func Main(course kit.Course) int {
+	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
+	context.AfterFunc(ctx, release) // A second Ctrl-C ends the process at once.
+	// A closed stdout then fails a write, and the command can tidy up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	sandbox.FollowLifeline(ctx, func() { abort(nil) })
+
+	a := &app{course: course, streams: newStreams(abort), args: os.Args[1:]}
+	err := a.execute(ctx)
+	if broken, ok := errors.AsType[outputError](context.Cause(ctx)); ok {
+		err = broken.explain()
+	}
+	code := exit.CodeOf(err)
+	if err != nil && err.Error() != "" && code != exit.Interrupted {
+		a.say("%s", err)
+	}
+	return int(code)
+}
+
+// app is what every command shares. It connects to nothing until a command asks.
+type app struct {
+	*streams
+	settings
+	course kit.Course
+	args   []string
+}
+
+func (a *app) execute(ctx context.Context) error {
+	if err := refuseTypography(a.args); err != nil {
+		return err
+	}
+	root := a.rootCommand()
+	root.SetArgs(a.args)
+	err := root.ExecuteContext(ctx)
+	if exit.CodeOf(err) == exit.Usage {
+		return blameTypography(a.args, err)
+	}
+	return err
+}

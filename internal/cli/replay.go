@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/scenario"
+)
+
+func (a *app) replayCommand(name string) *cobra.Command {
+	o := scenario.ReplayOptions{Count: 1, Timeout: defaultTimeout}
+	cmd := &cobra.Command{
+		Use: "replay", Short: "Repair dead letters and send them back to the orders queue", Args: takes(0, 0),
+		Example: "  lab " + name + " replay --all --dry-run --namespace pilot-retry",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmp.Or(checkID(cmd, o.ID), refuseClashes(cmd,
+				clash{"all", []string{"count"}, "each says how many to replay"},
+				clash{"crash", []string{"rollback"}, "a process that dies tells the broker nothing"},
+				clash{"dry-run", []string{"crash", "rollback"}, "a dry run starts no transaction"},
+			)); err != nil {
+				return err
+			}
+			return a.inLane(cmd.Context(), name, func(run scenario.Run) error { return run.Replay(cmd.Context(), o) })
+		},
+	}
+	flags := cmd.Flags()
+	boundedVar(flags, &o.Count, "count", "how many dead letters", 1, mostOrders)
+	flags.BoolVar(&o.All, "all", false, "every dead letter that is there now")
+	flags.StringVar(&o.ID, "id", "", "only dead letters with this business `ID`")
+	millisVar(flags, &o.Timeout, "timeout", "how long to wait for each dead letter")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "show the change, and touch nothing")
+	flags.BoolVar(&o.NoRepair, "no-repair", false, "send them back as they are")
+	flags.BoolVar(&o.Rollback, "rollback", false, "roll back instead of committing")
+	flags.BoolVar(&o.Crash, "crash", false, "die after issuing the last new send, before its dead letter is confirmed")
+	return cmd
+}

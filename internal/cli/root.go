@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/engine/artemis"
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/order"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := group("lab", "Learn acknowledgement, retry and dead letters by breaking real deliveries")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version = version()
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usagef("%s. See `%s --help`.", capitalise(err.Error()), cmd.CommandPath())
+	})
+	a.settings.addFlags(root)
+	a.streams.addFlags(root)
+
+	addSection(root, "Scenarios:",
+		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),
+		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"))
+	addSection(root, "The broker:", a.brokerCommand())
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// group is a command that only holds others. Unlike cobra's default, it fails on a mistyped one.
+func group(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		// So that a mistyped command is blamed, and not the flags that follow it.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE:               unknownCommand,
+	}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func unknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		_ = cmd.Help()
+		return exit.Silently(exit.Usage)
+	}
+	next := "See `" + cmd.CommandPath() + " --help`."
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		next = "Did you mean `" + cmd.CommandPath() + " " + strings.Join(near, "` or `") + "`?"
+	}
+	for _, child := range cmd.Commands() {
+		if found, _, err := child.Find(args[:1]); len(cmd.SuggestionsFor(args[0])) == 0 && err == nil && found != child {
+			next = "Did you mean `" + found.CommandPath() + "`?"
+			break
+		}
+	}
+	return usagef("%q is not a command of `%s`. %s", args[0], cmd.CommandPath(), next)
+}
+
+// takes checks the number of arguments, as a usage error.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > most:
+			return usagef("%q was not expected here. See `%s --help`.", args[most], cmd.CommandPath())
+		case len(args) < least:
+			return usagef("An argument is missing. Type `%s`.", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		default:
+			return nil
+		}
+	}
+}
+
+func usagef(format string, args ...any) error { return exit.Errorf(exit.Usage, format, args...) }
+
+func capitalise(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "dev")
+	}
+	return "dev"
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the versions of lab, Go and the pinned Artemis", Args: takes(0, 0),
+		Run: func(*cobra.Command, []string) {
+			a.emit(event.New("VERSION", "lab", version(), "go", runtime.Version(),
+				"platform", runtime.GOOS+"/"+runtime.GOARCH, "artemis", artemis.Version))
+		},
+	}
+}

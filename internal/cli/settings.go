@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/dialect"
+	"acklab/internal/engine"
+	"acklab/internal/home"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/stomp"
+)
+
+// settings are the flags that every command takes. Each falls back on a variable,
+// read late so that --help never shows a password as a default.
+type settings struct {
+	namespaceFlag, prefixFlag, brokerFlag string
+	given                                 func(flag string) bool
+}
+
+func (s *settings) addFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.namespaceFlag, "namespace", "", "the experiment's `name` (LAB_NAMESPACE, else default)")
+	flags.StringVar(&s.prefixFlag, "prefix", "", "your `name` on a shared broker (LAB_PREFIX)")
+	flags.StringVar(&s.brokerFlag, "broker", "", "`URL` of a broker other than your own (LAB_BROKER)")
+	s.given = flags.Changed
+}
+
+// setting is a flag's value when it was given, even empty, else its variable's.
+func (s *settings) setting(flag, value, variable, fallback string) string {
+	if s.given(flag) {
+		return value
+	}
+	return cmp.Or(os.Getenv(variable), fallback)
+}
+
+func (s *settings) prefix() string { return s.setting("prefix", s.prefixFlag, "LAB_PREFIX", "") }
+
+func (s *settings) brokerURL() string { return s.setting("broker", s.brokerFlag, "LAB_BROKER", "") }
+
+func (s *settings) namespace() (order.Namespace, error) {
+	return order.NewNamespace(s.prefix(), s.setting("namespace", s.namespaceFlag, "LAB_NAMESPACE", "default"))
+}
+
+func (s *settings) endpoint() (stomp.Endpoint, error) {
+	endpoint, err := s.address()
+	for variable, into := range map[string]*time.Duration{"LAB_PATIENCE": &endpoint.Patience, "LAB_HEARTBEAT": &endpoint.HeartBeat} {
+		if text := os.Getenv(variable); text != "" && err == nil {
+			if (*millis)(into).Set(text) != nil || *into < 100*time.Millisecond {
+				err = usagef("%s=%q is not a time of at least 100 ms. Write it as 10000 or 10s, or unset it.", variable, text)
+			}
+		}
+	}
+	return endpoint, err
+}
+
+func (s *settings) address() (stomp.Endpoint, error) {
+	if url := s.brokerURL(); url != "" {
+		return stomp.ParseURL(url)
+	}
+	h, err := home.Locate()
+	if err != nil {
+		return stomp.Endpoint{}, err
+	}
+	record, err := h.Broker()
+	if err == nil && record.Port == 0 {
+		err = engine.ErrNotRunning
+	}
+	return record.Endpoint(), err
+}
+
+func (s *settings) connect(ctx context.Context) (messaging.Broker, error) {
+	endpoint, err := s.endpoint()
+	if err != nil {
+		return nil, err
+	}
+	return dialect.Connect(ctx, endpoint)
+}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// lookalike names a character that slides and word processors put in place of a plain one.
+func lookalike(r rune) (name, plain string) {
+	switch r {
+	case '\u2010', '\u2011', '\u2012', '\u2013', '\u2014', '\u2015', '\u2212':
+		return "typographic dash", "plain hyphens (- or --)"
+	case '\u2018', '\u2019', '\u201a', '\u201c', '\u201d', '\u201e', '\u00ab', '\u00bb':
+		return "typographic quote", `plain quotes (")`
+	case '\u00a0', '\u202f', '\u2009', '\u200b', '\ufeff':
+		return "invisible or non-breaking space", "plain spaces"
+	default:
+		return "", ""
+	}
+}
+
+func typographyError(r rune) error {
+	name, plain := lookalike(r)
+	if name == "" {
+		return nil
+	}
+	return usagef("The command holds the %s %c (%U), which usually comes from pasting. Retype it with %s.", name, r, r, plain)
+}
+
+// refuseTypography catches what would otherwise pass as a value, such as “demo” with its quotes.
+func refuseTypography(args []string) error {
+	for _, arg := range args {
+		if _, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(arg, "--") {
+			arg = value
+		}
+		first, _ := utf8.DecodeRuneInString(arg)
+		if err := typographyError(first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// blameTypography replaces a usage error that a lookalike character explains better.
+func blameTypography(args []string, usage error) error {
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "--id=") || (i > 0 && args[i-1] == "--id" && !strings.ContainsRune(arg, '\u00a0')) {
+			continue // Any text may be a business ID.
+		}
+		for _, r := range arg {
+			if err := typographyError(r); err != nil {
+				return err
+			}
+		}
+	}
+	return usage
+}

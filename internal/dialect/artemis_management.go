@@ -1,0 +1,163 @@
+package dialect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-stomp/stomp/v3/frame"
+	"github.com/google/uuid"
+
+	"acklab/internal/messaging"
+	"acklab/internal/stomp"
+)
+
+// replyAddress is shared, each client selecting its own replies: an address for each would pile up.
+const replyAddress = "lab.replies"
+
+// call is one management request.
+type call struct {
+	resource, kind, name string
+	arguments            []any
+	result               any  // where the answer goes; nil drops it
+	embedded             bool // the answer is JSON inside a JSON string
+	slow                 bool // its time grows with the queue
+}
+
+func operation(resource, name string, arguments ...any) call {
+	return call{resource: resource, kind: "_AMQ_OperationName", name: name, arguments: arguments}
+}
+
+func attribute(queue, name string, result any) call {
+	return call{resource: "queue." + queue, kind: "_AMQ_Attribute", name: name, result: result}
+}
+
+func (c call) intoEmbedded(result any) call {
+	c.result, c.embedded = result, true
+	return c
+}
+
+// managementError is Artemis's answer that a call failed.
+type managementError struct{ call, reason string }
+
+func (e managementError) Error() string {
+	return fmt.Sprintf("Artemis could not do %s: %s. Run `lab doctor` to check the broker.", e.call, e.reason)
+}
+
+func isMissingQueue(err error) bool {
+	failed, ok := errors.AsType[managementError](err)
+	return ok && (strings.Contains(failed.reason, "Cannot find resource") || strings.Contains(failed.reason, "while retrieving attribute"))
+}
+
+// manage pipelines the calls, which Artemis answers in order, and returns the first failure.
+func (a *artemis) manage(ctx context.Context, calls ...call) error {
+	if a.cannotManage {
+		return messaging.ErrCannotManage
+	}
+	var failure error
+	for chunk := range slices.Chunk(calls, 200) {
+		a.control.Post(a.requestFrames(chunk)...)
+		for _, c := range chunk {
+			patience := a.control.Patience
+			if c.slow {
+				patience *= 6
+			}
+			reply, err := a.replies.Reply(ctx, patience)
+			if err != nil {
+				return a.managementLost(ctx, err)
+			}
+			if failure == nil {
+				failure = c.decode(reply)
+			}
+		}
+	}
+	return failure
+}
+
+func (a *artemis) requestFrames(calls []call) []*frame.Frame {
+	var frames []*frame.Frame
+	if a.replies == nil {
+		a.replies, a.replyTag = a.control.NewInbox(), uuid.NewString()
+		frames = append(frames, a.replies.Subscribe(replyAddress, "subscription-type", "MULTICAST",
+			"consumer-window-size", "-1", stomp.HeaderSelector, "JMSCorrelationID = '"+a.replyTag+"'"))
+	}
+	for _, c := range calls {
+		// No content-length: with one, Artemis takes the body for bytes and cannot read the arguments.
+		f := frame.New(frame.SEND, frame.Destination, "activemq.management", "reply-to", replyAddress,
+			"correlation-id", a.replyTag, "_AMQ_ResourceName", c.resource, c.kind, c.name)
+		f.Body, _ = json.Marshal(append([]any{}, c.arguments...))
+		frames = append(frames, f)
+	}
+	return frames
+}
+
+func (a *artemis) managementLost(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
+		a.replies = nil // Late replies must not answer the next call.
+		return cause
+	}
+	if !strings.Contains(cause.Error(), "does not have permission") {
+		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
+	}
+	conn, err := stomp.Dial(ctx, a.endpoint) // The refusal ended the connection.
+	if err != nil {
+		return err
+	}
+	a.control, a.cannotManage = conn, true
+	return messaging.ErrCannotManage
+}
+
+func (c call) decode(reply *frame.Frame) error {
+	if reply.Header.Get("_AMQ_OperationSucceeded") != "true" {
+		return managementError{c.name + " on " + c.resource, strings.Trim(string(reply.Body), `[]"`)}
+	}
+	if c.result == nil {
+		return nil
+	}
+	var err error
+	if c.embedded {
+		var inner [1]string
+		if err = json.Unmarshal(reply.Body, &inner); err == nil {
+			err = json.Unmarshal([]byte(inner[0]), c.result)
+		}
+	} else {
+		err = json.Unmarshal(reply.Body, &[1]any{c.result})
+	}
+	if err != nil {
+		return managementError{c.name + " on " + c.resource, "its answer cannot be read (" + err.Error() + ")"}
+	}
+	return nil
+}
+
+// jsonText reads any JSON scalar as text; IDs are too long for a float.
+type jsonText string
+
+func (t *jsonText) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	if string(data) != "null" {
+		*t = jsonText(data)
+	}
+	return nil
+}
+
+// explainMissingQueue adds the fix to the refusal that an unprovisioned student meets.
+func explainMissingQueue(err error) error {
+	if refusal, ok := errors.AsType[stomp.Refusal](err); ok && strings.Contains(string(refusal), "does not exist") {
+		return refusal + " (on a shared broker, check --namespace and LAB_PREFIX, or ask your instructor to run `lab provision`)"
+	}
+	return err
+}
+
+func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp.Inbox, error) {
+	inbox := conn.NewInbox()
+	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST")
+	if err := conn.Do(inbox.Subscribe(queue, headers...)); err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w. Run `lab doctor` to check the broker.", queue, explainMissingQueue(err))
+	}
+	return inbox, nil
+}

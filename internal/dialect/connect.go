@@ -1,0 +1,29 @@
+// Package dialect holds each broker's way of doing things over STOMP. No other
+// package knows a broker's quirks.
+package dialect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"acklab/internal/messaging"
+	"acklab/internal/stomp"
+)
+
+// Connect logs in and picks the dialect by the name that the broker gives.
+func Connect(ctx context.Context, endpoint stomp.Endpoint) (messaging.Broker, error) {
+	conn, err := stomp.Dial(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	switch name, _, _ := strings.Cut(conn.Server, "/"); name {
+	case "ActiveMQ-Artemis":
+		return newArtemis(endpoint, conn), nil
+	default:
+		conn.Close()
+		return nil, fmt.Errorf("The broker at %s is %q, which lab does not know: a frame that means retry to one broker "+
+			"means discard to another. Use ActiveMQ Artemis, or run `lab broker start`.", endpoint, cmp.Or(conn.Server, "unnamed"))
+	}
+}

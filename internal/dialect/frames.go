@@ -1,0 +1,87 @@
+package dialect
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/messaging"
+	"acklab/internal/stomp"
+)
+
+func sendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
+	f := frame.New(frame.SEND, append([]string{
+		frame.Destination, out.Queue,
+		stomp.HeaderMessageID, out.ID,
+		stomp.HeaderPersistent, strconv.FormatBool(out.Persistent),
+		stomp.HeaderPriority, strconv.Itoa(out.Priority),
+	}, extra...)...)
+	if !out.Expires.IsZero() {
+		f.Header.Add(stomp.HeaderExpires, strconv.FormatInt(out.Expires.UnixMilli(), 10))
+	}
+	if !out.Text || slices.Contains(out.Body, 0) {
+		f.Header.Add(frame.ContentLength, strconv.Itoa(len(out.Body)))
+	}
+	for _, key := range slices.Sorted(maps.Keys(out.Headers)) {
+		if isSendersOwn(key) {
+			f.Header.Add(key, out.Headers[key])
+		}
+	}
+	f.Body = out.Body
+	return f
+}
+
+// isSendersOwn tells a sender's headers from those about one send or one delivery,
+// which would do harm on a new send: an old duplicate-detection key drops it.
+func isSendersOwn(key string) bool {
+	switch key {
+	case frame.Destination, frame.Subscription, frame.MessageId, frame.Ack, frame.Receipt, frame.Transaction, frame.ContentLength,
+		stomp.HeaderMessageID, stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
+		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, "destination-type", "JMSXUserID", "ingress-timestamp":
+		return false
+	}
+	return !strings.HasPrefix(key, "_AMQ_") && !strings.HasPrefix(key, "__AMQ_") && !strings.HasPrefix(key, "lab-")
+}
+
+// readMessage reads what every dialect has in common. stableID stands in for
+// the JMSMessageID of another client's message.
+func readMessage(f *frame.Frame, stableID string) messaging.Message {
+	m := messaging.Message{ID: f.Header.Get(stomp.HeaderMessageID), Priority: messaging.DefaultPriority}
+	if m.ID == "" {
+		m.ID = stableID
+	}
+	m.Body, m.Headers = f.Body, map[string]string{}
+	for i := f.Header.Len() - 1; i >= 0; i-- { // Of repeated headers, the first counts.
+		if key, value := f.Header.GetAt(i); isSendersOwn(key) {
+			m.Headers[key] = value
+		}
+	}
+	m.Persistent = f.Header.Get(stomp.HeaderPersistent) == "true"
+	if priority, err := strconv.Atoi(f.Header.Get(stomp.HeaderPriority)); err == nil {
+		m.Priority = priority
+	}
+	if expires, _ := strconv.ParseInt(f.Header.Get(stomp.HeaderExpires), 10, 64); expires > 0 {
+		m.Expires = time.UnixMilli(expires)
+	}
+	_, sized := f.Header.Contains(frame.ContentLength)
+	m.Text = !sized
+	return m
+}
+
+// attemptOf believes a delivery count only where it agrees with the redelivered flag:
+// on Artemis an old count can stay on a stored message.
+func attemptOf(f *frame.Frame) (redelivered bool, attempt int) {
+	count, _ := strconv.Atoi(f.Header.Get(stomp.HeaderDeliveryCount))
+	switch {
+	case f.Header.Get(stomp.HeaderRedelivered) != "true":
+		return false, 1
+	case count > 1:
+		return true, count
+	default:
+		return true, messaging.Unknown
+	}
+}

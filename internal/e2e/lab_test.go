@@ -1,0 +1,231 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"acklab/internal/dialect"
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/sandbox"
+	"acklab/internal/stomp"
+)
+
+// lab is one user's terminal.
+type lab struct {
+	*testing.T
+	box    *sandbox.Sandbox
+	engine string
+	prefix string
+	env    []string
+}
+
+var prefixes atomic.Int64
+
+// onShared is a terminal on the engine's shared broker, under a prefix of its own.
+func onShared(t *testing.T, engine string) lab {
+	t.Helper()
+	box, err := sharedBrokers[engine]()
+	check(t, err)
+	prefix := fmt.Sprint("t", prefixes.Add(1))
+	return lab{t, box, engine, prefix, []string{"LAB_PREFIX=" + prefix}}
+}
+
+// inNewHome is a terminal in an empty lab home, with no broker running.
+func inNewHome(t *testing.T, engine string) lab {
+	t.Helper()
+	box, err := sandbox.New(binary, "LAB_ENGINE="+engine)
+	check(t, err)
+	t.Cleanup(func() { check(t, box.Close()) })
+	return lab{T: t, box: box, engine: engine}
+}
+
+func eachEngine(t *testing.T, test func(lab)) { eachEngineIn(t, onShared, test) }
+
+func eachEngineIn(t *testing.T, terminal func(*testing.T, string) lab, test func(lab)) {
+	t.Parallel()
+	for _, engine := range engines {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			test(terminal(t, engine))
+		})
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (l lab) with(env ...string) lab {
+	l.env = slices.Concat(l.env, env)
+	return l
+}
+
+// ctx bounds a wait that should end long before; it only turns a hang into a failure.
+func (l lab) ctx() context.Context {
+	ctx, cancel := context.WithTimeout(l.Context(), 5*time.Minute)
+	l.Cleanup(cancel)
+	return ctx
+}
+
+// running is a command that has been started.
+type running struct {
+	*sandbox.Process
+	l    lab
+	line string
+}
+
+// start splits line at spaces, and adds the other arguments as they are.
+func (l lab) start(line string, verbatim ...string) running {
+	l.Helper()
+	process, err := l.box.Start(sandbox.Command{Args: append(strings.Fields(line), verbatim...), Env: l.env})
+	check(l.T, err)
+	l.Cleanup(process.Kill)
+	return running{process, l, line}
+}
+
+func (r running) await(name string) running {
+	r.l.Helper()
+	if !r.WaitFor(r.l.ctx(), name) {
+		r.l.Fatalf("no %s from\n%s", name, outcome{r.SoFar(), r.l, r.line})
+	}
+	return r
+}
+
+func (r running) finish() outcome { return outcome{r.Wait(r.l.ctx()), r.l, r.line} }
+
+func (l lab) run(line string, verbatim ...string) outcome {
+	l.Helper()
+	return l.start(line, verbatim...).finish()
+}
+
+// ok runs a command that must succeed and, if any are given, print exactly these events.
+func (l lab) ok(line string, events ...string) outcome {
+	l.Helper()
+	return l.run(line).is(exit.OK, events...)
+}
+
+type outcome struct {
+	sandbox.Result
+	l    lab
+	line string
+}
+
+func (o outcome) String() string {
+	lines := o.Lines[max(0, len(o.Lines)-60):]
+	return fmt.Sprintf("$ lab %s\n%s\n%s[%d]", o.line, strings.Join(lines, "\n"), o.Stderr, o.Code)
+}
+
+// is checks the exit code and, if any are given, the events: their names and the fields written.
+func (o outcome) is(code exit.Code, events ...string) outcome {
+	o.l.Helper()
+	matches := func(seen event.Event, line string) bool {
+		want, err := event.Parse(line)
+		check(o.l.T, err)
+		return seen.Name == want.Name && !slices.ContainsFunc(want.Fields, func(f event.Field) bool { return seen.Get(f.Key) != f.Value })
+	}
+	if o.Code != code || (len(events) > 0 && !slices.EqualFunc(o.Events, events, matches)) {
+		o.l.Fatalf("want\n%s\n[%d]\ngot\n%s", strings.Join(events, "\n"), code, o)
+	}
+	return o
+}
+
+func (o outcome) says(phrases ...string) outcome {
+	o.l.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(o.Stderr, phrase) {
+			o.l.Fatalf("stderr lacks %q:\n%s", phrase, o)
+		}
+	}
+	return o
+}
+
+// refuses checks for a short error, and no event.
+func (o outcome) refuses(code exit.Code, phrases ...string) outcome {
+	o.l.Helper()
+	if len(o.Lines) > 0 || strings.Count(strings.TrimSpace(o.Stderr), "\n") > 0 {
+		o.l.Fatalf("want one line on stderr and nothing else:\n%s", o)
+	}
+	return o.is(code).says(phrases...)
+}
+
+// values lists one field of the events with one name.
+func (o outcome) values(name, key string) []string {
+	var values []string
+	for _, e := range o.Named(name) {
+		values = append(values, e.Get(key))
+	}
+	return values
+}
+
+func (o outcome) number(e event.Event, key string) int {
+	o.l.Helper()
+	n, err := strconv.Atoi(e.Get(key))
+	if err != nil {
+		o.l.Fatalf("%s has no number %s:\n%s", e.Name, key, o)
+	}
+	return n
+}
+
+func (l lab) lane(scenario string) order.Lane {
+	namespace, err := order.NewNamespace(l.prefix, "default")
+	check(l.T, err)
+	return order.Lane{Namespace: namespace, Scenario: scenario}
+}
+
+func (l lab) endpoint() stomp.Endpoint {
+	endpoint, err := l.box.Endpoint()
+	for _, setting := range l.env {
+		if url, named := strings.CutPrefix(setting, "LAB_BROKER="); named {
+			endpoint, err = stomp.ParseURL(url)
+		}
+	}
+	check(l.T, err)
+	return endpoint
+}
+
+func (l lab) connect() messaging.Broker {
+	l.Helper()
+	broker, err := dialect.Connect(l.ctx(), l.endpoint())
+	check(l.T, err)
+	l.Cleanup(broker.Close)
+	return broker
+}
+
+// plant puts messages that lab's producer would never write on a queue of s06.
+func (l lab) plant(target order.Target, orders ...order.Order) {
+	l.Helper()
+	broker, lane := l.connect(), l.lane(order.Retry)
+	check(l.T, broker.Provision(l.ctx(), lane))
+	for _, o := range orders {
+		check(l.T, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(o), Queue: lane.Queue(target)})())
+	}
+}
+
+// eventually waits for a condition that nothing announces.
+func (l lab) eventually(what string, holds func() bool) {
+	l.Helper()
+	for ctx := l.ctx(); !holds(); {
+		select {
+		case <-ctx.Done():
+			l.Fatalf("never saw %s", what)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+const (
+	emptyQueue = "SUMMARY visible=0 scheduled=0 delivering=0"
+	patience   = time.Minute // for a delivery that must come
+)

@@ -1,0 +1,85 @@
+//go:build full
+
+package e2e
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// shell runs a program, and returns all that it printed with its exit code.
+func shell(t *testing.T, dir string, env []string, program string, args ...string) (string, int) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(out), "\r\n", "\n"), cmd.ProcessState.ExitCode()
+}
+
+func mustShell(t *testing.T, dir string, env []string, program string, args ...string) string {
+	t.Helper()
+	out, code := shell(t, dir, env, program, args...)
+	if code != 0 {
+		t.Fatalf("%s %v ended with %d:\n%s", program, args, code, out)
+	}
+	return out
+}
+
+// copyOfTheSources is what a checkout holds, in a path with a space and an accent.
+func copyOfTheSources(t *testing.T) string {
+	dir := filepath.Join(t.TempDir(), "my café lab")
+	for _, folder := range []string{"cmd", "internal", "exercises", "solutions", "scripts"} {
+		check(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(root, folder))))
+	}
+	for _, file := range []string{"go.mod", "go.sum", ".gitattributes"} {
+		content, err := os.ReadFile(filepath.Join(root, file))
+		check(t, err)
+		check(t, os.WriteFile(filepath.Join(dir, file), content, 0o600))
+	}
+	return dir
+}
+
+func editFile(t *testing.T, path, old, replacement string) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	check(t, err)
+	if !bytes.Contains(content, []byte(old)) {
+		t.Fatalf("%s lacks %q", path, old)
+	}
+	check(t, os.WriteFile(path, bytes.Replace(content, []byte(old), []byte(replacement), 1), 0o600))
+}
+
+// throughLauncher checks that the launcher builds, passes arguments and exit 17, and rebuilds after an edit.
+func throughLauncher(l lab, checkout string) {
+	launcher := filepath.Join(checkout, "scripts", "lab")
+	env := append(l.env, "LAB_BROKER="+l.endpoint().URLWithLogin(), "LAB_HOME="+l.TempDir())
+	mustShell(l.T, l.TempDir(), env, launcher, "s06", "produce", "--id", "two words")
+	if out, code := shell(l.T, "/", env, launcher, "s06", "consume", "--crash"); code != 17 || !strings.Contains(out, `"two words"`) {
+		l.Fatalf("exit %d:\n%s", code, out)
+	}
+	editFile(l.T, filepath.Join(checkout, "solutions", "deadletters", "worker.go"), "session.Commit()", "session.Rollback(nil)")
+	if out := mustShell(l.T, checkout, env, "./scripts/lab", "s06", "consume"); !strings.Contains(out, "ROLLBACK") {
+		l.Fatalf("the edit was not built:\n%s", out)
+	}
+}
+
+func TestLauncherInACRLFCheckout(t *testing.T) {
+	t.Parallel()
+	throughLauncher(onShared(t, engines[0]), cloneOfTheSources(t, "core.autocrlf=true"))
+}
+
+func cloneOfTheSources(t *testing.T, setting string) string {
+	origin, clone := copyOfTheSources(t), filepath.Join(t.TempDir(), "my café lab")
+	mustShell(t, origin, nil, "git", "init", "-q")
+	mustShell(t, origin, nil, "git", "add", ".")
+	mustShell(t, origin, nil, "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "sources")
+	mustShell(t, origin, nil, "git", "clone", "-q", "-c", setting, "file://"+origin, clone)
+	return clone
+}

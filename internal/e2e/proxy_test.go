@@ -1,0 +1,128 @@
+package e2e
+
+import (
+	"net"
+	"sync"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/stomp"
+)
+
+// verdict is what the proxy does with one frame.
+type verdict int
+
+const (
+	pass   verdict = iota
+	cut            // close every connection instead of passing the frame on
+	stall          // pass nothing more, and close nothing until lab does
+	refuse         // answer it with an ERROR
+)
+
+// proxy stands between lab and its real broker, to inject a fault. judge may also edit a frame.
+type proxy struct {
+	mu      sync.Mutex
+	judge   func(f *frame.Frame) verdict
+	stalled bool
+	sockets []net.Conn
+}
+
+// through returns a terminal whose commands reach the broker by way of a proxy.
+func (l lab) through(judge func(f *frame.Frame) verdict) lab {
+	l.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(l.T, err)
+	p, broker := &proxy{judge: judge}, l.endpoint()
+	l.Cleanup(func() {
+		_ = listener.Close()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.closeAll()
+	})
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			far, err := net.Dial("tcp", broker.Host)
+			if err != nil {
+				_ = near.Close()
+				continue
+			}
+			p.mu.Lock()
+			p.sockets = append(p.sockets, near, far)
+			p.mu.Unlock()
+			go p.relay(near, far)
+			go p.relay(far, near)
+		}
+	}()
+	front := broker
+	front.Host = listener.Addr().String()
+	return l.with("LAB_BROKER=" + front.URLWithLogin())
+}
+
+func (p *proxy) closeAll() {
+	for _, socket := range p.sockets {
+		_ = socket.Close()
+	}
+}
+
+func (p *proxy) relay(from, to net.Conn) {
+	defer to.Close()
+	reader := stomp.NewReader(from, stomp.Limits{Header: 1 << 20, Body: 1 << 26})
+	var encoder stomp.Encoder
+	write := func(socket net.Conn, f *frame.Frame) {
+		encoded, _ := encoder.Encode(f)
+		_, _ = socket.Write(encoded)
+	}
+	for {
+		f, err := reader.Read()
+		if err != nil {
+			return
+		}
+		if f.Command == frame.CONNECT {
+			f.Header.Set(frame.HeartBeat, "0,0") // The reader drops heart-beats.
+		}
+		switch p.decide(f) {
+		case pass:
+			write(to, f)
+		case refuse:
+			write(from, frame.New(frame.ERROR, frame.Message, "the disk is full", frame.ReceiptId, f.Header.Get(frame.Receipt)))
+			return
+		case cut:
+			return
+		case stall:
+		}
+	}
+}
+
+func (p *proxy) decide(f *frame.Frame) verdict {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stalled {
+		return stall
+	}
+	decision := p.judge(f)
+	p.stalled = decision == stall
+	if decision == cut {
+		p.closeAll()
+	}
+	return decision
+}
+
+func isOrderSend(f *frame.Frame) bool {
+	return f.Command == frame.SEND && f.Header.Get(stomp.HeaderMessageID) != ""
+}
+
+// atReceiptFor passes the first frame that picks accepts, and applies the fault to what comes back next.
+func atReceiptFor(picks func(*frame.Frame) bool, fault verdict) func(*frame.Frame) verdict {
+	passed := false
+	return func(f *frame.Frame) verdict {
+		if passed && f.Command == frame.RECEIPT {
+			return fault
+		}
+		passed = passed || picks(f)
+		return pass
+	}
+}

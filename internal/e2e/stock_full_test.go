@@ -1,0 +1,77 @@
+//go:build full
+
+package e2e
+
+import (
+	"context"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"acklab/internal/engine/artemis"
+	"acklab/internal/proc"
+	"acklab/internal/stomp"
+)
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// stockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
+func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
+	l := inNewHome(t, "artemis")
+	installed, err := artemis.Install(l.ctx(), artemis.InstallOptions{Progress: io.Discard})
+	check(t, err)
+	instance := filepath.Join(t.TempDir(), "instance")
+	admin := stomp.Endpoint{Host: freeAddress(t), User: "teacher", Password: "te:acher-secret"}
+	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent", "--require-login",
+		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	etc := filepath.Join(instance, "etc")
+	rewrite(t, filepath.Join(etc, "broker.xml"), `(?s)<acceptors>.*</acceptors>`,
+		`<acceptors><acceptor name="stomp">tcp://`+admin.Host+`?protocols=STOMP</acceptor></acceptors>`)
+	rewrite(t, filepath.Join(etc, "broker.xml"), `<max-disk-usage>90<`, `<max-disk-usage>-1<`)
+	edit(etc)
+
+	server := exec.Command("sh", filepath.Join(instance, "bin", "artemis"), "run")
+	proc.Isolate(server)
+	check(t, server.Start())
+	t.Cleanup(func() {
+		_ = proc.KillTree(server.Process)
+		_ = server.Wait()
+	})
+	l.eventually("Artemis serve", func() bool {
+		conn, err := stomp.Dial(context.Background(), admin)
+		if err == nil {
+			conn.Close()
+		}
+		return err == nil
+	})
+	return l.with("LAB_BROKER=" + admin.URLWithLogin()), admin
+}
+
+func rewrite(t *testing.T, path, pattern, replacement string) {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	check(t, err)
+	matcher := regexp.MustCompile(pattern)
+	if !matcher.Match(content) {
+		t.Fatalf("%s lacks %s", path, pattern)
+	}
+	check(t, os.WriteFile(path, matcher.ReplaceAll(content, []byte(replacement)), 0o600))
+}
+
+func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {
+	t.Parallel()
+	l, _ := stockArtemis(t, func(string) {})
+	playDeadLetters(l, "unknown", "unknown")
+}

@@ -1,0 +1,72 @@
+// Package event holds the lines that lab prints: their value, text and JSON forms.
+package event
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Unknown is the value of a field that the broker did not report.
+const Unknown = "unknown"
+
+// Field is one key=value pair. Value is a string, a number or a bool.
+type Field struct {
+	Key   string
+	Value any
+}
+
+// Event is one thing that happened.
+type Event struct {
+	Name   string
+	Time   time.Time
+	Fields []Field
+}
+
+// New makes an event that happens now, from alternating keys and values.
+func New(name string, pairs ...any) Event {
+	return Event{Name: name, Time: time.Now()}.With(pairs...)
+}
+
+// With returns the event with more fields, from alternating keys and values.
+func (e Event) With(pairs ...any) Event {
+	e.Fields = slices.Grow(slices.Clip(e.Fields), len(pairs)/2)
+	for pair := range slices.Chunk(pairs, 2) {
+		e.Fields = append(e.Fields, Field{text(pair[0]), pair[1]})
+	}
+	return e
+}
+
+// Lookup returns a field as text, and whether the event has it.
+func (e Event) Lookup(key string) (string, bool) {
+	for _, field := range e.Fields {
+		if field.Key == key {
+			return text(field.Value), true
+		}
+	}
+	return "", false
+}
+
+// Get returns a field as text, or "" when it is absent.
+func (e Event) Get(key string) string {
+	value, _ := e.Lookup(key)
+	return value
+}
+
+// Count renders a number that is negative when nobody knows it.
+func Count(n int) any {
+	if n < 0 {
+		return Unknown
+	}
+	return n
+}
+
+func text(value any) string {
+	if s, ok := value.(string); ok {
+		return s
+	}
+	return fmt.Sprint(value)
+}
+
+// Sink takes events as they happen. It is safe for concurrent use.
+type Sink func(Event)

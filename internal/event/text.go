@@ -1,0 +1,76 @@
+package event
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// String is the event as one line: NAME key=value ...
+func (e Event) String() string { return e.Name + e.fieldText() }
+
+func (e Event) fieldText() string {
+	var line strings.Builder
+	for _, field := range e.Fields {
+		line.WriteString(" " + field.Key + "=" + Quote(text(field.Value)))
+	}
+	return line.String()
+}
+
+// Quote makes a value safe for one field of one terminal line.
+func Quote(value string) string {
+	special := func(r rune) bool {
+		return r == ' ' || r == '"' || r == '=' || r == '\\' || r == utf8.RuneError || !unicode.IsPrint(r)
+	}
+	if value == "" || strings.ContainsFunc(value, special) {
+		return strconv.Quote(value)
+	}
+	return value
+}
+
+// Printable escapes whatever in prose could drive a terminal, keeping line breaks and tabs.
+func Printable(prose string) string {
+	var safe strings.Builder
+	for _, r := range prose {
+		if r == '\n' || r == '\t' || unicode.IsPrint(r) {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return safe.String()
+}
+
+var (
+	namePattern  = regexp.MustCompile(`^[A-Z][A-Z0-9_]*(\s+|$)`)
+	fieldPattern = regexp.MustCompile(`^([A-Za-z][\w.-]*)=("(?:[^"\\]|\\.)*"|[^\s"]*)(\s+|$)`)
+)
+
+// Parse reads a line that String wrote. Every value comes back as a string.
+func Parse(line string) (Event, error) {
+	line = strings.TrimSpace(line)
+	name := namePattern.FindString(line)
+	if name == "" {
+		return Event{}, fmt.Errorf("%q does not start with an event name such as SEND", line)
+	}
+	parsed := Event{Name: strings.TrimSpace(name)}
+	for rest := line[len(name):]; rest != ""; {
+		match := fieldPattern.FindStringSubmatch(rest)
+		if match == nil {
+			return Event{}, fmt.Errorf("%q is not key=value", rest)
+		}
+		value := match[2]
+		if strings.HasPrefix(value, `"`) {
+			var err error
+			if value, err = strconv.Unquote(value); err != nil {
+				return Event{}, fmt.Errorf("%s is not a well-quoted value", match[2])
+			}
+		}
+		parsed.Fields = append(parsed.Fields, Field{match[1], value})
+		rest = rest[len(match[0]):]
+	}
+	return parsed, nil
+}

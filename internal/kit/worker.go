@@ -1,0 +1,138 @@
+package kit
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+)
+
+// Conditions are what the command's flags do to the work, out of an exercise's sight.
+type Conditions struct {
+	WorkTime  time.Duration
+	FailAll   bool
+	FailFirst int           // deliveries of this run
+	FailFor   time.Duration // from this run's first delivery
+}
+
+// Worker hands deliveries to handlers. Exercises never meet it.
+type Worker struct {
+	Session *messaging.Session
+	Lane    order.Lane
+	Conditions
+
+	deliveries int
+	began      time.Time
+}
+
+// Errors that stand for the simulated faults, and become a ROLLBACK's reason.
+var (
+	errRequested = errors.New("requested")
+	errTransient = errors.New("transient-failure")
+	errOutage    = errors.New("outage")
+)
+
+// ErrUnsettled means that a handler returned with its transaction still open.
+var ErrUnsettled = errors.New("The handler returned without calling Commit or Rollback. " +
+	"Every path through it must end in one of them, or the order just comes back.")
+
+// Run calls the handler on one delivery.
+func (w *Worker) Run(ctx context.Context, handle Handler, d *messaging.Delivery) error {
+	if w.deliveries++; w.deliveries == 1 {
+		w.began = time.Now()
+	}
+	t := &turn{Worker: w, ctx: ctx, delivery: d}
+	err := handle(t, &Order{BusinessID: d.Label(order.BusinessID), MessageID: d.ID, delivery: d, draft: d.Message})
+	switch {
+	case t.fatal != nil:
+		return t.fatal
+	case err != nil:
+		return handlerError{err}
+	case !t.settled:
+		return ErrUnsettled
+	default:
+		return nil
+	}
+}
+
+type handlerError struct{ error }
+
+func (e handlerError) Error() string {
+	return "The handler returned the error \"" + e.error.Error() + "\", which stops the worker. " +
+		"To give an order back and carry on, return session.Rollback(err)."
+}
+
+func (w *Worker) fault() error {
+	switch {
+	case w.FailAll:
+		return errRequested
+	case w.deliveries <= w.FailFirst:
+		return errTransient
+	case time.Since(w.began) < w.FailFor:
+		return errOutage
+	default:
+		return nil
+	}
+}
+
+// turn is the Session that one call of a handler sees.
+type turn struct {
+	*Worker
+	ctx      context.Context
+	delivery *messaging.Delivery
+	settled  bool
+	fatal    error // the broker's or Ctrl-C's: it ends the run even if the handler ignores it
+}
+
+func (t *turn) do(step func() error) error {
+	if t.fatal == nil {
+		t.fatal = step()
+	}
+	return t.fatal
+}
+
+func (t *turn) Work(o *Order) error {
+	fault := t.fault()
+	if err := t.do(func() error { return t.Session.Spend(t.ctx, t.WorkTime) }); err != nil {
+		return err
+	}
+	if fault == nil {
+		t.Session.Worked(o.delivery)
+	}
+	return fault
+}
+
+func (t *turn) Send(o *Order) {
+	if t.settled {
+		return // Its transaction is over, and no other will commit it.
+	}
+	resend := o.draft
+	resend.Expires = time.Time{}
+	t.Session.Forward(o.delivery, t.Lane.Queue(order.Orders), resend, func(sent messaging.Message) event.Event {
+		return sent.Event("REPLAY").With("JMSMessageID", sent.ID, "replaces", o.delivery.ID,
+			order.PriorityClass, sent.Label(order.PriorityClass), "atomic", t.Session.Atomic())
+	})
+}
+
+func (t *turn) Commit() error {
+	return t.settle(func() error { return t.Session.Succeed(t.delivery) })
+}
+
+func (t *turn) Rollback(reason error) error {
+	if reason == nil {
+		reason = errRequested
+	}
+	return t.settle(func() error { return t.Session.Fail(t.delivery, reason.Error()) })
+}
+
+// settle ends the transaction once; as in JMS, ending an empty one does nothing.
+func (t *turn) settle(end func() error) error {
+	if t.settled {
+		return t.fatal
+	}
+	t.settled = true
+	return t.do(end)
+}

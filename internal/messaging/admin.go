@@ -1,0 +1,93 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+
+	"acklab/internal/order"
+	"acklab/internal/policy"
+)
+
+// ErrCannotManage means that the login may send and receive, but not administer.
+var ErrCannotManage = errors.New("This needs the broker's manage permission, which your login lacks. " +
+	"Ask your instructor, or use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
+
+// Counts say where a queue's messages are. Each may be Unknown.
+type Counts struct {
+	Visible    int // ready for a consumer
+	Scheduled  int // waiting out a redelivery delay
+	Delivering int // in a consumer's hands
+	Consumers  int
+}
+
+// Total is the number of messages on the queue.
+func (c Counts) Total() int { return c.Visible + c.Scheduled + c.Delivering }
+
+// Stats describe one queue as the broker runs it.
+type Stats struct {
+	Counts
+	Added             int // since the broker started
+	Durable, Paused   bool
+	DeadLetterAddress string // "" for none
+	ExpiryAddress     string
+	Policy            policy.Policy
+}
+
+// Depth says how much a listing must hold.
+type Depth int
+
+// The depths.
+const (
+	ReadyHeaders Depth = iota // the headers of the ready messages
+	ReadyBodies               // their bodies too
+	AllHeaders                // the headers of scheduled and delivering messages too
+)
+
+// Listing is a look at a queue that consumes nothing and counts no attempt.
+type Listing struct {
+	Counts
+	Ready    []Stored // in delivery order
+	NotReady []Stored // with AllHeaders
+	Held     bool     // the messages were hidden from workers while they were read
+	Moving   bool     // the queue changed during every try, so the listing may miss a message
+}
+
+// Admin inspects and configures a broker. Methods return ErrCannotManage
+// when the login may not, except where they say otherwise.
+type Admin interface {
+	// Provision makes a lane's queues, with their policy, unless they exist.
+	Provision(ctx context.Context, lane order.Lane) error
+	// Queues counts the messages of every lab queue that keep accepts.
+	Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]Counts, error)
+	// Stats describes one queue.
+	Stats(ctx context.Context, queue string) (Stats, error)
+	// List looks at a queue. It works without the manage permission, but for AllHeaders.
+	List(ctx context.Context, queue string, depth Depth) (Listing, error)
+	// Settle waits briefly for the deliveries of a consumer that just died to come back.
+	Settle(ctx context.Context, queue string) error
+	// Remove deletes a namespace's queues, messages and policies.
+	Remove(ctx context.Context, namespace order.Namespace) error
+	// Overrides returns the settings made at exactly this scope.
+	Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error)
+	// SetOverrides replaces them, at once for the queues that exist.
+	SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error
+}
+
+// Broker is a connection to one broker.
+type Broker interface {
+	Dialect
+	Admin
+	// Server is the broker's name and version.
+	Server() string
+	// Close drops the connection, as a dying process does.
+	Close()
+}
+
+// Prepare provisions a lane on first use. Without the manage permission the
+// lane must have been made ahead of time, and using it will tell.
+func Prepare(ctx context.Context, admin Admin, lane order.Lane) error {
+	if err := admin.Provision(ctx, lane); !errors.Is(err, ErrCannotManage) {
+		return err
+	}
+	return nil
+}

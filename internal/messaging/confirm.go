@@ -1,0 +1,137 @@
+package messaging
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"acklab/internal/event"
+)
+
+type pendingSend struct {
+	Outgoing
+	announce func(Message) event.Event
+}
+
+// Forward adds to the transaction a new send that follows from a delivery. announce makes
+// the event to print once it has committed, from the message with its new JMSMessageID.
+func (s *Session) Forward(cause *Delivery, queue string, m Message, announce func(Message) event.Event) {
+	// The broker's ID makes the key the same on a rerun, yet new when this order dies again.
+	seed := cause.Queue + "/" + cause.BrokerID + "/" + cause.ID + "/" + strconv.Itoa(len(s.outbox))
+	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed)).String()
+	m.ID = "ID:" + key
+	s.outbox = append(s.outbox, pendingSend{Outgoing{m, queue, key}, announce})
+}
+
+// Atomic reports whether a commit's sends and acknowledgements take effect together.
+func (s *Session) Atomic() bool { return s.dialect.Atomic() }
+
+// Succeed confirms a finished delivery in the way of the session's mode: a commit
+// or an acknowledgement, at once or when the batch is full.
+func (s *Session) Succeed(d *Delivery) error {
+	if err := s.giveBackOverdue(); err != nil {
+		return err
+	}
+	switch {
+	case d.timedOut:
+		s.emit(d.Event("ACK_REFUSED").With("reason", "ack-timeout"))
+		return errors.New("The acknowledgement came after --ack-timeout, when the order was already back with the broker. " +
+			"Its work will be repeated: raise --ack-timeout above --work to avoid that.")
+	case s.Mode == Individual && s.Holds(d):
+		return s.confirm([]*Delivery{d})
+	case s.Mode == Individual:
+		return nil
+	}
+	if s.finished++; s.finished < s.Batch {
+		return nil
+	}
+	return s.Flush()
+}
+
+// Flush confirms a part batch, and with it everything else that the session holds.
+// It does nothing when no delivery has succeeded since the last confirmation.
+func (s *Session) Flush() error {
+	if s.finished == 0 {
+		return nil
+	}
+	s.finished = 0
+	return s.confirm(s.held)
+}
+
+func (s *Session) confirm(deliveries []*Delivery) error {
+	if len(deliveries) == 0 {
+		return nil
+	}
+	name, operation := "ACK", "acknowledgement"
+	if s.Mode == Transacted {
+		name, operation = "COMMIT", "commit"
+	}
+	outbox, last := s.outbox, deliveries[len(deliveries)-1]
+	s.outbox = nil
+	s.drop(deliveries)
+	err := s.stage(outbox, last)
+	if err == nil {
+		err = s.dialect.Commit(deliveries)
+	}
+	if err != nil {
+		return s.failure(operation, messagesOf(deliveries), s.Atomic() || len(deliveries)+len(outbox) == 1, err)
+	}
+	for _, send := range outbox {
+		s.emit(send.announce(send.Message))
+	}
+	for _, d := range deliveries {
+		s.emit(d.Event(name))
+	}
+	s.reach(AfterConfirm, last)
+	return nil
+}
+
+func (s *Session) stage(outbox []pendingSend, cause *Delivery) error {
+	if len(outbox) == 0 {
+		return nil
+	}
+	sends := make([]Outgoing, len(outbox))
+	for i, send := range outbox {
+		sends[i] = send.Outgoing
+	}
+	if err := s.dialect.Stage(sends); err != nil {
+		return err
+	}
+	s.reach(AfterSend, cause)
+	return nil
+}
+
+// Fail handles a delivery whose work failed. A transaction rolls back whole. In the other
+// modes nothing reaches the broker, unless a listener threw: then JMS redelivers.
+func (s *Session) Fail(d *Delivery, reason string) error {
+	s.reach(OnFailure, d)
+	if s.Mode == Transacted {
+		return s.Rollback(reason)
+	}
+	s.emit(d.Event("FAILED").With("reason", reason))
+	switch {
+	case s.Listener && (s.Mode == Auto || s.Mode == DupsOK):
+		return s.giveBack(s.held)
+	case s.Mode == DupsOK:
+		return s.Succeed(d) // The lazy acknowledgement follows receives, not work.
+	default:
+		return nil
+	}
+}
+
+// Rollback undoes the transaction: its deliveries go back and its sends never happen.
+func (s *Session) Rollback(reason string) error {
+	held := s.held
+	if len(held) == 0 {
+		return nil
+	}
+	if err := s.giveBack(held); err != nil {
+		return err
+	}
+	for _, d := range held {
+		s.emit(d.Event("ROLLBACK").With("reason", reason))
+	}
+	s.reach(AfterRollback, held[len(held)-1])
+	return nil
+}

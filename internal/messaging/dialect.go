@@ -1,0 +1,95 @@
+// Package messaging is a JMS-shaped session over any broker's dialect. The session
+// is the only source of delivery events and crash points.
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/order"
+)
+
+// Unknown is a count that the broker did not give.
+const Unknown = -1
+
+// DefaultPriority is JMS's.
+const DefaultPriority = 4
+
+// Message is an order with its delivery options.
+type Message struct {
+	order.Order
+	ID         string // the JMSMessageID
+	Persistent bool
+	Priority   int
+	Expires    time.Time // zero for never
+	Text       bool      // sent with no content-length, which JMS clients see as a TextMessage
+}
+
+// Event starts an event about the message.
+func (m Message) Event(name string) event.Event {
+	return event.New(name,
+		order.BusinessID, cmp.Or(m.Label(order.BusinessID), event.Unknown),
+		order.Name, cmp.Or(m.Label(order.Name), event.Unknown))
+}
+
+// Stored is a message as a broker holds it.
+type Stored struct {
+	Message
+	BrokerID string // stable while the message stays on one queue
+	From     string // the queue that a dead letter or an expired message left
+}
+
+// Delivery is one handing-over of a message.
+type Delivery struct {
+	Stored
+	Queue       string
+	Redelivered bool
+	Attempt     int // or Unknown
+
+	deadline time.Time // when it is given back unacknowledged; zero for never
+	timedOut bool
+}
+
+// Outgoing is a message on its way to a queue.
+type Outgoing struct {
+	Message
+	Queue string
+	// Key, when set, is the same on a rerun. A dialect that cannot commit
+	// atomically uses it to drop the repeat.
+	Key string
+}
+
+// Want describes the delivery to wait for.
+type Want struct {
+	Queue      string
+	BusinessID string // "" for any
+	Timeout    time.Duration
+	Alone      bool // it may be failed while other deliveries are kept
+}
+
+// ErrTimeout means that nothing was delivered in time.
+var ErrTimeout = errors.New("nothing was delivered in time")
+
+// Dialect is one broker's way of doing each step over STOMP. Every method returns
+// nil only once the broker has confirmed it. A stomp.Refusal means that the broker
+// said no; after any other error the outcome is unknown.
+type Dialect interface {
+	// Atomic reports whether Stage and Commit take effect together or not at all.
+	Atomic() bool
+	// Send starts a send outside any transaction, and returns the wait for its confirmation.
+	Send(out Outgoing) (wait func() error)
+	// Receive takes one message and disturbs no other.
+	Receive(ctx context.Context, want Want) (*Delivery, error)
+	// Stage issues a transaction's sends.
+	Stage(sends []Outgoing) error
+	// Commit publishes what was staged and acknowledges the deliveries.
+	Commit(deliveries []*Delivery) error
+	// Fail drops what was staged and gives the deliveries back, counting an attempt for each.
+	// They must be all that is held, unless they were received Alone.
+	Fail(deliveries []*Delivery) error
+	// Release gives the deliveries back without counting an attempt.
+	Release(deliveries []*Delivery) error
+}

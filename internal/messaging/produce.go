@@ -1,0 +1,102 @@
+package messaging
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/google/uuid"
+
+	"acklab/internal/event"
+	"acklab/internal/order"
+)
+
+// sendWindow is how many sends may await their receipts: enough to share disk syncs.
+const sendWindow = 512
+
+// NewMessage wraps an order for one send, persistent and with a new JMSMessageID.
+func NewMessage(o order.Order) Message {
+	return Message{Order: o, ID: "ID:" + uuid.NewString(), Persistent: true, Priority: DefaultPriority}
+}
+
+// Produce pipelines the sends, and reports each once the broker has confirmed it.
+func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[Message]) error {
+	type flight struct {
+		Message
+		wait func() error
+	}
+	var flights []flight
+	var failure error
+	land := func() {
+		if err := flights[0].wait(); err != nil {
+			failure = cmp.Or(failure, s.failure("send", []Message{flights[0].Message}, true, err))
+		} else {
+			s.emit(sendEvent(flights[0].Message))
+		}
+		flights = flights[1:]
+	}
+	window := 1 // A broker that refuses every send then leaves none in doubt.
+	for m := range messages {
+		if failure = cmp.Or(failure, ctx.Err()); failure != nil {
+			break
+		}
+		flights = append(flights, flight{m, s.dialect.Send(Outgoing{Message: m, Queue: queue})})
+		if len(flights) == window {
+			land()
+			window = sendWindow
+		}
+	}
+	for len(flights) > 0 {
+		land()
+	}
+	return failure
+}
+
+// ProduceTransacted issues the sends in one transaction, then asks decide whether to commit it.
+func (s *Session) ProduceTransacted(queue string, messages []Message, decide func() (commit bool, err error)) error {
+	sends := make([]Outgoing, len(messages))
+	for i, m := range messages {
+		sends[i] = Outgoing{Message: m, Queue: queue}
+	}
+	if err := s.dialect.Stage(sends); err != nil {
+		return s.failure("send", messages, true, err)
+	}
+	commit, err := decide()
+	if err != nil || !commit {
+		if err := s.dialect.Fail(nil); err != nil {
+			return s.inDoubt("rollback", messages, err)
+		}
+		reason := "requested"
+		if err != nil {
+			reason = "aborted"
+		}
+		for _, m := range messages {
+			s.emit(m.Event("ROLLBACK").With("reason", reason))
+		}
+		return err
+	}
+	if err := s.dialect.Commit(nil); err != nil {
+		return s.failure("send", messages, true, err)
+	}
+	for _, m := range messages {
+		s.emit(sendEvent(m))
+	}
+	for _, m := range messages {
+		s.emit(m.Event("COMMIT"))
+	}
+	return nil
+}
+
+func sendEvent(m Message) event.Event {
+	sent := m.Event("SEND").With("JMSMessageID", m.ID, order.PriorityClass, m.Label(order.PriorityClass))
+	if !m.Persistent {
+		sent = sent.With("persistent", false)
+	}
+	if m.Priority != DefaultPriority {
+		sent = sent.With("priority", m.Priority)
+	}
+	if !m.Expires.IsZero() {
+		sent = sent.With("expires", m.Expires.UTC().Format("2006-01-02T15:04:05.000Z"))
+	}
+	return sent
+}

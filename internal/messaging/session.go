@@ -1,0 +1,193 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/stomp"
+)
+
+// Mode is a JMS acknowledgement mode.
+type Mode string
+
+// The modes.
+const (
+	Transacted Mode = "transacted" // Commit confirms every receive and send; Rollback undoes them
+	Auto       Mode = "auto"       // confirmed as Receive returns or, for a listener, after its work
+	DupsOK     Mode = "dups-ok"    // confirmed lazily, a batch at a time
+	Client     Mode = "client"     // one acknowledgement covers all that the session has received
+	Individual Mode = "individual" // an acknowledgement covers that message alone
+)
+
+// Options shape a session. The zero value is transacted, one delivery at a time.
+type Options struct {
+	Mode       Mode
+	Listener   bool          // the work runs in a listener, which confirms by returning
+	Batch      int           // deliveries to one confirmation
+	AckTimeout time.Duration // gives back a delivery left unacknowledged for this long
+	CrashAt    CrashPlan
+	Die        func() // ends the process
+}
+
+// Session receives, works and confirms, and says so. One goroutine uses it.
+type Session struct {
+	Options
+	dialect Dialect
+	emit    event.Sink
+
+	held     []*Delivery // received and not yet confirmed or given back
+	aside    []*Delivery // held only so that they do not come straight back
+	outbox   []pendingSend
+	received int
+	finished int                  // deliveries that succeeded and wait for their batch
+	failedAt map[string]time.Time // by broker ID
+}
+
+// NewSession opens a session that reports to emit.
+func NewSession(dialect Dialect, emit event.Sink, options Options) *Session {
+	if options.Mode == "" {
+		options.Mode = Transacted
+	}
+	return &Session{Options: options, dialect: dialect, emit: emit, failedAt: map[string]time.Time{}}
+}
+
+// Receive waits for one delivery, or returns ErrTimeout.
+func (s *Session) Receive(ctx context.Context, want Want) (*Delivery, error) {
+	d, err := s.await(ctx, want)
+	if err != nil {
+		return nil, err
+	}
+	s.received++
+	s.held = append(s.held, d)
+	if s.AckTimeout > 0 {
+		d.deadline = time.Now().Add(s.AckTimeout)
+	}
+	received := d.Event("RECEIVE").With("JMSMessageID", d.ID, "JMSRedelivered", d.Redelivered, "attempt", event.Count(d.Attempt))
+	if failed, ok := s.failedAt[d.BrokerID]; ok {
+		received = received.With("afterMs", time.Since(failed).Milliseconds())
+		delete(s.failedAt, d.BrokerID)
+	}
+	s.emit(received)
+	if s.Mode == Auto && !s.Listener {
+		if err := s.confirm(s.held); err != nil {
+			return nil, err
+		}
+	}
+	s.reach(AfterReceive, d)
+	return d, nil
+}
+
+func (s *Session) await(ctx context.Context, want Want) (*Delivery, error) {
+	want.Alone = s.AckTimeout > 0
+	for end := time.Now().Add(want.Timeout); ctx.Err() == nil; {
+		want.Timeout = s.untilNextDeadline(end)
+		d, err := s.dialect.Receive(ctx, want)
+		if !errors.Is(err, ErrTimeout) {
+			return d, err
+		}
+		if err := s.giveBackOverdue(); err != nil {
+			return nil, err
+		}
+		if !time.Now().Before(end) {
+			return nil, ErrTimeout
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// Worked records that the delivery's business effect took place.
+func (s *Session) Worked(d *Delivery, details ...any) {
+	s.emit(d.Event("WORK").With(details...))
+	s.reach(AfterWork, d)
+}
+
+// Holds reports whether the delivery is still unconfirmed in this session.
+func (s *Session) Holds(d *Delivery) bool { return slices.Contains(s.held, d) }
+
+// SetAside keeps a delivery out of the transaction and out of its queue until the session closes.
+func (s *Session) SetAside(d *Delivery) {
+	s.drop([]*Delivery{d})
+	s.aside = append(s.aside, d)
+}
+
+// Close ends the session cleanly. Whatever it still holds goes back, counting one attempt.
+func (s *Session) Close() error {
+	held := len(s.held)
+	if held == 0 {
+		return s.releaseAside()
+	}
+	if err := s.giveBack(s.held); err != nil {
+		return err
+	}
+	s.emit(event.New("CLOSE", "unacknowledged", held))
+	return nil
+}
+
+func (s *Session) releaseAside() error {
+	aside := s.aside
+	s.aside = nil
+	return s.dialect.Release(aside)
+}
+
+// giveBack fails the deliveries, and drops the sends that were to commit with them.
+func (s *Session) giveBack(deliveries []*Delivery) error {
+	s.outbox = nil
+	if s.drop(deliveries); len(s.held) == 0 {
+		s.finished = 0
+	}
+	err := s.releaseAside()
+	// The broker's delay starts after this moment, so afterMs never reads short.
+	began := time.Now()
+	if err == nil {
+		err = s.dialect.Fail(deliveries)
+	}
+	if err != nil {
+		return s.inDoubt("rollback", messagesOf(deliveries), err)
+	}
+	for _, d := range deliveries {
+		s.failedAt[d.BrokerID] = began
+	}
+	return nil
+}
+
+// drop forgets deliveries without touching the slice that lists them, which may be s.held.
+func (s *Session) drop(deliveries []*Delivery) {
+	if len(deliveries) == len(s.held) {
+		s.held = nil
+		return
+	}
+	s.held = slices.DeleteFunc(slices.Clone(s.held), func(d *Delivery) bool { return slices.Contains(deliveries, d) })
+}
+
+// failure explains why an operation went unconfirmed. A refusal is a plain no when
+// the operation is all or nothing; anything else leaves the messages in doubt.
+func (s *Session) failure(operation string, messages []Message, allOrNothing bool, cause error) error {
+	if exit.CodeOf(cause) == exit.NoBroker {
+		return cause // No connection, so nothing was asked.
+	}
+	if refusal, ok := errors.AsType[stomp.Refusal](cause); ok && allOrNothing {
+		return fmt.Errorf("The broker refused the %s: %w. Run `lab doctor` to check it.", operation, refusal)
+	}
+	return s.inDoubt(operation, messages, cause)
+}
+
+func (s *Session) inDoubt(operation string, messages []Message, cause error) error {
+	for _, m := range messages {
+		s.emit(m.Event("IN_DOUBT").With("JMSMessageID", m.ID, "operation", operation))
+	}
+	return fmt.Errorf("The broker did not confirm the %s (%w), so it may or may not have happened. "+
+		"Run `lab evidence` or `browse` before you repeat it.", operation, cause)
+}
+
+func messagesOf(deliveries []*Delivery) []Message {
+	messages := make([]Message, len(deliveries))
+	for i, d := range deliveries {
+		messages[i] = d.Message
+	}
+	return messages
+}

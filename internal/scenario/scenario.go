@@ -1,0 +1,87 @@
+// Package scenario is what the s05, s06 and s09 commands do: produce, consume, browse and replay.
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/kit"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+)
+
+// Run is one command's surroundings.
+type Run struct {
+	Broker  messaging.Broker
+	Connect func(context.Context) (messaging.Broker, error) // a second connection
+	Lane    order.Lane
+	Course  kit.Course
+	Emit    event.Sink
+	Say     func(format string, args ...any) // explanations and warnings
+	Die     func()                           // ends the process with no goodbye
+}
+
+func (r Run) session(options messaging.Options) *messaging.Session {
+	options.Die = r.Die
+	return messaging.NewSession(r.Broker, r.Emit, options)
+}
+
+func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted int) {
+	timeout := event.New("TIMEOUT", "queue", queue, "waitedMs", waited.Milliseconds(), "received", received)
+	if wanted > 0 {
+		timeout = timeout.With("wanted", wanted)
+	}
+	r.Emit(timeout)
+}
+
+// timedOut is the error after a TIMEOUT, which points to where orders are waiting.
+func (r Run) timedOut(ctx context.Context, queue string) error {
+	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s", queue, r.whereOrdersWait(ctx, queue))
+}
+
+func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
+	queues, err := r.Broker.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace.Prefix() == r.Lane.Namespace.Prefix() })
+	if err != nil {
+		return "Check the scenario and --namespace, or raise --timeout."
+	}
+	switch here := queues[watched]; {
+	case here.Scheduled > 0:
+		return fmt.Sprintf("It has %d waiting out a redelivery delay: run this again, or raise --timeout.", here.Scheduled)
+	case here.Delivering > 0 && here.Consumers == 0:
+		return fmt.Sprintf("It has %d stranded, held for a consumer that is gone: only a restart of the broker frees them.", here.Delivering)
+	case here.Delivering > 0:
+		return fmt.Sprintf("Another worker holds %d of its messages.", here.Delivering)
+	}
+	var near, far []string
+	for _, queue := range slices.Sorted(maps.Keys(queues)) {
+		lane, target, _ := order.ParseQueue(queue)
+		if queue == watched || queues[queue].Total() == 0 {
+			continue
+		}
+		place := fmt.Sprintf("\n  %d in %s: %s", queues[queue].Total(), queue, BrowseCommand(lane, target))
+		if lane.Namespace == r.Lane.Namespace {
+			near = append(near, place)
+		} else {
+			far = append(far, place)
+		}
+	}
+	if places := append(near, far...); len(places) > 0 {
+		return "Orders are waiting elsewhere:" + strings.Join(places[:min(len(places), 5)], "")
+	}
+	return fmt.Sprintf("No other queue holds an order; send one with `lab %s produce --namespace %s`.", r.Lane.Scenario, r.Lane.Namespace.Name())
+}
+
+// BrowseCommand is what to type to look at a queue.
+func BrowseCommand(lane order.Lane, target order.Target) string {
+	command := "lab " + lane.Scenario + " browse"
+	if target != order.Orders {
+		command += " --target " + string(target)
+	}
+	return command + " --namespace " + lane.Namespace.Name()
+}

@@ -1,0 +1,71 @@
+package stomp
+
+import (
+	"cmp"
+	"crypto/x509"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"acklab/internal/exit"
+)
+
+// DefaultPort is STOMP's customary port.
+const DefaultPort = 61613
+
+// Endpoint says where a broker is and how to talk to it.
+type Endpoint struct {
+	Host           string // host:port
+	User, Password string
+	TLS            bool
+	Roots          *x509.CertPool // nil trusts the system's authorities
+	Patience       time.Duration  // bounds each wait for an answer; 10 s when zero
+	HeartBeat      time.Duration  // 10 s when zero
+}
+
+// Loopback is a broker on this machine.
+func Loopback(port int, user, password string) Endpoint {
+	return Endpoint{Host: net.JoinHostPort("127.0.0.1", strconv.Itoa(port)), User: user, Password: password}
+}
+
+// ParseURL reads stomp://user:password@host:port. Its errors never repeat the
+// text, which may hold a password.
+func ParseURL(text string) (Endpoint, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || (u.Scheme != "stomp" && u.Scheme != "stomp+ssl") || u.Hostname() == "" ||
+		strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+		return Endpoint{}, exit.Errorf(exit.Usage, "The broker URL (--broker or LAB_BROKER) is not valid. "+
+			"Write stomp://user:password@host:port or stomp+ssl://..., percent-encoding any / ? # %% or space in the password.")
+	}
+	port := cmp.Or(u.Port(), strconv.Itoa(DefaultPort))
+	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		return Endpoint{}, exit.Errorf(exit.Usage, "The broker URL has a port that cannot exist. Give one from 1 to 65535.")
+	}
+	password, _ := u.User.Password()
+	return Endpoint{
+		Host: net.JoinHostPort(u.Hostname(), port),
+		User: u.User.Username(), Password: password,
+		TLS: u.Scheme == "stomp+ssl",
+	}, nil
+}
+
+// String is the URL without the login: the only form fit for output and logs.
+func (e Endpoint) String() string { return e.url().String() }
+
+// URLWithLogin is the URL that another STOMP client needs.
+func (e Endpoint) URLWithLogin() string {
+	u := e.url()
+	if e.User != "" {
+		u.User = url.UserPassword(e.User, e.Password)
+	}
+	return u.String()
+}
+
+func (e Endpoint) url() *url.URL {
+	if e.TLS {
+		return &url.URL{Scheme: "stomp+ssl", Host: e.Host}
+	}
+	return &url.URL{Scheme: "stomp", Host: e.Host}
+}
