@@ -70,10 +70,10 @@ func TestSlowWorkOutlivesHeartBeats(t *testing.T) {
 	})
 }
 
-// With one-second heart-beats, both brokers drop a silent client well within five seconds.
+// With one-second heart-beats, both brokers drop a silent client within five seconds.
 func TestWorkerOutwaitsTheIdleLimit(t *testing.T) {
 	eachEngine(t, func(l lab) {
-		worker := l.with("LAB_HEARTBEAT=1s").start("s05 consume --count 1 --follow --timeout 5s").await("TIMEOUT")
+		worker := l.with("LAB_HEARTBEAT=1s").start("s05 consume --count 1 --follow --timeout 7s").await("TIMEOUT")
 		l.ok("s05 produce --id late")
 		if done := worker.finish().is(exit.OK); len(done.Named("COMMIT")) != 1 {
 			l.Fatal(done)

@@ -38,8 +38,11 @@ func Detach(ctx context.Context, h home.Home, o Options) (event.Event, error) {
 	if err := owner.Start(); err != nil {
 		return event.Event{}, fmt.Errorf("The broker's process cannot be started (%w). Try without --detach.", err)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- owner.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = owner.Wait() // Its exit code and its stderr say why.
+		close(ended)
+	}()
 	for {
 		select {
 		case <-ended:
