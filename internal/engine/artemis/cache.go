@@ -1,6 +1,7 @@
 package artemis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -53,7 +54,7 @@ func (i installer) fillCache(ctx context.Context, good func(home string) bool, f
 		return Installation{cache.home(), "cache"}, nil
 	}
 
-	if err := errors.Join(os.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
+	if err := cmp.Or(os.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
 		return Installation{}, asCacheError(err)
 	}
 	defer os.RemoveAll(cache.scratch())

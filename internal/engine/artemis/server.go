@@ -125,5 +125,6 @@ func (s *Server) stopWithin(limit time.Duration) error {
 func (s *Server) Kill() {
 	s.askedFor.Store(true)
 	_ = proc.KillTree(s.cmd.Process) // Our own child cannot refuse.
+	_ = s.stdin.Close()              // Halts a JVM that the kill missed, behind a wrapper.
 	<-s.ended
 }

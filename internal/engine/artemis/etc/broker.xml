@@ -75,6 +75,10 @@
         <max-read-page-bytes>-1</max-read-page-bytes>
         <max-read-page-messages>-1</max-read-page-messages>
       </address-setting>
+      <!-- It never has a queue, so it would be swept away even while in use. -->
+      <address-setting match="activemq.management">
+        <auto-delete-addresses>false</auto-delete-addresses>
+      </address-setting>
     </address-settings>
 
     <addresses>
