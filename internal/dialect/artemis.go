@@ -56,7 +56,7 @@ func anycast(out messaging.Outgoing, extra ...string) *frame.Frame {
 
 func (a *artemis) Send(out messaging.Outgoing) func() error {
 	wait := a.control.Request(anycast(out))
-	return func() error { return explainMissingQueue(wait()) }
+	return func() error { return explainRefusal(wait()) }
 }
 
 func (a *artemis) Receive(ctx context.Context, want messaging.Want) (*messaging.Delivery, error) {
@@ -107,7 +107,20 @@ func (a *artemis) retire(conn *stomp.Conn) {
 func readArtemis(f *frame.Frame) messaging.Stored {
 	_, brokerID, _ := strings.Cut(f.Header.Get(frame.MessageId), ",")
 	stableID := cmp.Or(f.Header.Get(originalID), brokerID)
-	return messaging.Stored{Message: readMessage(f, stableID), BrokerID: brokerID, From: f.Header.Get(originalQueue)}
+	m := readMessage(f, stableID)
+	m.Text = !sizedBySender(f)
+	return messaging.Stored{Message: m, BrokerID: brokerID, From: f.Header.Get(originalQueue)}
+}
+
+// sizedBySender tells bytes from text. Artemis gives both a content-length,
+// but only that of a bytes message comes before the message-id.
+func sizedBySender(f *frame.Frame) bool {
+	for i := range f.Header.Len() {
+		if key, _ := f.Header.GetAt(i); key == frame.ContentLength || key == frame.MessageId {
+			return key == frame.ContentLength
+		}
+	}
+	return true
 }
 
 // Artemis puts these on a dead letter, which gets a new broker ID.
@@ -130,7 +143,7 @@ func (a *artemis) Stage(sends []messaging.Outgoing) error {
 		}
 		frames = append(frames, anycast(out, frame.Transaction, transactionID))
 	}
-	return explainMissingQueue(doInChunks(a.control, frames))
+	return explainRefusal(doInChunks(a.control, frames))
 }
 
 func (a *artemis) endTransaction(command string) error {

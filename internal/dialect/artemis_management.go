@@ -145,19 +145,24 @@ func (t *jsonText) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// explainMissingQueue adds the fix to the refusal that an unprovisioned student meets.
-func explainMissingQueue(err error) error {
-	if refusal, ok := errors.AsType[stomp.Refusal](err); ok && strings.Contains(string(refusal), "does not exist") {
+// explainRefusal rewords the refusals whose own text misleads, or gives no fix.
+func explainRefusal(err error) error {
+	refusal, refused := errors.AsType[stomp.Refusal](err)
+	switch {
+	case refused && strings.Contains(string(refusal), "AMQ229119"):
+		return stomp.Refusal("its disk is full (AMQ229119); free some space")
+	case refused && strings.Contains(string(refusal), "does not exist"):
 		return refusal + " (on a shared broker, check --namespace and LAB_PREFIX, or ask your instructor to run `lab provision`)"
+	default:
+		return err
 	}
-	return err
 }
 
 func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp.Inbox, error) {
 	inbox := conn.NewInbox()
 	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST")
 	if err := conn.Do(inbox.Subscribe(queue, headers...)); err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %w. Run `lab doctor` to check the broker.", queue, explainMissingQueue(err))
+		return nil, cannotRead(queue, explainRefusal(err))
 	}
 	return inbox, nil
 }

@@ -27,9 +27,7 @@ func (a *artemis) Provision(ctx context.Context, lane order.Lane) error {
 	}
 	calls := []call{settings}
 	for _, target := range []order.Target{order.DLQ, order.Expiry, order.Errors} {
-		// Unlimited attempts, or a dead letter that is looked at too often would die again.
-		keep := queueSettings(policy.Policy{MaxAttempts: policy.Unlimited, Multiplier: 1})
-		calls = append(calls, addSettings(lane.Queue(target), keep), createQueue(lane.Queue(target)))
+		calls = append(calls, addSettings(lane.Queue(target), queueSettings(policy.Keep)), createQueue(lane.Queue(target)))
 	}
 	calls = append(calls, createQueue(lane.Queue(order.Orders)))
 	err = a.manage(ctx, calls...)
@@ -143,10 +141,7 @@ func (a *artemis) Stats(ctx context.Context, queue string) (messaging.Stats, err
 }
 
 func (a *artemis) Settle(ctx context.Context, queue string) error {
-	_, err := poll(ctx, time.Second, func() (bool, error) {
-		counts, err := a.steadyCounts(ctx, queue)
-		return err == nil && counts[0].Delivering == 0, err
-	})
+	err := awaitReturns(ctx, a, queue)
 	if errors.Is(err, messaging.ErrCannotManage) {
 		time.Sleep(settlePause)
 		return nil

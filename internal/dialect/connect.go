@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"acklab/internal/broker/protocol"
 	"acklab/internal/messaging"
 	"acklab/internal/stomp"
 )
@@ -19,6 +20,8 @@ func Connect(ctx context.Context, endpoint stomp.Endpoint) (messaging.Broker, er
 		return nil, err
 	}
 	switch name, _, _ := strings.Cut(conn.Server, "/"); name {
+	case protocol.ServerName:
+		return &builtin{holdings: holdings{}, conn: conn}, nil
 	case "ActiveMQ-Artemis":
 		return newArtemis(endpoint, conn), nil
 	default:

@@ -38,12 +38,25 @@ func (h holdings) receive(ctx context.Context, inbox *stomp.Inbox, want messagin
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Nothing could be received from %s: %w. Check the broker with `lab doctor`, then run this again.", want.Queue, err)
+		return nil, cannotRead(want.Queue, err)
 	}
 	d := &messaging.Delivery{Stored: read(f), Queue: want.Queue}
 	d.Redelivered, d.Attempt = attemptOf(f)
 	h[d] = hold{inbox, f.Header.Get(frame.Ack)}
 	return d, nil
+}
+
+func cannotRead(queue string, cause error) error {
+	return fmt.Errorf("%s cannot be read: %w. Check the broker with `lab doctor`, then run this again.", queue, cause)
+}
+
+// awaitReturns waits briefly until no consumer holds a message of the queue. A live worker may never let go.
+func awaitReturns(ctx context.Context, admin messaging.Admin, queue string) error {
+	_, err := poll(ctx, time.Second, func() (bool, error) {
+		stats, err := admin.Stats(ctx, queue)
+		return stats.Delivering == 0, err
+	})
+	return err
 }
 
 // take forgets the deliveries and returns their holds, by connection.

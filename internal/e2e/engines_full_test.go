@@ -2,4 +2,4 @@
 
 package e2e
 
-var engines = []string{"artemis"}
+var engines = []string{"builtin", "artemis"}

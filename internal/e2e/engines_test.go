@@ -2,4 +2,4 @@
 
 package e2e
 
-var engines []string
+var engines = []string{"builtin"}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 
+	"acklab/internal/broker/server"
 	"acklab/internal/engine/artemis"
 	"acklab/internal/event"
 	"acklab/internal/exit"
@@ -19,12 +20,12 @@ import (
 
 // The engines.
 const (
+	Builtin = "builtin"
 	Artemis = "artemis"
-	Default = Artemis
 )
 
 // Names lists the engines.
-func Names() []string { return []string{Artemis} }
+func Names() []string { return []string{Builtin, Artemis} }
 
 // LastPort asks for the port that the home used last.
 const LastPort = -1
@@ -36,8 +37,8 @@ type Options struct {
 	Install artemis.InstallOptions
 }
 
-// server is a running broker of either engine.
-type server interface {
+// broker is a running broker of either engine.
+type broker interface {
 	Port() int
 	Stop() error
 	Kill()
@@ -95,15 +96,26 @@ func readyEvent(record home.Broker) event.Event {
 	return event.New("BROKER_READY", "engine", record.Engine, "url", record.Endpoint().String())
 }
 
-func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink) (server, error) {
-	record.Engine = cmp.Or(o.Engine, record.Engine, Default)
+func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink) (broker, error) {
+	record.Engine = cmp.Or(o.Engine, record.Engine, Builtin)
 	port, err := choosePort(ctx, record, o.Port)
 	if err != nil {
 		return nil, err
 	}
-	running, err := artemis.Start(ctx, artemis.Config{
-		Dir: dataDir(h, Artemis), Install: o.Install, Port: port, User: record.User, Password: record.Password, Events: report,
-	})
+	dir := dataDir(h, record.Engine)
+	if err := home.MakeDir(dir); err != nil {
+		return nil, err
+	}
+	var running broker
+	if record.Engine == Artemis {
+		running, err = artemis.Start(ctx, artemis.Config{
+			Dir: dir, Install: o.Install, Port: port, User: record.User, Password: record.Password, Events: report,
+		})
+	} else {
+		running, err = server.Start(server.Config{
+			Dir: dir, Limits: server.DefaultLimits(), Port: port, User: record.User, Password: record.Password, Events: report,
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +125,7 @@ func start(ctx context.Context, h home.Home, record *home.Broker, o Options, rep
 
 func dataDir(h home.Home, engine string) string { return h.Path(engine) }
 
-func supervise(ctx context.Context, running server, engine string, report event.Sink) error {
+func supervise(ctx context.Context, running broker, engine string, report event.Sink) error {
 	select {
 	case err := <-running.Done():
 		report(event.New("BROKER_CRASHED", "engine", engine))

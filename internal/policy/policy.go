@@ -3,6 +3,7 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"time"
 
@@ -20,6 +21,9 @@ type Policy struct {
 	MaxDelay    time.Duration
 	Discard     bool // drop an exhausted message instead of dead-lettering it
 }
+
+// Keep is the policy of the side queues: a dead letter that is looked at often must not die again.
+var Keep = Policy{MaxAttempts: Unlimited, Multiplier: 1}
 
 // Exhausted reports whether that many failed attempts are all that a message gets.
 func (p Policy) Exhausted(failures int) bool { return p.MaxAttempts > 0 && failures >= p.MaxAttempts }
@@ -40,6 +44,27 @@ type Overrides struct {
 	Multiplier  *float64 `json:"multiplier,omitempty"`
 	MaxDelayMs  *int64   `json:"maxDelayMs,omitempty"`
 	Discard     *bool    `json:"discard,omitempty"`
+}
+
+// The widest settings, which keep every delay within what a clock can hold.
+const (
+	longestDelayMs = 366 * 24 * 60 * 60 * 1000
+	mostMultiplier = 1000
+)
+
+// Check refuses settings that no broker could follow.
+func (o Overrides) Check() error {
+	outside := func(ms *int64) bool { return ms != nil && (*ms < 0 || *ms > longestDelayMs) }
+	switch {
+	case o.MaxAttempts != nil && *o.MaxAttempts != Unlimited && (*o.MaxAttempts < 1 || *o.MaxAttempts > math.MaxInt32):
+		return errors.New("the attempts must be 1 or more, or unlimited")
+	case outside(o.DelayMs) || outside(o.MaxDelayMs):
+		return errors.New("a delay must be from 0 to a year")
+	case o.Multiplier != nil && !(*o.Multiplier >= 1 && *o.Multiplier <= mostMultiplier):
+		return errors.New("the multiplier must be from 1 to 1000")
+	default:
+		return nil
+	}
 }
 
 // Over returns o, with its gaps filled from wider.

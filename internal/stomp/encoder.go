@@ -48,6 +48,6 @@ func (e *Encoder) encode(f *frame.Frame) error {
 		key, value := f.Header.GetAt(i)
 		e.buffer.WriteString(key + ":" + value + "\n")
 	}
-	e.buffer.WriteString("\n\x00")
+	e.buffer.WriteString("\n" + string(f.Body) + "\x00")
 	return nil
 }

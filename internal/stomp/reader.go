@@ -35,7 +35,8 @@ func NewReader(in io.Reader, limits Limits) *Reader {
 	return &Reader{bufio.NewReaderSize(in, 16<<10), limits}
 }
 
-// Read returns the next frame, passing over heart-beats.
+// Read returns the next frame, passing over heart-beats. When only its
+// body is at fault, the frame comes with the error.
 func (r *Reader) Read() (*frame.Frame, error) {
 	var command string
 	var err error
@@ -63,6 +64,12 @@ func (r *Reader) Read() (*frame.Frame, error) {
 			return nil, err
 		}
 	}
+}
+
+// HasFrame reports whether the end of another frame has already arrived.
+func (r *Reader) HasFrame() bool {
+	buffered, _ := r.in.Peek(r.in.Buffered())
+	return bytes.IndexByte(buffered, 0) >= 0
 }
 
 func (r *Reader) line(room *int) (string, error) {

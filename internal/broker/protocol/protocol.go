@@ -1,0 +1,78 @@
+// Package protocol is what the built-in broker adds to STOMP, shared by its server
+// and its dialect. docs/builtin-broker.md describes it for other clients.
+package protocol
+
+import (
+	"acklab/internal/order"
+	"acklab/internal/policy"
+)
+
+// ServerName and Version make the CONNECTED frame's server header.
+const (
+	ServerName = "acklab"
+	Version    = "1"
+)
+
+// Headers of SUBSCRIBE.
+const (
+	Prefetch   = "prefetch-count"  // most deliveries unacknowledged at once
+	Limit      = "lab-limit"       // most deliveries ever
+	BusinessID = "lab-business-id" // only messages with this businessId header
+	Browser    = "browser"         // "true" lists the queue; the last MESSAGE has "end"
+	NoBodies   = "lab-no-bodies"   // "true" leaves the bodies out of a listing
+	AllStates  = "lab-all-states"  // "true" lists scheduled and delivering messages too
+)
+
+// Headers of MESSAGE.
+const (
+	From     = "lab-from"      // the queue that a dead letter or an expired message left
+	OriginID = "lab-origin-id" // its message-id there
+	State    = "lab-state"     // in a listing: ready, scheduled or delivering
+)
+
+// AdminQueue takes a Request as the body of a SEND, and answers with a Response to
+// that connection's subscription on the same name.
+const AdminQueue = "lab.admin"
+
+// The operations.
+const (
+	OpProvision    = "provision"
+	OpQueues       = "queues"
+	OpStats        = "stats"
+	OpRemove       = "remove"
+	OpOverrides    = "overrides"
+	OpSetOverrides = "set-overrides"
+)
+
+// Request is one administrative operation.
+type Request struct {
+	Op        string           `json:"op"`
+	Queue     string           `json:"queue,omitempty"`
+	Namespace order.Namespace  `json:"namespace,omitempty"`
+	Scenario  string           `json:"scenario,omitempty"`
+	Overrides policy.Overrides `json:"overrides,omitzero"`
+}
+
+// Response holds whichever part the operation fills.
+type Response struct {
+	Queues    map[string]Counts `json:"queues,omitempty"`
+	Stats     Stats             `json:"stats,omitzero"`
+	Overrides policy.Overrides  `json:"overrides,omitzero"`
+}
+
+// Counts say where a queue's messages are. They are also the body of a listing's last MESSAGE.
+type Counts struct {
+	Visible    int `json:"visible"`
+	Scheduled  int `json:"scheduled"`
+	Delivering int `json:"delivering"`
+	Consumers  int `json:"consumers"`
+}
+
+// Stats describe one queue.
+type Stats struct {
+	Counts
+	Added      int           `json:"added"`
+	DeadLetter string        `json:"deadLetter"`
+	Expiry     string        `json:"expiry"`
+	Policy     policy.Policy `json:"policy"`
+}

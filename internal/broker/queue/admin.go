@@ -1,0 +1,125 @@
+package queue
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"acklab/internal/broker/protocol"
+	"acklab/internal/order"
+	"acklab/internal/policy"
+)
+
+// SideQueues names where a queue's dead letters and expired messages go. Side
+// queues have none, so that nothing can die twice.
+func SideQueues(name string) (dlq, expiry string) {
+	if lane, target, ok := order.ParseQueue(name); ok {
+		if target != order.Orders {
+			return "", ""
+		}
+		return lane.Queue(order.DLQ), lane.Queue(order.Expiry)
+	}
+	if strings.HasSuffix(name, ".dlq") || strings.HasSuffix(name, ".expiry") {
+		return "", ""
+	}
+	return name + ".dlq", name + ".expiry"
+}
+
+// Policy is what a failure on the queue leads to. A queue outside the lab's lanes follows the global scope.
+func (b *Machine) Policy(name string) policy.Policy {
+	if dlq, _ := SideQueues(name); dlq == "" {
+		return policy.Keep
+	}
+	lane, _, _ := order.ParseQueue(name)
+	var layers []policy.Overrides
+	for _, scope := range policy.Scope(lane).Chain() {
+		layers = append(layers, b.overrides[scope])
+	}
+	return policy.Resolve(layers...)
+}
+
+// Overrides returns the settings made at exactly this scope.
+func (b *Machine) Overrides(scope policy.Scope) policy.Overrides { return b.overrides[scope] }
+
+// SetOverrides replaces them.
+func (b *Machine) SetOverrides(scope policy.Scope, overrides policy.Overrides) {
+	b.overrides[scope] = overrides
+	if overrides == (policy.Overrides{}) {
+		delete(b.overrides, scope)
+	}
+	if b.effects.Overrides == nil {
+		b.effects.Overrides = map[policy.Scope]policy.Overrides{}
+	}
+	b.effects.Overrides[scope] = overrides
+}
+
+// Has reports whether the queue exists.
+func (b *Machine) Has(name string) bool { return b.queues[name] != nil }
+
+// Names yields every queue, in no order.
+func (b *Machine) Names() iter.Seq[string] { return maps.Keys(b.queues) }
+
+// Size is how many queues there are, and how many bytes their messages count for.
+func (b *Machine) Size() (queues, bytes int) { return len(b.queues), b.bytes }
+
+// Counts say where a queue's messages are; all zero for a queue that does not exist.
+func (b *Machine) Counts(name string) protocol.Counts {
+	q := b.queues[name]
+	if q == nil {
+		return protocol.Counts{}
+	}
+	return protocol.Counts{
+		Visible: q.ready.Len(), Scheduled: q.scheduled, Delivering: len(q.notReady) - q.scheduled, Consumers: q.consumers,
+	}
+}
+
+// Stats describe a queue.
+func (b *Machine) Stats(name string) protocol.Stats {
+	stats := protocol.Stats{Counts: b.Counts(name), Policy: b.Policy(name)}
+	if stats.DeadLetter, stats.Expiry = SideQueues(name); stats.Policy.Discard {
+		stats.DeadLetter = ""
+	}
+	if q := b.queues[name]; q != nil {
+		stats.Added = q.added
+	}
+	return stats
+}
+
+// Browse copies a queue's ready messages, and with all the others too, in delivery order.
+func (b *Machine) Browse(name string, all bool) []Message {
+	q := b.queues[name]
+	if q == nil {
+		return nil
+	}
+	found := slices.Clone(q.ready.items)
+	if all {
+		found = slices.AppendSeq(found, maps.Keys(q.notReady))
+	}
+	slices.SortFunc(found, func(x, y *Message) int { return cmp.Or(y.Priority-x.Priority, cmp.Compare(x.ID, y.ID)) })
+	copies := make([]Message, len(found))
+	for i, m := range found {
+		copies[i] = *m
+	}
+	return copies
+}
+
+// Remove deletes a namespace's messages and policies, and those of its queues that nobody is subscribed to.
+func (b *Machine) Remove(namespace order.Namespace) {
+	for _, scenario := range append(order.Scenarios(), "") {
+		b.SetOverrides(policy.Scope{Namespace: namespace, Scenario: scenario}, policy.Overrides{})
+	}
+	for name, q := range b.queues {
+		if lane, _, ok := order.ParseQueue(name); !ok || lane.Namespace != namespace {
+			continue
+		}
+		for _, m := range slices.AppendSeq(slices.Clone(q.ready.items), maps.Keys(q.notReady)) {
+			b.move(m, gone)
+		}
+		if q.added = 0; q.consumers == 0 {
+			delete(b.queues, name)
+			b.noteQueue(name, false)
+		}
+	}
+}

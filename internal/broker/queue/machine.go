@@ -1,0 +1,263 @@
+// Package queue is the built-in broker's rules as a pure state machine. Commands and the
+// time go in; deliveries and store writes come out of Step. It has no socket, clock or disk.
+package queue
+
+import (
+	"container/list"
+	"time"
+
+	"acklab/internal/policy"
+)
+
+// Snapshot is what a store remembers.
+type Snapshot struct {
+	Queues    []string
+	Overrides map[policy.Scope]policy.Overrides
+	Messages  []*Message
+	NextID    int64
+}
+
+// Writes must reach the disk together, before anyone hears of the step that made them.
+type Writes struct {
+	Added, Changed []*Message
+	Removed        []int64
+	Queues         map[string]bool                   // true when made, false when removed
+	Overrides      map[policy.Scope]policy.Overrides // the zero value when removed
+}
+
+// Empty reports whether there is nothing to write.
+func (w Writes) Empty() bool {
+	return len(w.Added)+len(w.Changed)+len(w.Removed)+len(w.Queues)+len(w.Overrides) == 0
+}
+
+// Delivery hands a message to a consumer.
+type Delivery struct {
+	Consumer *Consumer
+	Message  Message
+}
+
+// DeadLetter is a message that used up its attempts.
+type DeadLetter struct {
+	Message Message
+	To      string // "" when it was discarded
+}
+
+// Effects are all that the commands since the last Step caused.
+type Effects struct {
+	Writes
+	Deliveries  []Delivery
+	DeadLetters []DeadLetter
+}
+
+type queue struct {
+	ready     messageHeap
+	notReady  map[*Message]struct{}
+	scheduled int
+	added     int
+	consumers int
+	hungry    list.List // of *Consumer with room for a delivery, in turn
+	stirred   bool
+}
+
+// Machine holds every queue. It is not safe for concurrent use.
+type Machine struct {
+	queues    map[string]*queue
+	overrides map[policy.Scope]policy.Overrides
+	alarms    messageHeap
+	nextID    int64
+	bytes     int
+
+	stirred []*queue // those that may have something to deliver
+	touched map[*Message]struct{}
+	effects Effects
+}
+
+// New resumes from a snapshot. A delivery that was out when the broker ended counts as failed.
+func New(now time.Time, snapshot Snapshot) *Machine {
+	b := &Machine{
+		queues: map[string]*queue{}, overrides: map[policy.Scope]policy.Overrides{}, touched: map[*Message]struct{}{},
+		alarms: messageHeap{slot: 1, before: ringsBefore}, nextID: snapshot.NextID,
+	}
+	for _, name := range snapshot.Queues {
+		b.Declare(name)
+	}
+	for scope, overrides := range snapshot.Overrides {
+		b.overrides[scope] = overrides
+	}
+	b.effects = Effects{} // The store has these already.
+	for _, m := range snapshot.Messages {
+		m.stored = true
+		b.admit(m)
+		if m.State == Delivering {
+			b.fail(now, m)
+		}
+	}
+	return b
+}
+
+// Declare makes a queue unless it exists.
+func (b *Machine) Declare(name string) {
+	if b.Has(name) {
+		return
+	}
+	b.queues[name] = &queue{ready: messageHeap{before: deliveredBefore}, notReady: map[*Message]struct{}{}}
+	b.noteQueue(name, true)
+}
+
+func (b *Machine) noteQueue(name string, exists bool) {
+	if b.effects.Queues == nil {
+		b.effects.Queues = map[string]bool{}
+	}
+	b.effects.Queues[name] = exists
+}
+
+// Send puts new content at the tail of a queue.
+func (b *Machine) Send(name string, content Content, expires time.Time) {
+	b.enqueue(&Message{Content: content, Queue: name, Expires: expires})
+}
+
+func (b *Machine) enqueue(m *Message) {
+	m.ID, m.State = b.nextID, Ready
+	b.nextID++
+	b.admit(m)
+	b.touch(m)
+}
+
+func (b *Machine) admit(m *Message) {
+	b.Declare(m.Queue)
+	b.queues[m.Queue].added++
+	b.bytes += m.Size()
+	b.link(m)
+}
+
+// move is the only way that a message changes state, so that it is always in exactly one place.
+func (b *Machine) move(m *Message, to State) {
+	b.unlink(m)
+	m.State = to
+	if to == gone {
+		b.bytes -= m.Size()
+	} else {
+		b.link(m)
+	}
+	b.touch(m)
+}
+
+func (b *Machine) link(m *Message) {
+	q := b.queues[m.Queue]
+	if m.State == Ready {
+		q.ready.add(m)
+		b.stir(q)
+	} else {
+		q.notReady[m] = struct{}{}
+	}
+	if m.State == Scheduled {
+		q.scheduled++
+	}
+	if m.State != Delivering && !m.alarm().IsZero() {
+		b.alarms.add(m)
+	}
+}
+
+func (b *Machine) unlink(m *Message) {
+	q := b.queues[m.Queue]
+	if m.State == Ready {
+		q.ready.remove(m)
+	} else {
+		delete(q.notReady, m)
+	}
+	if m.State == Scheduled {
+		q.scheduled--
+	}
+	if m.State != Delivering && !m.alarm().IsZero() {
+		b.alarms.remove(m)
+	}
+}
+
+func (b *Machine) touch(m *Message) {
+	if m.Persistent {
+		b.touched[m] = struct{}{}
+	}
+}
+
+func (b *Machine) stir(q *queue) {
+	if !q.stirred {
+		q.stirred = true
+		b.stirred = append(b.stirred, q)
+	}
+}
+
+// fail counts an attempt, and retries or gives up as the queue's policy says.
+func (b *Machine) fail(now time.Time, m *Message) {
+	m.Failures++
+	rules := b.Policy(m.Queue)
+	switch delay := rules.DelayAfter(m.Failures); {
+	case rules.Exhausted(m.Failures):
+		b.giveUp(m, rules)
+	case delay > 0:
+		m.Due = now.Add(delay)
+		b.move(m, Scheduled)
+	default:
+		b.move(m, Ready)
+	}
+}
+
+func (b *Machine) giveUp(m *Message, rules policy.Policy) {
+	dlq, _ := SideQueues(m.Queue)
+	if rules.Discard {
+		dlq = ""
+	}
+	b.effects.DeadLetters = append(b.effects.DeadLetters, DeadLetter{*m, dlq})
+	b.divert(m, dlq)
+}
+
+// divert moves a message to a side queue, where it starts afresh, or drops it when there is none.
+func (b *Machine) divert(m *Message, to string) {
+	b.move(m, gone)
+	if to != "" {
+		b.enqueue(&Message{Content: m.Content, Queue: to, From: m.Queue, OriginID: m.ID})
+	}
+}
+
+// Advance lets delays and times to live run out, up to now.
+func (b *Machine) Advance(now time.Time) {
+	for next := b.NextAlarm(); !next.IsZero() && !next.After(now); next = b.NextAlarm() {
+		m := b.alarms.items[0]
+		if m.State == Scheduled {
+			b.move(m, Ready)
+			continue
+		}
+		_, expiry := SideQueues(m.Queue)
+		b.divert(m, expiry)
+	}
+}
+
+// NextAlarm is when Step next has something to do by itself; zero for never.
+func (b *Machine) NextAlarm() time.Time {
+	if b.alarms.Len() == 0 {
+		return time.Time{}
+	}
+	return b.alarms.items[0].alarm()
+}
+
+// Step delivers what can be delivered, and returns every effect since the last Step.
+func (b *Machine) Step(now time.Time) Effects {
+	b.Advance(now)
+	for i := 0; i < len(b.stirred); i++ { // A dead letter can stir one more.
+		b.dispatch(b.stirred[i])
+	}
+	b.stirred = b.stirred[:0]
+	effects := b.effects
+	for m := range b.touched {
+		switch {
+		case m.State == gone && m.stored:
+			effects.Removed = append(effects.Removed, m.ID)
+		case m.State == gone:
+		case m.stored:
+			effects.Changed = append(effects.Changed, m)
+		default:
+			effects.Added, m.stored = append(effects.Added, m), true
+		}
+	}
+	b.effects, b.touched = Effects{}, map[*Message]struct{}{}
+	return effects
+}

@@ -1,0 +1,217 @@
+// Package store keeps the built-in broker's queues in SQLite. docs/formats.md describes the file.
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"acklab/internal/broker/queue"
+	"acklab/internal/policy"
+	"acklab/internal/sqlite"
+)
+
+// What changes with each delivery comes before the body, on the row's first page.
+const schema = `
+CREATE TABLE messages (
+	id INTEGER PRIMARY KEY, state TEXT NOT NULL, failures INTEGER NOT NULL, due INTEGER NOT NULL,
+	queue TEXT NOT NULL, priority INTEGER NOT NULL, sent INTEGER NOT NULL, expires INTEGER NOT NULL,
+	origin_queue TEXT NOT NULL, origin_id INTEGER NOT NULL, headers BLOB, body BLOB);
+CREATE TABLE queues (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE policies (namespace TEXT, scenario TEXT, overrides TEXT NOT NULL, PRIMARY KEY (namespace, scenario)) WITHOUT ROWID;
+CREATE TABLE starts (count INTEGER NOT NULL);
+INSERT INTO starts VALUES (0)`
+
+// idsPerStart gives each start its own range, so that no ID is reused though none is recorded.
+const idsPerStart = 1_000_000_000_000
+
+// Store is one open database, which no other process can open meanwhile.
+type Store struct {
+	db                     *sql.DB
+	insert, update, remove *sql.Stmt
+}
+
+// Open opens or creates the database, and returns what it holds.
+func Open(path string) (*Store, queue.Snapshot, error) {
+	db, err := sqlite.Open(path, sqlite.Format{Version: 1, Schema: schema, Pragmas: []string{"locking_mode(EXCLUSIVE)"}})
+	if _, newer := errors.AsType[sqlite.NewerFormat](err); newer {
+		return nil, queue.Snapshot{}, fmt.Errorf("%w. Use the newer lab that wrote it, or set LAB_HOME to another folder.", err)
+	}
+	s := &Store{db: db}
+	var snapshot queue.Snapshot
+	if err == nil {
+		if snapshot, err = s.start(); err != nil {
+			err = errors.Join(fmt.Errorf("%s cannot be read: %w", path, err), db.Close())
+		}
+	}
+	if err != nil {
+		return nil, snapshot, fmt.Errorf("%w. Check the disk's free space; if the file is damaged, `lab broker reset` starts afresh.", err)
+	}
+	return s, snapshot, nil
+}
+
+func (s *Store) start() (snapshot queue.Snapshot, err error) {
+	prepare := func(query string) *sql.Stmt {
+		statement, prepareErr := s.db.Prepare(query)
+		err = cmp.Or(err, prepareErr)
+		return statement
+	}
+	_, err = s.db.Exec("PRAGMA journal_mode = WAL")
+	s.insert = prepare("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+	s.update = prepare("UPDATE messages SET state = ?, failures = ?, due = ? WHERE id = ?")
+	s.remove = prepare("DELETE FROM messages WHERE id = ?")
+	if err != nil {
+		return snapshot, err
+	}
+	if snapshot, err = s.load(); err != nil {
+		return snapshot, err
+	}
+	if _, err = s.db.Exec("UPDATE starts SET count = count + 1"); err != nil {
+		return snapshot, err
+	}
+	err = s.db.QueryRow("SELECT count * ? + 1 FROM starts", int64(idsPerStart)).Scan(&snapshot.NextID)
+	return snapshot, err
+}
+
+func (s *Store) load() (queue.Snapshot, error) {
+	snapshot := queue.Snapshot{Overrides: map[policy.Scope]policy.Overrides{}}
+	err := errors.Join(
+		s.each("SELECT name FROM queues", func(rows *sql.Rows) error {
+			snapshot.Queues = append(snapshot.Queues, "")
+			return rows.Scan(&snapshot.Queues[len(snapshot.Queues)-1])
+		}),
+		s.each("SELECT namespace, scenario, overrides FROM policies", func(rows *sql.Rows) error {
+			var scope policy.Scope
+			var encoded []byte
+			var overrides policy.Overrides
+			if err := rows.Scan(&scope.Namespace, &scope.Scenario, &encoded); err != nil {
+				return err
+			}
+			err := json.Unmarshal(encoded, &overrides)
+			snapshot.Overrides[scope] = overrides
+			return err
+		}),
+		s.each("SELECT * FROM messages ORDER BY id", func(rows *sql.Rows) error {
+			m, err := scanMessage(rows)
+			snapshot.Messages = append(snapshot.Messages, m)
+			return err
+		}))
+	return snapshot, err
+}
+
+func (s *Store) each(query string, visit func(*sql.Rows) error) error {
+	rows, err := s.db.Query(query)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func scanMessage(rows *sql.Rows) (*queue.Message, error) {
+	m := &queue.Message{Content: queue.Content{Persistent: true}}
+	var due, sent, expires int64
+	var headers []byte
+	err := rows.Scan(&m.ID, &m.State, &m.Failures, &due, &m.Queue, &m.Priority, &sent, &expires, &m.From, &m.OriginID, &headers, &m.Body)
+	m.Due, m.Sent, m.Expires = fromMillis(due), fromMillis(sent), fromMillis(expires)
+	if len(headers) > 0 {
+		m.Headers = strings.Split(string(headers), headerSeparator)
+	}
+	return m, err
+}
+
+// headerSeparator is the one byte that a STOMP header cannot hold.
+const headerSeparator = "\x00"
+
+// toMillis rounds up, so that a restart brings nothing early.
+func toMillis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.Add(time.Millisecond - 1).UnixMilli()
+}
+
+func fromMillis(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms)
+}
+
+// Write makes the writes durable, all or none, with one sync.
+func (s *Store) Write(w queue.Writes) error {
+	if w.Empty() {
+		return nil
+	}
+	tx, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := s.writeMessages(tx, w); err != nil {
+		return err
+	}
+	if err := writeSettings(tx, w); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (s *Store) writeMessages(tx *sql.Tx, w queue.Writes) error {
+	insert, update, remove := tx.Stmt(s.insert), tx.Stmt(s.update), tx.Stmt(s.remove)
+	// In order of ID, so that rows are appended and pages stay full.
+	slices.SortFunc(w.Added, func(a, b *queue.Message) int { return cmp.Compare(a.ID, b.ID) })
+	for _, m := range w.Added {
+		if _, err := insert.Exec(m.ID, string(m.State), m.Failures, toMillis(m.Due), m.Queue, m.Priority, m.Sent.UnixMilli(),
+			toMillis(m.Expires), m.From, m.OriginID, []byte(strings.Join(m.Headers, headerSeparator)), m.Body); err != nil {
+			return err
+		}
+	}
+	for _, m := range w.Changed {
+		if _, err := update.Exec(string(m.State), m.Failures, toMillis(m.Due), m.ID); err != nil {
+			return err
+		}
+	}
+	for _, id := range w.Removed {
+		if _, err := remove.Exec(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeSettings(tx *sql.Tx, w queue.Writes) error {
+	for name, exists := range w.Queues {
+		query := "DELETE FROM queues WHERE name = ?"
+		if exists {
+			query = "INSERT OR IGNORE INTO queues VALUES (?)"
+		}
+		if _, err := tx.Exec(query, name); err != nil {
+			return err
+		}
+	}
+	for scope, overrides := range w.Overrides {
+		query := "INSERT OR REPLACE INTO policies VALUES (?1, ?2, ?3)"
+		if overrides == (policy.Overrides{}) {
+			query = "DELETE FROM policies WHERE namespace = ?1 AND scenario = ?2"
+		}
+		encoded, _ := json.Marshal(overrides)
+		if _, err := tx.Exec(query, string(scope.Namespace), scope.Scenario, string(encoded)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the use of the database.
+func (s *Store) Close() error { return s.db.Close() }

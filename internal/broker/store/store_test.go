@@ -1,0 +1,84 @@
+package store
+
+import (
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"acklab/internal/broker/queue"
+	"acklab/internal/policy"
+)
+
+func open(t *testing.T, path string) (*Store, queue.Snapshot) {
+	t.Helper()
+	s, snapshot, err := Open(path)
+	check(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s, snapshot
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEverythingComesBack(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "what? #1 é.db")
+	s, first := open(t, path)
+	m := &queue.Message{
+		Content: queue.Content{Headers: []string{"k", "", "\xff", "a\nb"}, Body: []byte{0, 1}, Persistent: true, Priority: 7, Sent: time.UnixMilli(5)},
+		ID:      first.NextID, Queue: "q", Expires: time.UnixMilli(6), From: "p", OriginID: 3, State: queue.Ready,
+	}
+	overrides := map[policy.Scope]policy.Overrides{{Namespace: "n"}: {DelayMs: new(int64(0))}}
+	check(t, s.Write(queue.Writes{Added: []*queue.Message{m}, Queues: map[string]bool{"q": true}, Overrides: overrides}))
+	m.State, m.Failures, m.Due = queue.Scheduled, 2, time.UnixMilli(7)
+	check(t, s.Write(queue.Writes{Changed: []*queue.Message{m}}))
+	check(t, s.Close())
+
+	_, second := open(t, path)
+	want := queue.Snapshot{Queues: []string{"q"}, Overrides: overrides, Messages: []*queue.Message{m}, NextID: first.NextID + idsPerStart}
+	if !reflect.DeepEqual(second, want) {
+		t.Fatalf("got %+v with %+v", second, second.Messages[0])
+	}
+}
+
+func TestEveryCommitIsSynced(t *testing.T) {
+	s, _ := open(t, filepath.Join(t.TempDir(), "db"))
+	const full = 2
+	var level int
+	if check(t, s.db.QueryRow("PRAGMA synchronous").Scan(&level)); level != full {
+		t.Fatalf("synchronous is %d", level)
+	}
+}
+
+func TestAWriteThatDoesNotFitChangesNothing(t *testing.T) {
+	s, _ := open(t, filepath.Join(t.TempDir(), "db"))
+	check(t, s.Write(queue.Writes{Added: []*queue.Message{{ID: 1}}}))
+	_, err := s.db.Exec("PRAGMA max_page_count = 20")
+	check(t, err)
+	big := &queue.Message{ID: 3, Content: queue.Content{Body: make([]byte, 1<<20)}}
+	if s.Write(queue.Writes{Added: []*queue.Message{{ID: 2}, big}, Removed: []int64{1}}) == nil {
+		t.Fatal("the write fitted")
+	}
+	if snapshot, err := s.load(); err != nil || len(snapshot.Messages) != 1 || snapshot.Messages[0].ID != 1 {
+		t.Fatalf("got %+v, %v", snapshot, err)
+	}
+}
+
+func TestASecondBrokerAndANewerFormatAreRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	s, _ := open(t, path)
+	if _, _, err := Open(path); err == nil {
+		t.Fatal("opened twice")
+	}
+	_, err := s.db.Exec("PRAGMA user_version = 2")
+	check(t, err)
+	check(t, s.Close())
+	if _, _, err := Open(path); err == nil || !strings.Contains(err.Error(), "format 2") {
+		t.Fatal(err)
+	}
+}
