@@ -4,7 +4,7 @@ GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
 SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh)
 
-.PHONY: build test test-full lint
+.PHONY: build test test-full soak bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -13,9 +13,19 @@ build:
 test:
 	go test ./...
 
-# Also needs a JDK 17, and Maven unless `lab broker install` has been run.
+# Also needs a JDK 17, Debian's python3-stomp, and Maven unless `lab broker install` has been run.
 test-full:
 	go test -tags full -timeout 30m ./...
+
+# Kills the built-in broker under load. Vary it with `make soak ROUNDS=50 SEED=2`.
+ROUNDS := 500
+SEED := 1
+soak:
+	go test ./internal/e2e -count=1 -v -timeout 0 -run '^TestAKilledBrokerKeepsItsPromises$$' -kill.rounds=$(ROUNDS) -kill.seed=$(SEED)
+
+# Both engines side by side; it needs Java, and a quiet machine. For the flags: `make bench BENCH=-h`.
+bench:
+	@go run ./internal/bench $(BENCH)
 
 lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	$(GOLANGCI) run --build-tags full
@@ -23,6 +33,7 @@ lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	GOOS=windows go vet -tags full ./...
 	GOOS=darwin go vet -tags full ./...
 	shellcheck $(SHELL_SCRIPTS)
+	flake8 internal/e2e/testdata
 
 $(GOLANGCI_OWN):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

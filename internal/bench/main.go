@@ -1,0 +1,122 @@
+// Command bench measures both engines side by side, and prints a Markdown table.
+// Run it from the repository with `make bench`.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// measurement is one choice for -only. It starts and ends the brokers that it needs.
+type measurement struct {
+	name string
+	take func(context.Context, *rig) ([]row, error)
+}
+
+var measurements = []measurement{
+	{"fsync", measureFsync},
+	{"start", measureStart},
+	{"memory", measureMemory},
+	{"rate", measureRate},
+	{"depth", measureDepth},
+}
+
+// sizes say how much work each measurement does.
+type sizes struct {
+	samples       int           // behind each median
+	idle          time.Duration // before memory is read
+	warmUp        int           // messages
+	batch         int           // messages in a one-worker sample
+	shallow, deep int           // messages queued
+}
+
+var (
+	fullSizes  = sizes{samples: 5, idle: 5 * time.Second, warmUp: 16_000, batch: 1000, shallow: 10_000, deep: 100_000}
+	quickSizes = sizes{samples: 1, idle: 200 * time.Millisecond, warmUp: 64, batch: 32, shallow: 100, deep: 1000}
+)
+
+func main() {
+	only := flag.String("only", strings.Join(measurementNames(), ","), "the measurements to take")
+	engines := flag.String("engines", builtin+","+artemis, "the engines to measure")
+	quick := flag.Bool("quick", false, "use tiny sizes, to check that everything runs")
+	samples := flag.Int("samples", 0, "samples behind each median, instead of the usual number")
+	flag.Parse()
+
+	r := &rig{sizes: fullSizes}
+	if *quick {
+		r.sizes = quickSizes
+	}
+	if *samples > 0 {
+		r.samples = *samples
+	}
+	names, nameErr := choose("-only", *only, measurementNames())
+	chosen, engineErr := choose("-engines", *engines, []string{builtin, artemis})
+	if err := errors.Join(nameErr, engineErr); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	r.engines = chosen
+	if err := run(r, names); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func measurementNames() (names []string) {
+	for _, m := range measurements {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+// choose checks a comma-separated list, and returns it in the order of known.
+func choose(option, list string, known []string) ([]string, error) {
+	given := strings.Split(list, ",")
+	for _, name := range given {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%s has no %q. Choose from %s.", option, name, strings.Join(known, ","))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(known), func(name string) bool { return !slices.Contains(given, name) }), nil
+}
+
+func run(r *rig, names []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	dir, err := os.MkdirTemp("", "acklab-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := r.prepare(ctx, dir); err != nil {
+		return err
+	}
+	var rows []row
+	defer func() { // A late failure does not cost the figures before it.
+		if len(rows) > 0 {
+			fmt.Printf("%s\nMedians, with the range of the samples in brackets. %s/%s, %d CPUs, %s.\n",
+				table(rows), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+		}
+	}()
+	for _, m := range measurements {
+		if !slices.Contains(names, m.name) {
+			continue
+		}
+		began := time.Now()
+		taken, err := m.take(ctx, r)
+		if err = errors.Join(err, r.closeBrokers()); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+		fmt.Fprintf(os.Stderr, "%s took %v\n", m.name, time.Since(began).Round(100*time.Millisecond))
+		rows = append(rows, taken...)
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"time"
+)
+
+// measureRate counts commits that the broker confirmed, each of one persistent order.
+func measureRate(ctx context.Context, r *rig) ([]row, error) {
+	brokers, err := r.startWarm(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var rows []row
+	for _, load := range []struct {
+		name          string
+		workers, each int
+	}{
+		{"Receive and commit, 1 worker", 1, r.batch},
+		{"Receive and commit, 16 workers", crowd, r.batch / 4},
+	} {
+		taken, err := r.sample(func(engine string) (float64, error) {
+			perMessage, err := brokers[engine].cycle(ctx, load.workers, load.each)
+			return float64(time.Second) / float64(perMessage), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row{name: load.name, unit: "messages/s", byEngine: taken, target: ratioAtLeast(1.5)})
+	}
+	return rows, nil
+}
