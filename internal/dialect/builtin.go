@@ -17,6 +17,9 @@ type builtin struct {
 	conn    *stomp.Conn
 	staged  bool // a transaction is open
 	replies *stomp.Inbox
+
+	last  messaging.Want
+	ahead *stomp.Inbox // subscribed for the next Receive
 }
 
 func (b *builtin) Server() string { return b.conn.Server }
@@ -28,16 +31,36 @@ func (b *builtin) Close() { b.conn.Close() }
 func (b *builtin) Send(out messaging.Outgoing) func() error { return b.conn.Request(sendFrame(out)) }
 
 func (b *builtin) Receive(ctx context.Context, want messaging.Want) (*messaging.Delivery, error) {
-	inbox := b.conn.NewInbox()
-	headers := []string{frame.Ack, frame.AckClientIndividual, protocol.Limit, "1"}
+	inbox := b.ahead
+	b.ahead, b.last = nil, want
+	if inbox == nil {
+		inbox = b.conn.NewInbox()
+		// The receipt leaves with any delivery, so the timeout does not include the sync before it.
+		if err := b.conn.Do(subscribeForOne(inbox, want)); err != nil {
+			return nil, cannotRead(want.Queue, err)
+		}
+	}
+	d, err := b.receive(ctx, inbox, want, readBuiltin)
+	b.last.More = b.last.More && err == nil
+	return d, err
+}
+
+func subscribeForOne(inbox *stomp.Inbox, want messaging.Want) *frame.Frame {
+	f := inbox.Subscribe(want.Queue, frame.Ack, frame.AckClientIndividual, protocol.Limit, "1")
 	if want.BusinessID != "" {
-		headers = append(headers, protocol.BusinessID, want.BusinessID)
+		f.Header.Add(protocol.BusinessID, want.BusinessID)
 	}
-	// The receipt leaves with any delivery, so the timeout does not include the sync before it.
-	if err := b.conn.Do(inbox.Subscribe(want.Queue, headers...)); err != nil {
-		return nil, cannotRead(want.Queue, err)
+	return f
+}
+
+func (b *builtin) Release(deliveries []*messaging.Delivery) error {
+	if ahead := b.ahead; ahead != nil {
+		b.ahead = nil
+		if err := b.conn.Do(ahead.Unsubscribe()); err != nil {
+			return cannotRead(b.last.Queue, err)
+		}
 	}
-	return b.receive(ctx, inbox, want, readBuiltin)
+	return b.holdings.Release(deliveries)
 }
 
 func readBuiltin(f *frame.Frame) messaging.Stored {
@@ -63,7 +86,13 @@ func (b *builtin) Stage(sends []messaging.Outgoing) error {
 }
 
 func (b *builtin) Commit(deliveries []*messaging.Delivery) error {
-	return b.settle(frame.ACK, deliveries)
+	frames := b.settle(frame.ACK, deliveries)
+	if b.last.More && b.ahead == nil {
+		// This commit and the next delivery's attempt then share one sync.
+		b.ahead = b.conn.NewInbox()
+		frames = append(frames, subscribeForOne(b.ahead, b.last))
+	}
+	return doInChunks(b.conn, frames)
 }
 
 func (b *builtin) Fail(deliveries []*messaging.Delivery) error {
@@ -73,11 +102,11 @@ func (b *builtin) Fail(deliveries []*messaging.Delivery) error {
 			return err
 		}
 	}
-	return b.settle(frame.NACK, deliveries)
+	return doInChunks(b.conn, b.settle(frame.NACK, deliveries))
 }
 
-// settle sends an ACK or a NACK for each delivery, so that they and anything staged take effect together.
-func (b *builtin) settle(command string, deliveries []*messaging.Delivery) error {
+// settle makes an ACK or a NACK for each delivery, so that they and anything staged take effect together.
+func (b *builtin) settle(command string, deliveries []*messaging.Delivery) []*frame.Frame {
 	var frames, farewells []*frame.Frame
 	if len(deliveries) > 1 {
 		frames = b.begin()
@@ -92,5 +121,5 @@ func (b *builtin) settle(command string, deliveries []*messaging.Delivery) error
 	if b.staged {
 		frames, b.staged = append(frames, transactionFrame(frame.COMMIT)), false
 	}
-	return doInChunks(b.conn, append(frames, farewells...))
+	return append(frames, farewells...)
 }

@@ -68,6 +68,9 @@ type Want struct {
 	BusinessID string // "" for any
 	Timeout    time.Duration
 	Alone      bool // it may be failed while other deliveries are kept
+	// More promises the same Want again straight after this delivery's Commit, or else a
+	// Release. A dialect may then ask for the next message along with that Commit.
+	More bool
 }
 
 // ErrTimeout means that nothing was delivered in time.

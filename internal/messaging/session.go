@@ -84,6 +84,8 @@ func (s *Session) Receive(ctx context.Context, want Want) (*Delivery, error) {
 
 func (s *Session) await(ctx context.Context, want Want) (*Delivery, error) {
 	want.Alone = s.AckTimeout > 0
+	// Only where nothing, neither work nor a crash, comes between a confirmation and the next receive.
+	want.More = want.More && s.Mode == Transacted && s.CrashAt == nil
 	for end := time.Now().Add(want.Timeout); ctx.Err() == nil; {
 		want.Timeout = s.untilNextDeadline(end)
 		d, err := s.dialect.Receive(ctx, want)

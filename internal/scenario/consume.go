@@ -63,6 +63,7 @@ func (r Run) Consume(ctx context.Context, o ConsumeOptions) error {
 func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o ConsumeOptions, handle func(*messaging.Delivery) error) error {
 	want := messaging.Want{Queue: r.Lane.Queue(order.Orders), Timeout: o.Timeout}
 	for received := 0; o.Count == 0 || received < o.Count; {
+		want.More = received+1 != o.Count
 		d, err := session.Receive(ctx, want)
 		if errors.Is(err, messaging.ErrTimeout) {
 			if err := session.Flush(); err != nil {
