@@ -108,11 +108,13 @@ func readArtemis(f *frame.Frame) messaging.Stored {
 	_, brokerID, _ := strings.Cut(f.Header.Get(frame.MessageId), ",")
 	stableID := cmp.Or(f.Header.Get(originalID), brokerID)
 	m := readMessage(f, stableID)
-	m.Text = !sizedBySender(f)
+	if len(f.Body) > 0 {
+		m.Text = !sizedBySender(f)
+	}
 	return messaging.Stored{Message: m, BrokerID: brokerID, From: f.Header.Get(originalQueue)}
 }
 
-// sizedBySender tells bytes from text. Artemis gives both a content-length,
+// sizedBySender tells bytes from text. Artemis gives any body a content-length,
 // but only that of a bytes message comes before the message-id.
 func sizedBySender(f *frame.Frame) bool {
 	for i := range f.Header.Len() {
@@ -200,22 +202,27 @@ func (a *artemis) Fail(deliveries []*messaging.Delivery) error {
 // settlePause stands in for asking the broker, where the login may not.
 const settlePause = 100 * time.Millisecond
 
-// awaitDeparture waits for the rollback, which comes after the DISCONNECT's
-// receipt and before the broker removes the consumers.
+// awaitDeparture waits for the rollback, which comes after the DISCONNECT's receipt.
 func (a *artemis) awaitDeparture(queue string, consumers map[string]bool) error {
 	ctx := context.Background()
+	var heldByOthers int
 	gone, err := poll(ctx, a.control.Patience, func() (bool, error) {
-		var present []struct{ ConsumerID jsonText }
+		var present []struct {
+			ConsumerID        jsonText
+			MessagesInTransit int
+		}
 		err := a.manage(ctx, operation("queue."+queue, "listConsumersAsJSON").intoEmbedded(&present))
 		if _, failed := errors.AsType[managementError](err); failed {
 			return false, nil // The listing trips over a consumer that is half closed.
 		} else if err != nil {
 			return false, err
 		}
+		heldByOthers = 0
 		for _, consumer := range present {
 			if consumers[string(consumer.ConsumerID)] {
 				return false, nil
 			}
+			heldByOthers += consumer.MessagesInTransit
 		}
 		return true, nil
 	})
@@ -223,9 +230,28 @@ func (a *artemis) awaitDeparture(queue string, consumers map[string]bool) error 
 	case errors.Is(err, messaging.ErrCannotManage):
 		time.Sleep(settlePause)
 		return nil
-	case err == nil && !gone:
-		return errors.New("it still lists this worker as a consumer")
-	default:
+	case err != nil:
 		return err
+	case !gone:
+		return errors.New("it still lists this worker as a consumer")
+	case heldByOthers > 0 && a.worker == nil && len(a.alone) == 0:
+		return nil // Among busy workers no order is promised, and the counts never rest.
+	default:
+		return a.awaitRequeue(ctx, queue, heldByOthers)
 	}
+}
+
+// awaitRequeue waits until a departed consumer's messages are back in line, or the next receive could
+// overtake them. They count as delivering until the journal is synced, and then for a moment as nothing.
+// A stranded message never comes back, so running out of time is no error.
+func (a *artemis) awaitRequeue(ctx context.Context, queue string, heldByOthers int) error {
+	_, err := poll(ctx, time.Second, func() (bool, error) {
+		var delivering, added, present, acknowledged, expired, killed int
+		err := a.manage(ctx,
+			attribute(queue, "DeliveringCount", &delivering), attribute(queue, "MessagesAdded", &added),
+			attribute(queue, "MessageCount", &present), attribute(queue, "MessagesAcknowledged", &acknowledged),
+			attribute(queue, "MessagesExpired", &expired), attribute(queue, "MessagesKilled", &killed))
+		return delivering <= heldByOthers && added <= present+acknowledged+expired+killed, err
+	})
+	return err
 }

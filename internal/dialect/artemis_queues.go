@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -154,12 +155,17 @@ func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
 	if err != nil {
 		return err
 	}
+	if err := a.dismissWorkers(ctx, names); err != nil {
+		return err
+	}
 	// Orders first: what an interrupted removal leaves is then provisioned afresh.
 	slices.Sort(names)
 	slices.Reverse(names)
 	var calls []call
 	for _, name := range names {
-		calls = append(calls, operation("broker", "destroyQueue", name, true, true), operation("broker", "removeAddressSettings", name))
+		destroy := operation("broker", "destroyQueue", name, true, true)
+		destroy.slow = true
+		calls = append(calls, destroy, operation("broker", "removeAddressSettings", name))
 	}
 	for _, scenario := range append(order.Scenarios(), "") {
 		calls = append(calls, operation("broker", "removeAddressSettings", policy.Scope{Namespace: namespace, Scenario: scenario}.Match()))
@@ -168,4 +174,20 @@ func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
 		return fmt.Errorf("The namespace was not removed whole. %w", err)
 	}
 	return nil
+}
+
+// dismissWorkers closes the connections that consume from the queues. destroyQueue can do that too, but
+// its way deadlocks the whole broker when a worker hangs up on the ERROR frame that it is sent.
+func (a *artemis) dismissWorkers(ctx context.Context, queues []string) error {
+	_, err := poll(ctx, a.control.Patience, func() (bool, error) {
+		counts, err := a.counts(ctx, queues...)
+		var calls []call
+		for i, count := range counts {
+			if count.Consumers > 0 {
+				calls = append(calls, operation("broker", "closeConsumerConnectionsForAddress", queues[i]))
+			}
+		}
+		return len(calls) == 0, cmp.Or(err, a.manage(ctx, calls...))
+	})
+	return err
 }
