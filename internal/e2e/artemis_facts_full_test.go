@@ -1,0 +1,107 @@
+//go:build full
+
+package e2e
+
+// These tests pin the habits of STOMP on Artemis that its dialect works around or relies on.
+// When a new release fails one, see what docs/brokers.md says follows from it.
+
+import (
+	"testing"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/stomp"
+)
+
+// rawConsumer is a plain subscription, with no prefetch, to a queue that holds the orders a and b.
+type rawConsumer struct {
+	subject
+	conn  *stomp.Conn
+	inbox *stomp.Inbox
+}
+
+func newRawConsumer(t *testing.T, headers ...string) rawConsumer {
+	t.Parallel()
+	s := newSubject(onShared(t, "artemis"))
+	s.setPolicy(retries(3, 0))
+	s.send("a", "b")
+	conn := s.dialRaw()
+	c := rawConsumer{s, conn, conn.NewInbox()}
+	// Of repeated headers the first counts, so the caller's win.
+	c.do(c.inbox.Subscribe(s.orders, append(headers,
+		frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST", "consumer-window-size", "0")...))
+	return c
+}
+
+func (c rawConsumer) do(frames ...*frame.Frame) {
+	c.Helper()
+	check(c.T, c.conn.Do(frames...))
+}
+
+// next waits for the order, and returns the ID to acknowledge it with.
+func (c rawConsumer) next(id string) string {
+	c.Helper()
+	f, err := c.inbox.Next(c.ctx(), patience)
+	check(c.T, err)
+	same(c.subject, "order", f.Header.Get(order.BusinessID), id)
+	return f.Header.Get(frame.Ack)
+}
+
+// leave disconnects, and waits until the broker has put back this many messages.
+func (c rawConsumer) leave(left int) {
+	c.Helper()
+	check(c.T, c.conn.Disconnect())
+	c.awaitCounts(c.orders, messaging.Counts{Visible: left})
+}
+
+func TestArtemisNackDiscards(t *testing.T) {
+	c := newRawConsumer(t)
+	c.do(frame.New(frame.NACK, frame.Id, c.next("a")), c.inbox.Unsubscribe())
+	c.leave(1)
+	c.drain("b")
+	same(c.subject, "dead letters", c.stats(c.dlq).Added, 0)
+}
+
+func TestArtemisAckIgnoresItsTransaction(t *testing.T) {
+	c := newRawConsumer(t)
+	c.do(frame.New(frame.BEGIN, frame.Transaction, "tx"),
+		frame.New(frame.ACK, frame.Id, c.next("a"), frame.Transaction, "tx"),
+		frame.New(frame.ABORT, frame.Transaction, "tx"), c.inbox.Unsubscribe())
+	c.leave(1)
+	c.drain("b")
+}
+
+func TestArtemisAckThenDisconnectChargesTheNextMessage(t *testing.T) {
+	c := newRawConsumer(t)
+	c.do(frame.New(frame.ACK, frame.Id, c.next("a")))
+	c.next("b") // Nobody asked for it.
+	c.leave(1)
+	c.expect("b", 2)
+}
+
+func TestArtemisDisconnectChargesOnlyTheFirstOfASubscription(t *testing.T) {
+	c := newRawConsumer(t, "consumer-window-size", "-1")
+	c.next("a")
+	c.next("b")
+	c.leave(2)
+	c.expect("a", 2)
+	c.expect("b", 1)
+}
+
+func TestArtemisUnsubscribeCountsNothing(t *testing.T) {
+	c := newRawConsumer(t)
+	c.next("a")
+	c.do(c.inbox.Unsubscribe())
+	c.leave(2)
+	c.drain("a", "b")
+}
+
+func TestArtemisBrowserHeaderConsumes(t *testing.T) {
+	c := newRawConsumer(t, "browser", "true", frame.Ack, frame.AckAuto, "consumer-window-size", "-1")
+	c.next("a")
+	c.next("b")
+	c.conn.Close()
+	c.drain()
+}

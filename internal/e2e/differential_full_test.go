@@ -1,0 +1,168 @@
+//go:build full
+
+package e2e
+
+// The differential test runs the same random commands on each engine, and compares what they print.
+//
+//	LAB_TEST_SEEDS=500 go test -tags full -timeout 1h -run TestEnginesAgree ./internal/e2e
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"acklab/internal/dialect"
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/kit"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/scenario"
+	"acklab/solutions/deadletters"
+)
+
+const stepsInAProgram = 25
+
+func TestEnginesAgree(t *testing.T) {
+	t.Parallel()
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("LAB_TEST_SEEDS"), "12"))
+	check(t, err)
+	for seed := range seeds {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+			t.Parallel()
+			want := playProgram(onShared(t, "artemis"), seed)
+			got := playProgram(onShared(t, "builtin"), seed)
+			for i := range want { // Both end on the same last line, so neither is a prefix of the other.
+				if got[i] != want[i] {
+					t.Fatalf("after\n%s\nartemis:\n%s\nbuiltin:\n%s", strings.Join(want[:i], "\n"),
+						strings.Join(want[i:min(len(want), i+8)], "\n"), strings.Join(got[i:min(len(got), i+8)], "\n"))
+				}
+			}
+			t.Log("\n" + strings.Join(got, "\n"))
+		})
+	}
+}
+
+// player runs one program on one engine. Its choices depend only on the seed and on
+// what the transcript already shows, so the engines get the same commands until they disagree.
+type player struct {
+	subject
+	random *rand.Rand
+
+	transcript []string
+	names      map[string]string // for JMSMessageIDs, by first appearance
+	batches    int
+	attempts   int // the limit in force
+
+	ready    int
+	letters  []string // the business IDs in the DLQ
+	shuffled bool     // some of them died together, so their order is open
+}
+
+func playProgram(l lab, seed int) []string {
+	p := &player{subject: newSubject(l), random: rand.New(rand.NewPCG(uint64(seed), 0)), names: map[string]string{}}
+	p.changePolicy()
+	for range stepsInAProgram {
+		p.step()
+		p.look()
+	}
+	p.emptyBothQueues()
+	check(p.T, p.broker.Remove(p.ctx(), p.own.Namespace))
+	return append(p.transcript, "end")
+}
+
+func (p *player) note(format string, args ...any) {
+	p.transcript = append(p.transcript, fmt.Sprintf(format, args...))
+}
+
+// died unwinds a command whose process would have ended.
+type died struct{}
+
+// command runs one of lab's commands on a connection of its own, as a process would.
+func (p *player) command(run func(scenario.Run, context.Context) error) {
+	connect := func(ctx context.Context) (messaging.Broker, error) { return dialect.Connect(ctx, p.endpoint()) }
+	broker := p.connect()
+	defer func() {
+		broker.Close()
+		if cause := recover(); cause == (died{}) {
+			p.note("[%d]", exit.Crash)
+		} else if cause != nil {
+			panic(cause)
+		}
+		p.settle()
+	}()
+	err := run(scenario.Run{
+		Broker: broker, Connect: connect, Lane: p.own,
+		Course: kit.Course{Handle: deadletters.Handle, Replay: deadletters.Replay},
+		Emit:   p.record, Say: func(string, ...any) {}, Die: func() { panic(died{}) },
+	}, p.ctx())
+	if err != nil { // No program asks for more than there is.
+		p.Fatalf("%s: %v, after\n%s", p.engine, err, strings.Join(p.transcript, "\n"))
+	}
+}
+
+// settle waits until the broker has noticed that a command is gone.
+func (p *player) settle() {
+	for _, queue := range []string{p.orders, p.dlq} {
+		p.eventually(queue+" at rest", func() bool {
+			stats := p.stats(queue)
+			return stats.Consumers == 0 && stats.Delivering == 0
+		})
+	}
+}
+
+var messageIDPattern = regexp.MustCompile(`ID:[0-9a-f-]{36}`)
+
+// record keeps an event, less what differs from run to run or is documented to differ by engine.
+func (p *player) record(e event.Event) {
+	line := e.Name
+	for _, field := range e.Fields {
+		value := e.Get(field.Key)
+		if field.Key == "afterMs" || field.Key == "atomic" {
+			value = "*"
+		}
+		line += " " + field.Key + "=" + strings.ReplaceAll(value, string(p.own.Namespace), "*")
+	}
+	p.note("%s", messageIDPattern.ReplaceAllStringFunc(line, func(id string) string {
+		if p.names[id] == "" {
+			p.names[id] = fmt.Sprint("#", len(p.names)+1)
+		}
+		return p.names[id]
+	}))
+}
+
+// look records where every message is, and learns what the next step may ask for.
+func (p *player) look() {
+	orders, dlq := p.list(p.orders, messaging.AllHeaders), p.list(p.dlq, messaging.ReadyHeaders)
+	letters := businessIDs(dlq.Ready)
+	p.shuffled = len(letters) > len(p.letters)+1 || (p.shuffled && len(letters) > 1)
+	if p.shuffled {
+		slices.Sort(letters)
+	}
+	p.ready, p.letters = len(orders.Ready), letters
+	p.note("  ready=%v delayed=%v dead=%v added=%d,%d", businessIDs(orders.Ready),
+		slices.Sorted(slices.Values(businessIDs(orders.NotReady))), letters, p.stats(p.orders).Added, p.stats(p.dlq).Added)
+}
+
+// emptyBothQueues brings to light the attempts that no step happened to show.
+func (p *player) emptyBothQueues() {
+	take := func(want messaging.Want) {
+		d := p.receive(want)
+		p.record(d.Event("LEFT").With("queue", want.Queue, "JMSMessageID", d.ID, "attempt", d.Attempt,
+			order.PriorityClass, d.Headers[order.PriorityClass], "body", string(d.Body)))
+		p.commit(d)
+	}
+	for range p.ready {
+		take(messaging.Want{Queue: p.orders})
+	}
+	for _, id := range p.letters {
+		take(messaging.Want{Queue: p.dlq, BusinessID: id})
+	}
+}
