@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 			if err := checkConsume(cmd, o); err != nil {
 				return err
 			}
-			return a.inLane(cmd.Context(), name, func(run scenario.Run) error { return run.Consume(cmd.Context(), o) })
+			return a.inLane(cmd, meter{"RECEIVE", o.Count}, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()

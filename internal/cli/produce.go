@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"acklab/internal/messaging"
@@ -20,7 +22,7 @@ func (a *app) produceCommand(name string) *cobra.Command {
 			if err := checkProduce(cmd, o); err != nil {
 				return err
 			}
-			return a.inLane(cmd.Context(), name, func(run scenario.Run) error { return run.Produce(cmd.Context(), o) })
+			return a.inLane(cmd, meter{"SEND", o.Sends()}, func(ctx context.Context, run scenario.Run) error { return run.Produce(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,7 @@ func (a *app) replayCommand(name string) *cobra.Command {
 			)); err != nil {
 				return err
 			}
-			return a.inLane(cmd.Context(), name, func(run scenario.Run) error { return run.Replay(cmd.Context(), o) })
+			return a.inLane(cmd, meter{event: "REPLAY"}, func(ctx context.Context, run scenario.Run) error { return run.Replay(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()

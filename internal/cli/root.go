@@ -26,10 +26,12 @@ func (a *app) rootCommand() *cobra.Command {
 	a.settings.addFlags(root)
 	a.streams.addFlags(root)
 
+	addSection(root, "The course:", a.demoCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(), a.runCommand())
 	addSection(root, "Scenarios:",
 		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),
-		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"))
-	addSection(root, "The broker:", a.brokerCommand())
+		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"),
+		a.evidenceCommand())
+	addSection(root, "The broker:", a.brokerCommand(), a.doctorCommand(), a.namespacesCommand(), a.clearCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

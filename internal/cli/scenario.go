@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
+	"acklab/internal/evidence"
 	"acklab/internal/exit"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 	"acklab/internal/scenario"
@@ -19,9 +23,20 @@ func (a *app) scenarioCommand(name, short string) *cobra.Command {
 	return group(name, short, a.produceCommand(name), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name))
 }
 
-// inLane connects, makes the lane's queues on first use, and runs the action.
-func (a *app) inLane(ctx context.Context, name string, action func(scenario.Run) error) error {
+// meter says what a command's progress bar counts.
+type meter struct {
+	event string
+	total int
+}
+
+// inLane connects, makes the lane's queues on first use, and runs the action, logging its events as evidence.
+func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Context, scenario.Run) error) error {
+	ctx := cmd.Context()
 	namespace, err := a.namespace()
+	if err != nil {
+		return err
+	}
+	h, err := home.Locate()
 	if err != nil {
 		return err
 	}
@@ -30,14 +45,27 @@ func (a *app) inLane(ctx context.Context, name string, action func(scenario.Run)
 		return err
 	}
 	defer broker.Close()
-	run := scenario.Run{
-		Broker: broker, Connect: a.connect, Lane: order.Lane{Namespace: namespace, Scenario: name},
-		Course: a.course, Emit: a.emit, Say: a.say, Die: func() { os.Exit(int(exit.Crash)) },
-	}
-	if err := messaging.Prepare(ctx, broker, run.Lane); err != nil {
+	lane := order.Lane{Namespace: namespace, Scenario: cmd.Parent().Name()}
+	if err := messaging.Prepare(ctx, broker, lane); err != nil {
 		return err
 	}
-	return action(run)
+	recorder := evidence.Record(h, lane, cmd.Name(), a.brokerURL() == "", a.say)
+	defer recorder.Close()
+	bar := a.startProgress(cmd.Name(), cmp.Or(counts.total, unknownTotal))
+	defer bar.stop()
+	return action(ctx, scenario.Run{
+		Broker: broker, Connect: a.connect, Home: h, Lane: lane, Course: a.course, Say: a.say,
+		Emit: func(e event.Event) {
+			recorder.Add(e)
+			if a.emit(e); e.Name == counts.event {
+				bar.tick()
+			}
+		},
+		Die: func() {
+			bar.stop()
+			os.Exit(int(exit.Crash))
+		},
+	})
 }
 
 func (a *app) browseCommand(name string) *cobra.Command {
@@ -46,7 +74,7 @@ func (a *app) browseCommand(name string) *cobra.Command {
 		Use: "browse", Short: "List a queue's ready messages, consuming nothing", Args: takes(0, 0),
 		Example: "  lab " + name + " browse --target dlq --namespace pilot-retry",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.inLane(cmd.Context(), name, func(run scenario.Run) error { return run.Browse(cmd.Context(), o) })
+			return a.inLane(cmd, meter{event: "BROWSE"}, func(ctx context.Context, run scenario.Run) error { return run.Browse(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()

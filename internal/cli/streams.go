@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -16,6 +18,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/exit"
+	"acklab/internal/worksheet"
 )
 
 // streams are the terminal: events on stdout, everything else on stderr.
@@ -24,11 +27,23 @@ type streams struct {
 	stdout, stderr io.Writer
 	printer        event.Printer
 	abort          context.CancelCauseFunc
+	program        string // how the user calls lab
+}
+
+// programForm is the platform's launcher, unless this is the lab on the user's PATH.
+func programForm() string {
+	if os.Getenv("LAB_ROOT") == "" && os.Args[0] == filepath.Base(os.Args[0]) {
+		return "lab"
+	}
+	if runtime.GOOS == "windows" {
+		return worksheet.WindowsProgram
+	}
+	return worksheet.UnixProgram
 }
 
 func newStreams(abort context.CancelCauseFunc) *streams {
 	// fatih/color's writers also translate colours for old Windows consoles.
-	s := &streams{stdin: bufio.NewReader(os.Stdin), stdout: color.Output, stderr: color.Error, abort: abort}
+	s := &streams{stdin: bufio.NewReader(os.Stdin), stdout: color.Output, stderr: color.Error, abort: abort, program: programForm()}
 	s.printer.Out = s.stdout
 	return s
 }
@@ -67,13 +82,21 @@ func (s *streams) print(text string) {
 	}
 }
 
+// say explains on stderr. Under a launcher, the commands that it suggests take the launcher's form.
 func (s *streams) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(s.stderr, event.Printable(fmt.Sprintf(format, args...)))
+	text := event.Printable(fmt.Sprintf(format, args...))
+	if os.Getenv("LAB_ROOT") != "" {
+		text = worksheet.Reword(text, s.program)
+	}
+	s.narrate(text + "\n")
 }
+
+// narrate writes text that is already fit for a terminal to stderr.
+func (s *streams) narrate(text string) { _, _ = io.WriteString(s.stderr, text) }
 
 // ask prompts for one line. It returns io.EOF when nobody is there to answer.
 func (s *streams) ask(ctx context.Context, prompt string) (string, error) {
-	_, _ = io.WriteString(s.stderr, prompt)
+	s.narrate(prompt)
 	answer := make(chan string, 1)
 	go func() {
 		defer close(answer)

@@ -35,7 +35,7 @@ func mustShell(t *testing.T, dir string, env []string, program string, args ...s
 // copyOfTheSources is what a checkout holds, in a path with a space and an accent.
 func copyOfTheSources(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "my café lab")
-	for _, folder := range []string{"cmd", "internal", "exercises", "solutions", "scripts"} {
+	for _, folder := range []string{"cmd", "internal", "exercises", "solutions", "scripts", "worksheets"} {
 		check(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(root, folder))))
 	}
 	for _, file := range []string{"go.mod", "go.sum", ".gitattributes"} {
@@ -72,7 +72,9 @@ func throughLauncher(l lab, checkout string) {
 
 func TestLauncherInACRLFCheckout(t *testing.T) {
 	t.Parallel()
-	throughLauncher(onShared(t, engines[0]), cloneOfTheSources(t, "core.autocrlf=true"))
+	checkout := cloneOfTheSources(t, "core.autocrlf=true")
+	mustShell(t, checkout, []string{"LAB_ENGINE=builtin"}, "./scripts/lab", "run", "dead-letters", "scripts/demos/crash-and-recover.md")
+	throughLauncher(onShared(t, engines[0]), checkout)
 }
 
 func cloneOfTheSources(t *testing.T, setting string) string {

@@ -10,9 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"acklab/internal/engine/artemis"
+	"acklab/internal/exit"
 	"acklab/internal/proc"
 	"acklab/internal/stomp"
 )
@@ -72,6 +74,16 @@ func rewrite(t *testing.T, path, pattern, replacement string) {
 
 func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {
 	t.Parallel()
-	l, _ := stockArtemis(t, func(string) {})
-	playDeadLetters(l, "unknown", "unknown")
+	l, admin := stockArtemis(t, func(string) {})
+	replay := func() outcome { return l.run("run dead-letters --verbose --broker", admin.URLWithLogin()) }
+	played := replay()
+	// Without the plug-in a crash strands its order now and then, and lab must say so.
+	for played.Code != exit.OK && strings.Contains(played.Stderr, "stranded") {
+		played = replay()
+	}
+	for _, received := range played.is(exit.OK).Named("RECEIVE") {
+		if (received.Get("JMSRedelivered") == "true") != (received.Get("attempt") == "unknown") {
+			t.Fatal(played)
+		}
+	}
 }

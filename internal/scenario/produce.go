@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"acklab/internal/event"
+	"acklab/internal/evidence"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 )
@@ -28,8 +29,16 @@ type ProduceOptions struct {
 	Rollback      bool
 }
 
-// BusinessIDs lists the IDs that the orders get, in order.
-func (o ProduceOptions) BusinessIDs() iter.Seq2[int, string] {
+// Sends is how many messages the orders make.
+func (o ProduceOptions) Sends() int {
+	if o.Duplicate {
+		return 2 * o.Count
+	}
+	return o.Count
+}
+
+// businessIDs yields each order's number and ID.
+func (o ProduceOptions) businessIDs() iter.Seq2[int, string] {
 	stem := o.ID
 	if stem == "" {
 		stem = strings.ToUpper(uuid.NewString()[:8])
@@ -46,7 +55,7 @@ func (o ProduceOptions) BusinessIDs() iter.Seq2[int, string] {
 }
 
 func (o ProduceOptions) messages(yield func(messaging.Message) bool) {
-	for number, id := range o.BusinessIDs() {
+	for number, id := range o.businessIDs() {
 		class := order.Standard
 		if number == o.Invalid {
 			class = order.Invalid
@@ -70,6 +79,7 @@ func (o ProduceOptions) message(next order.Order) messaging.Message {
 // Produce sends orders.
 func (r Run) Produce(ctx context.Context, o ProduceOptions) error {
 	r.warnOfLeftovers(ctx)
+	r.warnOfReuse(o)
 	queue, session := r.Lane.Queue(order.Orders), r.session(messaging.Options{})
 	if !o.Transacted && !o.Rollback {
 		return session.Produce(ctx, queue, o.messages)
@@ -105,5 +115,19 @@ func (r Run) warnOfLeftovers(ctx context.Context) {
 	}
 	if name := r.Lane.Namespace.Name(); left > 0 {
 		r.Say("Note: %s still holds %d earlier message(s). For a fresh start: lab clear --force --namespace %s", name, left, name)
+	}
+}
+
+func (r Run) warnOfReuse(o ProduceOptions) {
+	logs := evidence.Logs{Home: r.Home, Namespace: r.Lane.Namespace}
+	if o.ID == "" || logs.Refresh() != nil {
+		return
+	}
+	for _, id := range o.businessIDs() {
+		if logs.Knows(id) {
+			r.Say("Note: %s has seen the business ID %s before, so `lab evidence` will count both sends as one order.",
+				r.Lane.Namespace.Name(), event.Quote(id))
+			return
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/exit"
+	"acklab/internal/home"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
@@ -20,6 +21,7 @@ import (
 type Run struct {
 	Broker  messaging.Broker
 	Connect func(context.Context) (messaging.Broker, error) // a second connection
+	Home    home.Home
 	Lane    order.Lane
 	Course  kit.Course
 	Emit    event.Sink

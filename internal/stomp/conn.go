@@ -5,6 +5,7 @@ package stomp
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strconv"
 	"strings"
@@ -90,7 +91,7 @@ func (c *Conn) Post(frames ...*frame.Frame) {
 		c.fail(err.Error())
 	} else if err != nil {
 		// The reader ends the connection, after any ERROR frame that explains why.
-		time.AfterFunc(time.Second, func() { c.fail("it stopped reading") })
+		time.AfterFunc(2*time.Second, func() { c.fail("it stopped reading") })
 		<-c.done
 	}
 }
@@ -157,6 +158,9 @@ func (c *Conn) readLoop() {
 		case frame.MESSAGE:
 			c.route(f)
 		case frame.ERROR:
+			// Let the broker close first: Artemis can deadlock when a client does so at this moment.
+			_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
+			_, _ = io.Copy(io.Discard, c.socket.Conn)
 			c.answer(f, Refusal(reasonOf(f)))
 			c.fail(reasonOf(f))
 			return

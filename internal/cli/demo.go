@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/transcript"
+	"acklab/internal/worksheet"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	o := playOptions{show: true}
+	cmd := &cobra.Command{
+		Use: "demo [STATION|FILE]", Short: "Play a station on a throwaway broker, narrated", Args: takes(0, 1),
+		Example: "  lab demo\n  lab demo scripts/demos/crash-and-recover.md --step",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.playDemo(cmd.Context(), append(args, "dead-letters")[0], o)
+		},
+	}
+	o.addFlags(cmd)
+	return cmd
+}
+
+func (a *app) playDemo(ctx context.Context, name string, o playOptions) error {
+	sources, err := transcript.Load(name)
+	if err != nil {
+		return err
+	}
+	runner, err := a.newRunner(o)
+	if err != nil {
+		return err
+	}
+	runner.Env = []string{drawVariable + "=1"}
+	runner.Prose = func(part worksheet.Part) {
+		if !strings.HasPrefix(part.Text, "**Terminal") { // A demo has only one.
+			a.narrate("\n" + strings.TrimSuffix(a.terminal().Render(part), "\n"))
+		}
+		if part.Level > 2 {
+			a.narrate("\n")
+		}
+	}
+	for _, source := range sources {
+		source.Document = source.Experiments()
+		outcome, err := runner.Run(ctx, source)
+		if err != nil {
+			return err
+		}
+		if outcome.Failure != nil {
+			return fmt.Errorf("The demo did not go as written. %w", outcome.Failure)
+		}
+	}
+	a.say("\nThat ran on a throwaway %s broker. To break things yourself, start with `lab station setup`.", runner.Engine)
+	return nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/evidence"
+	"acklab/internal/exit"
+	"acklab/internal/home"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+)
+
+type evidenceOptions struct{ strict, draw bool }
+
+func (a *app) evidenceCommand() *cobra.Command {
+	var o evidenceOptions
+	cmd := &cobra.Command{
+		Use: "evidence [ID or order-N]", Short: "Join what every terminal logged with what the broker holds now", Args: takes(0, 1),
+		Example: "  lab evidence order-2 --namespace pilot-retry",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("draw") {
+				o.draw = isTerminal(os.Stdout) || os.Getenv(drawVariable) != ""
+			}
+			return a.showEvidence(cmd.Context(), args, o)
+		},
+	}
+	cmd.Flags().BoolVar(&o.strict, "strict", false, "exit 1 if an order was lost or doubled")
+	cmd.Flags().BoolVar(&o.draw, "draw", false, "draw the timeline instead of printing STEP events (the default on a terminal)")
+	return cmd
+}
+
+// drawVariable is how `lab demo` asks for the drawing through its pipe.
+const drawVariable = "LAB_DRAW"
+
+func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptions) error {
+	namespace, err := a.namespace()
+	if err != nil {
+		return err
+	}
+	report, err := a.gatherEvidence(ctx, namespace)
+	if err != nil {
+		return err
+	}
+	orders := report.Orders
+	if len(wanted) > 0 {
+		orders = slices.DeleteFunc(orders, func(o evidence.Order) bool { return o.BusinessID != wanted[0] && o.Name != wanted[0] })
+		if len(orders) == 0 {
+			return usagef("The namespace %s has no order %q. List them with `lab evidence --namespace %[1]s`.", namespace.Name(), wanted[0])
+		}
+	} else if len(orders) == 0 {
+		a.say("The namespace %s has no orders. `lab namespaces` lists those that do.", namespace.Name())
+	}
+	for _, found := range orders {
+		if len(wanted) > 0 {
+			a.showTimeline(found, o.draw && !a.printer.JSON)
+		}
+		a.emit(found.Event())
+	}
+	totals := evidence.Total(orders)
+	a.emit(totals.Event())
+	if o.strict && totals.In[evidence.Lost]+totals.Doubled > 0 {
+		return fmt.Errorf("%d lost and %d doubled. See how with `lab evidence ID --namespace %s`.", totals.In[evidence.Lost], totals.Doubled, namespace.Name())
+	}
+	return nil
+}
+
+func (a *app) showTimeline(o evidence.Order, draw bool) {
+	if draw {
+		a.print(o.Draw())
+		return
+	}
+	for _, step := range o.StepEvents() {
+		a.emit(step)
+	}
+}
+
+func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace) (evidence.Report, error) {
+	h, err := home.Locate()
+	if err != nil {
+		return evidence.Report{}, err
+	}
+	bar := a.startProgress("reading evidence", unknownTotal)
+	defer bar.stop()
+	// The broker first: whatever has left it by then is in the logs that are read after.
+	holdings, err := a.survey(ctx, namespace)
+	switch {
+	case errors.Is(err, messaging.ErrCannotManage):
+		a.say("Note: your login may not list the broker's queues, so unfinished orders are unknown. `browse` shows what is waiting.")
+	case exit.CodeOf(err) == exit.NoBroker:
+		a.say("Note: unfinished orders are unknown. %v", err)
+	case err != nil:
+		return evidence.Report{}, err
+	}
+	logs := evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick}
+	if err := logs.Refresh(); err != nil {
+		return evidence.Report{}, err
+	}
+	report := logs.Judge(holdings, nil)
+	if report.Damaged > 0 {
+		a.say("Note: %d line(s) of the logs cannot be read, so counts may be low and nothing is called lost.", report.Damaged)
+	}
+	return report, ctx.Err()
+}
+
+func (a *app) survey(ctx context.Context, namespace order.Namespace) (*evidence.Holdings, error) {
+	broker, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer broker.Close()
+	return evidence.Survey(ctx, broker, namespace)
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+const unknownTotal = -1
+
+// progress is a bar on the terminal, for a long command whose events go elsewhere.
+type progress struct {
+	count atomic.Int64
+	stop  func() // erases the bar; safe to call again
+}
+
+func (p *progress) tick() { p.count.Add(1) }
+
+func (s *streams) startProgress(doing string, total int) *progress {
+	p := &progress{stop: func() {}}
+	if isTerminal(os.Stdout) || !isTerminal(os.Stderr) {
+		return p
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	p.stop = sync.OnceFunc(func() {
+		close(stopping)
+		<-stopped
+	})
+	go func() {
+		defer close(stopped)
+		var bar *progressbar.ProgressBar
+		for wait := 400 * time.Millisecond; ; wait = 100 * time.Millisecond { // A quick command shows none.
+			select {
+			case <-time.After(wait):
+			case <-stopping:
+				if bar != nil {
+					_ = bar.Clear()
+				}
+				return
+			}
+			if bar == nil {
+				bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetDescription(doing),
+					progressbar.OptionShowCount(), progressbar.OptionSetWidth(30), progressbar.OptionSetSpinnerChangeInterval(0))
+			}
+			_ = bar.Set64(p.count.Load())
+		}
+	}()
+	return p
+}

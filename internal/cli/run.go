@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/engine"
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/home"
+	"acklab/internal/transcript"
+	"acklab/internal/worksheet"
+)
+
+// playOptions are the flags that run and demo share.
+type playOptions struct {
+	engine         func() (string, error)
+	step, show     bool
+	pause, timeout time.Duration
+}
+
+func (o *playOptions) addFlags(cmd *cobra.Command) {
+	o.engine, o.timeout = engineFlag(cmd), 2*time.Minute
+	cmd.Flags().BoolVar(&o.step, "step", false, "show each command, and wait for Enter before it")
+	millisVar(cmd.Flags(), &o.pause, "pause", "wait this long before each command")
+	millisVar(cmd.Flags(), &o.timeout, "timeout", "the longest that one command may take")
+}
+
+// throwawayEngine is the engine for a sandbox: the one asked for, else the one that the user's own home last ran.
+func throwawayEngine(asked func() (string, error)) (string, error) {
+	name, err := asked()
+	if h, homeErr := home.Locate(); name == "" && homeErr == nil {
+		record, _ := h.Broker() // A sandbox needs nothing else of that home, so it may be broken.
+		name = record.Engine
+	}
+	return cmp.Or(name, engine.Builtin), err
+}
+
+func (a *app) newRunner(o playOptions) (runner transcript.Runner, err error) {
+	runner.Timeout = o.timeout
+	if runner.Engine, err = throwawayEngine(o.engine); err != nil {
+		return runner, err
+	}
+	if o.show || o.step {
+		runner.Output = a.relay
+	}
+	runner.Before = func(ctx context.Context, command *worksheet.Command) error {
+		if o.show || o.step {
+			a.narrate(a.terminal().Command(command))
+		}
+		if o.step {
+			if _, err := a.ask(ctx, "(Enter runs it) "); err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+		select {
+		case <-time.After(o.pause):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	runner.Binary, err = os.Executable()
+	return runner, err
+}
+
+// relay shows a line that a sandbox's command printed, as that command would have on this terminal.
+func (a *app) relay(line string) {
+	if e, err := event.Parse(line); err == nil {
+		a.emit(e)
+	} else {
+		a.narrate(event.Printable(line) + "\n")
+	}
+}
+
+type runOptions struct {
+	playOptions
+	update bool
+	junit  string
+	repeat int
+}
+
+func (a *app) runCommand() *cobra.Command {
+	o := runOptions{repeat: 1}
+	cmd := &cobra.Command{
+		Use: "run FILE|FOLDER|STATION...", Short: "Replay transcripts on a throwaway broker, and compare the events", Args: takes(1, mostOrders),
+		Example: "  lab run dead-letters --engine artemis\n  lab run my-course/ --junit report.xml",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseClashes(cmd,
+				clash{"update", []string{"repeat"}, "one run decides what is written"},
+				clash{"broker", []string{"engine"}, "--engine picks a throwaway broker"}); err != nil {
+				return err
+			}
+			return a.runTranscripts(cmd.Context(), args, o)
+		},
+	}
+	o.addFlags(cmd)
+	cmd.Flags().BoolVarP(&o.show, "verbose", "v", false, "show each command and its events")
+	cmd.Flags().BoolVar(&o.update, "update", false, "where the events differ, write what was seen into the file")
+	cmd.Flags().StringVar(&o.junit, "junit", "", "write a JUnit report to this `file`")
+	boundedVar(cmd.Flags(), &o.repeat, "repeat", "replay each transcript this many times, to hunt flakes", 1, 100_000)
+	return cmd
+}
+
+func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) (err error) {
+	sources, err := transcript.Load(names...)
+	if err != nil {
+		return err
+	}
+	if o.update && slices.ContainsFunc(sources, func(s transcript.Source) bool { return s.Embedded }) {
+		return usagef("--update needs a file, and a station's name means the copy inside lab. Give a path, such as worksheets/dead-letters.md.")
+	}
+	runner, err := a.newRunner(o.playOptions)
+	if err != nil {
+		return err
+	}
+	runner.Update = o.update
+	// Only the flag: a LAB_BROKER left in the terminal must not send a replay to the class's broker.
+	if a.given("broker") {
+		endpoint, err := a.endpoint()
+		if err != nil {
+			return err
+		}
+		runner.Shared = &endpoint
+	}
+	var outcomes []transcript.Outcome
+	if o.junit != "" {
+		report, createErr := os.Create(o.junit)
+		if createErr != nil {
+			return usagef("The JUnit report cannot be written (%w). Give --junit a file in a folder that exists.", createErr)
+		}
+		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, outcomes), report.Close()) }()
+	}
+	counts := map[string]int{}
+	for range o.repeat {
+		for _, source := range sources {
+			outcome, err := runner.Run(ctx, source)
+			if err != nil {
+				return err
+			}
+			outcomes = append(outcomes, outcome)
+			counts[a.reportOutcome(outcome)]++
+		}
+	}
+	a.emit(event.New("RUN", "passed", counts["PASS"]+counts["UPDATED"], "failed", counts["FAIL"], "skipped", counts["SKIP"]))
+	if counts["FAIL"] > 0 {
+		return exit.Silently(exit.Failure)
+	}
+	return nil
+}
+
+func (a *app) reportOutcome(outcome transcript.Outcome) (verdict string) {
+	e := event.New("PASS", "file", outcome.Label, "commands", outcome.Commands, "ms", outcome.Duration.Milliseconds())
+	switch {
+	case outcome.Skipped != "":
+		e = event.New("SKIP", "file", outcome.Label, "reason", outcome.Skipped)
+	case outcome.Failure != nil:
+		e.Name = "FAIL"
+		a.narrate(event.Printable(fmt.Sprintln(outcome.Failure)))
+	case outcome.Updated > 0:
+		e = event.New("UPDATED", "file", outcome.Label, "commands", outcome.Updated)
+	}
+	a.emit(e)
+	return e.Name
+}

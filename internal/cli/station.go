@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/home"
+	"acklab/internal/order"
+	"acklab/internal/scenario"
+	"acklab/internal/worksheet"
+	"acklab/worksheets"
+)
+
+func (a *app) terminal() worksheet.Terminal {
+	return worksheet.Terminal{Program: a.program, Colour: a.printer.Colour}
+}
+
+// onStation is a command whose first argument names a worksheet.
+func onStation(use, short string, mostArgs int, run func(ctx context.Context, sheet *worksheet.Sheet, rest []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: takes(1, mostArgs), ValidArgs: worksheets.Order(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sheet, err := worksheet.Find(args[0])
+			if err != nil {
+				return err
+			}
+			return run(cmd.Context(), sheet, args[1:])
+		},
+	}
+}
+
+func (a *app) stationsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "stations", Short: "List the course", Args: takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			sheets, err := worksheet.Course()
+			for _, sheet := range sheets {
+				a.print(a.terminal().Paragraph(sheet.Goal+" ("+sheet.Duration+")", fmt.Sprintf("%-18s", sheet.Name), strings.Repeat(" ", 18)))
+			}
+			a.print("\n" + a.terminal().Paragraph("Read one with `lab station setup`, or in a browser with `lab guide`.", "", ""))
+			return err
+		},
+	}
+}
+
+func (a *app) stationCommand() *cobra.Command {
+	var reset, expected bool
+	cmd := onStation("station NAME", "Read a station's worksheet", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+		if reset {
+			return a.resetStation(ctx, sheet)
+		}
+		terminal := a.terminal()
+		terminal.Expected = expected
+		a.print(terminal.Render(withoutSpoilers(sheet, expected)...))
+		return nil
+	})
+	cmd.Flags().BoolVar(&expected, "expected", false, "show the events that each command should print")
+	cmd.Flags().BoolVar(&reset, "reset", false, "clear the station's namespaces, for a second try")
+	return cmd
+}
+
+// withoutSpoilers puts the commands that reveal hints and answers in their place.
+func withoutSpoilers(sheet *worksheet.Sheet, withExpected bool) []worksheet.Part {
+	parts := sheet.Parts[:1:1]
+	for _, section := range sheet.Sections() {
+		switch section.Title {
+		case worksheet.Hints:
+			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("Stuck? There are %d. Take one at a time: `lab hint %s 1`", len(sheet.Hints()), sheet.Name)}}
+		case worksheet.Questions:
+			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("There are %d, with feedback: `lab quiz %s`", len(sheet.Questions()), sheet.Name)}}
+		case worksheet.Run:
+			if !withExpected {
+				section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: "To compare your events with the expected ones, print this page with `--expected`."})
+			}
+		}
+		if section.Title != "" {
+			parts = append(parts, worksheet.Part{Level: 2, Text: section.Title})
+		}
+		parts = append(parts, section.Parts...)
+	}
+	return parts
+}
+
+func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
+	h, err := home.Locate()
+	if err != nil {
+		return err
+	}
+	broker, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer broker.Close()
+	for _, name := range sheet.Namespaces() {
+		namespace, err := order.NewNamespace(a.prefix(), name)
+		if err == nil {
+			err = a.report(scenario.Clear(ctx, broker, h, namespace, true))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) hintCommand() *cobra.Command {
+	return onStation("hint NAME [N]", "Show one of a station's hints", 2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
+		hints := sheet.Hints()
+		if len(hints) == 0 {
+			return usagef("%s has no hints. Try `lab hint dead-letters`.", sheet.Name)
+		}
+		n, err := strconv.Atoi(append(rest, "1")[0])
+		if err != nil || n < 1 || n > len(hints) {
+			return usagef("%s has hints 1 to %d. Start with `lab hint %[1]s 1`.", sheet.Name, len(hints))
+		}
+		parts := append([]worksheet.Part{{Level: 2, Text: hints[n-1].Title}}, hints[n-1].Parts...)
+		if n < len(hints) {
+			parts = append(parts, worksheet.Part{Text: fmt.Sprintf("If that is not enough: `lab hint %s %d`", sheet.Name, n+1)})
+		}
+		a.print(a.terminal().Render(parts...))
+		return nil
+	})
+}
+
+func (a *app) quizCommand() *cobra.Command {
+	return onStation("quiz NAME", "Answer a station's questions; nothing is stored", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+		questions, rightFirstTime := sheet.Questions(), 0
+		if len(questions) == 0 {
+			return usagef("%s has no questions. Try `lab quiz dead-letters`.", sheet.Name)
+		}
+		for i, question := range questions {
+			a.print(a.terminal().Paragraph(question.Text, fmt.Sprintf("%d. ", i+1), "   "))
+			tries, err := a.askUntilRight(ctx, question)
+			if errors.Is(err, io.EOF) {
+				a.say("The quiz ended early: there were no more answers to read.")
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if tries == 1 {
+				rightFirstTime++
+			}
+		}
+		a.print(fmt.Sprintf("%d of %d right at the first try. Nothing was stored.\n", rightFirstTime, len(questions)))
+		return nil
+	})
+}
+
+func (a *app) askUntilRight(ctx context.Context, question worksheet.Question) (tries int, err error) {
+	letters := "abcdefgh"[:len(question.Options)]
+	for i, option := range question.Options {
+		a.print(a.terminal().Paragraph(option.Text, "   "+letters[i:i+1]+") ", "      "))
+	}
+	for {
+		answer, err := a.ask(ctx, "Your answer (a-"+letters[len(letters)-1:]+"): ")
+		if err != nil {
+			return tries, err
+		}
+		i := strings.Index(letters, strings.ToLower(answer))
+		if len(answer) != 1 || i < 0 {
+			continue
+		}
+		tries++
+		if option := question.Options[i]; option.Correct {
+			a.print(a.terminal().Paragraph("Right. "+option.Feedback, "   ", "   ") + "\n")
+			return tries, nil
+		}
+		a.print(a.terminal().Paragraph("Not quite. "+question.Options[i].Feedback, "   ", "   "))
+	}
+}

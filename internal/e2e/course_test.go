@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"acklab/internal/exit"
+	"acklab/worksheets"
+)
+
+func TestTheCourseFitsEightyColumns(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "")
+	commands := []string{"stations", "hint d", "hint dead-letters 2"}
+	for _, name := range worksheets.Order() {
+		commands = append(commands, "station "+name)
+	}
+	for _, command := range commands {
+		for _, line := range l.ok(command).Lines {
+			// A command stays on one line however long it is, so that it can be copied.
+			if utf8.RuneCountInString(line) > 80 && !strings.HasPrefix(line, "./scripts/lab ") {
+				t.Errorf("%s prints %q", command, line)
+			}
+		}
+	}
+}
+
+func TestAStationKeepsItsSpoilersBack(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "")
+	page := strings.Join(l.ok("station d").Lines, "\n")
+	for phrase, shown := range map[string]bool{
+		"\n./scripts/lab s06 consume --count 5 --namespace pilot-retry\n": true, "./scripts/lab hint dead-letters 1": true,
+		"[x]": false, "transaction boundary": false, "reason=invalid-order": false,
+	} {
+		if strings.Contains(page, phrase) != shown {
+			t.Errorf("%q: want shown=%v", phrase, shown)
+		}
+	}
+	if !strings.Contains(strings.Join(l.ok("station d --expected").Lines, "\n"), "reason=invalid-order") {
+		t.Error("--expected shows no events")
+	}
+	l.run("hint d 3").refuses(exit.Usage, "1 to 2")
+	l.run("station nowhere").refuses(exit.Usage, "dead-letters")
+}
+
+func TestTheQuizAnswersEveryChoice(t *testing.T) {
+	t.Parallel()
+	quiz := exec.Command(binary, "quiz", "dead-letters")
+	quiz.Stdin = strings.NewReader("a\n?\nB\na\nb\nc\n")
+	out, err := quiz.Output()
+	if check(t, err); !strings.Contains(string(out), "Not quite. Delivery only lends") || !strings.Contains(string(out), "3 of 4 right") {
+		t.Fatalf("%s", out)
+	}
+}

@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"acklab/internal/exit"
+	"acklab/internal/order"
+)
+
+func TestEveryWorksheetAndDemoReplays(t *testing.T) {
+	t.Parallel()
+	sheets, _ := filepath.Glob(filepath.Join(root, "worksheets", "*.md"))
+	demos, _ := filepath.Glob(filepath.Join(root, "scripts", "demos", "*.md"))
+	if len(sheets) == 0 || len(demos) == 0 {
+		t.Fatal("no transcripts found")
+	}
+	for _, path := range append(sheets, demos...) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			eachEngineIn(t, inNewHome, func(l lab) { l.run("run", path).is(exit.OK, "PASS", "RUN passed=1 failed=0") })
+		})
+	}
+}
+
+func TestTheDemoEndsOnItsEvidence(t *testing.T) {
+	t.Parallel()
+	shown := inNewHome(t, "").ok("demo").says("Crash while holding it", "● message 2")
+	if last := shown.Events[len(shown.Events)-1]; last.Name != "EVIDENCE" || last.Get("done") != "1" {
+		t.Fatal(shown)
+	}
+}
+
+// transcript saves one console block, whose first line is the file's second.
+func (l lab) transcript(lines ...string) string {
+	path := filepath.Join(l.TempDir(), "my transcript.md")
+	check(l.T, os.WriteFile(path, []byte("```console\n"+strings.Join(lines, "\n")+"\n```\n"), 0o600))
+	return path
+}
+
+func TestTheRunnerFailsOnEachKindOfMismatch(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	const two = "$ lab s05 produce --count 2 --id x"
+	for complaint, lines := range map[string][]string{
+		":3: businessId is x-1, not y": {two, "SEND businessId=y", "SEND"},
+		":3: The event has no field":   {two, "SEND colour=red", "SEND"},
+		":4: The event is another":     {two, "SEND", "COMMIT"},
+		":5: An event is missing":      {two, "SEND", "SEND", "SEND"},
+		":3: There is an extra event":  {two, "SEND"},
+		":2: The exit code is another": {two, "...", "[17]"},
+		":4: {m} changed":              {two, "SEND JMSMessageID={m}", "SEND JMSMessageID={m}"},
+		":4: {b} and {a} must differ":  {two, "SEND priorityClass={a}", "SEND priorityClass={b}"},
+		":3: businessId is x-1, not z": {"$ lab s05 consume &", "RECEIVE businessId=z", "...", two, "...", "$ wait"},
+	} {
+		l.run("run", l.transcript(lines...)).is(exit.Failure, "FAIL", "RUN passed=0 failed=1").says("my transcript.md"+complaint, "expected:", "seen:")
+	}
+	l.run("run --timeout 200", l.transcript("$ lab s05 consume --follow")).is(exit.Failure).says(":2:", "still running")
+	l.run("run", l.transcript("# nothing")).refuses(exit.Usage, "nothing to run")
+	l.run("run", l.transcript("$ rm -rf x")).refuses(exit.Usage, ":2:", "no shell")
+	l.run("run no-such-thing").refuses(exit.Usage, "lab stations")
+}
+
+func TestUpdateWritesATranscriptThatHolds(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	path := l.transcript("$ lab s05 produce", "# kept", "$ lab s05 consume --count 2 --fail-first 1 --crash=after-work", "WRONG")
+	l.run("run --update", path).is(exit.OK, "UPDATED commands=2", "RUN")
+	written, err := os.ReadFile(path)
+	check(t, err)
+	for _, phrase := range []string{"SEND businessId={order1} order=order-1 JMSMessageID={message1}", "# kept", "afterMs=0..", "[17]\n```\n"} {
+		if !strings.Contains(string(written), phrase) {
+			t.Fatalf("no %q in\n%s", phrase, written)
+		}
+	}
+	report := filepath.Join(t.TempDir(), "report.xml")
+	l.run("run --repeat 2 --step --junit", report, path, l.transcript("$ lab version")).is(exit.Failure).says("Enter")
+	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="4" failures="2"`) {
+		t.Fatalf("%s", xml)
+	}
+}
+
+func TestARunOnANamedBrokerLeavesItAsItWas(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		mine := l.transcript("$ lab s05 produce --id {x}", "SEND", "$ lab s05 browse", "BROWSE", "SUMMARY queue=lab.default.s05.orders visible=1")
+		controlling := l.transcript("$ lab --json broker stop")
+		l.run("run --broker", l.endpoint().URLWithLogin(), mine, controlling).is(exit.OK, "PASS", "SKIP", "RUN passed=1 skipped=1")
+		queues, err := l.connect().Queues(l.ctx(), func(lane order.Lane) bool { return strings.HasPrefix(lane.Namespace.Prefix(), "run-") })
+		if check(l.T, err); len(queues) > 0 {
+			l.Fatal(queues)
+		}
+	})
+}
+
+func TestAKilledRunLeavesNoBroker(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		l = l.with("TMPDIR=" + l.TempDir())
+		path := l.transcript("$ lab broker start", "BROKER_READY", "$ lab s05 consume --follow --timeout 50")
+		run := l.start("run --verbose", path).await("TIMEOUT")
+		check(l.T, run.OS().Kill())
+		l.with("LAB_BROKER=" + run.SoFar().Events[0].Get("url")).awaitPortClosed()
+	})
+}

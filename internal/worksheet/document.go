@@ -1,0 +1,140 @@
+// Package worksheet reads Markdown files as transcripts, and the course's own as lessons.
+package worksheet
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Error is a fault at one line of a file.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message) }
+
+// Document is a Markdown file, cut at its headings and console blocks.
+type Document struct {
+	Parts []Part
+
+	lines []string
+	form  saved
+}
+
+// Part is a heading, a console block, or the Markdown between them.
+type Part struct {
+	Level int    // of a heading; otherwise 0
+	Text  string // the heading's, or the Markdown
+	Block *Block
+}
+
+// Block is a fenced console block.
+type Block struct {
+	Unordered bool // order matters only within each business ID
+	NoRun     bool // shown, never run
+	Commands  []*Command
+}
+
+// Fences are found by line rather than by a Markdown parser, which takes one that is
+// indented too far for plain text: its commands would then pass without running.
+var (
+	fencePattern   = regexp.MustCompile("^([\\s\\p{Zs}>]*(?:(?:[-*+]|\\d+[.)])\\s+)?)(`{3,}|~{3,})([^`]*)$")
+	headingPattern = regexp.MustCompile(`^(#{1,6})\s+(.*?)\s*$`)
+)
+
+// Parse reads a file as people save it: in any common encoding, with any line ends.
+func Parse(data []byte) (*Document, error) {
+	lines, form, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	doc, proseStart := &Document{lines: lines, form: form}, 0
+	add := func(at, next int, part Part) {
+		if prose := strings.Trim(strings.Join(lines[proseStart:at], "\n"), "\n"); strings.TrimSpace(prose) != "" {
+			doc.Parts = append(doc.Parts, Part{Text: prose})
+		}
+		if proseStart = next; part != (Part{}) {
+			doc.Parts = append(doc.Parts, part)
+		}
+	}
+	for at := 0; at < len(lines); at++ {
+		if heading := headingPattern.FindStringSubmatch(lines[at]); heading != nil {
+			add(at, at+1, Part{Level: len(heading[1]), Text: heading[2]})
+		} else if fence := fencePattern.FindStringSubmatch(lines[at]); fence != nil {
+			block, end, err := readFenced(lines, at, fence)
+			if err != nil {
+				return nil, err
+			}
+			if block != nil {
+				add(at, end+1, Part{Block: block})
+			}
+			at = end
+		}
+	}
+	add(len(lines), len(lines), Part{})
+	return doc, nil
+}
+
+// readFenced reads the block that opens at a line. It is nil unless it is a console block.
+func readFenced(lines []string, at int, opening []string) (block *Block, end int, err error) {
+	for end = at + 1; end < len(lines); end++ {
+		fence := fencePattern.FindStringSubmatch(lines[end])
+		if fence == nil || !strings.HasPrefix(fence[2], opening[2]) {
+			continue
+		}
+		if strings.TrimSpace(fence[3]) != "" {
+			end = len(lines) // The next block opens inside this one.
+		}
+		break
+	}
+	if end == len(lines) {
+		return nil, end, &Error{at + 1, "This code fence is never closed. End its block with a line of " + opening[2] + "."}
+	}
+	words := strings.Fields(strings.ToLower(opening[3]))
+	if len(words) == 0 || words[0] != "console" {
+		return nil, end, nil
+	}
+	block = &Block{Unordered: slices.Contains(words, "unordered"), NoRun: slices.Contains(words, "norun")}
+	for _, word := range words[1:] {
+		if word != "unordered" && word != "norun" {
+			return nil, end, &Error{at + 1, fmt.Sprintf("%q is not a kind of console block. Write `console`, `console unordered` or `console norun`.", word)}
+		}
+	}
+	return block, end, block.read(lines, at+1, end, strings.Contains(opening[1], ">"))
+}
+
+// Commands lists those that a replay runs, in order.
+func (d *Document) Commands() []*Command {
+	var commands []*Command
+	for _, part := range d.Parts {
+		if part.Block != nil && !part.Block.NoRun {
+			commands = append(commands, part.Block.Commands...)
+		}
+	}
+	return commands
+}
+
+// Rewritten is the file with new expected lines under some commands, and all else as it was saved.
+func (d *Document) Rewritten(expected map[*Command][]string) ([]byte, error) {
+	lines := slices.Clone(d.lines)
+	for _, command := range slices.Backward(d.Commands()) {
+		fresh, changed := expected[command]
+		if !changed {
+			continue
+		}
+		var replacement []string
+		for _, line := range fresh {
+			replacement = append(replacement, command.margin+line)
+		}
+		for _, line := range lines[command.Line:command.lastLine] {
+			if strings.HasPrefix(strings.TrimLeft(line, " \t>"), "#") {
+				replacement = append(replacement, line) // Comments are the author's.
+			}
+		}
+		lines = slices.Replace(lines, command.Line, command.lastLine, replacement...)
+	}
+	return d.form.encode(lines)
+}
