@@ -99,7 +99,11 @@ func (a *artemis) managementLost(ctx context.Context, cause error) error {
 		a.replies = nil // Late replies must not answer the next call.
 		return cause
 	}
-	if !strings.Contains(cause.Error(), "does not have permission") {
+	if strings.Contains(cause.Error(), "AMQ229119") { // A management request is a send too.
+		return errors.New("Artemis refuses every request, because its disk is full (AMQ229119). Free some space there, then run this again.")
+	}
+	// A login that may send but not manage gets only AMQ339011, "Error sending message", with no cause.
+	if !strings.Contains(cause.Error(), "does not have permission") && !strings.Contains(cause.Error(), "AMQ339011") {
 		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
 	}
 	conn, err := stomp.Dial(ctx, a.endpoint) // The refusal ended the connection.

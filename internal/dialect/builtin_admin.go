@@ -58,6 +58,12 @@ func (b *builtin) Stats(ctx context.Context, queue string) (messaging.Stats, err
 	}, err
 }
 
+// KeepsDeadLetters needs only the address: this broker makes its queue on demand.
+func (b *builtin) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
+	stats, err := b.Stats(ctx, queue)
+	return stats.DeadLetterAddress != "", err
+}
+
 func (b *builtin) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
 	var listing messaging.Listing
 	inbox := b.conn.NewInbox()

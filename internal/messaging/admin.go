@@ -61,6 +61,8 @@ type Admin interface {
 	Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]Counts, error)
 	// Stats describes one queue.
 	Stats(ctx context.Context, queue string) (Stats, error)
+	// KeepsDeadLetters reports whether a message that uses up its attempts on the queue reaches another.
+	KeepsDeadLetters(ctx context.Context, queue string) (bool, error)
 	// List looks at a queue. It works without the manage permission, but for AllHeaders.
 	List(ctx context.Context, queue string, depth Depth) (Listing, error)
 	// Settle waits briefly for the deliveries of a consumer that just died to come back.

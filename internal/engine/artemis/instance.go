@@ -24,8 +24,8 @@ var pluginClass []byte
 //go:embed etc
 var etcTemplates embed.FS
 
-// minDiskFree is the room, in bytes, below which the broker refuses sends.
-const minDiskFree = 50 << 20
+// MinDiskFree is the room, in bytes, below which the broker refuses sends.
+const MinDiskFree = 50 << 20
 
 // settings fills the templates in etc.
 type settings struct {
@@ -41,7 +41,7 @@ func settingsFor(config Config) settings {
 		User:            config.User,
 		Password:        config.Password,
 		ClusterPassword: rand.Text(),
-		MinDiskFree:     minDiskFree,
+		MinDiskFree:     MinDiskFree,
 	}
 }
 

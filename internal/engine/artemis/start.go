@@ -83,9 +83,9 @@ func checkPort(port int) error {
 
 // checkDisk spares the user a broker that starts and then refuses every send.
 func checkDisk(dir string) error {
-	if free, err := proc.FreeBytes(dir); err == nil && free < minDiskFree {
+	if free, err := proc.FreeBytes(dir); err == nil && free < MinDiskFree {
 		return exit.Errorf(exit.Failure, "The disk that holds %s has %d MB free, and Artemis needs %d MB. Free some space, then try again.",
-			dir, free>>20, minDiskFree>>20)
+			dir, free>>20, MinDiskFree>>20)
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func checkDisk(dir string) error {
 func javaArguments(home, instance string) []string {
 	home, instance = proc.PlainPath(home), proc.PlainPath(instance)
 	return []string{
-		"-Xms128m", "-Xmx1g", "-XX:+ExitOnOutOfMemoryError",
+		"-Xms128m", "-Xmx2g", "-XX:+ExitOnOutOfMemoryError",
 		// On two cores, the optimising compiler and a concurrent collector cost more than they give.
 		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
 		"-XX:-UsePerfData", // A killed JVM would leave its file behind.

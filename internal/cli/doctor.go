@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/doctor"
+	"acklab/internal/engine"
+	"acklab/internal/exit"
+	"acklab/internal/home"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var chosenEngine func() (string, error)
+	cmd := inHome("doctor", "Check this machine, then measure the broker with a throwaway order", func(ctx context.Context, h home.Home) error {
+		prefix, err := a.ownPrefix()
+		if err != nil {
+			return err
+		}
+		name, err := chosenEngine()
+		if err != nil {
+			return err
+		}
+		if _, err := a.endpoint(); exit.CodeOf(err) == exit.Usage {
+			return err
+		}
+		// With somebody else's broker, what this home last ran is beside the point.
+		if record, err := h.Broker(); name == "" && a.brokerURL() == "" && err == nil {
+			name = record.Engine
+		}
+		exam := doctor.Exam{Home: h, Prefix: prefix, Artemis: name == engine.Artemis, Connect: a.connect, Emit: a.emit, Say: a.say}
+		return exam.Run(ctx)
+	})
+	chosenEngine = engineFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/home"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/scenario"
+)
+
+// ownPrefix is the checked prefix, for commands that act on no one namespace.
+func (s *settings) ownPrefix() (string, error) {
+	namespace, err := order.NewNamespace(s.prefix(), "default")
+	return namespace.Prefix(), err
+}
+
+func (a *app) namespacesCommand() *cobra.Command {
+	return inHome("namespaces", "List your namespaces, with the messages that each holds", func(ctx context.Context, h home.Home) error {
+		prefix, err := a.ownPrefix()
+		if err != nil {
+			return err
+		}
+		broker, err := a.connect(ctx)
+		if err != nil {
+			return err
+		}
+		defer broker.Close()
+		namespaces, err := scenario.Namespaces(ctx, broker, h, prefix)
+		for _, namespace := range namespaces {
+			a.emit(namespace)
+		}
+		switch {
+		case errors.Is(err, messaging.ErrCannotManage):
+			a.say("Note: your login lacks the broker's manage permission, so only namespaces with files in this lab home are listed. " +
+				"Look into one with `browse`.")
+			return nil
+		case err == nil && len(namespaces) == 0:
+			a.say("You have no namespace yet. Make one with `lab s05 produce --namespace demo`.")
+		}
+		return err
+	})
+}
+
+func (a *app) clearCommand() *cobra.Command {
+	var force bool
+	cmd := inHome("clear", "Remove a namespace: its queues, policy, evidence and ledger", func(ctx context.Context, h home.Home) error {
+		namespace, err := a.namespace()
+		if err != nil {
+			return err
+		}
+		broker, err := a.connect(ctx)
+		if err != nil {
+			return err
+		}
+		defer broker.Close()
+		cleared, err := scenario.Clear(ctx, broker, h, namespace, force)
+		if cleared.Get("existed") == "false" {
+			a.say("There is no namespace %s, so there was nothing to remove. `lab namespaces` lists yours.", namespace.Name())
+		}
+		return a.report(cleared, err)
+	})
+	cmd.Example = "  lab clear --namespace pilot-ack"
+	// A name typed as an argument must never be taken for "clear the default namespace".
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return usagef("%q was not expected here. Name the namespace with a flag, as in `lab clear --namespace pilot-ack`.", args[0])
+		}
+		return nil
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "remove it even while it holds messages")
+	return cmd
+}

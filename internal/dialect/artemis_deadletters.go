@@ -1,0 +1,25 @@
+package dialect
+
+import "context"
+
+// KeepsDeadLetters looks behind the address: with no queue bound to it, Artemis drops the dead letter.
+func (a *artemis) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
+	var settings struct {
+		DeadLetterAddress             string
+		AutoCreateDeadLetterResources bool
+	}
+	err := a.manage(ctx, operation("broker", "getAddressSettingsAsJSON", queue).intoEmbedded(&settings))
+	if err != nil || settings.DeadLetterAddress == "" {
+		return false, err
+	}
+	if settings.AutoCreateDeadLetterResources {
+		return true, nil
+	}
+	var bound []string
+	bindings := operation("address."+settings.DeadLetterAddress, "getBindingNames")
+	bindings.result = &bound
+	if err = a.manage(ctx, bindings); isMissingQueue(err) {
+		return false, nil
+	}
+	return len(bound) > 0, err
+}
