@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
+
+	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/messaging"
 	"acklab/internal/order"
@@ -55,7 +58,7 @@ func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth)
 	// A listing misses a message that is between states, so it must agree with the counts on both sides of it.
 	listing, before := messaging.Listing{}, counts[0]
 	agreed, err := poll(ctx, time.Second, func() (bool, error) {
-		if listing, err = a.listOnce(ctx, queue, depth); err != nil {
+		if listing, err = a.listOnce(ctx, queue, depth, before.Visible); err != nil {
 			return false, err
 		}
 		agrees := listing.Counts == before && len(listing.Ready) == before.Visible &&
@@ -63,24 +66,54 @@ func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth)
 		before = listing.Counts
 		return agrees, nil
 	})
-	listing.Visible, listing.Moving = len(listing.Ready), !agreed
+	listing.Visible, listing.Moving = len(listing.Ready), !agreed && err == nil
 	return listing, err
 }
 
-func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
-	var ready, scheduled []listed
-	var delivering []struct{ Elements []listed }
-	calls := []call{operation("queue."+queue, "listMessagesAsJSON", "").intoEmbedded(&ready)}
-	if depth == messaging.AllHeaders {
-		calls = append(calls,
-			operation("queue."+queue, "listScheduledMessagesAsJSON").intoEmbedded(&scheduled),
-			operation("queue."+queue, "listDeliveringMessagesAsJSON").intoEmbedded(&delivering))
+// sliceSize keeps one reply within the broker's heap: 200,000 messages at once left a 1 GB Artemis unresponsive.
+const sliceSize = 50_000
+
+// listReady lists a deep queue in slices. Artemis's JSON listing has no offset, but any message's timestamp can deal it to one.
+func (a *artemis) listReady(ctx context.Context, queue string, expected int) ([]listed, error) {
+	parts := max(1, (expected+sliceSize-1)/sliceSize)
+	var ready []listed
+	for part := range parts {
+		filter := ""
+		if parts > 1 {
+			filter = fmt.Sprintf("AMQTimestamp %% %d = %d", parts, part)
+		}
+		var slice []listed
+		list := operation("queue."+queue, "listMessagesAsJSON", filter).intoEmbedded(&slice)
+		list.slow = true
+		if err := a.manage(ctx, list); err != nil {
+			return nil, err
+		}
+		ready = append(ready, slice...)
 	}
-	for i := range calls {
-		calls[i].slow = true
+	if parts > 1 { // By priority, then by arrival. The IDs are numbers.
+		slices.SortFunc(ready, func(x, y listed) int {
+			return cmp.Or(cmp.Compare(y.Priority, x.Priority), len(x.BrokerID)-len(y.BrokerID), cmp.Compare(x.BrokerID, y.BrokerID))
+		})
 	}
-	if err := a.manage(ctx, calls...); err != nil {
+	return ready, nil
+}
+
+func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected int) (messaging.Listing, error) {
+	ready, err := a.listReady(ctx, queue, expected)
+	if err != nil {
 		return messaging.Listing{}, err
+	}
+	var scheduled []listed
+	var delivering []struct{ Elements []listed }
+	if depth == messaging.AllHeaders {
+		calls := []call{
+			operation("queue."+queue, "listScheduledMessagesAsJSON").intoEmbedded(&scheduled),
+			operation("queue."+queue, "listDeliveringMessagesAsJSON").intoEmbedded(&delivering),
+		}
+		calls[0].slow, calls[1].slow = true, true
+		if err := a.manage(ctx, calls...); err != nil {
+			return messaging.Listing{}, err
+		}
 	}
 	counts, err := a.counts(ctx, queue)
 	if err != nil {
@@ -92,12 +125,19 @@ func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.De
 	return messaging.Listing{Counts: counts[0], Ready: storedFrom(ready), NotReady: storedFrom(scheduled)}, nil
 }
 
+// mostPeeked is what the broker's heap can hold at once, paged or not, at about 4 KB each.
+const mostPeeked = 250_000
+
 // peek takes every ready message and gives them all back uncounted. It is the
 // only way to bodies: Artemis ignores browser:true, and consumes.
 func (a *artemis) peek(ctx context.Context, queue string, counts messaging.Counts) (messaging.Listing, error) {
 	listing := messaging.Listing{Counts: counts}
 	if counts.Visible == 0 {
 		return listing, nil
+	}
+	if counts.Visible > mostPeeked {
+		return listing, fmt.Errorf("%s has %d messages, and Artemis could run out of memory showing the bodies of more than %d. "+
+			"Use `browse` without --body.", queue, counts.Visible, mostPeeked)
 	}
 	conn, err := stomp.Dial(ctx, a.endpoint)
 	if err != nil {
@@ -108,19 +148,36 @@ func (a *artemis) peek(ctx context.Context, queue string, counts messaging.Count
 	if err != nil {
 		return listing, err
 	}
-	quiet := 2 * time.Second // A worker took the rest.
-	if counts.Visible == messaging.Unknown {
-		quiet = 500 * time.Millisecond // Only silence marks the end.
-	}
-	for err == nil && len(listing.Ready) != counts.Visible {
-		f, nextErr := inbox.Next(ctx, quiet)
-		if err = nextErr; err == nil {
-			listing.Ready = append(listing.Ready, readArtemis(f))
+	for len(listing.Ready) != counts.Visible {
+		f, err := a.nextPeeked(ctx, inbox, queue, counts.Visible != messaging.Unknown)
+		if err != nil {
+			break
 		}
+		listing.Ready = append(listing.Ready, readArtemis(f))
 	}
+	listing.Moving = len(listing.Ready) < counts.Visible && ctx.Err() == nil && conn.Err() == nil
 	if err := conn.Do(inbox.Unsubscribe()); err != nil {
 		return listing, fmt.Errorf("%s could not be read to its end: %w. Its first message may be charged an attempt; run this again.", queue, err)
 	}
 	listing.Visible, listing.Held = len(listing.Ready), len(listing.Ready) > 0
 	return listing, ctx.Err()
+}
+
+// nextPeeked does not take silence for the end where it can ask: a deep queue pauses the broker for seconds.
+func (a *artemis) nextPeeked(ctx context.Context, inbox *stomp.Inbox, queue string, counted bool) (*frame.Frame, error) {
+	if !counted {
+		return inbox.Next(ctx, 500*time.Millisecond)
+	}
+	f, err := inbox.Next(ctx, time.Second)
+	if !errors.Is(err, stomp.ErrNoMessage) {
+		return f, err
+	}
+	counts, err := a.counts(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	if counts[0].Visible == 0 { // The rest are on their way, or a worker took them.
+		return inbox.Next(ctx, 2*time.Second)
+	}
+	return inbox.Next(ctx, inbox.Conn.Patience)
 }

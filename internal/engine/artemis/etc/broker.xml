@@ -56,7 +56,7 @@
     <max-disk-usage>-1</max-disk-usage>
     <min-disk-free>{{.MinDiskFree}}</min-disk-free>
     <disk-scan-period>1000</disk-scan-period>
-    <!-- A fifth of the heap: an order takes twice the memory that Artemis accounts for. -->
+    <!-- A tenth of the heap: an order takes twice what Artemis accounts for, and reading bodies loads a paged queue whole. -->
     <global-max-size>200M</global-max-size>
 
     <!-- To the analyser, a laptop that slept looks like a broker that hung. -->
