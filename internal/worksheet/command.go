@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/mattn/go-shellwords"
+	"golang.org/x/text/unicode/norm"
 
 	"acklab/internal/event"
 )
@@ -49,13 +50,20 @@ func (b *Block) read(lines []string, start, end int, quoted bool) error {
 	for at := start; at < end; at++ {
 		body := strings.TrimLeftFunc(lines[at], func(r rune) bool { return unicode.IsSpace(r) || (quoted && r == '>') })
 		margin := strings.TrimSuffix(lines[at], body)
-		// Web pages and word processors paste these in place of spaces.
-		line := strings.TrimSpace(strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(body))
+		line := unpaste(body)
 		if err := b.readLine(line, margin, at+1); err != nil {
 			return &Error{at + 1, err.Error()}
 		}
 	}
 	return nil
+}
+
+var colourPattern = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// unpaste undoes what copying does unseen: odd spaces, colour codes, and accents split from their letters.
+func unpaste(line string) string {
+	line = strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(colourPattern.ReplaceAllString(line, ""))
+	return norm.NFC.String(strings.TrimSpace(line))
 }
 
 func (b *Block) readLine(line, margin string, number int) error {
