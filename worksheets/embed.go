@@ -10,5 +10,5 @@ var Files embed.FS
 
 // Order lists the worksheets as they are taught.
 func Order() []string {
-	return []string{"setup", "dead-letters", "recap"}
+	return []string{"setup", "dead-letters", "ack-modes", "persistence", "redelivery-delay", "once-only", "recap"}
 }

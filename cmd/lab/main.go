@@ -7,12 +7,14 @@ import (
 	"acklab/internal/cli"
 	"acklab/internal/kit"
 	"acklab/solutions/deadletters"
+	"acklab/solutions/onceonly"
 )
 
 func main() {
 	os.Exit(cli.Main(kit.Course{
 
-		Handle: deadletters.Handle,
-		Replay: deadletters.Replay,
+		Handle:     deadletters.Handle,
+		Replay:     deadletters.Replay,
+		HandleOnce: onceonly.Handle,
 	}))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func (a *app) brokerCommand() *cobra.Command {
 	return group("broker", "Start, inspect and stop this lab home's broker",
 		a.brokerStartCommand(), a.brokerStopCommand(), a.brokerResetCommand(), a.brokerInstallCommand(),
 		inHome("status", "Say whether the broker is running, and where", a.brokerStatus),
-		inHome("log", "Reprint the broker's events", a.brokerLog),
+		a.brokerLogCommand(),
 		inHome("url", "Print the broker's URL with its login, for other STOMP clients", a.brokerURLWithLogin))
 }
 
@@ -146,19 +145,6 @@ func (a *app) brokerInstallCommand() *cobra.Command {
 
 func (a *app) brokerStatus(ctx context.Context, h home.Home) error {
 	return a.report(engine.Status(ctx, h))
-}
-
-func (a *app) brokerLog(_ context.Context, h home.Home) error {
-	_, _, err := event.ReadLog(h.BrokerLog(), 0, func(e event.Event) {
-		if e.Name != event.LogStart {
-			a.emit(e)
-		}
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		a.say("This lab home's broker has logged nothing yet. Start it with `lab broker start`.")
-		return nil
-	}
-	return err
 }
 
 func (a *app) brokerURLWithLogin(_ context.Context, h home.Home) error {

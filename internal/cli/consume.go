@@ -2,15 +2,19 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/messaging"
+	"acklab/internal/order"
 	"acklab/internal/scenario"
 )
 
 func (a *app) consumeCommand(name string) *cobra.Command {
-	o := scenario.ConsumeOptions{Count: 1, Timeout: defaultTimeout}
+	o := scenario.ConsumeOptions{Count: 1, Timeout: defaultTimeout, OnInvalid: scenario.InvalidRollback, Dedupe: scenario.DedupeBusinessID}
+	o.Session = messaging.Options{Mode: messaging.Transacted, Batch: 1}
 	cmd := &cobra.Command{
 		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to", Args: takes(0, 0),
 		Example: "  lab " + name + " consume --count 1 --crash --namespace demo",
@@ -31,9 +35,24 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	millisVar(flags, &o.Work.WorkTime, "work", "how long the work on each order takes")
 	flags.BoolVar(&o.Work.FailAll, "rollback", false, "fail every delivery")
 	boundedVar(flags, &o.Work.FailFirst, "fail-first", "fail the first N deliveries of this run", 0, mostOrders)
+	millisVar(flags, &o.Work.FailFor, "fail-for", "fail the deliveries of an outage this long, which begins at the first")
 	flags.BoolVar(&o.NoAck, "no-ack", false, "receive, then close cleanly without working or confirming")
 	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", scenario.CrashBeforeWork, scenario.CrashAfterWork)
 	flags.Lookup("crash").NoOptDefVal = scenario.CrashBeforeWork
+	choiceVar(flags, &o.Session.Mode, "ack", "how deliveries are confirmed",
+		messaging.Transacted, messaging.Auto, messaging.DupsOK, messaging.Client, messaging.Individual)
+	flags.BoolVar(&o.Session.Listener, "listener", false, "work in a listener: auto then confirms after the work, and a failure is redelivered")
+	boundedVar(flags, &o.Session.Batch, "batch", "deliveries to one commit or acknowledgement (transacted, dups-ok, client)", 1, 100_000)
+	flags.StringVar(&o.AckOnly, "ack-only", "", "receive all, then work on and acknowledge only this `order` (client, individual)")
+	millisVar(flags, &o.Session.AckTimeout, "ack-timeout", "give back a delivery left unacknowledged this long (client, individual)")
+	if name != order.Acknowledgement {
+		choiceVar(flags, &o.OnInvalid, "on-invalid", "roll an invalid order back, or commit it with a notice on errors",
+			scenario.InvalidRollback, scenario.InvalidReport)
+	}
+	if name == order.OnceOnly {
+		choiceVar(flags, &o.Dedupe, "dedupe", "the key by which the ledger spots a repeat",
+			scenario.DedupeBusinessID, scenario.DedupeMessageID, scenario.DedupeNone)
+	}
 	return cmd
 }
 
@@ -41,11 +60,39 @@ func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
 	switch {
 	case o.Timeout < time.Millisecond:
 		return usagef("--timeout 0 leaves no time for a delivery. Give a longer one, or add --follow to wait without end.")
+	case o.AckOnly != "" && o.Count == 0:
+		return usagef("--ack-only waits for the last delivery, and --follow alone has none. Add --count.")
 	case o.Crash != "" && o.Count == 0:
 		return usagef("--crash dies on the last delivery, and --follow alone has none. Add --count.")
 	}
+	if err := checkMode(o); err != nil {
+		return err
+	}
 	return refuseClashes(cmd,
 		clash{"crash", []string{"rollback", "no-ack"}, "a process that dies tells the broker nothing"},
-		clash{"rollback", []string{"fail-first"}, "--rollback already fails every delivery"},
-		clash{"no-ack", []string{"rollback", "fail-first", "work"}, "--no-ack only receives and closes"})
+		clash{"rollback", []string{"fail-first", "fail-for"}, "--rollback already fails every delivery"},
+		clash{"no-ack", []string{"rollback", "fail-first", "fail-for", "work", "ack-only", "batch", "listener"}, "--no-ack only receives and closes"},
+		clash{"ack-only", []string{"batch", "listener"}, "--ack-only receives all first, and acknowledges once"})
+}
+
+// checkMode refuses a flag that means nothing in the chosen acknowledgement mode.
+func checkMode(o scenario.ConsumeOptions) error {
+	in := func(modes ...messaging.Mode) bool { return slices.Contains(modes, o.Session.Mode) }
+	byHand := in(messaging.Client, messaging.Individual)
+	for _, rule := range []struct {
+		broken    bool
+		flag, why string
+	}{
+		{o.Work.FailAll && !in(messaging.Transacted), "--rollback", "only a transaction can roll back. Use --fail-first N to fail the work"},
+		{o.OnInvalid == scenario.InvalidReport && !in(messaging.Transacted), "--on-invalid report", "the notice needs a transaction. Drop --ack"},
+		{o.NoAck && in(messaging.Auto, messaging.DupsOK), "--no-ack", "that mode acknowledges by itself. Use --ack client"},
+		{o.Session.Batch > 1 && in(messaging.Auto, messaging.Individual), "--batch", "that mode confirms one at a time. Use --ack dups-ok or client"},
+		{o.AckOnly != "" && !byHand, "--ack-only", "the worker must choose what to acknowledge. Use --ack client or individual"},
+		{o.Session.AckTimeout > 0 && !byHand, "--ack-timeout", "it times a worker's own acknowledgement. Use --ack client or individual"},
+	} {
+		if rule.broken {
+			return usagef("%s contradicts --ack %s: %s.", rule.flag, o.Session.Mode, rule.why)
+		}
+	}
+	return nil
 }

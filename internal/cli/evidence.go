@@ -12,6 +12,7 @@ import (
 	"acklab/internal/evidence"
 	"acklab/internal/exit"
 	"acklab/internal/home"
+	"acklab/internal/ledger"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 )
@@ -51,7 +52,7 @@ func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptio
 	if len(wanted) > 0 {
 		orders = slices.DeleteFunc(orders, func(o evidence.Order) bool { return o.BusinessID != wanted[0] && o.Name != wanted[0] })
 		if len(orders) == 0 {
-			return usagef("The namespace %s has no order %q. List them with `lab evidence --namespace %[1]s`.", namespace.Name(), wanted[0])
+			return usagef("The namespace %s has no order %q. Check --namespace against `lab namespaces`, or leave the argument out.", namespace.Name(), wanted[0])
 		}
 	} else if len(orders) == 0 {
 		a.say("The namespace %s has no orders. `lab namespaces` lists those that do.", namespace.Name())
@@ -101,7 +102,11 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace) (ev
 	if err := logs.Refresh(); err != nil {
 		return evidence.Report{}, err
 	}
-	report := logs.Judge(holdings, nil)
+	effects, err := ledger.Read(h, namespace)
+	if err != nil {
+		return evidence.Report{}, err
+	}
+	report := logs.Judge(holdings, ledger.ByBusinessID(effects))
 	if report.Damaged > 0 {
 		a.say("Note: %d line(s) of the logs cannot be read, so counts may be low and nothing is called lost.", report.Damaged)
 	}

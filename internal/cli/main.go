@@ -30,7 +30,9 @@ func Main(course kit.Course) int {
 		err = broken.explain()
 	}
 	code := exit.CodeOf(err)
-	if err != nil && err.Error() != "" && code != exit.Interrupted {
+	if code == exit.Interrupted {
+		a.say("Interrupted. Whatever was not confirmed is still with the broker.")
+	} else if err != nil && err.Error() != "" {
 		a.say("%s", err)
 	}
 	return int(code)

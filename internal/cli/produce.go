@@ -29,6 +29,9 @@ func (a *app) produceCommand(name string) *cobra.Command {
 	boundedVar(flags, &o.Count, "count", "how many orders", 1, mostOrders)
 	flags.StringVar(&o.ID, "id", "", "the business `ID`; with several orders, ID-1, ID-2, ...")
 	boundedVar(flags, &o.Invalid, "invalid", "give order-N priorityClass=invalid; 0 for none", 0, mostOrders)
+	if name == order.OnceOnly {
+		boundedVar(flags, &o.Declined, "declined", "give order-N a card that is declined", 0, mostOrders)
+	}
 	flags.BoolVar(&o.NonPersistent, "non-persistent", false, "keep the orders in the broker's memory only")
 	millisVar(flags, &o.TTL, "ttl", "time to live, after which an order moves to the expiry queue")
 	boundedVar(flags, &o.Priority, "priority", "0 to 9; higher is delivered first", 0, 9)
@@ -39,8 +42,10 @@ func (a *app) produceCommand(name string) *cobra.Command {
 }
 
 func checkProduce(cmd *cobra.Command, o scenario.ProduceOptions) error {
-	if cmd.Flags().Changed("invalid") && o.Invalid > o.Count {
-		return usagef("--invalid %d names an order that --count %d does not send. Raise --count, or lower --invalid.", o.Invalid, o.Count)
+	for flag, number := range map[string]int{"invalid": o.Invalid, "declined": o.Declined} {
+		if cmd.Flags().Changed(flag) && number > o.Count {
+			return usagef("--%s %d names an order that --count %d does not send. Raise --count, or lower --%[1]s.", flag, number, o.Count)
+		}
 	}
 	return checkID(cmd, o.ID)
 }

@@ -30,8 +30,9 @@ func (a *app) rootCommand() *cobra.Command {
 	addSection(root, "Scenarios:",
 		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),
 		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"),
+		a.scenarioCommand(order.OnceOnly, "Once-only effects: the work is a row in a ledger"),
 		a.evidenceCommand())
-	addSection(root, "The broker:", a.brokerCommand(), a.doctorCommand(), a.namespacesCommand(), a.clearCommand())
+	addSection(root, "The broker:", a.brokerCommand(), a.policyCommand(), a.doctorCommand(), a.namespacesCommand(), a.clearCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

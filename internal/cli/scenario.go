@@ -20,7 +20,11 @@ import (
 const defaultTimeout = 5 * time.Second
 
 func (a *app) scenarioCommand(name, short string) *cobra.Command {
-	return group(name, short, a.produceCommand(name), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name))
+	cmd := group(name, short, a.produceCommand(name), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name), a.statsCommand())
+	if name == order.OnceOnly {
+		cmd.AddCommand(a.ledgerCommand())
+	}
+	return cmd
 }
 
 // meter says what a command's progress bar counts.
@@ -82,6 +86,18 @@ func (a *app) browseCommand(name string) *cobra.Command {
 	flags.BoolVar(&o.Body, "body", false, "show each message's body")
 	boundedVar(flags, &o.WaitFor, "wait-for", "first wait until this many are visible", 0, mostOrders)
 	millisVar(flags, &o.Timeout, "timeout", "how long --wait-for waits")
+	return cmd
+}
+
+func (a *app) statsCommand() *cobra.Command {
+	target := order.Orders
+	cmd := &cobra.Command{
+		Use: "stats", Short: "Show a queue's counts and settings", Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.inLane(cmd, meter{}, func(ctx context.Context, run scenario.Run) error { return run.Stats(ctx, target) })
+		},
+	}
+	choiceVar(cmd.Flags(), &target, "target", "the queue to look at", order.Targets()...)
 	return cmd
 }
 

@@ -76,9 +76,11 @@ func withoutSpoilers(sheet *worksheet.Sheet, withExpected bool) []worksheet.Part
 		case worksheet.Questions:
 			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("There are %d, with feedback: `lab quiz %s`", len(sheet.Questions()), sheet.Name)}}
 		case worksheet.Run:
-			if !withExpected {
-				section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: "To compare your events with the expected ones, print this page with `--expected`."})
+			note := "To compare your events with the expected ones, print this page with `--expected`."
+			if withExpected {
+				note = worksheet.Legend
 			}
+			section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
 		}
 		if section.Title != "" {
 			parts = append(parts, worksheet.Part{Level: 2, Text: section.Title})
@@ -165,6 +167,7 @@ func (a *app) askUntilRight(ctx context.Context, question worksheet.Question) (t
 		}
 		i := strings.Index(letters, strings.ToLower(answer))
 		if len(answer) != 1 || i < 0 {
+			a.say("Type one letter, or press Ctrl-C to leave.")
 			continue
 		}
 		tries++

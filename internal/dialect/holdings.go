@@ -47,7 +47,7 @@ func (h holdings) receive(ctx context.Context, inbox *stomp.Inbox, want messagin
 }
 
 func cannotRead(queue string, cause error) error {
-	return fmt.Errorf("%s cannot be read: %w. Check the broker with `lab doctor`, then run this again.", queue, cause)
+	return fmt.Errorf("%s cannot be read: %w. If the broker stopped, run `lab broker start`; otherwise `lab doctor`.", queue, cause)
 }
 
 // awaitReturns waits briefly until no consumer holds a message of the queue. A live worker may never let go.

@@ -12,6 +12,7 @@ import (
 	_ "acklab/internal/cli" // So that go test sees when the binary's sources change.
 	"acklab/internal/sandbox"
 	_ "acklab/solutions/deadletters"
+	_ "acklab/solutions/onceonly"
 )
 
 var (

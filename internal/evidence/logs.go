@@ -54,9 +54,7 @@ func (l *Logs) Refresh() error {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool {
-		return !slices.ContainsFunc([]string{Produce, Consume, Replay}, func(command string) bool {
-			return strings.HasSuffix(file.Name(), "-"+command+".jsonl")
-		})
+		return !isLogOf(file, Produce) && !isLogOf(file, Consume) && !isLogOf(file, Replay)
 	})
 	if l.runs == nil || l.lostAny(files) {
 		*l = Logs{

@@ -3,8 +3,11 @@ package evidence
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"acklab/internal/event"
@@ -25,6 +28,16 @@ const end = "END"
 
 func logDir(h home.Home, namespace order.Namespace) string {
 	return filepath.Join(h.NamespaceDir(namespace), "evidence")
+}
+
+// HasProduced reports whether produce has run in the namespace from this lab home.
+func HasProduced(h home.Home, namespace order.Namespace) bool {
+	files, _ := os.ReadDir(logDir(h, namespace))
+	return slices.ContainsFunc(files, func(file fs.DirEntry) bool { return isLogOf(file, Produce) })
+}
+
+func isLogOf(file fs.DirEntry, command string) bool {
+	return strings.HasSuffix(file.Name(), "-"+command+".jsonl")
 }
 
 // Recorder logs one command's events in a file of its own, so that terminals never interleave.

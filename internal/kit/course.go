@@ -4,6 +4,7 @@ package kit
 type Course struct {
 	Training bool // these are the student's
 
-	Handle Handler // s05 and s06 consume
-	Replay Handler
+	Handle     Handler // s06 consume
+	Replay     Handler // replay
+	HandleOnce Handler // s09 consume
 }

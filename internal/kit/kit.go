@@ -10,6 +10,9 @@ import (
 // ErrInvalidOrder is what Validate finds. Retrying cannot mend it.
 var ErrInvalidOrder = errors.New("invalid-order")
 
+// ErrDeclined is Work's answer when the customer's card is declined. Any other error from Work will pass.
+var ErrDeclined = errors.New("card-declined")
+
 // Order is one delivery of an order.
 type Order struct {
 	BusinessID string // the order's identity; it never changes
@@ -41,6 +44,10 @@ func (o *Order) SetField(name, value string) (err error) {
 type Session interface {
 	// Work ships the order. It can fail, and a rollback does not undo it.
 	Work(order *Order) error
+	// WorkOnce is Work, unless the ledger has seen the key. It records the key and the effect together.
+	WorkOnce(order *Order, key string) error
+	// Report puts a notice on the errors queue when you commit.
+	Report(order *Order, reason error)
 	// Send puts a copy on the orders queue when you commit, with a new JMSMessageID.
 	Send(order *Order)
 	// Commit confirms what was received and publishes what was sent.

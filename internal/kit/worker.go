@@ -1,11 +1,15 @@
 package kit
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"acklab/internal/event"
+	"acklab/internal/ledger"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 )
@@ -22,6 +26,7 @@ type Conditions struct {
 type Worker struct {
 	Session *messaging.Session
 	Lane    order.Lane
+	Ledger  *ledger.Ledger // where the work takes effect; nil when it is only announced
 	Conditions
 
 	deliveries int
@@ -94,24 +99,56 @@ func (t *turn) do(step func() error) error {
 	return t.fatal
 }
 
-func (t *turn) Work(o *Order) error {
-	fault := t.fault()
-	if err := t.do(func() error { return t.Session.Spend(t.ctx, t.WorkTime) }); err != nil {
-		return err
+func (t *turn) Work(o *Order) error { return t.WorkOnce(o, "") }
+
+func (t *turn) WorkOnce(o *Order, key string) error {
+	fault, d := t.fault(), o.delivery
+	if err := t.do(func() error { return t.Session.Spend(t.ctx, t.WorkTime) }); err != nil || fault != nil {
+		return cmp.Or(err, fault)
 	}
-	if fault == nil {
-		t.Session.Worked(o.delivery)
+	switch {
+	case t.Ledger == nil:
+		t.Session.Worked(d)
+		return nil
+	case d.Field(order.Card) == order.Declined:
+		return ErrDeclined
 	}
-	return fault
+	return t.do(func() error {
+		applied, err := t.Ledger.Apply(ledger.Entry{BusinessID: d.Label(order.BusinessID), Name: d.Label(order.Name), MessageID: d.ID}, key)
+		switch {
+		case err != nil:
+			return fmt.Errorf("The ledger cannot be written (%w), so the order goes back. Check the disk's free space.", err)
+		case applied:
+			t.Session.Worked(d, "effect", "applied")
+		default:
+			t.Session.Worked(d, "effect", "duplicate")
+		}
+		return nil
+	})
+}
+
+func (t *turn) Report(o *Order, reason error) {
+	d, why := o.delivery, cmp.Or(reason, errRequested).Error()
+	fields := map[string]string{
+		order.BusinessID: d.Label(order.BusinessID), order.Name: d.Label(order.Name), order.PriorityClass: d.Label(order.PriorityClass),
+		"reason": why, "about": d.ID,
+	}
+	body, _ := json.Marshal(fields)
+	t.forward(d, order.Errors, messaging.NewMessage(order.Order{Headers: fields, Body: body}), func(sent messaging.Message) event.Event {
+		return sent.Event("REPORT").With("JMSMessageID", sent.ID, "reason", why, "queue", t.Lane.Queue(order.Errors), "atomic", t.Session.Atomic())
+	})
+}
+
+func (t *turn) forward(cause *messaging.Delivery, to order.Target, m messaging.Message, announce func(messaging.Message) event.Event) {
+	if !t.settled { // Otherwise its transaction is over, and no other will commit it.
+		t.Session.Forward(cause, t.Lane.Queue(to), m, announce)
+	}
 }
 
 func (t *turn) Send(o *Order) {
-	if t.settled {
-		return // Its transaction is over, and no other will commit it.
-	}
 	resend := o.draft
 	resend.Expires = time.Time{}
-	t.Session.Forward(o.delivery, t.Lane.Queue(order.Orders), resend, func(sent messaging.Message) event.Event {
+	t.forward(o.delivery, order.Orders, resend, func(sent messaging.Message) event.Event {
 		return sent.Event("REPLAY").With("JMSMessageID", sent.ID, "replaces", o.delivery.ID,
 			order.PriorityClass, sent.Label(order.PriorityClass), "atomic", t.Session.Atomic())
 	})
@@ -122,10 +159,7 @@ func (t *turn) Commit() error {
 }
 
 func (t *turn) Rollback(reason error) error {
-	if reason == nil {
-		reason = errRequested
-	}
-	return t.settle(func() error { return t.Session.Fail(t.delivery, reason.Error()) })
+	return t.settle(func() error { return t.Session.Fail(t.delivery, cmp.Or(reason, errRequested).Error()) })
 }
 
 // settle ends the transaction once; as in JMS, ending an empty one does nothing.

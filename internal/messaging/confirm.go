@@ -18,7 +18,8 @@ type pendingSend struct {
 // the event to print once it has committed, from the message with its new JMSMessageID.
 func (s *Session) Forward(cause *Delivery, queue string, m Message, announce func(Message) event.Event) {
 	// The broker's ID makes the key the same on a rerun, yet new when this order dies again.
-	seed := cause.Queue + "/" + cause.BrokerID + "/" + cause.ID + "/" + strconv.Itoa(len(s.outbox))
+	seed := cause.Queue + "/" + cause.BrokerID + "/" + cause.ID + "/" + strconv.Itoa(cause.forwards)
+	cause.forwards++
 	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed)).String()
 	m.ID = "ID:" + key
 	s.outbox = append(s.outbox, pendingSend{Outgoing{m, queue, key}, announce})

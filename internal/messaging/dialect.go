@@ -51,6 +51,7 @@ type Delivery struct {
 
 	deadline time.Time // when it is given back unacknowledged; zero for never
 	timedOut bool
+	forwards int // sends that have followed from it
 }
 
 // Outgoing is a message on its way to a queue.

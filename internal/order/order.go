@@ -29,6 +29,12 @@ const (
 	Invalid  = "invalid"
 )
 
+// An order whose body has Card set to Declined cannot be charged.
+const (
+	Card     = "card"
+	Declined = "declined"
+)
+
 const maxBusinessID = 200
 
 // Order is what a sender wrote. Its methods never change the map or slice that it holds.

@@ -36,6 +36,22 @@ func (p Policy) DelayAfter(failures int) time.Duration {
 	return time.Duration(min(float64(p.Delay)*math.Pow(p.Multiplier, float64(failures-1)), float64(p.MaxDelay)))
 }
 
+// Fields are the policy as an event's alternating keys and values.
+func (p Policy) Fields() []any {
+	var attempts any = p.MaxAttempts
+	if p.MaxAttempts <= 0 {
+		attempts = "unlimited"
+	}
+	exhausted := "dlq"
+	if p.Discard {
+		exhausted = "discard"
+	}
+	return []any{
+		"maxAttempts", attempts, "delayMs", p.Delay.Milliseconds(), "multiplier", p.Multiplier,
+		"maxDelayMs", p.MaxDelay.Milliseconds(), "onExhausted", exhausted,
+	}
+}
+
 // Overrides are the settings made at one scope; nil leaves one to the wider scopes.
 // Both brokers store them in this JSON form.
 type Overrides struct {

@@ -44,6 +44,9 @@ func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
 		r.emitTimeout(queue, o.Timeout, listing.Visible, o.WaitFor)
 		return r.timedOut(ctx, queue)
 	}
+	if note := r.unusedNote(); note != "" && listing.Visible == 0 {
+		r.Say("Note: %s`lab namespaces` lists those in use.", note)
+	}
 	return nil
 }
 
@@ -94,6 +97,19 @@ func (r Run) visible(ctx context.Context, queue string) (int, error) {
 		return listing.Visible, err
 	}
 	return stats.Visible, err
+}
+
+// Stats prints how the broker runs one of the lane's queues.
+func (r Run) Stats(ctx context.Context, target order.Target) error {
+	queue := r.Lane.Queue(target)
+	stats, err := r.Broker.Stats(ctx, queue)
+	if err == nil {
+		r.Emit(event.New("STATS", "queue", queue, "messageCount", stats.Total(), "consumerCount", stats.Consumers,
+			"deliveringCount", stats.Delivering, "scheduledCount", stats.Scheduled, "messagesAdded", stats.Added,
+			"durable", stats.Durable, "paused", stats.Paused,
+			"deadLetterAddress", cmp.Or(stats.DeadLetterAddress, "none"), "expiryAddress", cmp.Or(stats.ExpiryAddress, "none")))
+	}
+	return err
 }
 
 func statsOrUnknown(ctx context.Context, admin messaging.Admin, queue string) (messaging.Stats, error) {

@@ -1,12 +1,13 @@
 package scenario
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"acklab/internal/kit"
+	"acklab/internal/ledger"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 )
@@ -19,13 +20,15 @@ const (
 
 // ConsumeOptions are the flags of consume.
 type ConsumeOptions struct {
-	Count   int // deliveries; 0 with Follow means no end
-	Timeout time.Duration
-	Follow  bool
-	NoAck   bool
-	Crash   string
-	Session messaging.Options
-	Work    kit.Conditions
+	Count             int // deliveries; 0 with Follow means no end
+	Timeout           time.Duration
+	Follow            bool
+	NoAck             bool
+	Crash             string
+	AckOnly           string // an order's name or business ID
+	Dedupe, OnInvalid string
+	Session           messaging.Options
+	Work              kit.Conditions
 }
 
 func (o ConsumeOptions) crashPlan() messaging.CrashPlan {
@@ -35,29 +38,68 @@ func (o ConsumeOptions) crashPlan() messaging.CrashPlan {
 		}
 		// An order that fails has no work to crash after, and must not be settled either.
 		return (o.Crash == CrashBeforeWork && p.Step == messaging.AfterReceive) ||
-			(o.Crash == CrashAfterWork && (p.Step == messaging.AfterWork || p.Step == messaging.OnFailure))
+			(o.Crash == CrashAfterWork && (p.Step == messaging.AfterWork || p.Step == messaging.OnFailure || p.Step == messaging.AfterSend))
 	}
 }
 
-// Consume takes deliveries from the orders queue and hands them to the course's handler.
+// Consume takes deliveries from the orders queue and hands them to a handler.
 func (r Run) Consume(ctx context.Context, o ConsumeOptions) error {
 	if o.Crash != "" {
 		o.Session.CrashAt = o.crashPlan()
 	}
-	session := r.session(o.Session)
-	worker := &kit.Worker{Session: session, Lane: r.Lane, Conditions: o.Work}
-	handler := r.handler()
-	err := r.receiveEach(ctx, session, o, func(d *messaging.Delivery) error {
-		if o.NoAck {
-			return nil
+	handler := r.handler(o)
+	return r.work(ctx, o, func(worker *kit.Worker) error {
+		if o.AckOnly != "" {
+			return r.acknowledgeOne(ctx, worker, o, handler)
 		}
-		return worker.Run(ctx, handler, d)
+		return r.receiveEach(ctx, worker.Session, o, func(d *messaging.Delivery) error {
+			if o.NoAck {
+				return nil
+			}
+			return worker.Run(ctx, handler, d)
+		})
 	})
-	closeErr := session.Close()
-	if errors.Is(err, messaging.ErrTimeout) {
-		return cmp.Or(closeErr, r.timedOut(ctx, r.Lane.Queue(order.Orders)))
+}
+
+// work gives the job a worker, and closes its session however the job ends.
+func (r Run) work(ctx context.Context, o ConsumeOptions, job func(*kit.Worker) error) (err error) {
+	worker := &kit.Worker{Session: r.session(o.Session), Lane: r.Lane, Conditions: o.Work}
+	if r.Lane.Scenario == order.OnceOnly {
+		if worker.Ledger, err = ledger.Open(r.Home, r.Lane.Namespace); err != nil {
+			return err
+		}
+		defer worker.Ledger.Close()
 	}
-	return cmp.Or(closeErr, err)
+	err = job(worker)
+	if closeErr := worker.Session.Close(); closeErr != nil {
+		return closeErr
+	}
+	if errors.Is(err, messaging.ErrTimeout) {
+		return r.timedOut(ctx, r.Lane.Queue(order.Orders))
+	}
+	return err
+}
+
+func (r Run) receiveAll(ctx context.Context, session *messaging.Session, o ConsumeOptions) ([]*messaging.Delivery, error) {
+	var deliveries []*messaging.Delivery
+	err := r.receiveEach(ctx, session, o, func(d *messaging.Delivery) error {
+		deliveries = append(deliveries, d)
+		return nil
+	})
+	return deliveries, err
+}
+
+func (r Run) acknowledgeOne(ctx context.Context, worker *kit.Worker, o ConsumeOptions, handler kit.Handler) error {
+	deliveries, err := r.receiveAll(ctx, worker.Session, o)
+	if err != nil {
+		return err
+	}
+	for _, d := range deliveries {
+		if d.Label(order.Name) == o.AckOnly || d.Label(order.BusinessID) == o.AckOnly {
+			return worker.Run(ctx, handler, d)
+		}
+	}
+	return fmt.Errorf("%q was not among the deliveries, so all went back. Raise --count, or check --ack-only against the RECEIVE lines.", o.AckOnly)
 }
 
 func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o ConsumeOptions, handle func(*messaging.Delivery) error) error {
@@ -83,19 +125,4 @@ func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o Cons
 		}
 	}
 	return session.Flush()
-}
-
-func (r Run) handler() kit.Handler {
-	if r.Lane.Scenario == order.Acknowledgement {
-		return workAndConfirm
-	}
-	return r.Course.Handle
-}
-
-// workAndConfirm does not validate: s05 is about acknowledgement alone.
-func workAndConfirm(session kit.Session, o *kit.Order) error {
-	if err := session.Work(o); err != nil {
-		return session.Rollback(err)
-	}
-	return session.Commit()
 }

@@ -21,6 +21,7 @@ type ProduceOptions struct {
 	Count         int
 	ID            string
 	Invalid       int // the number of the order to spoil; 0 for none
+	Declined      int // the number of the order whose card is declined; 0 for none
 	NonPersistent bool
 	TTL           time.Duration
 	Priority      int
@@ -61,6 +62,9 @@ func (o ProduceOptions) messages(yield func(messaging.Message) bool) {
 			class = order.Invalid
 		}
 		next := order.New(id, number, class)
+		if number == o.Declined {
+			next, _ = next.WithField(order.Card, order.Declined) // Its body is a JSON object.
+		}
 		if !yield(o.message(next)) || (o.Duplicate && !yield(o.message(next))) {
 			return
 		}

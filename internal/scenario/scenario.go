@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
+	"acklab/internal/evidence"
 	"acklab/internal/exit"
 	"acklab/internal/home"
 	"acklab/internal/kit"
@@ -44,7 +45,15 @@ func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted in
 
 // timedOut is the error after a TIMEOUT, which points to where orders are waiting.
 func (r Run) timedOut(ctx context.Context, queue string) error {
-	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s", queue, r.whereOrdersWait(ctx, queue))
+	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s%s", queue, r.unusedNote(), r.whereOrdersWait(ctx, queue))
+}
+
+// unusedNote catches a mistyped namespace, whose queues are as empty as a finished one's.
+func (r Run) unusedNote() string {
+	if evidence.HasProduced(r.Home, r.Lane.Namespace) {
+		return ""
+	}
+	return "You have not run produce in the namespace " + r.Lane.Namespace.Name() + ". "
 }
 
 func (r Run) whereOrdersWait(ctx context.Context, watched string) string {

@@ -22,6 +22,10 @@ const (
 	Checklist = "Checklist"
 )
 
+// Legend explains expected events to a student, in Markdown.
+const Legend = "Expected events show only the fields that matter. `{name}` stands for one ID wherever it appears, " +
+	"`500..` for 500 or more, `a|b` for either, and `...` for other lines."
+
 // Sheet is one of the course's worksheets.
 type Sheet struct {
 	*Document

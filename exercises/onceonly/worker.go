@@ -1,0 +1,34 @@
+// Package onceonly is the exercise of the once-only station.
+// Check it with: lab check once-only
+package onceonly
+
+import (
+	"errors"
+
+	"acklab/internal/kit"
+)
+
+// Handle charges the customer for one delivery, and must end its transaction.
+//
+//	order.BusinessID, order.MessageID  the order's two IDs
+//	session.Work(order)                charges, every time
+//	session.WorkOnce(order, key)       charges, unless the ledger has seen that key
+//	session.Report(order, err)         sends a notice to the errors queue when you commit
+//
+// Both kinds of work return kit.ErrDeclined for a declined card, and another error for a fault that will pass.
+func Handle(session kit.Session, order *kit.Order) error {
+	if err := order.Validate(); err != nil {
+		return session.Rollback(err)
+	}
+
+	// TODO: charge each order at most once; and report a declined card instead of retrying it.
+	err := session.Work(order)
+	if errors.Is(err, kit.ErrDeclined) {
+		return session.Rollback(err)
+	}
+
+	if err != nil {
+		return session.Rollback(err)
+	}
+	return session.Commit()
+}

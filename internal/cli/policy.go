@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/policy"
+)
+
+func (a *app) policyCommand() *cobra.Command {
+	var changes policy.Overrides
+	set := a.atScope("set", "Change some settings of a scope, and leave its others", func(own policy.Overrides) policy.Overrides { return changes.Over(own) })
+	set.Example = "  lab policy set --max-attempts 5 --delay 1s --multiplier 2 --namespace demo"
+	addPolicyFlags(set.Flags(), &changes)
+	set.PreRunE = func(*cobra.Command, []string) error {
+		if changes == (policy.Overrides{}) {
+			return usagef("There is nothing to set. Give --max-attempts, --delay, --multiplier, --max-delay or --on-exhausted.")
+		}
+		return nil
+	}
+	return group("policy", "Show or change how the broker retries", set,
+		a.atScope("show", "Show the settings in force at a scope", nil),
+		a.atScope("reset", "Drop a scope's own settings, so that the wider ones apply", func(policy.Overrides) policy.Overrides { return policy.Overrides{} }))
+}
+
+func addPolicyFlags(flags *pflag.FlagSet, into *policy.Overrides) {
+	setting := func(name, usage string, parse func(text string) error) {
+		flags.Func(name, usage, func(text string) error {
+			if err := parse(text); err != nil {
+				return err
+			}
+			return into.Check()
+		})
+	}
+	delay := func(ms **int64) func(string) error {
+		return func(text string) error {
+			var d millis
+			err := d.Set(text)
+			*ms = new(time.Duration(d).Milliseconds())
+			return err
+		}
+	}
+	setting("max-attempts", "attempts in total: `N` or unlimited (3 unless set)", func(text string) error {
+		n, _ := strconv.Atoi(text)
+		if n = max(n, 0); text == "unlimited" {
+			n = policy.Unlimited
+		}
+		into.MaxAttempts = &n
+		return nil
+	})
+	setting("delay", "the `time` between a failure and the next attempt (500 unless set)", delay(&into.DelayMs))
+	setting("max-delay", "the `time` at which the delay stops growing (ten delays unless set)", delay(&into.MaxDelayMs))
+	setting("multiplier", "each delay is the last one times this `number` (1 unless set)", func(text string) error {
+		factor, _ := strconv.ParseFloat(text, 64)
+		into.Multiplier = &factor
+		return nil
+	})
+	setting("on-exhausted", "where an order goes after its last attempt: `dlq|discard` (dlq unless set)", func(text string) error {
+		if into.Discard = new(text == "discard"); text != "dlq" && text != "discard" {
+			return errors.New("choose dlq or discard")
+		}
+		return nil
+	})
+}
+
+// atScope is a policy command: it applies change, if there is one, and shows the result.
+func (a *app) atScope(use, short string, change func(own policy.Overrides) policy.Overrides) *cobra.Command {
+	var all bool
+	var scope policy.Scope
+	cmd := &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		if err := refuseClashes(cmd, clash{"all", []string{"namespace", "scenario"}, "each names a scope"}); err != nil {
+			return err
+		}
+		if !all {
+			if scope.Namespace, err = a.namespace(); err != nil {
+				return err
+			}
+		}
+		broker, err := a.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer broker.Close()
+		if change != nil {
+			own, err := broker.Overrides(cmd.Context(), scope)
+			if err == nil {
+				err = broker.SetOverrides(cmd.Context(), scope, change(own))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return a.showPolicy(cmd.Context(), broker, scope)
+	}}
+	cmd.Flags().BoolVar(&all, "all", false, "every namespace on the broker")
+	choiceVar(cmd.Flags(), &scope.Scenario, "scenario", "only this scenario's queue in the namespace", order.Scenarios()...)
+	return cmd
+}
+
+// showPolicy reads the settings back from the broker, so that it prints only what is stored.
+func (a *app) showPolicy(ctx context.Context, admin messaging.Admin, scope policy.Scope) error {
+	var layers []policy.Overrides
+	for _, link := range scope.Chain() {
+		layer, err := admin.Overrides(ctx, link)
+		if err != nil {
+			return err
+		}
+		layers = append(layers, layer)
+	}
+	merged := policy.Resolve(layers...)
+	a.emit(event.New("POLICY", "scope", scope.Match()).With(merged.Fields()...).With("setHere", namesOf(layers[0])))
+	if merged.MaxDelay < merged.Delay {
+		a.say("Note: the maximum is below the delay, so every delay is %d ms. Raise it with --max-delay.", merged.MaxDelay.Milliseconds())
+	}
+	return nil
+}
+
+func namesOf(own policy.Overrides) string {
+	var names []string
+	flags := []string{"max-attempts", "delay", "multiplier", "max-delay", "on-exhausted"}
+	for i, set := range []bool{own.MaxAttempts != nil, own.DelayMs != nil, own.Multiplier != nil, own.MaxDelayMs != nil, own.Discard != nil} {
+		if set {
+			names = append(names, flags[i])
+		}
+	}
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ",")
+}

@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"testing"
+
+	"acklab/internal/exit"
+)
+
+// The worksheets cover crashes in each mode; these are failures of the work.
+func TestFailedWorkInEachMode(t *testing.T) {
+	for flags, c := range map[string]struct {
+		events   []string
+		evidence string
+	}{
+		"--ack auto":              {[]string{"RECEIVE", "ACK", "FAILED", "RECEIVE", "ACK", "WORK"}, "done=1 lost=1"},
+		"--ack auto --listener":   {[]string{"RECEIVE", "FAILED", "RECEIVE attempt=2", "WORK", "ACK"}, "done=1 pending=1"},
+		"--ack dups-ok --batch 2": {[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK", "ACK"}, "done=1 lost=1"},
+		"--ack client":            {[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK order=order-1", "ACK"}, "done=1 lost=1"},
+		"--ack individual":        {[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK order=order-2", "CLOSE"}, "done=1 pending=1"},
+		"--batch 5":               {[]string{"RECEIVE", "ROLLBACK", "RECEIVE attempt=2", "WORK", "COMMIT"}, "done=1 pending=1"},
+	} {
+		t.Run(flags, func(t *testing.T) {
+			eachEngine(t, func(l lab) {
+				l.ok("policy set --delay 0")
+				l.ok("s05 produce --count 2")
+				l.ok("s05 consume --count 2 --fail-first 1 "+flags, c.events...)
+				l.ok("evidence", "ORDER", "ORDER", "EVIDENCE "+c.evidence)
+			})
+		})
+	}
+}
+
+func TestAutoAcknowledgeTakesOnlyItsCount(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("s05 produce --count 5")
+		l.ok("s05 consume --ack auto --count 1", "RECEIVE order=order-1", "ACK", "WORK")
+		rest := l.ok("s05 consume --count 4")
+		for _, attempt := range rest.values("RECEIVE", "attempt") {
+			if attempt != "1" {
+				l.Fatal(rest)
+			}
+		}
+	})
+}
+
+func TestABatchRollsBackWholeAndAPartBatchCommitsAtTimeout(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("s06 produce --count 2")
+		l.ok("s06 consume --count 2 --batch 2", "RECEIVE", "WORK", "RECEIVE", "ROLLBACK order=order-1 reason=invalid-order", "ROLLBACK order=order-2")
+		l.ok("s05 produce")
+		l.run("s05 consume --count 3 --batch 3 --timeout 2s").is(exit.Timeout, "RECEIVE", "WORK", "COMMIT", "TIMEOUT received=1")
+	})
+}
+
+func TestAckTimeoutGivesBackOnlyWhatIsOverdue(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("policy set --max-attempts 1")
+		l.ok("s05 produce --id early")
+		worker := l.start("s05 consume --ack client --ack-timeout 3s --count 2 --fail-first 1 --timeout 1m").await("ACK_TIMEOUT")
+		l.ok("s05 produce --id late")
+		worker.finish().is(exit.OK, "RECEIVE", "FAILED", "ACK_TIMEOUT businessId=early", "RECEIVE", "WORK", "ACK businessId=late")
+		l.ok("s05 browse --target dlq --wait-for 1", "BROWSE businessId=early", "SUMMARY")
+	})
+}
+
+func TestARolledBackSendNeverArrives(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("s05 produce --count 2 --rollback", "ROLLBACK", "ROLLBACK")
+		l.ok("s05 stats", "STATS messageCount=0 messagesAdded=0")
+	})
+}
+
+func TestAnOutageEnds(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("policy set --delay 1500")
+		l.ok("s05 produce")
+		l.ok("s05 consume --count 2 --fail-for 1s", "RECEIVE", "ROLLBACK reason=outage", "RECEIVE", "WORK", "COMMIT")
+	})
+}
+
+func TestAReportSurvivesACrashOnce(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("s06 produce --invalid 1")
+		l.run("s06 consume --on-invalid report --crash=after-work").is(exit.Crash, "RECEIVE", "CRASH_BEFORE_JMS_COMMIT point=after-send")
+		l.ok("s06 consume --on-invalid report", "RECEIVE attempt=2", "REPORT", "COMMIT")
+		l.ok("s06 browse --target errors", "BROWSE", "SUMMARY visible=1")
+		l.ok("evidence --strict", "ORDER state=reported", "EVIDENCE reported=1")
+	})
+}
+
+func TestPolicySurvivesACrashAndIsEnforced(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		l.ok("broker start --detach")
+		l.ok("s05 produce")
+		l.ok("policy set --all --max-attempts 9")
+		l.ok("policy set --delay 700")
+		l.ok("policy set --scenario s05 --on-exhausted discard")
+		l.ok("policy set --all --max-attempts 2 --multiplier 1.5")
+		l.ok("policy set --scenario s05 --on-exhausted dlq")
+		l.ok("broker stop --crash", "BROKER_CRASHED")
+		l.ok("broker start --detach")
+		l.ok("policy show --scenario s05", "POLICY maxAttempts=2 delayMs=700 multiplier=1.5 maxDelayMs=7000 onExhausted=dlq setHere=on-exhausted")
+		if retried := l.ok("s05 consume --count 2 --rollback"); retried.number(retried.Events[2], "afterMs") < 700 {
+			l.Fatal(retried)
+		}
+		l.ok("s05 browse --target dlq --wait-for 1", "BROWSE", "SUMMARY")
+	})
+}

@@ -1,0 +1,107 @@
+// Package ledger is s09's database: the effects of its work, and the keys that it has seen.
+package ledger
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"acklab/internal/home"
+	"acklab/internal/order"
+	"acklab/internal/sqlite"
+)
+
+const schema = `
+CREATE TABLE effects (number INTEGER PRIMARY KEY, business_id TEXT NOT NULL, name TEXT NOT NULL, message_id TEXT NOT NULL, at INTEGER NOT NULL);
+CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID`
+
+// Entry is one effect: a customer charged for an order.
+type Entry struct {
+	BusinessID, Name, MessageID string
+}
+
+// Ledger is one namespace's database. Several processes may use it at once.
+type Ledger struct{ db *sql.DB }
+
+func path(h home.Home, namespace order.Namespace) string {
+	return filepath.Join(h.NamespaceDir(namespace), "ledger.db")
+}
+
+// Open opens or creates the namespace's ledger.
+func Open(h home.Home, namespace order.Namespace) (*Ledger, error) {
+	if err := home.MakeDir(h.NamespaceDir(namespace)); err != nil {
+		return nil, err
+	}
+	db, err := sqlite.Open(path(h, namespace), sqlite.Format{Version: 1, Schema: schema, Pragmas: []string{"busy_timeout(60000)"}})
+	if _, newer := errors.AsType[sqlite.NewerFormat](err); newer {
+		return nil, fmt.Errorf("%w. Use the newer lab that wrote it, or another namespace.", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w. Check the disk's free space, or use another namespace.", err)
+	}
+	return &Ledger{db}, nil
+}
+
+// Apply records an effect unless its key has been seen; "" is no key. The key and
+// the effect are one transaction, so that no crash can leave one without the other.
+func (l *Ledger) Apply(entry Entry, key string) (applied bool, err error) {
+	tx, err := l.db.Begin()
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if key != "" {
+		result, err := tx.Exec("INSERT OR IGNORE INTO seen VALUES (?)", key)
+		if err != nil {
+			return false, err
+		}
+		if fresh, err := result.RowsAffected(); fresh == 0 {
+			return false, err
+		}
+	}
+	if _, err := tx.Exec("INSERT INTO effects VALUES (NULL, ?, ?, ?, ?)", entry.BusinessID, entry.Name, entry.MessageID, time.Now().UnixMilli()); err != nil {
+		return false, err
+	}
+	return true, tx.Commit()
+}
+
+// Close ends the use of the ledger.
+func (l *Ledger) Close() error { return l.db.Close() }
+
+// Read returns a namespace's effects, oldest first. It creates no ledger.
+func Read(h home.Home, namespace order.Namespace) ([]Entry, error) {
+	if _, err := os.Stat(path(h, namespace)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	l, err := Open(h, namespace)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	rows, err := l.db.Query("SELECT business_id, name, message_id FROM effects ORDER BY number")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var entries []Entry
+	for rows.Next() {
+		var entry Entry
+		if err := rows.Scan(&entry.BusinessID, &entry.Name, &entry.MessageID); err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, rows.Err()
+}
+
+// ByBusinessID counts each order's effects.
+func ByBusinessID(entries []Entry) map[string]int {
+	counts := map[string]int{}
+	for _, entry := range entries {
+		counts[entry.BusinessID]++
+	}
+	return counts
+}
