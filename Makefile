@@ -4,10 +4,14 @@ GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
 SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh)
 
-.PHONY: build test test-full soak bench lint
+.PHONY: build training test test-full soak bench lint
 
 build:
 	go build -o bin/ ./cmd/...
+
+# bin/lab-training is the lab with your exercises/, as `lab --training` builds it.
+training:
+	go build -o bin/ ./cmd/lab-training
 
 # Needs only Go.
 test:

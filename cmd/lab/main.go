@@ -6,15 +6,21 @@ import (
 
 	"acklab/internal/cli"
 	"acklab/internal/kit"
+	"acklab/solutions/ackmodes"
 	"acklab/solutions/deadletters"
 	"acklab/solutions/onceonly"
+	"acklab/solutions/persistence"
+	"acklab/solutions/redeliverydelay"
 )
 
 func main() {
 	os.Exit(cli.Main(kit.Course{
 
-		Handle:     deadletters.Handle,
-		Replay:     deadletters.Replay,
-		HandleOnce: onceonly.Handle,
+		Handle:      deadletters.Handle,
+		Replay:      deadletters.Replay,
+		HandleOnce:  onceonly.Handle,
+		HandleBatch: ackmodes.HandleBatch,
+		Options:     persistence.Options,
+		Policy:      redeliverydelay.Policy,
 	}))
 }

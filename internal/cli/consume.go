@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/check"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 	"acklab/internal/scenario"
@@ -15,20 +17,25 @@ import (
 func (a *app) consumeCommand(name string) *cobra.Command {
 	o := scenario.ConsumeOptions{Count: 1, Timeout: defaultTimeout, OnInvalid: scenario.InvalidRollback, Dedupe: scenario.DedupeBusinessID}
 	o.Session = messaging.Options{Mode: messaging.Transacted, Batch: 1}
+	var plan func() messaging.CrashPlan
 	cmd := &cobra.Command{
 		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to", Args: takes(0, 0),
 		Example: "  lab " + name + " consume --count 1 --crash --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.Follow && !cmd.Flags().Changed("count") {
+			if (o.Follow || o.Drain) && !cmd.Flags().Changed("count") {
 				o.Count = 0
 			}
 			if err := checkConsume(cmd, o); err != nil {
 				return err
 			}
+			o.Session.CrashAt = plan()
+			a.sayWhoseHandler(name, o)
 			return a.inLane(cmd, meter{"RECEIVE", o.Count}, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()
+	plan = a.crashPoints(cmd)
+	flags.BoolVar(&o.Drain, "drain", false, "go on until the queue is empty, waiting out any delay")
 	boundedVar(flags, &o.Count, "count", "how many deliveries, rolled-back ones included", 1, mostOrders)
 	millisVar(flags, &o.Timeout, "timeout", "how long to wait for each delivery")
 	flags.BoolVar(&o.Follow, "follow", false, "keep waiting after a TIMEOUT, until --count if given, else until Ctrl-C")
@@ -56,20 +63,33 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	return cmd
 }
 
+func (a *app) sayWhoseHandler(name string, o scenario.ConsumeOptions) {
+	switch {
+	case name == order.Retry && o.Plain():
+		a.sayWhose("dead-letters", check.MainPart)
+	case name == order.OnceOnly && o.Plain():
+		a.sayWhose("once-only", check.MainPart)
+	case a.course.Training && os.Getenv(check.QuietVariable) == "":
+		a.say("Running a stock handler, not your code: only plain s06 and s09 consume call yours.")
+	}
+}
+
 func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
 	switch {
 	case o.Timeout < time.Millisecond:
 		return usagef("--timeout 0 leaves no time for a delivery. Give a longer one, or add --follow to wait without end.")
 	case o.AckOnly != "" && o.Count == 0:
-		return usagef("--ack-only waits for the last delivery, and --follow alone has none. Add --count.")
+		return usagef("--ack-only waits for the last delivery, and without --count there is none. Add --count.")
 	case o.Crash != "" && o.Count == 0:
-		return usagef("--crash dies on the last delivery, and --follow alone has none. Add --count.")
+		return usagef("--crash dies on the last delivery, and without --count there is none. Add --count.")
 	}
 	if err := checkMode(o); err != nil {
 		return err
 	}
 	return refuseClashes(cmd,
 		clash{"crash", []string{"rollback", "no-ack"}, "a process that dies tells the broker nothing"},
+		clash{"crash", []string{"crash-at", "list-points"}, "each says where to die"},
+		clash{"drain", []string{"follow"}, "one ends on an empty queue, and the other waits"},
 		clash{"rollback", []string{"fail-first", "fail-for"}, "--rollback already fails every delivery"},
 		clash{"no-ack", []string{"rollback", "fail-first", "fail-for", "work", "ack-only", "batch", "listener"}, "--no-ack only receives and closes"},
 		clash{"ack-only", []string{"batch", "listener"}, "--ack-only receives all first, and acknowledges once"})

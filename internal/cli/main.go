@@ -50,6 +50,9 @@ func (a *app) execute(ctx context.Context) error {
 	if err := refuseTypography(a.args); err != nil {
 		return err
 	}
+	if err := a.handOver(ctx); err != nil {
+		return err
+	}
 	root := a.rootCommand()
 	root.SetArgs(a.args)
 	err := root.ExecuteContext(ctx)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/check"
 	"acklab/internal/scenario"
 )
 
@@ -21,6 +22,9 @@ func (a *app) replayCommand(name string) *cobra.Command {
 				clash{"dry-run", []string{"crash", "rollback"}, "a dry run starts no transaction"},
 			)); err != nil {
 				return err
+			}
+			if !o.DryRun && !o.NoRepair && !o.Rollback {
+				a.sayWhose("dead-letters", check.ReplayPart)
 			}
 			return a.inLane(cmd, meter{event: "REPLAY"}, func(ctx context.Context, run scenario.Run) error { return run.Replay(ctx, o) })
 		},

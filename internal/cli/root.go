@@ -25,8 +25,10 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	a.settings.addFlags(root)
 	a.streams.addFlags(root)
+	root.PersistentFlags().Bool("training", false, "build your exercises/ and run the command on them")
 
-	addSection(root, "The course:", a.demoCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(), a.runCommand())
+	addSection(root, "The course:", a.demoCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(),
+		a.exerciseCommand(), a.checkCommand(), a.runCommand())
 	addSection(root, "Scenarios:",
 		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),
 		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"),

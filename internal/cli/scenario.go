@@ -33,9 +33,13 @@ type meter struct {
 	total int
 }
 
-// inLane connects, makes the lane's queues on first use, and runs the action, logging its events as evidence.
+// inLane is inLaneAs for a command under s05, s06 or s09.
 func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Context, scenario.Run) error) error {
-	ctx := cmd.Context()
+	return a.inLaneAs(cmd.Context(), cmd.Parent().Name(), cmd.Name(), counts, action)
+}
+
+// inLaneAs connects, makes the lane's queues on first use, and runs the action, logging its events as evidence.
+func (a *app) inLaneAs(ctx context.Context, name, command string, counts meter, action func(context.Context, scenario.Run) error) error {
 	namespace, err := a.namespace()
 	if err != nil {
 		return err
@@ -49,13 +53,13 @@ func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Conte
 		return err
 	}
 	defer broker.Close()
-	lane := order.Lane{Namespace: namespace, Scenario: cmd.Parent().Name()}
+	lane := order.Lane{Namespace: namespace, Scenario: name}
 	if err := messaging.Prepare(ctx, broker, lane); err != nil {
 		return err
 	}
-	recorder := evidence.Record(h, lane, cmd.Name(), a.brokerURL() == "", a.say)
+	recorder := evidence.Record(h, lane, command, a.brokerURL() == "", a.say)
 	defer recorder.Close()
-	bar := a.startProgress(cmd.Name(), cmp.Or(counts.total, unknownTotal))
+	bar := a.startProgress(command, cmp.Or(counts.total, unknownTotal))
 	defer bar.stop()
 	return action(ctx, scenario.Run{
 		Broker: broker, Connect: a.connect, Home: h, Lane: lane, Course: a.course, Say: a.say,

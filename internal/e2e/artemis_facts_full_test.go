@@ -37,14 +37,14 @@ func newRawConsumer(t *testing.T, headers ...string) rawConsumer {
 
 func (c rawConsumer) do(frames ...*frame.Frame) {
 	c.Helper()
-	check(c.T, c.conn.Do(frames...))
+	must(c.T, c.conn.Do(frames...))
 }
 
 // next waits for the order, and returns the ID to acknowledge it with.
 func (c rawConsumer) next(id string) string {
 	c.Helper()
 	f, err := c.inbox.Next(c.ctx(), patience)
-	check(c.T, err)
+	must(c.T, err)
 	same(c.subject, "order", f.Header.Get(order.BusinessID), id)
 	return f.Header.Get(frame.Ack)
 }
@@ -52,7 +52,7 @@ func (c rawConsumer) next(id string) string {
 // leave disconnects, and waits until the broker has put back this many messages.
 func (c rawConsumer) leave(left int) {
 	c.Helper()
-	check(c.T, c.conn.Disconnect())
+	must(c.T, c.conn.Disconnect())
 	c.awaitCounts(c.orders, messaging.Counts{Visible: left})
 }
 

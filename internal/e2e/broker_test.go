@@ -58,12 +58,12 @@ func TestBrokerLifeCycleInAnAwkwardPath(t *testing.T) {
 func TestNoBrokerOutlivesItsOwner(t *testing.T) {
 	eachEngineIn(t, inNewHome, func(l lab) {
 		owner := l.start("broker start").await("BROKER_READY")
-		check(l.T, owner.OS().Signal(os.Interrupt))
+		must(l.T, owner.OS().Signal(os.Interrupt))
 		owner.finish().is(exit.Interrupted, "BROKER_READY", "BROKER_STOPPED")
 		l.awaitPortClosed()
 
 		owner = l.start("broker start").await("BROKER_READY")
-		check(l.T, owner.OS().Kill())
+		must(l.T, owner.OS().Kill())
 		l.awaitPortClosed()
 	})
 }
@@ -81,6 +81,6 @@ func TestArtemisNeedsARecentJava(t *testing.T) {
 	bin := t.TempDir()
 	l := inNewHome(t, "artemis").with("PATH="+bin, "JAVA_HOME=")
 	l.run("broker start").refuses(exit.Failure, "Java 17")
-	check(t, os.WriteFile(filepath.Join(bin, "java"), []byte("#!/bin/sh\necho 'openjdk version \"1.8.0_392\"' >&2\n"), 0o700))
+	must(t, os.WriteFile(filepath.Join(bin, "java"), []byte("#!/bin/sh\necho 'openjdk version \"1.8.0_392\"' >&2\n"), 0o700))
 	l.run("broker start").refuses(exit.Failure, "Java 17", "Java 8")
 }

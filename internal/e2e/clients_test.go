@@ -30,11 +30,11 @@ type goClient struct {
 
 func dialGoClient(t *testing.T, version, brokerURL string) goClient {
 	u, err := url.Parse(brokerURL)
-	check(t, err)
+	must(t, err)
 	password, _ := u.User.Password()
 	conn, err := gostomp.Dial("tcp", u.Host,
 		gostomp.ConnOpt.Login(u.User.Username(), password), gostomp.ConnOpt.AcceptVersion(gostomp.Version(version)))
-	check(t, err)
+	must(t, err)
 	t.Cleanup(func() { _ = conn.Disconnect() })
 	if string(conn.Version()) != version {
 		t.Fatalf("asked for STOMP %s and got %s", version, conn.Version())
@@ -44,13 +44,13 @@ func dialGoClient(t *testing.T, version, brokerURL string) goClient {
 
 func (c goClient) send(queue, body string) {
 	c.t.Helper()
-	check(c.t, c.Send(queue, "text/plain", []byte(body), gostomp.SendOpt.Receipt, gostomp.SendOpt.Header("persistent", "true")))
+	must(c.t, c.Send(queue, "text/plain", []byte(body), gostomp.SendOpt.Receipt, gostomp.SendOpt.Header("persistent", "true")))
 }
 
 func (c goClient) subscribe(queue string, mode gostomp.AckMode) *gostomp.Subscription {
 	c.t.Helper()
 	subscription, err := c.Subscribe(queue, mode)
-	check(c.t, err)
+	must(c.t, err)
 	return subscription
 }
 
@@ -61,7 +61,7 @@ func (c goClient) expect(from *gostomp.Subscription, body string, attempt int) *
 		if !open {
 			c.t.Fatalf("%s closed before %q", from.Destination(), body)
 		}
-		check(c.t, m.Err)
+		must(c.t, m.Err)
 		if count := m.Header.Get("JMSXDeliveryCount"); string(m.Body) != body || count != strconv.Itoa(attempt) {
 			c.t.Fatalf("%s gave %q at attempt %s, want %q at attempt %d", from.Destination(), m.Body, count, body, attempt)
 		}
@@ -76,7 +76,7 @@ func (c goClient) expect(from *gostomp.Subscription, body string, attempt int) *
 func (c goClient) expectNothing(from *gostomp.Subscription) {
 	c.t.Helper()
 	c.send(from.Destination(), "marker")
-	check(c.t, c.Ack(c.expect(from, "marker", 1)))
+	must(c.t, c.Ack(c.expect(from, "marker", 1)))
 }
 
 // expectAcknowledged asks the broker, because go-stomp's Unsubscribe can miss its own receipt.
@@ -84,7 +84,7 @@ func (c goClient) expectAcknowledged(l lab, queue string) {
 	c.t.Helper()
 	c.send(queue+"-barrier", "") // Its receipt follows the ACKs, which have none.
 	stats, err := l.connect().Stats(l.ctx(), strings.TrimPrefix(queue, "/queue/"))
-	check(c.t, err)
+	must(c.t, err)
 	if stats.Added == 0 || stats.Total() != 0 {
 		c.t.Fatalf("%s should have been used and emptied: %+v", queue, stats)
 	}
@@ -96,20 +96,20 @@ func TestGoStompSendsAndReceives(t *testing.T) {
 		const awkward, binaryBody = "a:b\\c\nd é", "nul \x00 and \xff"
 		for _, mode := range []gostomp.AckMode{gostomp.AckAuto, gostomp.AckClient, gostomp.AckClientIndividual} {
 			queue := queue + "-" + mode.String()
-			check(l.T, c.Send(queue, "application/octet-stream", []byte(binaryBody), gostomp.SendOpt.Header("note", awkward)))
+			must(l.T, c.Send(queue, "application/octet-stream", []byte(binaryBody), gostomp.SendOpt.Header("note", awkward)))
 			c.send(queue, "second")
 			in := c.subscribe(queue, mode)
 			first, second := c.expect(in, binaryBody, 1), c.expect(in, "second", 1)
 			if first.Header.Get("note") != awkward || first.ContentType != "application/octet-stream" || first.Destination != queue {
 				l.Fatalf("the headers changed: %v", first.Header)
 			}
-			check(l.T, c.Ack(second))
+			must(l.T, c.Ack(second))
 			if mode == gostomp.AckClientIndividual { // In client mode the second covers it.
-				check(l.T, c.Ack(first))
+				must(l.T, c.Ack(first))
 			}
 			c.expectAcknowledged(l, queue)
 		}
-		check(l.T, c.Disconnect())
+		must(l.T, c.Disconnect())
 	})
 }
 
@@ -119,7 +119,7 @@ func TestGoStompNacksToTheDLQ(t *testing.T) {
 		c.send(queue, "poison")
 		in := c.subscribe(queue, gostomp.AckClientIndividual)
 		for attempt := 1; attempt <= 3; attempt++ {
-			check(l.T, c.Nack(c.expect(in, "poison", attempt)))
+			must(l.T, c.Nack(c.expect(in, "poison", attempt)))
 		}
 		c.expect(c.subscribe(queue+".dlq", gostomp.AckAuto), "poison", 1)
 		c.expectAcknowledged(l, queue)
@@ -132,19 +132,19 @@ func TestGoStompCommitsAndAborts(t *testing.T) {
 		in, out := c.subscribe(queue, gostomp.AckClientIndividual), c.subscribe(queue+"-out", gostomp.AckAuto)
 		forward := func(m *gostomp.Message, body string) *gostomp.Transaction {
 			tx, err := c.BeginWithError()
-			check(l.T, err)
-			check(l.T, tx.Ack(m))
-			check(l.T, tx.Send(out.Destination(), "text/plain", []byte(body)))
+			must(l.T, err)
+			must(l.T, tx.Ack(m))
+			must(l.T, tx.Send(out.Destination(), "text/plain", []byte(body)))
 			c.expectNothing(out)
 			return tx
 		}
 		c.send(queue, "job")
 		job := c.expect(in, "job", 1)
-		check(l.T, forward(job, "aborted").AbortWithReceipt())
+		must(l.T, forward(job, "aborted").AbortWithReceipt())
 		c.expectNothing(out)
-		check(l.T, c.Nack(job)) // The abort left it unacknowledged.
+		must(l.T, c.Nack(job)) // The abort left it unacknowledged.
 
-		check(l.T, forward(c.expect(in, "job", 2), "committed").CommitWithReceipt())
+		must(l.T, forward(c.expect(in, "job", 2), "committed").CommitWithReceipt())
 		c.expect(out, "committed", 1)
 		c.expectAcknowledged(l, queue)
 	})

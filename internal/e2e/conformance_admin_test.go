@@ -31,20 +31,20 @@ func (s subject) oneOfEach() messaging.Counts {
 func (s subject) queuesOf(namespace order.Namespace) map[string]messaging.Counts {
 	s.Helper()
 	queues, err := s.observer.Queues(s.ctx(), func(lane order.Lane) bool { return lane.Namespace == namespace })
-	check(s.T, err)
+	must(s.T, err)
 	return queues
 }
 
 func (s subject) setOverrides(scope policy.Scope, overrides policy.Overrides) {
 	s.Helper()
-	check(s.T, s.broker.SetOverrides(s.ctx(), scope, overrides))
+	must(s.T, s.broker.SetOverrides(s.ctx(), scope, overrides))
 	s.hasOverrides(scope, overrides)
 }
 
 func (s subject) hasOverrides(scope policy.Scope, want policy.Overrides) {
 	s.Helper()
 	got, err := s.observer.Overrides(s.ctx(), scope)
-	check(s.T, err)
+	must(s.T, err)
 	if !reflect.DeepEqual(got, want) {
 		s.Errorf("%s: want overrides that give %+v, got %+v", scope.Match(), policy.Resolve(want), policy.Resolve(got))
 	}
@@ -147,7 +147,7 @@ func TestConformanceRemoveTakesOneNamespaceWhole(t *testing.T) {
 		s.awaitCounts(s.orders, messaging.Counts{Visible: 2, Scheduled: 2})
 
 		for range 2 { // The second finds nothing, which is no error.
-			check(s.T, s.observer.Remove(s.ctx(), s.own.Namespace))
+			must(s.T, s.observer.Remove(s.ctx(), s.own.Namespace))
 			same(s, "queues left", len(s.queuesOf(s.own.Namespace)), 0)
 		}
 		for _, scope := range []policy.Scope{wide, unused, policy.Scope(s.own)} {
@@ -165,7 +165,7 @@ func TestConformanceRemoveTakesOneNamespaceWhole(t *testing.T) {
 func TestConformanceRemoveTakesWhatAWorkerHolds(t *testing.T) {
 	eachDialect(t, func(s subject) {
 		s.oneOfEach()
-		check(s.T, s.observer.Remove(s.ctx(), s.own.Namespace))
+		must(s.T, s.observer.Remove(s.ctx(), s.own.Namespace))
 		// The built-in broker keeps a queue that has a consumer, but empties it.
 		for queue, counts := range s.queuesOf(s.own.Namespace) {
 			same(s, "messages on "+queue, counts.Total(), 0)
@@ -179,7 +179,7 @@ func TestConformanceRemoveTakesWhatAWorkerHolds(t *testing.T) {
 
 func TestConformanceTheNarrowestScopeWinsSettingBySetting(t *testing.T) {
 	eachEngineIn(t, inNewHome, func(l lab) {
-		check(l.T, l.box.StartBroker(l.ctx()))
+		must(l.T, l.box.StartBroker(l.ctx()))
 		s := newSubject(l)
 		sibling := order.Lane{Namespace: s.own.Namespace, Scenario: order.Acknowledgement}
 		stranger := order.Lane{Namespace: "other", Scenario: order.Retry}
@@ -190,7 +190,7 @@ func TestConformanceTheNarrowestScopeWinsSettingBySetting(t *testing.T) {
 		verify := func() {
 			s.Helper()
 			for _, lane := range lanes {
-				check(s.T, s.broker.Provision(s.ctx(), lane))
+				must(s.T, s.broker.Provision(s.ctx(), lane))
 				var layers []policy.Overrides
 				for _, scope := range policy.Scope(lane).Chain() {
 					s.hasOverrides(scope, made[scope])
@@ -224,7 +224,7 @@ func TestConformanceTheNarrowestScopeWinsSettingBySetting(t *testing.T) {
 		set(wide, policy.Overrides{DelayMs: new(int64(40))}.Over(made[wide]))
 		set(all, policy.Overrides{MaxAttempts: new(policy.Unlimited)}.Over(made[all]))
 		l.ok("broker stop")
-		check(l.T, l.box.StartBroker(l.ctx()))
+		must(l.T, l.box.StartBroker(l.ctx()))
 		s = newSubject(l)
 		verify()
 		for _, scope := range []policy.Scope{narrow, wide, all} {

@@ -74,7 +74,7 @@ func TestConformanceContentSurvivesTheWayToTheDLQ(t *testing.T) {
 func (l lab) dialRaw() *stomp.Conn {
 	l.Helper()
 	conn, err := stomp.Dial(l.ctx(), l.endpoint())
-	check(l.T, err)
+	must(l.T, err)
 	l.Cleanup(conn.Close)
 	return conn
 }
@@ -84,7 +84,7 @@ func TestConformanceAForeignMessageHasAStableID(t *testing.T) {
 		s.setPolicy(retries(2, 0))
 		conn := s.dialRaw()
 		for _, id := range []string{"a", "b"} {
-			check(s.T, conn.Do(frame.New(frame.SEND, frame.Destination, s.orders, order.BusinessID, id)))
+			must(s.T, conn.Do(frame.New(frame.SEND, frame.Destination, s.orders, order.BusinessID, id)))
 		}
 		s.awaitCounts(s.orders, messaging.Counts{Visible: 2})
 		listed := s.list(s.orders, messaging.ReadyHeaders).Ready

@@ -27,7 +27,7 @@ const never = time.Hour
 func newSubject(l lab) subject {
 	lane := l.lane(order.Retry)
 	s := subject{l, l.connect(), l.connect(), lane, lane.Queue(order.Orders), lane.Queue(order.DLQ), lane.Queue(order.Expiry)}
-	check(l.T, s.broker.Provision(l.ctx(), lane))
+	must(l.T, s.broker.Provision(l.ctx(), lane))
 	return s
 }
 
@@ -41,7 +41,7 @@ func retries(attempts int, delay time.Duration) policy.Overrides {
 
 func (s subject) setPolicy(overrides policy.Overrides) {
 	s.Helper()
-	check(s.T, s.broker.SetOverrides(s.ctx(), policy.Scope(s.own), overrides))
+	must(s.T, s.broker.SetOverrides(s.ctx(), policy.Scope(s.own), overrides))
 }
 
 // outgoing is a valid order on its way to the orders queue.
@@ -51,7 +51,7 @@ func (s subject) outgoing(id string) messaging.Outgoing {
 
 func (s subject) put(out messaging.Outgoing) {
 	s.Helper()
-	check(s.T, s.broker.Send(out)())
+	must(s.T, s.broker.Send(out)())
 }
 
 func (s subject) send(ids ...string) {
@@ -61,7 +61,7 @@ func (s subject) send(ids ...string) {
 		waits = append(waits, s.broker.Send(s.outgoing(id)))
 	}
 	for _, wait := range waits {
-		check(s.T, wait())
+		must(s.T, wait())
 	}
 }
 
@@ -69,7 +69,7 @@ func (s subject) receive(want messaging.Want) *messaging.Delivery {
 	s.Helper()
 	want.Timeout = patience
 	d, err := s.broker.Receive(s.ctx(), want)
-	check(s.T, err)
+	must(s.T, err)
 	return d
 }
 
@@ -98,12 +98,12 @@ func (s subject) expectNothing(want messaging.Want) {
 
 func (s subject) commit(deliveries ...*messaging.Delivery) {
 	s.Helper()
-	check(s.T, s.broker.Commit(deliveries))
+	must(s.T, s.broker.Commit(deliveries))
 }
 
 func (s subject) fail(deliveries ...*messaging.Delivery) {
 	s.Helper()
-	check(s.T, s.broker.Fail(deliveries))
+	must(s.T, s.broker.Fail(deliveries))
 }
 
 // drain commits these orders, each on its first attempt, and checks that there are no more.
@@ -118,7 +118,7 @@ func (s subject) drain(ids ...string) {
 func (s subject) stats(queue string) messaging.Stats {
 	s.Helper()
 	stats, err := s.observer.Stats(s.ctx(), queue)
-	check(s.T, err)
+	must(s.T, err)
 	return stats
 }
 
@@ -137,7 +137,7 @@ func (s subject) awaitCounts(queue string, want messaging.Counts) {
 func (s subject) list(queue string, depth messaging.Depth) messaging.Listing {
 	s.Helper()
 	listing, err := s.observer.List(s.ctx(), queue, depth)
-	check(s.T, err)
+	must(s.T, err)
 	return listing
 }
 

@@ -240,7 +240,7 @@ func TestConformanceACrashCountsAndDelays(t *testing.T) {
 			doomed.expect("a", attempt)
 			doomed.expect("b", attempt)
 			doomed.broker.Close()
-			check(s.T, s.broker.Settle(s.ctx(), s.orders))
+			must(s.T, s.broker.Settle(s.ctx(), s.orders))
 			s.awaitCounts(s.orders, left)
 		}
 		crash(1, messaging.Counts{Visible: 3})
@@ -257,7 +257,7 @@ func TestConformanceReleaseCountsNothing(t *testing.T) {
 		s.fail(s.expect("a", 1))
 		s.setPolicy(retries(2, never))
 		for range 3 {
-			check(s.T, s.broker.Release([]*messaging.Delivery{s.expect("a", 2), s.expect("b", 1)}))
+			must(s.T, s.broker.Release([]*messaging.Delivery{s.expect("a", 2), s.expect("b", 1)}))
 			s.awaitCounts(s.orders, messaging.Counts{Visible: 3})
 		}
 		s.commit(s.expect("a", 2))
@@ -295,7 +295,7 @@ func TestConformanceStagedSendsWaitForTheCommit(t *testing.T) {
 	eachDialect(t, func(s subject) {
 		stage := func(on subject, ids ...string) {
 			for _, id := range ids {
-				check(s.T, on.broker.Stage([]messaging.Outgoing{s.outgoing(id)}))
+				must(s.T, on.broker.Stage([]messaging.Outgoing{s.outgoing(id)}))
 			}
 			s.expectNothing(messaging.Want{Queue: s.orders})
 			s.lists(s.list(s.orders, messaging.AllHeaders).Ready)
@@ -317,7 +317,7 @@ func TestConformanceSendsAndDeliveriesSettleTogether(t *testing.T) {
 		s.send("cause")
 		for i, settle := range []func(...*messaging.Delivery){s.fail, s.commit} {
 			d := s.expect("cause", i+1)
-			check(s.T, s.broker.Stage([]messaging.Outgoing{s.outgoing(fmt.Sprint("effect-", i+1))}))
+			must(s.T, s.broker.Stage([]messaging.Outgoing{s.outgoing(fmt.Sprint("effect-", i+1))}))
 			settle(d)
 		}
 		s.drain("effect-2")
@@ -329,12 +329,12 @@ func TestConformanceAKeyedSendArrivesOnceDespiteACrash(t *testing.T) {
 		out := s.outgoing("a")
 		out.Key = "key"
 		doomed := newSubject(s.lab)
-		check(s.T, doomed.broker.Stage([]messaging.Outgoing{out}))
+		must(s.T, doomed.broker.Stage([]messaging.Outgoing{out}))
 		doomed.broker.Close()
 		if s.broker.Atomic() {
 			s.expectNothing(messaging.Want{Queue: s.orders})
 		}
-		check(s.T, s.broker.Stage([]messaging.Outgoing{out}))
+		must(s.T, s.broker.Stage([]messaging.Outgoing{out}))
 		s.commit()
 		s.drain("a")
 	})
@@ -379,7 +379,7 @@ func TestConformanceADeadLetterNeverExpires(t *testing.T) {
 func TestConformanceLanesKeepApart(t *testing.T) {
 	eachDialect(t, func(s subject) {
 		other := order.Lane{Namespace: s.own.Namespace, Scenario: order.OnceOnly}
-		check(s.T, s.broker.Provision(s.ctx(), other))
+		must(s.T, s.broker.Provision(s.ctx(), other))
 		s.send("a")
 		s.expectNothing(messaging.Want{Queue: other.Queue(order.Orders)})
 		s.drain("a")

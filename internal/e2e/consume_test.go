@@ -56,7 +56,7 @@ func TestInterruptGivesTheDeliveryBack(t *testing.T) {
 		l.ok("s05 produce")
 		worker := l.start("s05 consume --work 1h").await("RECEIVE")
 		l.ok("s05 browse", "SUMMARY visible=0 delivering=1")
-		check(l.T, worker.OS().Signal(os.Interrupt))
+		must(l.T, worker.OS().Signal(os.Interrupt))
 		worker.finish().is(exit.Interrupted, "RECEIVE", "CLOSE")
 		l.ok("s05 consume", "RECEIVE attempt=2", "WORK", "COMMIT")
 	})

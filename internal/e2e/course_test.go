@@ -51,7 +51,7 @@ func TestTheQuizAnswersEveryChoice(t *testing.T) {
 	quiz := exec.Command(binary, "quiz", "dead-letters")
 	quiz.Stdin = strings.NewReader("a\n?\nB\na\nb\nc\n")
 	out, err := quiz.Output()
-	if check(t, err); !strings.Contains(string(out), "Not quite. Delivery only lends") || !strings.Contains(string(out), "3 of 4 right") {
+	if must(t, err); !strings.Contains(string(out), "Not quite. Delivery only lends") || !strings.Contains(string(out), "3 of 4 right") {
 		t.Fatalf("%s", out)
 	}
 }

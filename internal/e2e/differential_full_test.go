@@ -33,7 +33,7 @@ const stepsInAProgram = 25
 func TestEnginesAgree(t *testing.T) {
 	t.Parallel()
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("LAB_TEST_SEEDS"), "12"))
-	check(t, err)
+	must(t, err)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
@@ -74,7 +74,7 @@ func playProgram(l lab, seed int) []string {
 		p.look()
 	}
 	p.emptyBothQueues()
-	check(p.T, p.broker.Remove(p.ctx(), p.own.Namespace))
+	must(p.T, p.broker.Remove(p.ctx(), p.own.Namespace))
 	return append(p.transcript, "end")
 }
 

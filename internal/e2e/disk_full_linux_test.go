@@ -36,15 +36,15 @@ func rerunWithOwnMounts(t *testing.T) {
 
 func fillDiskUntil(t *testing.T, dir string, left int64) {
 	free, err := proc.FreeBytes(dir)
-	check(t, err)
+	must(t, err)
 	filler, err := os.CreateTemp(dir, "filler-")
-	check(t, err)
+	must(t, err)
 	defer filler.Close()
 	err = unix.EINTR
 	for err == unix.EINTR {
 		err = unix.Fallocate(int(filler.Fd()), 0, 0, int64(free)-left)
 	}
-	check(t, err)
+	must(t, err)
 }
 
 func TestANearlyFullDisk(t *testing.T) {
@@ -56,14 +56,14 @@ func TestANearlyFullDisk(t *testing.T) {
 	for _, engine := range engines {
 		t.Run(engine, func(t *testing.T) {
 			disk := filepath.Join(t.TempDir(), "disk")
-			check(t, os.Mkdir(disk, 0o700))
-			check(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprint("size=", smallDisk)))
-			t.Cleanup(func() { check(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+			must(t, os.Mkdir(disk, 0o700))
+			must(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprint("size=", smallDisk)))
+			t.Cleanup(func() { must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 			t.Setenv("TMPDIR", disk)
 			l := inNewHome(t, engine)
 
 			fillDiskUntil(t, disk, smallDisk*8/100)
-			check(t, l.box.StartBroker(l.ctx()))
+			must(t, l.box.StartBroker(l.ctx()))
 			l.ok("s05 produce", "SEND")
 			l.ok("doctor").checks("name=disk result=warn", "name=send result=ok", "name=dlq result=ok").says("Free some space")
 

@@ -18,12 +18,12 @@ import (
 func (l lab) misconfigure(operation string, arguments ...any) {
 	l.Helper()
 	conn, err := stomp.Dial(l.ctx(), l.endpoint())
-	check(l.T, err)
+	must(l.T, err)
 	defer conn.Close()
 	f := frame.New(frame.SEND, frame.Destination, "activemq.management", "_AMQ_ResourceName", "broker", "_AMQ_OperationName", operation)
 	f.Body, err = json.Marshal(arguments)
-	check(l.T, err)
-	check(l.T, conn.Do(f))
+	must(l.T, err)
+	must(l.T, conn.Do(f))
 }
 
 func TestDoctorFindsOrdersThatWillLoopOrVanishOnArtemis(t *testing.T) {
@@ -31,7 +31,7 @@ func TestDoctorFindsOrdersThatWillLoopOrVanishOnArtemis(t *testing.T) {
 	l := onShared(t, "artemis")
 	looping, vanishing, unbound := l.lane(order.Acknowledgement), l.lane(order.Retry), l.lane(order.OnceOnly)
 	for _, lane := range []order.Lane{looping, vanishing, unbound} {
-		check(t, l.connect().Provision(l.ctx(), lane))
+		must(t, l.connect().Provision(l.ctx(), lane))
 	}
 	l.misconfigure("addAddressSettings", looping.Queue(order.Orders),
 		`{"maxDeliveryAttempts":0,"deadLetterAddress":"`+looping.Queue(order.DLQ)+`"}`)

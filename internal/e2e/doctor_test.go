@@ -23,7 +23,7 @@ func (o outcome) checks(wanted ...string) outcome {
 	o.l.Helper()
 	for _, fields := range wanted {
 		want, err := event.Parse("CHECK " + fields)
-		check(o.l.T, err)
+		must(o.l.T, err)
 		if !slices.ContainsFunc(o.Named("CHECK"), func(seen event.Event) bool {
 			return !slices.ContainsFunc(want.Fields, func(f event.Field) bool { return seen.Get(f.Key) != f.Value })
 		}) {
@@ -78,9 +78,9 @@ func TestDoctorFailsAHomeThatCannotBeWritten(t *testing.T) {
 
 func TestDoctorIsQuickUnderAnyPolicy(t *testing.T) {
 	eachEngineIn(t, inNewHome, func(l lab) {
-		check(l.T, l.box.StartBroker(l.ctx()))
+		must(l.T, l.box.StartBroker(l.ctx()))
 		broker := l.connect()
-		check(l.T, broker.SetOverrides(l.ctx(), policy.Scope{},
+		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope{},
 			policy.Overrides{MaxAttempts: new(policy.Unlimited), DelayMs: new(time.Hour.Milliseconds()), Discard: new(true)}))
 		l.ok("doctor").checks(
 			"name=policy result=warn maxAttempts=unlimited onExhausted=discard",
@@ -88,7 +88,7 @@ func TestDoctorIsQuickUnderAnyPolicy(t *testing.T) {
 			"name=delay result=ok configuredMs=3600000 testedMs=250", "name=dlq result=ok",
 		).says("will loop", "--max-attempts 3 --all", "will vanish", "--on-exhausted dlq --all")
 
-		check(l.T, broker.SetOverrides(l.ctx(), policy.Scope{}, policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0))}))
+		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope{}, policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0))}))
 		l.ok("doctor").checks("name=policy result=ok", "name=attempts configured=1 measured=3", "name=delay result=ok testedMs=0")
 	})
 }
@@ -98,8 +98,8 @@ func TestDoctorInspectsYourLanes(t *testing.T) {
 		l.ok("s05 produce")
 		l.ok("s06 produce")
 		broker, looping, vanishing := l.connect(), l.lane(order.Acknowledgement), l.lane(order.Retry)
-		check(l.T, broker.SetOverrides(l.ctx(), policy.Scope(looping), policy.Overrides{MaxAttempts: new(policy.Unlimited)}))
-		check(l.T, broker.SetOverrides(l.ctx(), policy.Scope(vanishing), policy.Overrides{Discard: new(true)}))
+		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope(looping), policy.Overrides{MaxAttempts: new(policy.Unlimited)}))
+		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope(vanishing), policy.Overrides{Discard: new(true)}))
 		l.ok("doctor").checks(
 			"name=lanes result=warn problem=loop queue="+looping.Queue(order.Orders),
 			"name=lanes result=warn problem=vanish queue="+vanishing.Queue(order.Orders),
@@ -131,7 +131,7 @@ func TestDoctorTidiesUpAfterCtrlC(t *testing.T) {
 		}
 		err := doctor.OS().Signal(os.Interrupt)
 		close(signalled)
-		check(l.T, err)
+		must(l.T, err)
 		doctor.finish().is(exit.Interrupted)
 		l.hasNoNamespace()
 	})

@@ -55,7 +55,7 @@ func TestEvidenceSurvivesATornLogAndAStoppedBroker(t *testing.T) {
 	l.ok("broker stop")
 	logs, _ := filepath.Glob(filepath.Join(l.box.Home.NamespaceDir("default"), "evidence", "*-produce.jsonl"))
 	content, err := os.ReadFile(logs[0])
-	check(t, err)
-	check(t, os.WriteFile(logs[0], content[:len(content)-100], 0o600))
+	must(t, err)
+	must(t, os.WriteFile(logs[0], content[:len(content)-100], 0o600))
 	l.ok("evidence", "ORDER state=done", "ORDER state=unknown", "EVIDENCE sent=2 lost=0").says("lab broker start")
 }

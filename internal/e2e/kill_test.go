@@ -66,17 +66,17 @@ func (k killer) provision() {
 	admin := k.connect()
 	defer admin.Close()
 	for _, scenario := range order.Scenarios() {
-		check(k.T, admin.Provision(k.ctx(), k.lane(scenario)))
+		must(k.T, admin.Provision(k.ctx(), k.lane(scenario)))
 	}
 	// A short delay, so that a kill finds messages in every state.
-	check(k.T, admin.SetOverrides(k.ctx(), policy.Scope{}, policy.Overrides{MaxAttempts: new(killAttempts), DelayMs: new(int64(2))}))
+	must(k.T, admin.SetOverrides(k.ctx(), policy.Scope{}, policy.Overrides{MaxAttempts: new(killAttempts), DelayMs: new(int64(2))}))
 }
 
 func (k killer) dialPatiently() *stomp.Conn {
 	endpoint := k.endpoint()
 	endpoint.Patience = patience
 	conn, err := stomp.Dial(k.ctx(), endpoint)
-	check(k.T, err)
+	must(k.T, err)
 	return conn
 }
 
@@ -156,7 +156,7 @@ func (k killer) empty(queue string, found func(job string, f *frame.Frame)) {
 	defer admin.Close()
 	defer conn.Close()
 	inbox := conn.NewInbox()
-	check(k.T, conn.Do(inbox.Subscribe(queue, frame.Ack, "client-individual")))
+	must(k.T, conn.Do(inbox.Subscribe(queue, frame.Ack, "client-individual")))
 	k.eventually(queue+" empty", func() bool {
 		var acks []func() error
 		for {
@@ -164,17 +164,17 @@ func (k killer) empty(queue string, found func(job string, f *frame.Frame)) {
 			if errors.Is(err, stomp.ErrNoMessage) {
 				break // Only the count below says that nothing more will come.
 			}
-			check(k.T, err)
+			must(k.T, err)
 			job, err := jobOf(f)
-			check(k.T, err)
+			must(k.T, err)
 			found(job, f)
 			acks = append(acks, conn.Request(frame.New(frame.ACK, frame.Id, f.Header.Get(frame.Ack))))
 		}
 		for _, wait := range acks {
-			check(k.T, wait())
+			must(k.T, wait())
 		}
 		stats, err := admin.Stats(k.Context(), queue)
-		check(k.T, err)
+		must(k.T, err)
 		return stats.Total() == 0
 	})
 }

@@ -34,7 +34,7 @@ var prefixes atomic.Int64
 func onShared(t *testing.T, engine string) lab {
 	t.Helper()
 	box, err := sharedBrokers[engine]()
-	check(t, err)
+	must(t, err)
 	prefix := fmt.Sprint("t", prefixes.Add(1))
 	return lab{t, box, engine, prefix, []string{"LAB_PREFIX=" + prefix}}
 }
@@ -43,8 +43,8 @@ func onShared(t *testing.T, engine string) lab {
 func inNewHome(t *testing.T, engine string) lab {
 	t.Helper()
 	box, err := sandbox.New(binary, "LAB_ENGINE="+engine)
-	check(t, err)
-	t.Cleanup(func() { check(t, box.Close()) })
+	must(t, err)
+	t.Cleanup(func() { must(t, box.Close()) })
 	return lab{T: t, box: box, engine: engine}
 }
 
@@ -60,7 +60,7 @@ func eachEngineIn(t *testing.T, terminal func(*testing.T, string) lab, test func
 	}
 }
 
-func check(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -90,7 +90,7 @@ type running struct {
 func (l lab) start(line string, verbatim ...string) running {
 	l.Helper()
 	process, err := l.box.Start(sandbox.Command{Args: append(strings.Fields(line), verbatim...), Env: l.env})
-	check(l.T, err)
+	must(l.T, err)
 	l.Cleanup(process.Kill)
 	return running{process, l, line}
 }
@@ -132,7 +132,7 @@ func (o outcome) is(code exit.Code, events ...string) outcome {
 	o.l.Helper()
 	matches := func(seen event.Event, line string) bool {
 		want, err := event.Parse(line)
-		check(o.l.T, err)
+		must(o.l.T, err)
 		return seen.Name == want.Name && !slices.ContainsFunc(want.Fields, func(f event.Field) bool { return seen.Get(f.Key) != f.Value })
 	}
 	if o.Code != code || (len(events) > 0 && !slices.EqualFunc(o.Events, events, matches)) {
@@ -180,7 +180,7 @@ func (o outcome) number(e event.Event, key string) int {
 
 func (l lab) lane(scenario string) order.Lane {
 	namespace, err := order.NewNamespace(l.prefix, "default")
-	check(l.T, err)
+	must(l.T, err)
 	return order.Lane{Namespace: namespace, Scenario: scenario}
 }
 
@@ -191,14 +191,14 @@ func (l lab) endpoint() stomp.Endpoint {
 			endpoint, err = stomp.ParseURL(url)
 		}
 	}
-	check(l.T, err)
+	must(l.T, err)
 	return endpoint
 }
 
 func (l lab) connect() messaging.Broker {
 	l.Helper()
 	broker, err := dialect.Connect(l.ctx(), l.endpoint())
-	check(l.T, err)
+	must(l.T, err)
 	l.Cleanup(broker.Close)
 	return broker
 }
@@ -207,9 +207,9 @@ func (l lab) connect() messaging.Broker {
 func (l lab) plant(target order.Target, orders ...order.Order) {
 	l.Helper()
 	broker, lane := l.connect(), l.lane(order.Retry)
-	check(l.T, broker.Provision(l.ctx(), lane))
+	must(l.T, broker.Provision(l.ctx(), lane))
 	for _, o := range orders {
-		check(l.T, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(o), Queue: lane.Queue(target)})())
+		must(l.T, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(o), Queue: lane.Queue(target)})())
 	}
 }
 

@@ -36,12 +36,12 @@ func mustShell(t *testing.T, dir string, env []string, program string, args ...s
 func copyOfTheSources(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "my café lab")
 	for _, folder := range []string{"cmd", "internal", "exercises", "solutions", "scripts", "worksheets"} {
-		check(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(root, folder))))
+		must(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(root, folder))))
 	}
 	for _, file := range []string{"go.mod", "go.sum", ".gitattributes"} {
 		content, err := os.ReadFile(filepath.Join(root, file))
-		check(t, err)
-		check(t, os.WriteFile(filepath.Join(dir, file), content, 0o600))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, file), content, 0o600))
 	}
 	return dir
 }
@@ -49,11 +49,11 @@ func copyOfTheSources(t *testing.T) string {
 func editFile(t *testing.T, path, old, replacement string) {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	check(t, err)
+	must(t, err)
 	if !bytes.Contains(content, []byte(old)) {
 		t.Fatalf("%s lacks %q", path, old)
 	}
-	check(t, os.WriteFile(path, bytes.Replace(content, []byte(old), []byte(replacement), 1), 0o600))
+	must(t, os.WriteFile(path, bytes.Replace(content, []byte(old), []byte(replacement), 1), 0o600))
 }
 
 // throughLauncher checks that the launcher builds, passes arguments and exit 17, and rebuilds after an edit.

@@ -11,8 +11,11 @@ import (
 
 	_ "acklab/internal/cli" // So that go test sees when the binary's sources change.
 	"acklab/internal/sandbox"
+	_ "acklab/solutions/ackmodes"
 	_ "acklab/solutions/deadletters"
 	_ "acklab/solutions/onceonly"
+	_ "acklab/solutions/persistence"
+	_ "acklab/solutions/redeliverydelay"
 )
 
 var (

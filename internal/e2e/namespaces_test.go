@@ -15,10 +15,10 @@ import (
 func (l lab) leaveFiles(prefix, name string) string {
 	l.Helper()
 	namespace, err := order.NewNamespace(prefix, name)
-	check(l.T, err)
+	must(l.T, err)
 	dir := l.box.Home.NamespaceDir(namespace)
-	check(l.T, os.MkdirAll(dir, 0o700))
-	check(l.T, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))
+	must(l.T, os.MkdirAll(dir, 0o700))
+	must(l.T, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))
 	return dir
 }
 
@@ -45,7 +45,7 @@ func TestNamespacesListsOnlyYourOwn(t *testing.T) {
 func TestClearRemovesOneNamespaceWhole(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		broker, scope := l.connect(), policy.Scope{Namespace: l.lane(order.Retry).Namespace}
-		check(l.T, broker.SetOverrides(l.ctx(), scope, policy.Overrides{MaxAttempts: new(7)}))
+		must(l.T, broker.SetOverrides(l.ctx(), scope, policy.Overrides{MaxAttempts: new(7)}))
 		l.ok("s05 produce")
 		l.plant(order.DLQ, order.New("dead", 1, order.Invalid))
 		l.ok("s05 produce --namespace default-2")
@@ -54,7 +54,7 @@ func TestClearRemovesOneNamespaceWhole(t *testing.T) {
 		l.run("clear default-2 --force").refuses(exit.Usage, "--namespace")
 		l.run("clear").refuses(exit.Failure, "holds 2", "lab clear --force --namespace default")
 		_, err := os.Stat(dir)
-		check(l.T, err)
+		must(l.T, err)
 
 		l.ok("clear --force", "CLEARED namespace=default messages=2")
 		l.ok("namespaces", "NAMESPACE name=default-2 orders=1")

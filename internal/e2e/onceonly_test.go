@@ -60,7 +60,7 @@ func TestKilledWorkersLeaveOneEffectForEachOrder(t *testing.T) {
 			return ctx.Err() != nil || (err == nil && listing.Total() == 0)
 		})
 		drained()
-		check(l.T, workers.Wait())
+		must(l.T, workers.Wait())
 		ledger, evidence := l.ok("s09 ledger").Named("SUMMARY")[0], l.ok("evidence --strict").Named("EVIDENCE")[0]
 		if ledger.Get("effects") != "1000" || ledger.Get("orders") != "1000" || evidence.Get("sent") != "1000" || kills.Load() < 10 {
 			l.Fatal(ledger, evidence, kills.Load())
@@ -73,8 +73,8 @@ func TestANewerLedgerIsRefusedAndCostsNoAttempt(t *testing.T) {
 	l := onShared(t, "builtin")
 	l.ok("s09 produce")
 	db, err := sqlite.Open(filepath.Join(l.box.Home.NamespaceDir(l.lane(order.OnceOnly).Namespace), "ledger.db"), sqlite.Format{Version: 2})
-	check(t, err)
-	check(t, db.Close())
+	must(t, err)
+	must(t, db.Close())
 	l.run("s09 ledger").refuses(exit.Failure, "format 2")
 	l.run("s09 consume").refuses(exit.Failure, "format 2")
 	l.ok("s09 stats", "STATS messageCount=1 scheduledCount=0")

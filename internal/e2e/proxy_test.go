@@ -31,7 +31,7 @@ type proxy struct {
 func (l lab) through(judge func(f *frame.Frame) verdict) lab {
 	l.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(l.T, err)
+	must(l.T, err)
 	p, broker := &proxy{judge: judge}, l.endpoint()
 	l.Cleanup(func() {
 		_ = listener.Close()

@@ -40,7 +40,7 @@ func TestReplayChangesOnlyThePriorityClass(t *testing.T) {
 		l.plant(order.DLQ, letter)
 		l.ok("s06 replay")
 		d, err := l.connect().Receive(l.ctx(), messaging.Want{Queue: l.lane(order.Retry).Queue(order.Orders), Timeout: patience})
-		check(l.T, err)
+		must(l.T, err)
 		want := `{ "z": 1.50, "priorityClass" : "standard", "big": 12345678901234567890, "order":"order-1", "businessId":"rich" }`
 		if string(d.Body) != want || len(d.Headers) != len(letter.Headers) || d.From != "" ||
 			d.Headers["trace"] != "a:b" || d.Headers["correlation-id"] != "c7" || d.Headers["priorityClass"] != "standard" {

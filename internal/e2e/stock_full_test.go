@@ -21,7 +21,7 @@ import (
 
 func freeAddress(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	must(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
@@ -30,7 +30,7 @@ func freeAddress(t *testing.T) string {
 func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
 	l := inNewHome(t, "artemis")
 	installed, err := artemis.Install(l.ctx(), artemis.InstallOptions{Progress: io.Discard})
-	check(t, err)
+	must(t, err)
 	instance := filepath.Join(t.TempDir(), "instance")
 	admin := stomp.Endpoint{Host: freeAddress(t), User: "teacher", Password: "te:acher-secret"}
 	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent", "--require-login",
@@ -46,7 +46,7 @@ func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
 
 	server := exec.Command("sh", filepath.Join(instance, "bin", "artemis"), "run")
 	proc.Isolate(server)
-	check(t, server.Start())
+	must(t, server.Start())
 	t.Cleanup(func() {
 		_ = proc.KillTree(server.Process)
 		_ = server.Wait()
@@ -64,12 +64,12 @@ func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
 func rewrite(t *testing.T, path, pattern, replacement string) {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	check(t, err)
+	must(t, err)
 	matcher := regexp.MustCompile(pattern)
 	if !matcher.Match(content) {
 		t.Fatalf("%s lacks %s", path, pattern)
 	}
-	check(t, os.WriteFile(path, matcher.ReplaceAll(content, []byte(replacement)), 0o600))
+	must(t, os.WriteFile(path, matcher.ReplaceAll(content, []byte(replacement)), 0o600))
 }
 
 func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {

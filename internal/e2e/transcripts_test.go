@@ -35,7 +35,7 @@ func TestTheDemoEndsOnItsEvidence(t *testing.T) {
 // transcript saves one console block, whose first line is the file's second.
 func (l lab) transcript(lines ...string) string {
 	path := filepath.Join(l.TempDir(), "my transcript.md")
-	check(l.T, os.WriteFile(path, []byte("```console\n"+strings.Join(lines, "\n")+"\n```\n"), 0o600))
+	must(l.T, os.WriteFile(path, []byte("```console\n"+strings.Join(lines, "\n")+"\n```\n"), 0o600))
 	return path
 }
 
@@ -68,7 +68,7 @@ func TestUpdateWritesATranscriptThatHolds(t *testing.T) {
 	path := l.transcript("$ lab s05 produce", "# kept", "$ lab s05 consume --count 2 --fail-first 1 --crash=after-work", "WRONG")
 	l.run("run --update", path).is(exit.OK, "UPDATED commands=2", "RUN")
 	written, err := os.ReadFile(path)
-	check(t, err)
+	must(t, err)
 	for _, phrase := range []string{"SEND businessId={order1} order=order-1 JMSMessageID={message1}", "# kept", "afterMs=0..", "[17]\n```\n"} {
 		if !strings.Contains(string(written), phrase) {
 			t.Fatalf("no %q in\n%s", phrase, written)
@@ -87,7 +87,7 @@ func TestARunOnANamedBrokerLeavesItAsItWas(t *testing.T) {
 		controlling := l.transcript("$ lab --json broker stop")
 		l.run("run --broker", l.endpoint().URLWithLogin(), mine, controlling).is(exit.OK, "PASS", "SKIP", "RUN passed=1 skipped=1")
 		queues, err := l.connect().Queues(l.ctx(), func(lane order.Lane) bool { return strings.HasPrefix(lane.Namespace.Prefix(), "run-") })
-		if check(l.T, err); len(queues) > 0 {
+		if must(l.T, err); len(queues) > 0 {
 			l.Fatal(queues)
 		}
 	})
@@ -98,7 +98,7 @@ func TestAKilledRunLeavesNoBroker(t *testing.T) {
 		l = l.with("TMPDIR=" + l.TempDir())
 		path := l.transcript("$ lab broker start", "BROKER_READY", "$ lab s05 consume --follow --timeout 50")
 		run := l.start("run --verbose", path).await("TIMEOUT")
-		check(l.T, run.OS().Kill())
+		must(l.T, run.OS().Kill())
 		l.with("LAB_BROKER=" + run.SoFar().Events[0].Get("url")).awaitPortClosed()
 	})
 }

@@ -30,6 +30,15 @@ func Locate() (Home, error) {
 	return Home(dir), err
 }
 
+// Cache is the folder for downloads and builds, which every lab home shares: LAB_CACHE, else one in the user's cache.
+func Cache() (string, error) {
+	if dir := os.Getenv("LAB_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	base, err := os.UserCacheDir()
+	return filepath.Join(base, "acklab"), err
+}
+
 // Path names something inside the home.
 func (h Home) Path(parts ...string) string {
 	return filepath.Join(append([]string{string(h)}, parts...)...)

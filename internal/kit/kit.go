@@ -1,8 +1,9 @@
-// Package kit is all that an exercise needs. This file is the whole of it.
+// Package kit is all that an exercise needs. This file is all that a student reads of it.
 package kit
 
 import (
 	"errors"
+	"time"
 
 	"acklab/internal/messaging"
 )
@@ -58,3 +59,26 @@ type Session interface {
 
 // Handler decides what happens to one delivery.
 type Handler func(session Session, order *Order) error
+
+// BatchSession is a session in individual mode: there is no transaction.
+type BatchSession interface {
+	// Work ships the order. It can fail, and does for an invalid one.
+	Work(order *Order) error
+	// Acknowledge confirms this one order. Those that you leave go back, counting one attempt.
+	Acknowledge(order *Order) error
+}
+
+// Delivery is how a sender wants the broker to treat one message.
+type Delivery struct {
+	Persistent bool          // written to disk, so that it outlives the broker
+	Priority   int           // 0 to 9; higher is delivered first
+	TimeToLive time.Duration // how long it is worth delivering; 0 for ever
+}
+
+// Policy is how the broker retries.
+type Policy struct {
+	MaxAttempts int           // in total, the first one included
+	Delay       time.Duration // the wait after the first failure
+	Multiplier  float64       // each wait is the one before times this; 0 means 1
+	MaxDelay    time.Duration // no wait is longer; 0 means ten times Delay
+}

@@ -40,8 +40,7 @@ var (
 	errOutage    = errors.New("outage")
 )
 
-// ErrUnsettled means that a handler returned with its transaction still open.
-var ErrUnsettled = errors.New("The handler returned without calling Commit or Rollback. " +
+var errUnsettled = errors.New("The handler returned without calling Commit or Rollback. " +
 	"Every path through it must end in one of them, or the order just comes back.")
 
 // Run calls the handler on one delivery.
@@ -50,24 +49,29 @@ func (w *Worker) Run(ctx context.Context, handle Handler, d *messaging.Delivery)
 		w.began = time.Now()
 	}
 	t := &turn{Worker: w, ctx: ctx, delivery: d}
-	err := handle(t, &Order{BusinessID: d.Label(order.BusinessID), MessageID: d.ID, delivery: d, draft: d.Message})
-	switch {
-	case t.fatal != nil:
-		return t.fatal
-	case err != nil:
-		return handlerError{err}
-	case !t.settled:
-		return ErrUnsettled
-	default:
+	err := Guard(func() error {
+		if err := handle(t, newOrder(d)); err != nil {
+			return handlerError{err, "To give an order back and carry on, return session.Rollback(err)."}
+		}
+		if !t.settled {
+			return errUnsettled
+		}
 		return nil
-	}
+	})
+	return cmp.Or(t.fatal, err)
 }
 
-type handlerError struct{ error }
+func newOrder(d *messaging.Delivery) *Order {
+	return &Order{BusinessID: d.Label(order.BusinessID), MessageID: d.ID, delivery: d, draft: d.Message}
+}
+
+type handlerError struct {
+	error
+	advice string
+}
 
 func (e handlerError) Error() string {
-	return "The handler returned the error \"" + e.error.Error() + "\", which stops the worker. " +
-		"To give an order back and carry on, return session.Rollback(err)."
+	return fmt.Sprintf("The handler returned the error %q, which ends the run. %s", e.error.Error(), e.advice)
 }
 
 func (w *Worker) fault() error {

@@ -2,6 +2,7 @@ package messaging
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -39,7 +40,7 @@ func (s *Session) Succeed(d *Delivery) error {
 		s.emit(d.Event("ACK_REFUSED").With("reason", "ack-timeout"))
 		return errors.New("The acknowledgement came after --ack-timeout, when the order was already back with the broker. " +
 			"Its work will be repeated: raise --ack-timeout above --work to avoid that.")
-	case s.Mode == Individual && s.Holds(d):
+	case s.Mode == Individual && slices.Contains(s.held, d):
 		return s.confirm([]*Delivery{d})
 	case s.Mode == Individual:
 		return nil

@@ -108,8 +108,8 @@ func (s *Session) Worked(d *Delivery, details ...any) {
 	s.reach(AfterWork, d)
 }
 
-// Holds reports whether the delivery is still unconfirmed in this session.
-func (s *Session) Holds(d *Delivery) bool { return slices.Contains(s.held, d) }
+// Held counts the deliveries that are still unconfirmed.
+func (s *Session) Held() int { return len(s.held) }
 
 // SetAside keeps a delivery out of the transaction and out of its queue until the session closes.
 func (s *Session) SetAside(d *Delivery) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -46,3 +47,8 @@ func FreeBytes(dir string) (uint64, error) {
 // PlainPath spells an existing path so that it survives a child's command line.
 // Only Windows needs another spelling.
 func PlainPath(path string) string { return path }
+
+// Become replaces this process with another program. It returns only an error.
+func Become(program string, args []string) error {
+	return syscall.Exec(program, append([]string{os.Args[0]}, args...), os.Environ())
+}

@@ -72,3 +72,15 @@ func PlainPath(path string) string {
 	}
 	return windows.UTF16ToString(short)
 }
+
+// Become runs another program in this one's place, and ends with its exit code. It returns only an error.
+// Ctrl-C reaches both through the console.
+func Become(program string, args []string) error {
+	cmd := exec.Command(program, args...)
+	cmd.Args[0], cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Args[0], os.Stdin, os.Stdout, os.Stderr
+	err := cmd.Run()
+	if cmd.ProcessState != nil {
+		os.Exit(cmd.ProcessState.ExitCode())
+	}
+	return err
+}

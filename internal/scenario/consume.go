@@ -20,9 +20,10 @@ const (
 
 // ConsumeOptions are the flags of consume.
 type ConsumeOptions struct {
-	Count             int // deliveries; 0 with Follow means no end
+	Count             int // deliveries; 0 for no limit
 	Timeout           time.Duration
 	Follow            bool
+	Drain             bool // end quietly once the queue is empty
 	NoAck             bool
 	Crash             string
 	AckOnly           string // an order's name or business ID
@@ -103,12 +104,17 @@ func (r Run) acknowledgeOne(ctx context.Context, worker *kit.Worker, o ConsumeOp
 }
 
 func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o ConsumeOptions, handle func(*messaging.Delivery) error) error {
-	want := messaging.Want{Queue: r.Lane.Queue(order.Orders), Timeout: o.Timeout}
+	want, receive := messaging.Want{Queue: r.Lane.Queue(order.Orders), Timeout: o.Timeout}, session.Receive
+	if o.Drain {
+		receive = func(ctx context.Context, want messaging.Want) (*messaging.Delivery, error) {
+			return r.receiveUnlessEmpty(ctx, session, want)
+		}
+	}
 	for received := 0; o.Count == 0 || received < o.Count; {
 		want.More = received+1 != o.Count
-		d, err := session.Receive(ctx, want)
+		d, err := receive(ctx, want)
 		if errors.Is(err, messaging.ErrTimeout) {
-			if err := session.Flush(); err != nil {
+			if err := session.Flush(); err != nil || o.Drain {
 				return err
 			}
 			r.emitTimeout(want.Queue, o.Timeout, received, o.Count)
@@ -125,4 +131,25 @@ func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o Cons
 		}
 	}
 	return session.Flush()
+}
+
+// receiveUnlessEmpty waits for as long as the queue has a message that could still come to this session.
+// Where the broker gives no counts, an ordinary timeout must stand for empty.
+func (r Run) receiveUnlessEmpty(ctx context.Context, session *messaging.Session, want messaging.Want) (*messaging.Delivery, error) {
+	glance := want
+	glance.Timeout = 50 * time.Millisecond
+	for {
+		if d, err := session.Receive(ctx, glance); !errors.Is(err, messaging.ErrTimeout) {
+			return d, err
+		}
+		stats, err := r.Broker.Stats(ctx, want.Queue)
+		switch {
+		case errors.Is(err, messaging.ErrCannotManage):
+			return session.Receive(ctx, want)
+		case err != nil:
+			return nil, err
+		case stats.Total() <= session.Held():
+			return nil, messaging.ErrTimeout
+		}
+	}
 }

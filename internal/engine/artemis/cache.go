@@ -11,21 +11,14 @@ import (
 	"github.com/gofrs/flock"
 
 	"acklab/internal/exit"
+	"acklab/internal/home"
 )
 
 // cache is the folder that all of a user's lab homes take Artemis from.
 type cache string
 
 func findCache() (cache, error) {
-	dir := os.Getenv("LAB_CACHE")
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return "", err
-		}
-		dir = filepath.Join(base, "acklab")
-	}
-	dir, err := filepath.Abs(dir)
+	dir, err := home.Cache()
 	return cache(dir), err
 }
 

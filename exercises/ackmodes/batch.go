@@ -1,0 +1,23 @@
+// Package ackmodes is the exercise of the ack-modes station.
+// Check it with: lab check ack-modes
+package ackmodes
+
+import "acklab/internal/kit"
+
+// HandleBatch gets several deliveries at once, in individual mode.
+//
+//	session.Work(order)         ships it; an error if that failed
+//	session.Acknowledge(order)  the broker may forget this one order
+//
+// What you do not acknowledge goes back to the queue after you return.
+func HandleBatch(session kit.BatchSession, orders []*kit.Order) error {
+	for _, order := range orders {
+		// TODO: this ignores a failure. Leave a failed order unacknowledged, and carry on with the next.
+		_ = session.Work(order)
+
+		if err := session.Acknowledge(order); err != nil {
+			return err
+		}
+	}
+	return nil
+}

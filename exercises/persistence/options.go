@@ -1,0 +1,20 @@
+// Package persistence is the exercise of the persistence station.
+// Check it with: lab check persistence
+package persistence
+
+import (
+	"time"
+
+	"acklab/internal/kit"
+)
+
+// Options says how the broker should treat an order, and a price quote.
+//
+// An order must never vanish, however long it waits. A quote is good for two seconds and
+// not worth a write to disk; a customer is waiting for it, so it goes ahead of orders.
+func Options() (order, quote kit.Delivery) {
+	// TODO: choose each one's options. A TimeToLive of 0 means for ever.
+	order = kit.Delivery{Persistent: false, Priority: 4, TimeToLive: 0 * time.Second}
+	quote = kit.Delivery{Persistent: false, Priority: 4, TimeToLive: 0 * time.Second}
+	return order, quote
+}

@@ -1,0 +1,18 @@
+// Package redeliverydelay is the exercise of the redelivery-delay station.
+// Check it with: lab check redelivery-delay
+package redeliverydelay
+
+import (
+	"time"
+
+	"acklab/internal/kit"
+)
+
+// Policy says how the broker should retry.
+//
+// An order must outlast an outage of 1.5 s, even if its worker also crashes once. You may
+// use 5 attempts. The first retry must come within 250 ms, and no wait may exceed 2 s.
+func Policy() kit.Policy {
+	// TODO: this gives up after 400 ms. A MaxDelay of 0 means ten times Delay.
+	return kit.Policy{MaxAttempts: 3, Delay: 200 * time.Millisecond, Multiplier: 1, MaxDelay: 0}
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/check"
+	"acklab/internal/event"
+	"acklab/internal/evidence"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
+	"acklab/internal/policy"
+	"acklab/internal/proc"
+	"acklab/internal/scenario"
+	"acklab/internal/training"
+	"acklab/internal/worksheet"
+)
+
+const trainingFlag = "--training"
+
+// handOver runs the same command line on the student's build, if it asks for that. It returns only if not, or on an error.
+func (a *app) handOver(ctx context.Context) error {
+	at := slices.IndexFunc(a.args, func(arg string) bool { return arg == trainingFlag || arg == trainingFlag+"=true" })
+	// check builds for itself, and needs this binary's answers for --solution.
+	if at < 0 || a.course.Training || (at > 0 && a.args[at-1] == "--id") || a.subcommand() == "check" {
+		return nil
+	}
+	binary, err := training.Build(ctx, a.say)
+	if err != nil {
+		return err
+	}
+	return proc.Become(binary, a.args)
+}
+
+func (a *app) subcommand() string {
+	found, _, _ := a.rootCommand().Find(a.args)
+	return found.Name()
+}
+
+// sayWhose tells a student whether it is their own code that runs.
+func (a *app) sayWhose(station, part string) {
+	if exercise, _ := check.Find(station, part); a.course.Training && os.Getenv(check.QuietVariable) == "" {
+		a.say("Running your code: exercises/%s", exercise.File)
+	}
+}
+
+func partFlag(cmd *cobra.Command) *string {
+	part := check.MainPart
+	choiceVar(cmd.Flags(), &part, "part", "which part of the dead-letters exercise", check.MainPart, check.ReplayPart)
+	return &part
+}
+
+// crashPoints adds the flags that number a run's boundaries, and returns the plan that they make, if any.
+func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
+	var at int
+	var list bool
+	cmd.Flags().BoolVar(&list, "list-points", false, "print a numbered POINT after each receive, work, send and confirmation")
+	boundedVar(cmd.Flags(), &at, "crash-at", "die at the point with this number", 1, mostOrders)
+	return func() messaging.CrashPlan {
+		if at == 0 && !list {
+			return nil
+		}
+		number := 0
+		return func(p messaging.Point) bool {
+			if !scenario.Boundary(p.Step) {
+				return false
+			}
+			if number++; list {
+				a.emit(event.New("POINT", "number", number, "point", string(p.Step), order.Name, p.Delivery.Label(order.Name)))
+			}
+			return number == at
+		}
+	}
+}
+
+func (a *app) exerciseCommand() *cobra.Command {
+	o := scenario.ConsumeOptions{Timeout: defaultTimeout, Drain: true}
+	var cmd *cobra.Command
+	var part *string
+	var plan func() messaging.CrashPlan
+	cmd = onStation("exercise STATION", "Run a station's exercise in a namespace: yours with --training, else the worked answer", 1,
+		func(_ context.Context, sheet *worksheet.Sheet, _ []string) error {
+			exercise, err := check.Find(sheet.Name, *part)
+			if err != nil {
+				return err
+			}
+			if a.sayWhose(sheet.Name, *part); !a.course.Training && os.Getenv(check.QuietVariable) == "" {
+				a.say("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
+			}
+			o.Session.CrashAt = plan()
+			role, action := a.exerciseAction(exercise, o)
+			return a.inLaneAs(cmd.Context(), exercise.Scenario, role, meter{}, action)
+		})
+	cmd.Example = "  lab --training exercise ack-modes --namespace try"
+	part, plan = partFlag(cmd), a.crashPoints(cmd)
+	boundedVar(cmd.Flags(), &o.Work.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
+	return cmd
+}
+
+// exerciseAction says what an exercise does, and the command whose role it has in the evidence.
+func (a *app) exerciseAction(exercise check.Exercise, o scenario.ConsumeOptions) (string, func(context.Context, scenario.Run) error) {
+	switch {
+	case exercise.Part == check.ReplayPart:
+		return evidence.Replay, func(ctx context.Context, run scenario.Run) error {
+			return run.Replay(ctx, scenario.ReplayOptions{All: true, Timeout: o.Timeout, CrashAt: o.Session.CrashAt})
+		}
+	case exercise.Station == "ack-modes":
+		o.Count = 3
+		return evidence.Consume, func(ctx context.Context, run scenario.Run) error { return run.ConsumeBatch(ctx, o) }
+	case exercise.Station == "persistence":
+		return evidence.Produce, func(ctx context.Context, run scenario.Run) error { return run.SendWithOptions(ctx) }
+	case exercise.Station == "redelivery-delay":
+		return "policy", func(ctx context.Context, run scenario.Run) error {
+			if err := run.ApplyPolicy(ctx); err != nil {
+				return err
+			}
+			return a.showPolicy(ctx, run.Broker, policy.Scope{Namespace: run.Lane.Namespace})
+		}
+	default:
+		return evidence.Consume, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, o) }
+	}
+}
