@@ -13,6 +13,7 @@ import "acklab/internal/kit"
 func HandleBatch(session kit.BatchSession, orders []*kit.Order) error {
 	for _, order := range orders {
 		// TODO: this ignores a failure. Leave a failed order unacknowledged, and carry on with the next.
+		// "_ =" throws Work's error away. The "if" below shows how to test one.
 		_ = session.Work(order)
 
 		if err := session.Acknowledge(order); err != nil {

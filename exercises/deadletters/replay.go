@@ -9,7 +9,8 @@ import "acklab/internal/kit"
 //	letter.SetHeader(name, value)  changes a header
 //	letter.SetField(name, value)   changes a field of the JSON body; an error if it cannot
 func Replay(session kit.Session, letter *kit.Order) error {
-	// TODO: if the letter is invalid, make its "priorityClass" "standard". Leave a valid one as it is.
+	// TODO: if the letter is invalid, set "priorityClass" to "standard", in the header and in the body.
+	// Leave a valid one as it is.
 
 	session.Send(letter)
 	return session.Commit()

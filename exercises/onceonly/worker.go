@@ -13,7 +13,7 @@ import (
 //	order.BusinessID, order.MessageID  the order's two IDs
 //	session.Work(order)                charges, every time
 //	session.WorkOnce(order, key)       charges, unless the ledger has seen that key
-//	session.Report(order, err)         sends a notice to the errors queue when you commit
+//	session.Report(order, err)         sends a notice to the errors queue when you commit; returns nothing
 //
 // Both kinds of work return kit.ErrDeclined for a declined card, and another error for a fault that will pass.
 func Handle(session kit.Session, order *kit.Order) error {

@@ -14,6 +14,7 @@ import (
 // not worth a write to disk; a customer is waiting for it, so it goes ahead of orders.
 func Options() (order, quote kit.Delivery) {
 	// TODO: choose each one's options. A TimeToLive of 0 means for ever.
+	// Keep the unit: Go reads a bare number as nanoseconds.
 	order = kit.Delivery{Persistent: false, Priority: 4, TimeToLive: 0 * time.Second}
 	quote = kit.Delivery{Persistent: false, Priority: 4, TimeToLive: 0 * time.Second}
 	return order, quote

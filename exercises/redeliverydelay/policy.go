@@ -14,5 +14,6 @@ import (
 // use 5 attempts. The first retry must come within 250 ms, and no wait may exceed 2 s.
 func Policy() kit.Policy {
 	// TODO: this gives up after 400 ms. A MaxDelay of 0 means ten times Delay.
+	// Give each time a unit, as Delay has: Go reads a bare number as nanoseconds.
 	return kit.Policy{MaxAttempts: 3, Delay: 200 * time.Millisecond, Multiplier: 1, MaxDelay: 0}
 }
