@@ -1,4 +1,5 @@
 GOLANGCI_VERSION := 2.15.0
+BIOME_VERSION := 2.6.11
 GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The one on PATH will do if it is the pinned version.
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
@@ -17,7 +18,7 @@ training:
 test:
 	go test ./...
 
-# Also needs a JDK 17, Debian's python3-stomp, and Maven unless `lab broker install` has been run.
+# Also needs a JDK 17, Debian's python3-stomp, Chromium, and Maven unless `lab broker install` has been run.
 test-full:
 	go test -tags full -timeout 30m ./...
 
@@ -38,6 +39,7 @@ lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	GOOS=darwin go vet -tags full ./...
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 internal/e2e/testdata
+	npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings internal/guide/static/*.js
 
 $(GOLANGCI_OWN):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

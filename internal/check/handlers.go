@@ -48,6 +48,8 @@ func playDeadLetters(ctx context.Context, t *trial) error {
 			return t.judgeGood(o, "committed", 1)
 		case logged(o, "COMMIT"):
 			return found(1, o, "%s was committed although it is invalid, so it never reached the DLQ.", o.Name)
+		case o.Work > 0 && o.Steps[2].Name == "ROLLBACK": // after its SEND and RECEIVE
+			return found(1, o, "%s was rolled back, and then shipped all the same. Write return before session.Rollback.", o.Name)
 		case o.Work > 0:
 			return found(1, o, "%s was shipped although it is invalid. A rollback cannot undo work: validate first.", o.Name)
 		case o.State != evidence.Dead:
@@ -58,13 +60,12 @@ func playDeadLetters(ctx context.Context, t *trial) error {
 	})
 }
 
+// expressID is a dead letter that is valid, and must not be "repaired".
+const expressID = "job-3"
+
 func playReplay(ctx context.Context, t *trial) error {
 	if err := t.prepare(ctx, "policy set --max-attempts 1", "s06 produce --count 2 --id job", "s06 consume --count 2 --no-ack",
 		"s06 browse --target dlq --wait-for 2"); err != nil {
-		return err
-	}
-	seen, err := t.work(ctx, t.lane().Queue(order.DLQ), always("exercise dead-letters --part replay"))
-	if err != nil {
 		return err
 	}
 	broker, err := t.connect(ctx)
@@ -72,6 +73,14 @@ func playReplay(ctx context.Context, t *trial) error {
 		return err
 	}
 	defer broker.Close()
+	dlq, express := t.lane().Queue(order.DLQ), messaging.NewMessage(order.New(expressID, 3, order.Express))
+	if err := broker.Send(messaging.Outgoing{Message: express, Queue: dlq})(); err != nil {
+		return err
+	}
+	seen, err := t.work(ctx, dlq, always("exercise dead-letters --part replay"))
+	if err != nil {
+		return err
+	}
 	sent, err := broker.List(ctx, t.lane().Queue(order.Orders), messaging.ReadyBodies)
 	if err != nil {
 		return err
@@ -90,10 +99,13 @@ func judgeReplayed(o *evidence.Order, copies []messaging.Stored) error {
 		return found(1, o, "%s was lost: its dead letter was committed with no new send in that transaction. Send before you commit.", o.Name)
 	case len(copies) > 1:
 		return found(1, o, "%s was sent back %d times, and would be shipped as often.", o.Name, len(copies))
-	case copies[0].Valid():
-		return nil
 	}
 	header, body := copies[0].Headers[order.PriorityClass], copies[0].Field(order.PriorityClass)
+	if o.BusinessID == expressID && (header != order.Express || body != order.Express) {
+		return found(0, o, "%s was a valid express order, and your repair changed it. Repair only what Validate refuses.", o.Name)
+	} else if copies[0].Valid() {
+		return nil
+	}
 	what := "was sent back still invalid"
 	if body == order.Standard {
 		what = "was repaired in its body only"
@@ -146,7 +158,8 @@ func playOnceOnly(ctx context.Context, t *trial) error {
 		case o.Doubled():
 			return found(1, o, "%s was charged %d times: it was sent twice, with one business ID and two message IDs.", o.Name, o.Work)
 		case o.Name == spoiled && o.State == evidence.Dead:
-			return found(2, o, "%s was retried until it reached the DLQ, although no retry can mend a declined card.", o.Name)
+			return found(2, o, "%s was retried until it reached the DLQ, although no retry can mend a declined card. "+
+				"Report it and commit: a rollback drops the notice.", o.Name)
 		case o.Name == spoiled && o.State != evidence.Reported:
 			return found(2, o, "%s's card was declined, and nobody was told: it was committed with no notice.", o.Name)
 		case o.Name == spoiled:

@@ -13,7 +13,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/evidence"
 	"acklab/internal/exit"
-	"acklab/internal/ledger"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 	"acklab/internal/sandbox"
@@ -93,7 +92,7 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	result, err := t.box.Run(run, command)
 	for _, e := range result.Events {
 		if e.Name != "POINT" {
-			last = e.Name + " " + e.Get(order.Name)
+			last = strings.TrimSpace(e.Name + " " + e.Get(order.Name))
 		}
 	}
 	switch cause := context.Cause(run); {
@@ -108,7 +107,10 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	}
 	// After an empty line come the stack traces of a panic that no guard could catch.
 	said, _, _ := strings.Cut(result.Err().Error(), "\n\n")
-	return result, found(0, nil, "The worker stopped after %s. %s", last, said)
+	if received := result.Named("RECEIVE"); len(received) > 0 {
+		said = "After receiving " + received[len(received)-1].Get(order.Name) + ": " + said
+	}
+	return result, found(0, nil, "%s", said)
 }
 
 var (
@@ -166,21 +168,13 @@ func (t *trial) connect(ctx context.Context) (messaging.Broker, error) {
 }
 
 func (t *trial) observe(ctx context.Context) (facts, error) {
-	broker, err := t.connect(ctx)
+	holdings, err := evidence.Survey(ctx, t.connect, t.lane().Namespace)
 	if err != nil {
 		return facts{}, err
 	}
-	defer broker.Close()
-	holdings, err := evidence.Survey(ctx, broker, t.lane().Namespace)
-	if err != nil {
-		return facts{}, err
-	}
-	effects, err := ledger.Read(t.box.Home, t.lane().Namespace)
 	logs := evidence.Logs{Home: t.box.Home, Namespace: t.lane().Namespace}
-	if err := errors.Join(err, logs.Refresh()); err != nil {
-		return facts{}, err
-	}
-	return facts{logs.Judge(holdings, ledger.ByBusinessID(effects)).Orders, holdings}, nil
+	report, err := logs.Judge(holdings)
+	return facts{report.Orders, holdings}, err
 }
 
 // each returns the first finding about any order.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	"acklab/internal/evidence"
 	"acklab/internal/exit"
 	"acklab/internal/home"
-	"acklab/internal/ledger"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 )
@@ -88,8 +88,7 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace) (ev
 	}
 	bar := a.startProgress("reading evidence", unknownTotal)
 	defer bar.stop()
-	// The broker first: whatever has left it by then is in the logs that are read after.
-	holdings, err := a.survey(ctx, namespace)
+	holdings, err := evidence.Survey(ctx, a.connect, namespace)
 	switch {
 	case errors.Is(err, messaging.ErrCannotManage):
 		a.say("Note: your login may not list the broker's queues, so unfinished orders are unknown. `browse` shows what is waiting.")
@@ -99,25 +98,9 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace) (ev
 		return evidence.Report{}, err
 	}
 	logs := evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick}
-	if err := logs.Refresh(); err != nil {
-		return evidence.Report{}, err
-	}
-	effects, err := ledger.Read(h, namespace)
-	if err != nil {
-		return evidence.Report{}, err
-	}
-	report := logs.Judge(holdings, ledger.ByBusinessID(effects))
+	report, err := logs.Judge(holdings)
 	if report.Damaged > 0 {
 		a.say("Note: %d line(s) of the logs cannot be read, so counts may be low and nothing is called lost.", report.Damaged)
 	}
-	return report, ctx.Err()
-}
-
-func (a *app) survey(ctx context.Context, namespace order.Namespace) (*evidence.Holdings, error) {
-	broker, err := a.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer broker.Close()
-	return evidence.Survey(ctx, broker, namespace)
+	return report, cmp.Or(err, ctx.Err())
 }

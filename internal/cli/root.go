@@ -27,7 +27,7 @@ func (a *app) rootCommand() *cobra.Command {
 	a.streams.addFlags(root)
 	root.PersistentFlags().Bool("training", false, "build your exercises/ and run the command on them")
 
-	addSection(root, "The course:", a.demoCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(),
+	addSection(root, "The course:", a.demoCommand(), a.guideCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(),
 		a.exerciseCommand(), a.checkCommand(), a.runCommand())
 	addSection(root, "Scenarios:",
 		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),

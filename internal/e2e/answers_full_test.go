@@ -22,6 +22,7 @@ var answers = map[string][][2]string{
 		{"_ = session.Work(order)\n" + validated + "return session.Commit()", "order-2 was shipped although it is invalid"},
 		{validated + "_ = session.Work(order)\nreturn session.Commit()", "order-1 was lost: it was committed although its work had not been done"},
 		{"if order.Validate() != nil { return nil }\nreturn session.Commit()", "without calling Commit or Rollback"},
+		{"if err := order.Validate(); err != nil { _ = session.Rollback(err) }\n_ = session.Work(order)\nreturn session.Commit()", "Write return before"},
 		{"return order.Validate(", "Your code does not compile"},
 		{"var none []int\nreturn session.Rollback([]error{}[len(none)])", "panicked at exercises/deadletters/"},
 		{"select {}", "Your code hangs"},
@@ -29,6 +30,7 @@ var answers = map[string][][2]string{
 	},
 	"deadletters/replay.go": {
 		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); session.Send(letter); return session.Commit()`, ""},
+		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); session.Send(letter); return session.Commit()`, "your repair changed it"},
 		{`_ = letter.SetField("priorityClass", "standard"); session.Send(letter); return session.Commit()`, "order-2 was repaired in its body only"},
 		{`err := session.Commit(); session.Send(letter); return err`, "order-1 was lost"},
 	},

@@ -26,7 +26,12 @@ type place struct {
 }
 
 // Survey lists every queue of the namespace. It makes none, and disturbs nothing.
-func Survey(ctx context.Context, admin messaging.Admin, namespace order.Namespace) (*Holdings, error) {
+func Survey(ctx context.Context, connect messaging.Connect, namespace order.Namespace) (*Holdings, error) {
+	admin, err := connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer admin.Close()
 	queues, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"acklab/internal/event"
+	"acklab/internal/ledger"
 	"acklab/internal/order"
 )
 
@@ -43,10 +44,17 @@ type Report struct {
 	Damaged int     // log lines that could not be read
 }
 
-// Judge joins the logs with the broker's holdings, which are nil when it could not be
-// asked, and with the ledger's count of effects for each business ID.
-func (l *Logs) Judge(holdings *Holdings, effects map[string]int) Report {
-	report := Report{Damaged: l.damaged}
+// Judge joins the broker's holdings, which are nil when it could not be asked, with the logs and the
+// ledger. It reads those afresh: whatever had left the broker by then is in them.
+func (l *Logs) Judge(holdings *Holdings) (Report, error) {
+	if err := l.Refresh(); err != nil {
+		return Report{}, err
+	}
+	entries, err := ledger.Read(l.Home, l.Namespace)
+	if err != nil {
+		return Report{}, err
+	}
+	report, effects := Report{Damaged: l.damaged}, ledger.ByBusinessID(entries)
 	for id := range l.steps {
 		report.Orders = append(report.Orders, l.judge(id, holdings, effects[id]))
 	}
@@ -60,7 +68,7 @@ func (l *Logs) Judge(holdings *Holdings, effects map[string]int) Report {
 			}
 		}
 	}
-	return report
+	return report, nil
 }
 
 func (l *Logs) judge(id string, holdings *Holdings, ledgerEffects int) Order {

@@ -36,6 +36,14 @@ func HasProduced(h home.Home, namespace order.Namespace) bool {
 	return slices.ContainsFunc(files, func(file fs.DirEntry) bool { return isLogOf(file, Produce) })
 }
 
+// LastUsed is when a command last began in the namespace; zero for never.
+func LastUsed(h home.Home, namespace order.Namespace) time.Time {
+	if info, err := os.Stat(logDir(h, namespace)); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
 func isLogOf(file fs.DirEntry, command string) bool {
 	return strings.HasSuffix(file.Name(), "-"+command+".jsonl")
 }

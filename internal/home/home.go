@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"acklab/internal/order"
 	"acklab/internal/stomp"
@@ -50,6 +51,23 @@ func (h Home) Namespaces() string { return h.Path("namespaces") }
 // NamespaceDir holds a namespace's evidence and ledger. The "ns-" keeps names such as "con" legal on Windows.
 func (h Home) NamespaceDir(namespace order.Namespace) string {
 	return filepath.Join(h.Namespaces(), "ns-"+string(namespace))
+}
+
+// UsedNamespaces lists those that have files in this home.
+func (h Home) UsedNamespaces() ([]order.Namespace, error) {
+	entries, err := os.ReadDir(h.Namespaces())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("The lab home cannot be read (%w). Check LAB_HOME, and that folder's permissions.", err)
+	}
+	var found []order.Namespace
+	for _, entry := range entries {
+		_, name, _ := strings.Cut(entry.Name(), "-")
+		namespace, err := order.NewNamespace(order.Namespace(name).Prefix(), order.Namespace(name).Name())
+		if err == nil && entry.IsDir() && h.NamespaceDir(namespace) == filepath.Join(h.Namespaces(), entry.Name()) {
+			found = append(found, namespace)
+		}
+	}
+	return found, nil
 }
 
 // BrokerLog holds the events of the home's broker, as JSON Lines.

@@ -85,6 +85,9 @@ type Broker interface {
 	Close()
 }
 
+// Connect opens a connection to a broker that has already been chosen.
+type Connect func(context.Context) (Broker, error)
+
 // Prepare provisions a lane on first use. Without the manage permission the
 // lane must have been made ahead of time, and using it will tell.
 func Prepare(ctx context.Context, admin Admin, lane order.Lane) error {

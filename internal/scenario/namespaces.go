@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"acklab/internal/event"
 	"acklab/internal/home"
@@ -26,7 +23,7 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 	if refusal != nil && !errors.Is(refusal, messaging.ErrCannotManage) {
 		return nil, refusal
 	}
-	local, err := namespacesWithFiles(h)
+	local, err := h.UsedNamespaces()
 	if err != nil {
 		return nil, err
 	}
@@ -56,22 +53,6 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 		events = append(events, described)
 	}
 	return events, refusal
-}
-
-func namespacesWithFiles(h home.Home) ([]order.Namespace, error) {
-	entries, err := os.ReadDir(h.Namespaces())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("The lab home cannot be read (%w). Check LAB_HOME, and that folder's permissions.", err)
-	}
-	var found []order.Namespace
-	for _, entry := range entries {
-		_, name, _ := strings.Cut(entry.Name(), "-")
-		namespace, err := order.NewNamespace(order.Namespace(name).Prefix(), order.Namespace(name).Name())
-		if err == nil && entry.IsDir() && h.NamespaceDir(namespace) == filepath.Join(h.Namespaces(), entry.Name()) {
-			found = append(found, namespace)
-		}
-	}
-	return found, nil
 }
 
 // Clear removes a namespace: its queues, its policies and its folder. Unless forced, it refuses

@@ -21,7 +21,7 @@ import (
 // Run is one command's surroundings.
 type Run struct {
 	Broker  messaging.Broker
-	Connect func(context.Context) (messaging.Broker, error) // a second connection
+	Connect messaging.Connect // a second connection
 	Home    home.Home
 	Lane    order.Lane
 	Course  kit.Course

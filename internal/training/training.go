@@ -88,7 +88,8 @@ func compile(ctx context.Context, root, target string, say func(string, ...any))
 	case ok || ctx.Err() != nil:
 		return ctx.Err()
 	case strings.Contains(out, ".go:"):
-		return fmt.Errorf("Your code does not compile. Mend the first line that Go names, and run this again:\n%s", indent(out))
+		return fmt.Errorf("Your code does not compile. All exercises are built together, so mend the first line that Go names, "+
+			"whichever file it is in:\n%s", indent(out))
 	default:
 		return fmt.Errorf("Go could not build the exercises. Check that `go version` is 1.26 or later. It said:\n%s", indent(out))
 	}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/event"
+	"acklab/internal/guide"
+	"acklab/internal/home"
+	"acklab/internal/proc"
+	"acklab/internal/stomp"
+)
+
+func (a *app) guideCommand() *cobra.Command {
+	port, noOpen, export := 8613, false, ""
+	var cmd *cobra.Command
+	cmd = inHome("guide", "Read the stations in a browser, with a live picture of your orders", func(ctx context.Context, h home.Home) error {
+		if err := refuseClashes(cmd, clash{"export", []string{"port"}, "an export starts no server"}); err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("export") {
+			files, err := guide.Export(export)
+			return a.report(event.New("GUIDE_EXPORTED", "path", export, "files", files), err)
+		}
+		if _, err := a.namespace(); err != nil {
+			return err
+		}
+		listener, err := net.Listen("tcp", stomp.Loopback(port, "", "").Host)
+		if err != nil && !cmd.Flags().Changed("port") {
+			listener, err = net.Listen("tcp", "127.0.0.1:0")
+		}
+		if err != nil {
+			return fmt.Errorf("Port %d cannot be used (%w). Run `lab guide --port 0` to take a free one.", port, err)
+		}
+		url := "http://" + listener.Addr().String() + "/"
+		a.emit(event.New("GUIDE_READY", "url", url))
+		if noOpen || proc.OpenBrowser(url) != nil {
+			a.say("Open that address in a browser.")
+		}
+		a.say("The guide runs until you press Ctrl-C, so give it a terminal of its own.")
+		return guide.Serve(ctx, listener, guide.Source{Home: h, Prefix: a.prefix(), Connect: a.connect})
+	})
+	boundedVar(cmd.Flags(), &port, "port", "the loopback port; 0 picks a free one, as does a taken default", 0, 65535)
+	cmd.Flags().BoolVar(&noOpen, "no-open", false, "do not open a browser")
+	cmd.Flags().StringVar(&export, "export", "", "write the pages to this `folder` as a static site, and serve nothing")
+	return cmd
+}

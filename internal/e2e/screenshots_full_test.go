@@ -1,0 +1,51 @@
+//go:build full
+
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"acklab/internal/exit"
+	"acklab/worksheets"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder for pictures of every page of the guide")
+
+func TestEveryPageFitsItsWindow(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin").with("LAB_NAMESPACE=pilot-retry")
+	l.ok("broker start --detach")
+	l.ok("s06 produce --count 3 --id parcel")
+	l.run("s06 consume --crash=after-work").is(exit.Crash)
+	l.ok("s06 consume --drain")
+	l.ok("s06 replay")
+	l.ok("s06 consume")
+	url, b := l.guide(), l.browse(profileDir(t))
+	for _, page := range append(worksheets.Order(), "index", "live") {
+		b.do(chromedp.Navigate(url + page + ".html")).sees(`!$("#picture") || $(".lane")`)
+		for _, width := range []int64{640, 1366} {
+			b.do(chromedp.EmulateViewport(width, 768)).sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
+			if *screenshots != "" {
+				b.photograph(fmt.Sprint(page, "-", width))
+			}
+		}
+	}
+}
+
+func (b browser) photograph(name string) {
+	for _, theme := range []string{"light", "dark"} {
+		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia,
+			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
+		must(b.T, err)
+		png, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
+		must(b.T, err)
+		must(b.T, os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), png, 0o600))
+	}
+}
