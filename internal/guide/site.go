@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"acklab/internal/exit"
 	"acklab/internal/worksheet"
@@ -32,6 +33,7 @@ func parseTemplates() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
 		"inline": inlineHTML, "inc": func(n int) int { return n + 1 }, "legend": func() string { return worksheet.Legend },
 		"program": func() string { return worksheet.UnixProgram },
+		"words":   func(text string) []string { return strings.Split(text, " ") }, // so that no line breaks inside a --flag
 	}).ParseFS(assets, "templates/*.html")
 }
 
