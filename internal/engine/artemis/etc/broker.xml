@@ -89,5 +89,8 @@
     <broker-plugins>
       <broker-plugin class-name="acklab.LabPlugin"/>
     </broker-plugins>
+    <remoting-outgoing-interceptors>
+      <class-name>acklab.LabPlugin</class-name>
+    </remoting-outgoing-interceptors>
   </core>
 </configuration>

@@ -1,12 +1,18 @@
 package acklab;
 
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
+import io.netty.channel.EventLoop;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.core.protocol.stomp.StompConnection;
+import org.apache.activemq.artemis.core.protocol.stomp.StompFrame;
+import org.apache.activemq.artemis.core.protocol.stomp.StompFrameInterceptor;
+import org.apache.activemq.artemis.core.protocol.stomp.StompProtocolManager;
 import org.apache.activemq.artemis.core.remoting.FailureListener;
 import org.apache.activemq.artemis.core.server.ActivateCallback;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
@@ -24,10 +30,12 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
  *
  * <p>lab embeds exactly one class file, so there can be no inner classes. Run "go generate" after any change.
  */
-public final class LabPlugin extends TransactionOperationAbstract implements ActiveMQServerPlugin, ActivateCallback {
+public final class LabPlugin extends TransactionOperationAbstract
+    implements ActiveMQServerPlugin, ActivateCallback, StompFrameInterceptor {
 
     private final Map<Transaction, String> reportsAwaitingCommit = new ConcurrentHashMap<>();
     private volatile ActiveMQServer server;
+    private boolean sessionsAreSafe;
 
     @Override
     public void registered(ActiveMQServer server) {
@@ -71,6 +79,42 @@ public final class LabPlugin extends TransactionOperationAbstract implements Act
         RemotingConnection connection = session.getRemotingConnection();
         if ("STOMP".equals(connection.getProtocolName()) && session instanceof FailureListener) {
             connection.removeFailureListener((FailureListener) session);
+        }
+    }
+
+    /**
+     * Hands a connection's last frame to its event loop. Any other thread would hold the connection's lock while it
+     * waits for that loop to close the socket, and the loop needs the lock for its next reply: all the loop's clients
+     * then hang for 10 s, or for good. Artemis calls this on a second instance, which has no server.
+     */
+    @Override
+    public boolean intercept(StompFrame outgoing, RemotingConnection remote) {
+        EventLoop loop = remote.getTransportConnection().getEventLoop();
+        boolean last = outgoing.needsDisconnect() || "ERROR".equals(outgoing.getCommand());
+        if (!last || loop.inEventLoop()) {
+            return true;
+        }
+        StompConnection connection = (StompConnection) remote;
+        loop.execute(() -> connection.getManager().send(connection, outgoing));
+        return false;
+    }
+
+    /**
+     * All threads share one plain HashMap of STOMP sessions, and a session that it loses never gives its messages back.
+     * No setting reaches the map. It is still empty when the first connection gets here.
+     */
+    @Override
+    public synchronized void afterCreateConnection(RemotingConnection remote) {
+        if (sessionsAreSafe || !(remote instanceof StompConnection connection)) {
+            return;
+        }
+        try {
+            Field sessions = StompProtocolManager.class.getDeclaredField("sessions");
+            sessions.setAccessible(true);
+            sessions.set(connection.getManager(), new ConcurrentHashMap<>());
+            sessionsAreSafe = true;
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("The plug-in does not fit this release of Artemis", e);
         }
     }
 
