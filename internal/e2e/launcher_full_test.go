@@ -5,23 +5,10 @@ package e2e
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// shell runs a program, and returns all that it printed with its exit code.
-func shell(t *testing.T, dir string, env []string, program string, args ...string) (string, int) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		t.Fatal(err)
-	}
-	return strings.ReplaceAll(string(out), "\r\n", "\n"), cmd.ProcessState.ExitCode()
-}
 
 func mustShell(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,12 @@ func TestEveryWorksheetAndDemoReplays(t *testing.T) {
 	if len(sheets) == 0 || len(demos) == 0 {
 		t.Fatal("no transcripts found")
 	}
-	for _, path := range append(sheets, demos...) {
+	manual, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	manual = slices.DeleteFunc(manual, func(path string) bool {
+		content, _ := os.ReadFile(path)
+		return !slices.Contains(strings.Fields(string(content)), "```console")
+	})
+	for _, path := range slices.Concat(sheets, demos, manual) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			eachEngineIn(t, inNewHome, func(l lab) { l.run("run", path).is(exit.OK, "PASS", "RUN passed=1 failed=0") })
 		})
