@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"acklab/internal/broker/server"
@@ -16,6 +15,7 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/exit"
 	"acklab/internal/home"
+	"acklab/internal/proc"
 )
 
 // The engines.
@@ -160,7 +160,7 @@ func Reset(ctx context.Context, h home.Home) error {
 		doomed = append(doomed, dataDir(h, engine))
 	}
 	for _, path := range doomed {
-		if err := os.RemoveAll(path); err != nil {
+		if err := proc.RemoveAll(path); err != nil {
 			return fmt.Errorf("The reset is incomplete (%w). End every running lab command, then run it again.", err)
 		}
 	}

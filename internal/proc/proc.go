@@ -1,4 +1,4 @@
-// Package proc holds all the process code that differs between platforms.
+// Package proc holds all the process and file code that differs between platforms.
 package proc
 
 import (

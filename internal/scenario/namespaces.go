@@ -13,6 +13,7 @@ import (
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 	"acklab/internal/policy"
+	"acklab/internal/proc"
 )
 
 // Namespaces describes each namespace of the prefix that has queues, or files in the lab home.
@@ -81,7 +82,7 @@ func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace or
 	if err := admin.Remove(ctx, namespace); err != nil {
 		return event.Event{}, err
 	}
-	if err := os.RemoveAll(h.NamespaceDir(namespace)); err != nil {
+	if err := proc.RemoveAll(h.NamespaceDir(namespace)); err != nil {
 		return event.Event{}, fmt.Errorf("The queues are gone, but not the evidence and ledger (%w). "+
 			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"acklab/internal/exit"
 	"acklab/internal/home"
+	"acklab/internal/proc"
 )
 
 // cache is the folder that all of a user's lab homes take Artemis from.
@@ -47,10 +48,10 @@ func (i installer) fillCache(ctx context.Context, good func(home string) bool, f
 		return Installation{cache.home(), "cache"}, nil
 	}
 
-	if err := cmp.Or(os.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
+	if err := cmp.Or(proc.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
 		return Installation{}, asCacheError(err)
 	}
-	defer os.RemoveAll(cache.scratch())
+	defer proc.RemoveAll(cache.scratch())
 	source, err := fill(ctx, cache.scratch())
 	if err != nil {
 		return Installation{}, err
@@ -76,7 +77,7 @@ func (i installer) lock(ctx context.Context, c cache) (*flock.Flock, error) {
 
 // replace retries, because on Windows a virus scanner holds new files for a moment.
 func replace(old, with string) error {
-	if err := os.RemoveAll(old); err != nil {
+	if err := proc.RemoveAll(old); err != nil {
 		return err
 	}
 	for tries := 20; ; tries-- {
