@@ -19,7 +19,13 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	o.Session = messaging.Options{Mode: messaging.Transacted, Batch: 1}
 	var plan func() messaging.CrashPlan
 	cmd := &cobra.Command{
-		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to", Args: takes(0, 0),
+		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && (args[0] == scenario.CrashBeforeWork || args[0] == scenario.CrashAfterWork) {
+				return usagef("--crash takes its value after an equals sign. Type --crash=%s.", args[0])
+			}
+			return takes(0, 0)(cmd, args)
+		},
 		Example: "  lab " + name + " consume --count 1 --crash --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if (o.Follow || o.Drain) && !cmd.Flags().Changed("count") {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
@@ -72,6 +73,31 @@ func (e outputError) explain() error {
 func (s *streams) emit(e event.Event) {
 	if err := s.printer.Print(e); err != nil {
 		s.abort(outputError{err})
+	}
+}
+
+// emitAside is for a broker, which must serve on when its terminal is paused or gone.
+// Lines that then find no room are dropped: `broker log` has them all.
+func (s *streams) emitAside() (emit event.Sink, flush func()) {
+	waiting, flushed := make(chan event.Event, 10_000), make(chan struct{})
+	go func() {
+		for e := <-waiting; e.Name != ""; e = <-waiting {
+			_ = s.printer.Print(e)
+		}
+		close(flushed)
+	}()
+	emit = func(e event.Event) {
+		select {
+		case waiting <- e:
+		default:
+		}
+	}
+	return emit, func() {
+		emit(event.Event{})
+		select {
+		case <-flushed:
+		case <-time.After(5 * time.Second):
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -66,6 +67,27 @@ func TestNoBrokerOutlivesItsOwner(t *testing.T) {
 		must(l.T, owner.OS().Kill())
 		l.awaitPortClosed()
 	})
+}
+
+func TestABrokerServesOnWhenNobodyReadsItsTerminal(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	owner := exec.CommandContext(t.Context(), binary, "broker", "start")
+	owner.Env = []string{"LAB_HOME=" + string(l.box.Home)}
+	terminal, err := owner.StdoutPipe()
+	must(t, err)
+	must(t, owner.Start())
+	t.Cleanup(func() { _ = owner.Wait() })
+	_, err = terminal.Read(make([]byte, 1)) // of BROKER_READY
+	must(t, err)
+	l.ok("policy set --max-attempts 1")
+	l.ok("s05 produce --count 1000")
+	l.ok("s05 consume --count 1000 --no-ack")
+	must(t, terminal.Close())
+	if logged := l.ok("broker log").Named("DEAD_LETTER"); len(logged) != 1000 {
+		t.Fatal(len(logged))
+	}
+	l.ok("s05 produce")
 }
 
 func TestATakenPortSaysByWhat(t *testing.T) {

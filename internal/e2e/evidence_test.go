@@ -9,6 +9,8 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/exit"
+	"acklab/internal/messaging"
+	"acklab/internal/order"
 )
 
 func TestEvidenceFollowsEachOrder(t *testing.T) {
@@ -44,6 +46,17 @@ func TestWhatTheLogsCannotTellIsUnknownNotLost(t *testing.T) {
 		}).run("s05 produce --id limbo").is(exit.Failure, "IN_DOUBT")
 		l.ok("evidence --strict", "ORDER businessId=elsewhere state=unknown", "ORDER businessId=limbo state=unknown", "EVIDENCE sent=1 lost=0 unknown=2")
 	})
+}
+
+func TestMessagesWithNoBusinessIDAreNotOneDoubledOrder(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	broker, lane := l.connect(), l.lane(order.Acknowledgement)
+	for range 2 {
+		must(t, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(order.Order{}), Queue: lane.Queue(order.Orders)})())
+	}
+	l.ok("s05 consume --count 2")
+	l.ok("evidence --strict", "ORDER businessId=unknown state=unknown work=2", "EVIDENCE doubled=0")
 }
 
 func TestEvidenceSurvivesATornLogAndAStoppedBroker(t *testing.T) {

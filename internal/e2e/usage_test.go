@@ -24,6 +24,7 @@ func TestWrongUsageNamesTheFix(t *testing.T) {
 		"s05 consume --timeout soon":             "10000",
 		"s05 consume --timeout 0":                "--follow",
 		"s05 consume --crash --rollback":         "contradicts",
+		"s05 consume --crash after-work":         "--crash=after-work",
 		"s05 consume --crash --follow":           "Add --count",
 		"s05 consume --ack auto --rollback":      "only a transaction",
 		"s05 consume --ack-only order-2":         "--ack client",

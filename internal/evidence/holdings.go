@@ -14,7 +14,6 @@ import (
 // Holdings are what the broker has of a namespace now.
 type Holdings struct {
 	Queues map[string]messaging.Counts
-	Moving bool // a queue changed while it was read, so a message may have been missed
 
 	places map[string][]place // by business ID
 	ids    []string           // in the order found
@@ -43,7 +42,7 @@ func Survey(ctx context.Context, connect messaging.Connect, namespace order.Name
 		if err != nil {
 			return nil, err
 		}
-		h.Queues[queue], h.Moving = listing.Counts, h.Moving || listing.Moving
+		h.Queues[queue] = listing.Counts
 		_, target, _ := order.ParseQueue(queue)
 		for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
 			id := cmp.Or(m.Headers[order.BusinessID], event.Unknown)

@@ -36,7 +36,10 @@ type Order struct {
 }
 
 // Doubled reports whether the order's work took effect more than once.
-func (o Order) Doubled() bool { return o.Work > 1 }
+func (o Order) Doubled() bool { return o.Work > 1 && !o.anonymous() }
+
+// anonymous stands for all of another client's messages that have no business ID.
+func (o Order) anonymous() bool { return o.BusinessID == event.Unknown && !o.Sent }
 
 // Report is the verdict on a namespace.
 type Report struct {
@@ -93,6 +96,8 @@ func (l *Logs) judge(id string, holdings *Holdings, ledgerEffects int) Order {
 		reported = reported || holdings.has(id, order.Errors)
 	}
 	switch {
+	case o.anonymous():
+		o.State, o.Why = Unknown, "messages with no business ID cannot be told apart"
 	case holdings == nil && (!accounted || (o.Work == 0 && !reported)):
 		o.State, o.Why = Unknown, "the broker could not be asked"
 	case holdings != nil && holdings.has(id, order.Orders):

@@ -26,7 +26,7 @@ func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[M
 		wait func() error
 	}
 	var flights []flight
-	var failure error
+	var failure, interrupted error
 	land := func() {
 		if err := flights[0].wait(); err != nil {
 			failure = cmp.Or(failure, s.failure("send", []Message{flights[0].Message}, true, err))
@@ -37,7 +37,7 @@ func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[M
 	}
 	window := 1 // A broker that refuses every send then leaves none in doubt.
 	for m := range messages {
-		if failure = cmp.Or(failure, ctx.Err()); failure != nil {
+		if interrupted = ctx.Err(); failure != nil || interrupted != nil {
 			break
 		}
 		flights = append(flights, flight{m, s.dialect.Send(Outgoing{Message: m, Queue: queue})})
@@ -49,7 +49,7 @@ func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[M
 	for len(flights) > 0 {
 		land()
 	}
-	return failure
+	return cmp.Or(failure, interrupted)
 }
 
 // ProduceTransacted issues the sends in one transaction, then asks decide whether to commit it.
