@@ -11,11 +11,16 @@ import (
 	"acklab/internal/exit"
 	"acklab/internal/kit"
 	"acklab/internal/sandbox"
+	"acklab/internal/stomp"
 )
 
 // Main runs the command line with the course's answers, and returns the exit code.
 func Main(course kit.Course) int {
-	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, release := signal.NotifyContext(context.Background(), endings...)
 	defer release()
 	context.AfterFunc(ctx, release) // A second Ctrl-C ends the process at once.
 	// A closed stdout then fails a write, and the command can tidy up.
@@ -33,7 +38,7 @@ func Main(course kit.Course) int {
 	if code == exit.Interrupted {
 		a.say("Interrupted. Whatever was not confirmed is still with the broker.")
 	} else if err != nil && err.Error() != "" {
-		a.say("%s", err)
+		a.say("%s", stomp.HidePasswords(err.Error())) // An error may quote a URL that was typed in the wrong place.
 	}
 	return int(code)
 }
@@ -54,6 +59,9 @@ func (a *app) execute(ctx context.Context) error {
 		return err
 	}
 	root := a.rootCommand()
+	if len(a.args) == 0 {
+		return root.Help()
+	}
 	root.SetArgs(a.args)
 	err := root.ExecuteContext(ctx)
 	if exit.CodeOf(err) == exit.Usage {

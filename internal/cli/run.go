@@ -129,7 +129,7 @@ func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) 
 		if err != nil {
 			return err
 		}
-		runner.Shared = &endpoint
+		runner.Shared, runner.Env = &endpoint, append(runner.Env, "LAB_CA_FILE="+a.caFile())
 	}
 	var outcomes []transcript.Outcome
 	if o.junit != "" {

@@ -19,8 +19,8 @@ import (
 // settings are the flags that every command takes. Each falls back on a variable,
 // read late so that --help never shows a password as a default.
 type settings struct {
-	namespaceFlag, prefixFlag, brokerFlag string
-	given                                 func(flag string) bool
+	namespaceFlag, prefixFlag, brokerFlag, caFileFlag string
+	given                                             func(flag string) bool
 }
 
 func (s *settings) addFlags(root *cobra.Command) {
@@ -28,6 +28,7 @@ func (s *settings) addFlags(root *cobra.Command) {
 	flags.StringVar(&s.namespaceFlag, "namespace", "", "the experiment's `name` (LAB_NAMESPACE, else default)")
 	flags.StringVar(&s.prefixFlag, "prefix", "", "your `name` on a shared broker (LAB_PREFIX)")
 	flags.StringVar(&s.brokerFlag, "broker", "", "`URL` of a broker other than your own (LAB_BROKER)")
+	flags.StringVar(&s.caFileFlag, "ca-file", "", "PEM `file` of the authority that vouches for a stomp+ssl:// broker (LAB_CA_FILE)")
 	s.given = flags.Changed
 }
 
@@ -43,12 +44,18 @@ func (s *settings) prefix() string { return s.setting("prefix", s.prefixFlag, "L
 
 func (s *settings) brokerURL() string { return s.setting("broker", s.brokerFlag, "LAB_BROKER", "") }
 
+func (s *settings) caFile() string { return s.setting("ca-file", s.caFileFlag, "LAB_CA_FILE", "") }
+
 func (s *settings) namespace() (order.Namespace, error) {
 	return order.NewNamespace(s.prefix(), s.setting("namespace", s.namespaceFlag, "LAB_NAMESPACE", "default"))
 }
 
 func (s *settings) endpoint() (stomp.Endpoint, error) {
 	endpoint, err := s.address()
+	// A LAB_CA_FILE left in the terminal must not bar the way back to one's own broker.
+	if err == nil && s.caFile() != "" && (s.given("ca-file") || s.brokerURL() != "") {
+		endpoint, err = endpoint.Trusting(s.caFile())
+	}
 	for variable, into := range map[string]*time.Duration{"LAB_PATIENCE": &endpoint.Patience, "LAB_HEARTBEAT": &endpoint.HeartBeat} {
 		if text := os.Getenv(variable); text != "" && err == nil {
 			if (*millis)(into).Set(text) != nil || *into < 100*time.Millisecond {

@@ -16,6 +16,7 @@ import (
 
 	"acklab/internal/engine"
 	"acklab/internal/home"
+	"acklab/internal/proc"
 	"acklab/internal/stomp"
 )
 
@@ -52,7 +53,7 @@ func New(binary string, settings ...string) (*Sandbox, error) {
 // pointsElsewhere picks out the user's own settings, which must not steer a sandbox.
 func pointsElsewhere(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-	return slices.Contains([]string{"LAB_HOME", "LAB_BROKER", "LAB_ENGINE", "LAB_NAMESPACE", "LAB_PREFIX", "LAB_DRAW", lifelineVariable}, name)
+	return slices.Contains([]string{"LAB_HOME", "LAB_BROKER", "LAB_CA_FILE", "LAB_ENGINE", "LAB_NAMESPACE", "LAB_PREFIX", "LAB_DRAW", lifelineVariable}, name)
 }
 
 // StartBroker starts the home's broker, and returns once it serves.
@@ -97,5 +98,5 @@ func (s *Sandbox) Close() error {
 	for process := range running {
 		process.Kill()
 	}
-	return errors.Join(err, s.lifeline.Unlock(), os.RemoveAll(string(s.Home)))
+	return errors.Join(err, s.lifeline.Unlock(), proc.RemoveAll(string(s.Home)))
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"net"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -53,6 +54,18 @@ func ParseURL(text string) (Endpoint, error) {
 
 // String is the URL without the login: the only form fit for output and logs.
 func (e Endpoint) String() string { return e.url().String() }
+
+var passwordPattern = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
+
+// HidePasswords masks the password of each URL in a text, but for the word that stands for one in advice.
+func HidePasswords(text string) string {
+	return passwordPattern.ReplaceAllStringFunc(text, func(login string) string {
+		if login == "://user:password@" {
+			return login
+		}
+		return passwordPattern.ReplaceAllString(login, "$1***@")
+	})
+}
 
 // URLWithLogin is the URL that another STOMP client needs.
 func (e Endpoint) URLWithLogin() string {
