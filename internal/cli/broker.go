@@ -20,7 +20,7 @@ func (a *app) brokerCommand() *cobra.Command {
 	return group("broker", "Start, inspect and stop this lab home's broker",
 		a.brokerStartCommand(), a.brokerStopCommand(), a.brokerResetCommand(), a.brokerInstallCommand(),
 		inHome("status", "Say whether the broker is running, and where", a.brokerStatus),
-		a.brokerLogCommand(),
+		a.brokerLogCommand(), a.brokerConfigCommand(),
 		inHome("url", "Print the broker's URL with its login, for other STOMP clients", a.brokerURLWithLogin))
 }
 
@@ -81,7 +81,9 @@ func (a *app) brokerStartCommand() *cobra.Command {
 		if detach {
 			return a.report(engine.Detach(ctx, h, o))
 		}
-		return engine.Serve(ctx, h, o, a.emit)
+		emit, flush := a.emitAside()
+		defer flush()
+		return engine.Serve(ctx, h, o, emit)
 	})
 	chosenEngine = engineFlag(cmd)
 	a.installFlags(cmd, &o.Install)

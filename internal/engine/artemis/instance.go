@@ -12,6 +12,8 @@ import (
 	"text/template"
 	"unicode"
 	"unicode/utf16"
+
+	"acklab/internal/proc"
 )
 
 //go:generate go test -tags full -run TestPluginClassMatchesItsSource . -update
@@ -45,34 +47,41 @@ func settingsFor(config Config) settings {
 	}
 }
 
-// writeEtc replaces the instance's configuration, and leaves its data alone.
-func writeEtc(instance string, values settings) error {
-	etc := filepath.Join(instance, "etc")
-	templates, err := template.New("").Funcs(template.FuncMap{
+func parseEtc(etc string) (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{
 		"property": escapeProperty,
 		"etcURI":   func(name string) string { return fileURI(filepath.Join(etc, name)) },
 	}).ParseFS(etcTemplates, "etc/*")
+}
+
+// writeEtc replaces the instance's configuration, and leaves its data alone.
+func writeEtc(instance string, values settings) error {
+	etc := filepath.Join(instance, "etc")
+	templates, err := parseEtc(etc)
 	if err != nil {
 		return err
 	}
-	if err := os.RemoveAll(etc); err != nil {
+	files, err := etcTemplates.ReadDir("etc")
+	if err != nil {
 		return err
 	}
-	// Artemis puts etc on its class path, so the plug-in needs no jar.
-	classes := filepath.Join(etc, "acklab")
-	if err := os.MkdirAll(classes, 0o700); err != nil {
+	if err := proc.RemoveAll(etc); err != nil {
 		return err
 	}
-	for _, file := range templates.Templates() {
+	if err := os.MkdirAll(etc, 0o700); err != nil {
+		return err
+	}
+	for _, file := range files {
 		var text bytes.Buffer
-		if err := file.Execute(&text, values); err != nil {
+		if err := templates.ExecuteTemplate(&text, file.Name(), values); err != nil {
 			return err
 		}
 		if err := os.WriteFile(filepath.Join(etc, file.Name()), text.Bytes(), 0o600); err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(filepath.Join(classes, "LabPlugin.class"), pluginClass, 0o600)
+	_, err = writePlugin(etc)
+	return err
 }
 
 func fileURI(absolute string) string {

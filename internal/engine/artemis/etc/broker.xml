@@ -1,12 +1,12 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- lab rewrites this folder at every start. -->
+<!-- lab rewrites this folder at every start. -->{{/* The blocks are printed by `lab broker config` too. */}}
 <configuration xmlns="urn:activemq">
   <core xmlns="urn:activemq:core">
     <name>acklab</name>
 
     <acceptors>
       <!-- A busy laptop may miss four heart-beats before its connection is charged an attempt. -->
-      <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?protocols=STOMP;heartBeatToConnectionTtlModifier=5.0</acceptor>
+      <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?{{block "stomp" .}}protocols=STOMP;heartBeatToConnectionTtlModifier=5.0{{end}}</acceptor>
     </acceptors>
     <jmx-management-enabled>false</jmx-management-enabled>
 
@@ -46,11 +46,11 @@
     <journal-pool-files>10</journal-pool-files>
     <!-- The default waits for ever, in silence, when another broker has this folder. -->
     <journal-lock-acquisition-timeout>10000</journal-lock-acquisition-timeout>
-
+{{block "counts" .}}
     <!-- A restart must not forget attempts. -->
     <persist-delivery-count-before-delivery>true</persist-delivery-count-before-delivery>
     <max-redelivery-records>-1</max-redelivery-records>
-    <message-expiry-scan-period>250</message-expiry-scan-period>
+    <message-expiry-scan-period>250</message-expiry-scan-period>{{end}}
 
     <!-- The default stops at 90% of the disk, which many laptops have passed. -->
     <max-disk-usage>-1</max-disk-usage>
@@ -62,7 +62,7 @@
     <!-- To the analyser, a laptop that slept looks like a broker that hung. -->
     <critical-analyzer>false</critical-analyzer>
     <configuration-file-refresh-period>-1</configuration-file-refresh-period>
-
+{{block "addresses" .}}
     <address-settings>
       <address-setting match="lab.#">
         <!-- A queue made on demand would be multicast, and lose what is sent to it. -->
@@ -74,6 +74,12 @@
         <management-message-attribute-size-limit>-1</management-message-attribute-size-limit>
         <max-read-page-bytes>-1</max-read-page-bytes>
         <max-read-page-messages>-1</max-read-page-messages>
+        <management-browse-page-size>2147483647</management-browse-page-size>
+        <!-- The side queues' policy. Without it each gets an entry of its own, which is slow with hundreds of queues. -->
+        <max-delivery-attempts>-1</max-delivery-attempts>
+        <redelivery-delay>0</redelivery-delay>
+        <redelivery-delay-multiplier>1</redelivery-delay-multiplier>
+        <max-redelivery-delay>0</max-redelivery-delay>
       </address-setting>
       <!-- It never has a queue, so it would be swept away even while in use. -->
       <address-setting match="activemq.management">
@@ -84,13 +90,15 @@
     <addresses>
       <!-- Management replies. Each client subscribes with a selector for its own. -->
       <address name="lab.replies"><multicast/></address>
-    </addresses>
+    </addresses>{{end}}
 
     <broker-plugins>
-      <broker-plugin class-name="acklab.LabPlugin"/>
+      <broker-plugin class-name="acklab.LabPlugin">
+        <property key="ownedByLab" value="true"/>
+      </broker-plugin>
     </broker-plugins>
-    <remoting-outgoing-interceptors>
+    {{block "interceptors" .}}<remoting-outgoing-interceptors>
       <class-name>acklab.LabPlugin</class-name>
-    </remoting-outgoing-interceptors>
+    </remoting-outgoing-interceptors>{{end}}
   </core>
 </configuration>

@@ -26,7 +26,8 @@ import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
 
 /**
- * What lab needs from inside the broker. It takes orders on stdin and reports on stdout; reports.go is the other end.
+ * What lab needs from inside the broker. In a broker that lab owns, it takes orders on stdin and reports on stdout;
+ * reports.go is the other end. In anybody else's it does neither.
  *
  * <p>lab embeds exactly one class file, so there can be no inner classes. Run "go generate" after any change.
  */
@@ -35,11 +36,21 @@ public final class LabPlugin extends TransactionOperationAbstract
 
     private final Map<Transaction, String> reportsAwaitingCommit = new ConcurrentHashMap<>();
     private volatile ActiveMQServer server;
+    private volatile boolean ownedByLab;
     private boolean sessionsAreSafe;
+
+    /** Off unless asked for: a service's stdin is closed from the start, which would halt it. */
+    @Override
+    public void init(Map<String, String> properties) {
+        ownedByLab = Boolean.parseBoolean(properties.get("ownedByLab"));
+    }
 
     @Override
     public void registered(ActiveMQServer server) {
         this.server = server;
+        if (!ownedByLab) {
+            return;
+        }
         server.registerActivateCallback(this);
         Thread watcher = new Thread(LabPlugin::obeyStdin, "acklab-stdin");
         watcher.setDaemon(true);
@@ -67,7 +78,9 @@ public final class LabPlugin extends TransactionOperationAbstract
     /** Stock Artemis tells a STOMP client that a message is redelivered, but not how often. */
     @Override
     public void beforeDeliver(ServerConsumer consumer, MessageReference reference) {
-        reference.getMessage().putIntProperty("JMSXDeliveryCount", reference.getDeliveryCount());
+        if (ownedByLab || reference.getQueue().getName().toString().startsWith("lab.")) {
+            reference.getMessage().putIntProperty("JMSXDeliveryCount", reference.getDeliveryCount());
+        }
     }
 
     /**
@@ -120,7 +133,7 @@ public final class LabPlugin extends TransactionOperationAbstract
 
     @Override
     public void messageAcknowledged(Transaction move, MessageReference reference, AckReason reason, ServerConsumer consumer) {
-        if (reason != AckReason.KILLED || !attemptsRanOut()) {
+        if (!ownedByLab || reason != AckReason.KILLED || !attemptsRanOut()) {
             return;
         }
         Message message = reference.getMessage();
