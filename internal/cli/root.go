@@ -34,7 +34,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"),
 		a.scenarioCommand(order.OnceOnly, "Once-only effects: the work is a row in a ledger"),
 		a.evidenceCommand())
-	addSection(root, "The broker:", a.brokerCommand(), a.policyCommand(), a.doctorCommand(), a.namespacesCommand(), a.clearCommand())
+	addSection(root, "The broker:", a.brokerCommand(), a.policyCommand(), a.doctorCommand(), a.namespacesCommand(), a.clearCommand(), a.provisionCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }
@@ -95,7 +95,13 @@ func usagef(format string, args ...any) error { return exit.Errorf(exit.Usage, f
 
 func capitalise(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }
 
+// stampedVersion is set by the linker in a student bundle.
+var stampedVersion string
+
 func version() string {
+	if stampedVersion != "" {
+		return stampedVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		return cmp.Or(info.Main.Version, "dev")
 	}

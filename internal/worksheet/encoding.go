@@ -21,6 +21,12 @@ type saved struct {
 	lineEnd  string
 }
 
+// Lines reads a text file in whichever encoding, and with whichever line ends, an editor saved it.
+func Lines(data []byte) ([]string, error) {
+	lines, _, err := decode(data)
+	return lines, err
+}
+
 func decode(data []byte) (lines []string, form saved, err error) {
 	if len(data) > MaxSize {
 		return nil, form, &Error{1, fmt.Sprintf("The file is larger than %d MiB. Split it into several transcripts.", MaxSize>>20)}
@@ -66,6 +72,10 @@ func guessEncoding(data []byte) encoding.Encoding {
 			return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 		}
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[3] == 0: // The same, told by its first two characters.
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case len(data) >= 4 && data[1] != 0 && data[0] == 0 && data[2] == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	case utf8.Valid(data):
 		return unicode.UTF8
 	default:
