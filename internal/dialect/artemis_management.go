@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -77,6 +78,20 @@ func (a *artemis) manage(ctx context.Context, calls ...call) error {
 	return failure
 }
 
+// manageInTurn is manage for calls that wait for the disk. Artemis runs them on a network thread that
+// many clients share, so when a class pipelines them, everybody waits for everybody's whole batch.
+func (a *artemis) manageInTurn(ctx context.Context, calls ...call) error {
+	var failure error
+	for _, c := range calls {
+		err := a.manage(ctx, c)
+		if _, answered := errors.AsType[managementError](err); err != nil && !answered {
+			return err
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return failure
+}
+
 func (a *artemis) requestFrames(calls []call) []*frame.Frame {
 	var frames []*frame.Frame
 	if a.replies == nil {
@@ -102,8 +117,9 @@ func (a *artemis) managementLost(ctx context.Context, cause error) error {
 	if strings.Contains(cause.Error(), "AMQ229119") { // A management request is a send too.
 		return errors.New("Artemis refuses every request, because its disk is full (AMQ229119). Free some space there, then run this again.")
 	}
-	// A login that may send but not manage gets only AMQ339011, "Error sending message", with no cause.
-	if !strings.Contains(cause.Error(), "does not have permission") && !strings.Contains(cause.Error(), "AMQ339011") {
+	// Artemis gives no cause when it refuses the request (AMQ339011), or the subscription to its reply (AMQ339016).
+	refusals := []string{"does not have permission", "AMQ339011", "AMQ339016"}
+	if !slices.ContainsFunc(refusals, func(sign string) bool { return strings.Contains(cause.Error(), sign) }) {
 		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
 	}
 	conn, err := stomp.Dial(ctx, a.endpoint) // The refusal ended the connection.
@@ -156,7 +172,7 @@ func explainRefusal(err error) error {
 	case refused && strings.Contains(string(refusal), "AMQ229119"):
 		return stomp.Refusal("its disk is full (AMQ229119); free some space")
 	case refused && strings.Contains(string(refusal), "does not exist"):
-		return refusal + " (on a shared broker, check --namespace and LAB_PREFIX, or ask your instructor to run `lab provision`)"
+		return messaging.MissingQueue{Refusal: refusal}
 	default:
 		return err
 	}
@@ -165,8 +181,12 @@ func explainRefusal(err error) error {
 func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp.Inbox, error) {
 	inbox := conn.NewInbox()
 	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST")
-	if err := conn.Do(inbox.Subscribe(queue, headers...)); err != nil {
+	switch err := conn.Do(inbox.Subscribe(queue, headers...)); {
+	case err == nil:
+		return inbox, nil
+	case strings.Contains(err.Error(), "AMQ339001"): // This refusal names no receipt, so it reads as a lost connection.
+		return nil, messaging.MissingQueue{Refusal: stomp.Refusal(queue + " does not exist")}
+	default:
 		return nil, cannotRead(queue, explainRefusal(err))
 	}
-	return inbox, nil
 }

@@ -6,11 +6,22 @@ import (
 
 	"acklab/internal/order"
 	"acklab/internal/policy"
+	"acklab/internal/stomp"
 )
 
 // ErrCannotManage means that the login may send and receive, but not administer.
 var ErrCannotManage = errors.New("This needs the broker's manage permission, which your login lacks. " +
 	"Ask your instructor, or use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
+
+// MissingQueue is the refusal that a login meets when it uses a lane that it could not make.
+type MissingQueue struct{ stomp.Refusal }
+
+func (m MissingQueue) Error() string {
+	return "The queue is not there (" + string(m.Refusal) + "), and making one needs the manage permission. " +
+		"Check LAB_PREFIX, --namespace and the scenario, or ask your instructor to run `lab provision`."
+}
+
+func (m MissingQueue) Unwrap() error { return m.Refusal }
 
 // Counts say where a queue's messages are. Each may be Unknown.
 type Counts struct {

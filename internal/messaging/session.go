@@ -172,6 +172,9 @@ func (s *Session) failure(operation string, messages []Message, allOrNothing boo
 	if exit.CodeOf(cause) == exit.NoBroker {
 		return cause // No connection, so nothing was asked.
 	}
+	if missing, ok := errors.AsType[MissingQueue](cause); ok && allOrNothing {
+		return missing
+	}
 	if refusal, ok := errors.AsType[stomp.Refusal](cause); ok && allOrNothing {
 		return fmt.Errorf("The broker refused the %s: %w. Run `lab doctor` to check it.", operation, refusal)
 	}

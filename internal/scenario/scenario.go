@@ -3,6 +3,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -58,7 +59,9 @@ func (r Run) unusedNote() string {
 
 func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
 	queues, err := r.Broker.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace.Prefix() == r.Lane.Namespace.Prefix() })
-	if err != nil {
+	if errors.Is(err, messaging.ErrCannotManage) {
+		return "Check the scenario and --namespace, or raise --timeout; if a crashed worker's order never comes back, ask your instructor whether it is stranded."
+	} else if err != nil {
 		return "Check the scenario and --namespace, or raise --timeout."
 	}
 	switch here := queues[watched]; {

@@ -12,6 +12,7 @@ import (
 
 	"acklab/internal/dialect"
 	"acklab/internal/order"
+	"acklab/internal/policy"
 	"acklab/internal/sandbox"
 	"acklab/internal/stomp"
 	"acklab/internal/worksheet"
@@ -105,7 +106,10 @@ func (p *play) open(ctx context.Context, source Source) (closeStage func() error
 		if err != nil {
 			return nil, err
 		}
-		broker.Close()
+		_, err = broker.Overrides(ctx, policy.Scope{}) // A fresh prefix needs the manage permission.
+		if broker.Close(); err != nil {
+			return nil, err
+		}
 		p.prefix = "run-" + strings.ToLower(rand.Text()[:10])
 		settings = append(settings, "LAB_BROKER="+p.Shared.URLWithLogin(), "LAB_PREFIX="+p.prefix)
 	}
