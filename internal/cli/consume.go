@@ -84,6 +84,8 @@ func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
 	switch {
 	case o.Timeout < time.Millisecond:
 		return usagef("--timeout 0 leaves no time for a delivery. Give a longer one, or add --follow to wait without end.")
+	case o.AckOnly == "" && cmd.Flags().Changed("ack-only"):
+		return usagef("--ack-only names no order. Give one, as in --ack-only order-2.")
 	case o.AckOnly != "" && o.Count == 0:
 		return usagef("--ack-only waits for the last delivery, and without --count there is none. Add --count.")
 	case o.Crash != "" && o.Count == 0:

@@ -44,7 +44,7 @@ func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptio
 	if err != nil {
 		return err
 	}
-	report, err := a.gatherEvidence(ctx, namespace)
+	report, err := a.gatherEvidence(ctx, namespace, o.strict)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (a *app) showTimeline(o evidence.Order, draw bool) {
 	}
 }
 
-func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace) (evidence.Report, error) {
+func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace, strict bool) (evidence.Report, error) {
 	h, err := home.Locate()
 	if err != nil {
 		return evidence.Report{}, err
@@ -92,7 +92,7 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace) (ev
 	switch {
 	case errors.Is(err, messaging.ErrCannotManage):
 		a.say("Note: your login may not list the broker's queues, so unfinished orders are unknown. `browse` shows what is waiting.")
-	case exit.CodeOf(err) == exit.NoBroker:
+	case exit.CodeOf(err) == exit.NoBroker && !strict: // With no broker, --strict could only pass blindly.
 		a.say("Note: unfinished orders are unknown. %v", err)
 	case err != nil:
 		return evidence.Report{}, err

@@ -37,6 +37,6 @@ func (a *app) replayCommand(name string) *cobra.Command {
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show the change, and touch nothing")
 	flags.BoolVar(&o.NoRepair, "no-repair", false, "send them back as they are")
 	flags.BoolVar(&o.Rollback, "rollback", false, "roll back instead of committing")
-	flags.BoolVar(&o.Crash, "crash", false, "die after issuing the last new send, before its dead letter is confirmed")
+	flags.BoolVar(&o.Crash, "crash", false, "die after issuing the first new send, before its dead letter is confirmed")
 	return cmd
 }

@@ -71,4 +71,5 @@ func TestEvidenceSurvivesATornLogAndAStoppedBroker(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(logs[0], content[:len(content)-100], 0o600))
 	l.ok("evidence", "ORDER state=done", "ORDER state=unknown", "EVIDENCE sent=2 lost=0").says("lab broker start")
+	l.run("evidence --strict").refuses(exit.NoBroker)
 }

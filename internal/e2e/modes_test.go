@@ -63,10 +63,19 @@ func TestAckTimeoutGivesBackOnlyWhatIsOverdue(t *testing.T) {
 	})
 }
 
+func TestALateBatchIsRefusedToo(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("policy set --delay 1m")
+		l.ok("s05 produce")
+		l.run("s05 consume --ack client --batch 2 --count 2 --ack-timeout 2s --timeout 3s").is(exit.Failure, "RECEIVE", "WORK", "ACK_TIMEOUT", "ACK_REFUSED")
+	})
+}
+
 func TestARolledBackSendNeverArrives(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		l.ok("s05 produce --count 2 --rollback", "ROLLBACK", "ROLLBACK")
 		l.ok("s05 stats", "STATS messageCount=0 messagesAdded=0")
+		l.ok("evidence", "EVIDENCE sent=0 unknown=0")
 	})
 }
 
@@ -81,8 +90,9 @@ func TestAnOutageEnds(t *testing.T) {
 func TestAReportSurvivesACrashOnce(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		l.ok("s06 produce --invalid 1")
+		l.ok("s06 consume --on-invalid report --rollback", "RECEIVE", "ROLLBACK reason=requested")
 		l.run("s06 consume --on-invalid report --crash=after-work").is(exit.Crash, "RECEIVE", "CRASH_BEFORE_JMS_COMMIT point=after-send")
-		l.ok("s06 consume --on-invalid report", "RECEIVE attempt=2", "REPORT", "COMMIT")
+		l.ok("s06 consume --on-invalid report", "RECEIVE attempt=3", "REPORT", "COMMIT")
 		l.ok("s06 browse --target errors", "BROWSE", "SUMMARY visible=1")
 		l.ok("evidence --strict", "ORDER state=reported", "EVIDENCE reported=1")
 	})

@@ -15,7 +15,7 @@ func TestReplayAfterACrashNeitherLosesNorDoubles(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		l.ok("s06 produce --invalid 1 --id poison")
 		l.ok("s06 consume --count 3")
-		l.run("s06 replay --crash").is(exit.Crash, "RECEIVE", "CRASH_BEFORE_JMS_COMMIT point=after-send")
+		l.run("s06 replay --crash --count 2").is(exit.Crash, "RECEIVE", "CRASH_BEFORE_JMS_COMMIT point=after-send")
 		atomic := strconv.FormatBool(l.engine != "artemis")
 		replayed := l.ok("s06 replay", "RECEIVE", "REPLAY atomic="+atomic, "COMMIT").Events[1]
 		l.ok("s06 browse", "BROWSE businessId=poison priorityClass=standard JMSMessageID="+replayed.Get("JMSMessageID"), "SUMMARY visible=1")

@@ -54,7 +54,7 @@ func TestTheRunnerFailsOnEachKindOfMismatch(t *testing.T) {
 		":3: The event has no field":   {two, "SEND colour=red", "SEND"},
 		":4: The event is another":     {two, "SEND", "COMMIT"},
 		":5: An event is missing":      {two, "SEND", "SEND", "SEND"},
-		":3: There is an extra event":  {two, "SEND"},
+		":3: There is an extra event":  {two + " --color always", "SEND"},
 		":2: The exit code is another": {two, "...", "[17]"},
 		":4: {m} changed":              {two, "SEND JMSMessageID={m}", "SEND JMSMessageID={m}"},
 		":4: {b} and {a} must differ":  {two, "SEND priorityClass={a}", "SEND priorityClass={b}"},
@@ -63,7 +63,7 @@ func TestTheRunnerFailsOnEachKindOfMismatch(t *testing.T) {
 		l.run("run", l.transcript(lines...)).is(exit.Failure, "FAIL", "RUN passed=0 failed=1").says("my transcript.md"+complaint, "expected:", "seen:")
 	}
 	l.run("run --timeout 200", l.transcript("$ lab s05 consume --follow")).is(exit.Failure).says(":2:", "still running")
-	l.run("run", l.transcript("# nothing")).refuses(exit.Usage, "nothing to run")
+	l.run("run", l.transcript("$ wait")).refuses(exit.Usage, "nothing to run")
 	l.run("run", l.transcript("$ rm -rf x")).refuses(exit.Usage, ":2:", "no shell")
 	l.run("run no-such-thing").refuses(exit.Usage, "lab stations")
 }

@@ -45,13 +45,17 @@ func Printable(prose string) string {
 }
 
 var (
-	namePattern  = regexp.MustCompile(`^[A-Z][A-Z0-9_]*(\s+|$)`)
-	fieldPattern = regexp.MustCompile(`^([A-Za-z][\w.-]*)=("(?:[^"\\]|\\.)*"|[^\s"]*)(\s+|$)`)
+	colourPattern = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	namePattern   = regexp.MustCompile(`^[A-Z][A-Z0-9_]*(\s+|$)`)
+	fieldPattern  = regexp.MustCompile(`^([A-Za-z][\w.-]*)=("(?:[^"\\]|\\.)*"|[^\s"]*)(\s+|$)`)
 )
 
-// Parse reads a line that String wrote. Every value comes back as a string.
+// Uncolour removes a terminal's colour codes.
+func Uncolour(line string) string { return colourPattern.ReplaceAllString(line, "") }
+
+// Parse reads a line that a Printer wrote as text. Every value comes back as a string.
 func Parse(line string) (Event, error) {
-	line = strings.TrimSpace(line)
+	line = strings.TrimSpace(Uncolour(line))
 	name := namePattern.FindString(line)
 	if name == "" {
 		return Event{}, fmt.Errorf("%q does not start with an event name such as SEND", line)

@@ -112,7 +112,9 @@ func (l *Logs) judge(id string, holdings *Holdings, ledgerEffects int) Order {
 		o.State = Reported
 	case !o.Sent:
 		o.State, o.Why = Unknown, "these logs hold no confirmed send of it"
-	case !accounted || l.damaged > 0 || mayStillWork(o.Steps):
+	case mayStillWork(o.Steps):
+		o.State, o.Why = Unknown, "the worker that took it is still running, or was killed before it could log more"
+	case !accounted || l.damaged > 0:
 		o.State, o.Why = Unknown, "it has left the broker, and these logs do not say how"
 	default:
 		o.State, o.Why = Lost, cause
@@ -131,7 +133,7 @@ func (l *Logs) account(steps []Step) (cause string, accounted bool) {
 			how = "it was confirmed with no work done"
 		case step.Name == "DEAD_LETTER" && step.Get("to") == "discard":
 			how = "it was discarded after its last attempt"
-		case step.Name == "SEND" && step.Get("persistent") == "false" && step.run.ownBroker && l.lastStart.After(step.Time):
+		case step.Get("persistent") == "false" && step.run.ownBroker && l.lastStart.After(step.Time):
 			how = "it was not persistent, and the broker restarted"
 		}
 		if step.MessageID != "" && step.Name != "REPORT" {

@@ -104,7 +104,7 @@ func (l *Logs) add(r *run, e event.Event) {
 	}
 	r.ended = r.ended || e.Name == end || strings.HasPrefix(e.Name, "CRASH")
 	id, concernsOrder := e.Lookup(order.BusinessID)
-	if !concernsOrder || e.Name == "DRY_RUN" || (r.command == Produce && e.Name == "COMMIT") {
+	if !concernsOrder || e.Name == "DRY_RUN" || (r.command == Produce && (e.Name == "COMMIT" || e.Name == "ROLLBACK")) {
 		return
 	}
 	step := Step{Event: e, Command: r.command, MessageID: e.Get("JMSMessageID"), run: r}

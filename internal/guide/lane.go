@@ -91,7 +91,7 @@ func stopFor(step evidence.Step) *stop {
 		return &stop{Kind: "bad", Title: "discarded", Notes: []string{"✗ gone"}}
 	case step.Name == "DEAD_LETTER":
 		return &stop{Kind: "dead", Title: "DLQ", Notes: []string{"† dead letter"}}
-	default: // A send that was rolled back, or is in doubt.
+	default: // A send in doubt.
 		return &stop{Kind: outcomes[step.Name].kind, Title: "send", Notes: []string{outcomes[step.Name].note}}
 	}
 }

@@ -92,6 +92,8 @@ type turn struct {
 	*Worker
 	ctx      context.Context
 	delivery *messaging.Delivery
+	tried    bool  // Work was called
+	doomed   error // the simulated fault of a delivery that was reported with no work to fail
 	settled  bool
 	fatal    error // the broker's or Ctrl-C's: it ends the run even if the handler ignores it
 }
@@ -107,6 +109,7 @@ func (t *turn) Work(o *Order) error { return t.WorkOnce(o, "") }
 
 func (t *turn) WorkOnce(o *Order, key string) error {
 	fault, d := t.fault(), o.delivery
+	t.tried = true
 	if err := t.do(func() error { return t.Session.Spend(t.ctx, t.WorkTime) }); err != nil || fault != nil {
 		return cmp.Or(err, fault)
 	}
@@ -132,6 +135,9 @@ func (t *turn) WorkOnce(o *Order, key string) error {
 }
 
 func (t *turn) Report(o *Order, reason error) {
+	if !t.tried {
+		t.doomed = t.fault()
+	}
 	d, why := o.delivery, cmp.Or(reason, errRequested).Error()
 	fields := map[string]string{
 		order.BusinessID: d.Label(order.BusinessID), order.Name: d.Label(order.Name), order.PriorityClass: d.Label(order.PriorityClass),
@@ -154,11 +160,14 @@ func (t *turn) Send(o *Order) {
 	resend.Expires = time.Time{}
 	t.forward(o.delivery, order.Orders, resend, func(sent messaging.Message) event.Event {
 		return sent.Event("REPLAY").With("JMSMessageID", sent.ID, "replaces", o.delivery.ID,
-			order.PriorityClass, sent.Label(order.PriorityClass), "atomic", t.Session.Atomic())
+			order.PriorityClass, sent.Label(order.PriorityClass), "atomic", t.Session.Atomic()).With(sent.Options()...)
 	})
 }
 
 func (t *turn) Commit() error {
+	if t.doomed != nil {
+		return t.Rollback(t.doomed)
+	}
 	return t.settle(func() error { return t.Session.Succeed(t.delivery) })
 }
 

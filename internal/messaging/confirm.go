@@ -1,6 +1,7 @@
 package messaging
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -32,34 +33,39 @@ func (s *Session) Atomic() bool { return s.dialect.Atomic() }
 // Succeed confirms a finished delivery in the way of the session's mode: a commit
 // or an acknowledgement, at once or when the batch is full.
 func (s *Session) Succeed(d *Delivery) error {
-	if err := s.giveBackOverdue(); err != nil {
-		return err
-	}
-	switch {
-	case d.timedOut:
-		s.emit(d.Event("ACK_REFUSED").With("reason", "ack-timeout"))
-		return errors.New("The acknowledgement came after --ack-timeout, when the order was already back with the broker. " +
-			"Its work will be repeated: raise --ack-timeout above --work to avoid that.")
-	case s.Mode == Individual && slices.Contains(s.held, d):
-		return s.confirm([]*Delivery{d})
-	case s.Mode == Individual:
-		return nil
-	}
-	if s.finished++; s.finished < s.Batch {
+	if s.finished = append(s.finished, d); len(s.finished) < s.Batch {
 		return nil
 	}
 	return s.Flush()
 }
 
-// Flush confirms a part batch, and with it everything else that the session holds.
-// It does nothing when no delivery has succeeded since the last confirmation.
+// Flush confirms what has succeeded, a part batch too. In every mode
+// but Individual, that covers all else that the session holds.
 func (s *Session) Flush() error {
-	if s.finished == 0 {
-		return nil
+	if err := s.giveBackOverdue(); err != nil {
+		return err
 	}
-	s.finished = 0
-	return s.confirm(s.held)
+	var inTime []*Delivery
+	var refusal error
+	for _, d := range s.finished {
+		if !d.timedOut {
+			inTime = append(inTime, d)
+			continue
+		}
+		s.emit(d.Event("ACK_REFUSED").With("reason", "ack-timeout"))
+		refusal = errLate
+	}
+	s.finished = nil
+	if s.Mode == Individual {
+		inTime = slices.DeleteFunc(inTime, func(d *Delivery) bool { return !slices.Contains(s.held, d) })
+	} else if len(inTime) > 0 {
+		inTime = s.held
+	}
+	return cmp.Or(s.confirm(inTime), refusal)
 }
+
+var errLate = errors.New("The acknowledgement came after --ack-timeout, when the order was already back with the broker. " +
+	"Its work will be repeated: raise --ack-timeout to avoid that.")
 
 func (s *Session) confirm(deliveries []*Delivery) error {
 	if len(deliveries) == 0 {
@@ -114,6 +120,10 @@ func (s *Session) Fail(d *Delivery, reason string) error {
 	s.emit(d.Event("FAILED").With("reason", reason))
 	switch {
 	case s.Listener && (s.Mode == Auto || s.Mode == DupsOK):
+		for _, other := range s.finished {
+			s.emit(other.Event("FAILED").With("reason", "its-batch-failed"))
+		}
+		s.finished = nil
 		return s.giveBack(s.held)
 	case s.Mode == DupsOK:
 		return s.Succeed(d) // The lazy acknowledgement follows receives, not work.
@@ -125,7 +135,7 @@ func (s *Session) Fail(d *Delivery, reason string) error {
 // Rollback undoes the transaction: its deliveries go back and its sends never happen.
 func (s *Session) Rollback(reason string) error {
 	held := s.held
-	if len(held) == 0 {
+	if s.finished = nil; len(held) == 0 {
 		return nil
 	}
 	if err := s.giveBack(held); err != nil {

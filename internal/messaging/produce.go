@@ -88,15 +88,19 @@ func (s *Session) ProduceTransacted(queue string, messages []Message, decide fun
 }
 
 func sendEvent(m Message) event.Event {
-	sent := m.Event("SEND").With("JMSMessageID", m.ID, order.PriorityClass, m.Label(order.PriorityClass))
+	return m.Event("SEND").With("JMSMessageID", m.ID, order.PriorityClass, m.Label(order.PriorityClass)).With(m.Options()...)
+}
+
+// Options are the delivery options that differ from the defaults, as an event's keys and values.
+func (m Message) Options() (pairs []any) {
 	if !m.Persistent {
-		sent = sent.With("persistent", false)
+		pairs = append(pairs, "persistent", false)
 	}
 	if m.Priority != DefaultPriority {
-		sent = sent.With("priority", m.Priority)
+		pairs = append(pairs, "priority", m.Priority)
 	}
 	if !m.Expires.IsZero() {
-		sent = sent.With("expires", m.Expires.UTC().Format("2006-01-02T15:04:05.000Z"))
+		pairs = append(pairs, "expires", m.Expires.UTC().Format("2006-01-02T15:04:05.000Z"))
 	}
-	return sent
+	return pairs
 }

@@ -44,7 +44,7 @@ type Session struct {
 	aside    []*Delivery // held only so that they do not come straight back
 	outbox   []pendingSend
 	received int
-	finished int                  // deliveries that succeeded and wait for their batch
+	finished []*Delivery          // deliveries that succeeded and wait for their batch
 	failedAt map[string]time.Time // by broker ID
 }
 
@@ -139,9 +139,7 @@ func (s *Session) releaseAside() error {
 // giveBack fails the deliveries, and drops the sends that were to commit with them.
 func (s *Session) giveBack(deliveries []*Delivery) error {
 	s.outbox = nil
-	if s.drop(deliveries); len(s.held) == 0 {
-		s.finished = 0
-	}
+	s.drop(deliveries)
 	err := s.releaseAside()
 	// The broker's delay starts after this moment, so afterMs never reads short.
 	began := time.Now()

@@ -73,7 +73,7 @@ func (p *replay) move(ctx context.Context) error {
 		return err
 	}
 	if p.Crash {
-		p.CrashAt = func(point messaging.Point) bool { return point.Step == messaging.AfterSend && p.taken == wanted }
+		p.CrashAt = func(point messaging.Point) bool { return point.Step == messaging.AfterSend }
 	}
 	session := p.session(messaging.Options{CrashAt: p.CrashAt})
 	worker := &kit.Worker{Session: session, Lane: p.Lane}

@@ -42,7 +42,7 @@ func transcribe(seen []event.Event, code exit.Code, names Names, reserved map[st
 // volatile picks out the fields that differ from run to run, and are no identity worth a name.
 func volatile(key string) bool {
 	switch key {
-	case "url", "home", "path", "expires", "body", "at", "key", "measuredMs":
+	case "url", "home", "path", "expires", "body", "ms", "measuredMs", "confirmedMs", "freeMb", "version", "lab", "go", "platform":
 		return true
 	}
 	return false

@@ -58,11 +58,9 @@ func (b *Block) read(lines []string, start, end int, quoted bool) error {
 	return nil
 }
 
-var colourPattern = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
 // unpaste undoes what copying does unseen: odd spaces, colour codes, and accents split from their letters.
 func unpaste(line string) string {
-	line = strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(colourPattern.ReplaceAllString(line, ""))
+	line = strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(event.Uncolour(line))
 	return norm.NFC.String(strings.TrimSpace(line))
 }
 
@@ -172,27 +170,4 @@ func (c *Command) Is(words ...string) bool {
 		}
 	}
 	return len(words) == 0
-}
-
-// Typed is the command as a user types it, given how they call lab.
-func (c *Command) Typed(program string) string {
-	if c.Foreign {
-		return c.Text
-	}
-	return strings.TrimSpace(program + " " + c.Text)
-}
-
-// The forms in which users call lab from the lab root.
-const (
-	UnixProgram    = "./scripts/lab"
-	WindowsProgram = `.\scripts\lab.cmd`
-)
-
-var mentionPattern = regexp.MustCompile("(`|: )lab ")
-
-// Reword puts the commands that a text mentions, as `lab ...` or after a colon, in the user's form.
-func Reword(text, program string) string {
-	return mentionPattern.ReplaceAllStringFunc(text, func(mention string) string {
-		return strings.TrimSuffix(mention, "lab ") + program + " "
-	})
 }

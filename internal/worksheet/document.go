@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Error is a fault at one line of a file.
@@ -93,7 +94,7 @@ func readFenced(lines []string, at int, opening []string) (block *Block, end int
 	if end == len(lines) {
 		return nil, end, &Error{at + 1, "This code fence is never closed. End its block with a line of " + opening[2] + "."}
 	}
-	words := strings.Fields(strings.ToLower(opening[3]))
+	words := strings.FieldsFunc(strings.ToLower(opening[3]), func(r rune) bool { return !unicode.IsLetter(r) })
 	if len(words) == 0 || words[0] != "console" {
 		return nil, end, nil
 	}
