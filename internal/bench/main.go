@@ -1,4 +1,4 @@
-// Command bench measures both engines side by side, and prints a Markdown table.
+// Command bench measures both engines side by side, and lab beside Artemis's own client. It prints Markdown tables.
 // Run it from the repository with `make bench`.
 package main
 
@@ -17,16 +17,20 @@ import (
 
 // measurement is one choice for -only. It starts and ends the brokers that it needs.
 type measurement struct {
-	name string
-	take func(context.Context, *rig) ([]row, error)
+	name      string
+	take      func(context.Context, *rig) ([]row, error)
+	onArtemis bool // it is skipped when -engines leaves Artemis out
 }
 
 var measurements = []measurement{
-	{"fsync", measureFsync},
-	{"start", measureStart},
-	{"memory", measureMemory},
-	{"rate", measureRate},
-	{"depth", measureDepth},
+	{name: "fsync", take: measureFsync},
+	{name: "start", take: measureStart},
+	{name: "memory", take: measureMemory},
+	{name: "rate", take: measureRate},
+	{name: "depth", take: measureDepth},
+	{name: "client", take: measureClient, onArtemis: true},
+	{name: "produce", take: measureProduce, onArtemis: true},
+	{name: "class", take: measureClass, onArtemis: true},
 }
 
 // sizes say how much work each measurement does.
@@ -36,18 +40,24 @@ type sizes struct {
 	warmUp        int           // messages
 	batch         int           // messages in a one-worker sample
 	shallow, deep int           // messages queued
+	bulk          int           // messages from one producer
+	students      int
 }
 
 var (
-	fullSizes  = sizes{samples: 5, idle: 5 * time.Second, warmUp: 16_000, batch: 1000, shallow: 10_000, deep: 100_000}
-	quickSizes = sizes{samples: 1, idle: 200 * time.Millisecond, warmUp: 64, batch: 32, shallow: 100, deep: 1000}
+	fullSizes  = sizes{samples: 5, idle: 5 * time.Second, warmUp: 16_000, batch: 1000, shallow: 10_000, deep: 100_000, bulk: 10_000, students: 200}
+	quickSizes = sizes{samples: 1, idle: 200 * time.Millisecond, warmUp: 64, batch: 32, shallow: 100, deep: 1000, bulk: 200, students: 4}
 )
 
 func main() {
+	if len(os.Args) > 2 && os.Args[1] == meterWord {
+		os.Exit(runMeter(os.Args[2], os.Args[3:]))
+	}
 	only := flag.String("only", strings.Join(measurementNames(), ","), "the measurements to take")
 	engines := flag.String("engines", builtin+","+artemis, "the engines to measure")
 	quick := flag.Bool("quick", false, "use tiny sizes, to check that everything runs")
 	samples := flag.Int("samples", 0, "samples behind each median, instead of the usual number")
+	students := flag.Int("students", 0, "students in the class, instead of the usual number")
 	flag.Parse()
 
 	r := &rig{sizes: fullSizes}
@@ -56,6 +66,9 @@ func main() {
 	}
 	if *samples > 0 {
 		r.samples = *samples
+	}
+	if *students > 0 {
+		r.students = *students
 	}
 	names, nameErr := choose("-only", *only, measurementNames())
 	chosen, engineErr := choose("-engines", *engines, []string{builtin, artemis})
@@ -103,11 +116,11 @@ func run(r *rig, names []string) error {
 	defer func() { // A late failure does not cost the figures before it.
 		if len(rows) > 0 {
 			fmt.Printf("%s\nMedians, with the range of the samples in brackets. %s/%s, %d CPUs, %s.\n",
-				table(rows), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+				tables(rows), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 		}
 	}()
 	for _, m := range measurements {
-		if !slices.Contains(names, m.name) {
+		if !slices.Contains(names, m.name) || m.onArtemis && !slices.Contains(r.engines, artemis) {
 			continue
 		}
 		began := time.Now()

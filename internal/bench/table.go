@@ -35,27 +35,46 @@ func (s series) String() string {
 type row struct {
 	name, unit string
 	byEngine   map[string]series
-	machine    series // instead of byEngine, for a figure that holds for both
+	machine    series            // instead of byEngine, for a figure that holds for both
+	byClient   map[string]series // instead of byEngine, for clients of one Artemis
 	target     target
 }
 
-// target is a bound on the built-in broker's median, or on its ratio to Artemis's.
+// target is a bound on our median, on Artemis's, or on their ratio.
 type target struct {
-	text    string
-	ofRatio bool
-	holds   func(float64) bool
+	text  string
+	of    func(ours, theirs float64) float64
+	holds func(float64) bool
 }
 
+func ratio(ours, theirs float64) float64 { return ours / theirs }
+
 func ratioAtMost(limit float64) target {
-	return target{"≤ " + ratioText(limit), true, func(v float64) bool { return v <= limit }}
+	return target{"≤ " + ratioText(limit), ratio, func(v float64) bool { return v <= limit }}
 }
 
 func ratioAtLeast(limit float64) target {
-	return target{"≥ " + ratioText(limit), true, func(v float64) bool { return v >= limit }}
+	return target{"≥ " + ratioText(limit), ratio, func(v float64) bool { return v >= limit }}
 }
 
 func builtinAtMost(limit float64) target {
-	return target{"built-in ≤ " + number(limit), false, func(v float64) bool { return v <= limit }}
+	return target{"built-in ≤ " + number(limit), func(ours, _ float64) float64 { return ours }, func(v float64) bool { return v <= limit }}
+}
+
+func allOnArtemis(count int) target {
+	return target{"all " + grouped(count), func(_, theirs float64) float64 { return theirs }, func(v float64) bool { return v == float64(count) }}
+}
+
+// verdict is empty where there is no target, or nothing to judge.
+func (t target) verdict(ours, theirs float64) string {
+	switch {
+	case t.of == nil || math.IsNaN(t.of(ours, theirs)):
+		return ""
+	case t.holds(t.of(ours, theirs)):
+		return "met"
+	default:
+		return "**missed**"
+	}
 }
 
 func (r row) cells() []string {
@@ -64,23 +83,38 @@ func (r row) cells() []string {
 		return []string{name, r.machine.String(), "the same", "", "", ""}
 	}
 	ours, theirs := r.byEngine[builtin], r.byEngine[artemis]
-	judged, ratio := ours.median(), ours.median()/theirs.median()
-	if r.target.ofRatio {
-		judged = ratio
+	if r.byClient != nil {
+		ours, theirs = r.byClient[labClient], r.byClient[artemisClient]
 	}
-	verdict := ""
-	if r.target.holds != nil && !math.IsNaN(judged) {
-		verdict = "**missed**"
-		if r.target.holds(judged) {
-			verdict = "met"
-		}
+	return []string{
+		name, ours.String(), theirs.String(), ratioText(ratio(ours.median(), theirs.median())),
+		r.target.text, r.target.verdict(ours.median(), theirs.median()),
 	}
-	return []string{name, ours.String(), theirs.String(), ratioText(ratio), r.target.text, verdict}
 }
 
-func table(rows []row) string {
+// tables keeps clients apart from engines, since their columns mean other things.
+func tables(rows []row) string {
+	var engines, clients []row
+	for _, r := range rows {
+		if r.byClient != nil {
+			clients = append(clients, r)
+		} else {
+			engines = append(engines, r)
+		}
+	}
+	var texts []string
+	if engines != nil {
+		texts = append(texts, table("built-in", "Artemis", engines))
+	}
+	if clients != nil {
+		texts = append(texts, table("`lab`", "`artemis`", clients))
+	}
+	return strings.Join(texts, "\n")
+}
+
+func table(ours, theirs string, rows []row) string {
 	var text strings.Builder
-	text.WriteString("| measurement | built-in | Artemis | built-in ÷ Artemis | target | result |\n")
+	fmt.Fprintf(&text, "| measurement | %[1]s | %[2]s | %[1]s ÷ %[2]s | target | result |\n", ours, theirs)
 	text.WriteString("| --- | ---: | ---: | ---: | --- | --- |\n")
 	for _, r := range rows {
 		text.WriteString("| " + strings.Join(r.cells(), " | ") + " |\n")
