@@ -26,14 +26,18 @@ func (a *artemis) Provision(ctx context.Context, lane order.Lane) error {
 	if err != nil {
 		return err
 	}
-	calls := []call{settings}
-	for _, target := range []order.Target{order.DLQ, order.Expiry, order.Errors} {
-		calls = append(calls, addSettings(lane.Queue(target), queueSettings(policy.Keep)), createQueue(lane.Queue(target)))
+	sides := []string{lane.Queue(order.DLQ), lane.Queue(order.Expiry), lane.Queue(order.Errors)}
+	calls, err := a.sideSettings(ctx, sides)
+	if err != nil {
+		return err
 	}
-	calls = append(calls, createQueue(lane.Queue(order.Orders)))
-	err = a.manage(ctx, calls...)
+	calls = append(calls, settings)
+	for _, name := range append(sides, lane.Queue(order.Orders)) {
+		calls = append(calls, createQueue(name))
+	}
+	err = a.manageInTurn(ctx, calls...)
 	if _, raced := errors.AsType[managementError](err); raced {
-		err = a.manage(ctx, calls...) // Another terminal was making the same queues.
+		err = a.manageInTurn(ctx, calls...) // Another terminal was making the same queues.
 	}
 	return err
 }
@@ -161,16 +165,17 @@ func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
 	// Orders first: what an interrupted removal leaves is then provisioned afresh.
 	slices.Sort(names)
 	slices.Reverse(names)
+	removals, err := a.settingsRemovals(ctx, namespace, names)
+	if err != nil {
+		return err
+	}
 	var calls []call
 	for _, name := range names {
 		destroy := operation("broker", "destroyQueue", name, true, true)
 		destroy.slow = true
-		calls = append(calls, destroy, operation("broker", "removeAddressSettings", name))
+		calls = append(calls, destroy)
 	}
-	for _, scenario := range append(order.Scenarios(), "") {
-		calls = append(calls, operation("broker", "removeAddressSettings", policy.Scope{Namespace: namespace, Scenario: scenario}.Match()))
-	}
-	if err := a.manage(ctx, calls...); err != nil {
+	if err := a.manageInTurn(ctx, append(calls, removals...)...); err != nil {
 		return fmt.Errorf("The namespace was not removed whole. %w", err)
 	}
 	return nil
