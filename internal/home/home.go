@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"acklab/internal/order"
+	"acklab/internal/proc"
 	"acklab/internal/stomp"
 )
 
@@ -99,7 +100,7 @@ func (h Home) recordPath() string { return h.Path("broker.json") }
 // Broker reads the record. A home that never ran one has the default port and no login.
 func (h Home) Broker() (Broker, error) {
 	record := Broker{Port: stomp.DefaultPort}
-	data, err := os.ReadFile(h.recordPath())
+	data, err := proc.ReadFile(h.recordPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return record, nil
 	}
@@ -126,5 +127,5 @@ func (h Home) SaveBroker(record Broker) error {
 	if err := os.WriteFile(draft, data, 0o600); err != nil {
 		return fmt.Errorf("The lab home cannot be written (%w). Free some disk space, or set LAB_HOME to another folder.", err)
 	}
-	return os.Rename(draft, h.recordPath())
+	return proc.Rename(draft, h.recordPath())
 }

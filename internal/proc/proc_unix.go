@@ -52,3 +52,5 @@ func PlainPath(path string) string { return path }
 func Become(program string, args []string) error {
 	return syscall.Exec(program, append([]string{os.Args[0]}, args...), os.Environ())
 }
+
+func mayBeBusy(error) bool { return false }

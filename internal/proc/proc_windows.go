@@ -84,3 +84,7 @@ func Become(program string, args []string) error {
 	}
 	return err
 }
+
+func mayBeBusy(err error) bool {
+	return errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+}

@@ -16,6 +16,7 @@ import (
 
 	"acklab/internal/exit"
 	"acklab/internal/home"
+	"acklab/internal/proc"
 )
 
 const mainPackage = "./cmd/lab-training"
@@ -127,5 +128,5 @@ func runnableCopy(built string) (string, error) {
 	if err := os.WriteFile(path+".new", content, 0o700); err != nil {
 		return "", err
 	}
-	return path, os.Rename(path+".new", path)
+	return path, proc.Rename(path+".new", path)
 }

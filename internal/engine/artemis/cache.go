@@ -75,18 +75,11 @@ func (i installer) lock(ctx context.Context, c cache) (*flock.Flock, error) {
 	return lock, err
 }
 
-// replace retries, because on Windows a virus scanner holds new files for a moment.
 func replace(old, with string) error {
 	if err := proc.RemoveAll(old); err != nil {
 		return err
 	}
-	for tries := 20; ; tries-- {
-		err := os.Rename(with, old)
-		if tries == 0 || !errors.Is(err, os.ErrPermission) {
-			return err
-		}
-		time.Sleep(250 * time.Millisecond)
-	}
+	return proc.Rename(with, old)
 }
 
 func asCacheError(err error) error {
