@@ -5,7 +5,7 @@ GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
 SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh)
 
-.PHONY: build training test test-full soak bench lint
+.PHONY: build docs training dist test test-full soak bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -14,11 +14,18 @@ build:
 training:
 	go build -o bin/ ./cmd/lab-training
 
+# The student ZIPs, in dist/. For fewer than all six: `make dist PLATFORMS=linux/amd64,windows/amd64`.
+dist:
+	go run ./internal/dist -platforms "$(PLATFORMS)"
+
+docs:
+	go test ./internal/cli -run Reference -update
+
 # Needs only Go.
 test:
 	go test ./...
 
-# Also needs a JDK 17, Debian's python3-stomp, Chromium, and Maven unless `lab broker install` has been run.
+# Also needs a JDK 17, Debian's python3-stomp, Chromium, unzip, Wine, MinGW, and Maven unless `lab broker install` has been run.
 test-full:
 	go test -tags full -timeout 30m ./...
 
