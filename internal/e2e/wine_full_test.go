@@ -1,0 +1,144 @@
+//go:build full
+
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"acklab/internal/event"
+	"acklab/internal/exit"
+	"acklab/internal/sandbox"
+	"acklab/internal/transcript"
+	"acklab/internal/worksheet"
+)
+
+// wine is a Windows user with a fresh profile, in the lab root of the Windows bundle.
+type wine struct {
+	l               lab
+	prefix, labRoot string
+}
+
+func underWine(t *testing.T) wine {
+	w := wine{lab{T: t}, t.TempDir(), unpacked(t, "windows")}
+	t.Cleanup(func() {
+		// Each prefix has a server of its own, so this ends only what the test started.
+		_ = w.command(context.Background(), "wineserver", "--kill").Run() // It fails if there is none.
+		_ = w.command(context.Background(), "wineserver", "--wait").Run()
+	})
+	// Left to itself, the server ends whenever no program runs, and the next has to boot Windows again.
+	must(t, w.command(w.l.ctx(), "wineserver", "--persistent").Run())
+	must(t, w.command(w.l.ctx(), "wine", "wineboot", "--init").Run())
+
+	// Go's runtime takes its random numbers from a library that Wine 8 lacks.
+	exports := filepath.Join(t.TempDir(), "exports.def")
+	must(t, os.WriteFile(exports, []byte("LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"), 0o600))
+	mustShell(t, filepath.Join(w.prefix, "drive_c", "windows", "system32"), nil,
+		"x86_64-w64-mingw32-gcc", "-shared", "-nostdlib", "-Wl,-e,0", "-o", "bcryptprimitives.dll", exports)
+	return w
+}
+
+func (w wine) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = w.labRoot
+	// The overrides keep Wine from offering to download Mono and Gecko, and from adding desktop menus.
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + w.prefix, "WINEPREFIX=" + w.prefix,
+		"LC_ALL=C.UTF-8", "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe="}
+	return cmd
+}
+
+// start types a command at the launcher.
+func (w wine) start(args ...string) (soFar, finish func() outcome) {
+	return w.launch(append([]string{"cmd", "/c", `scripts\lab.cmd`}, args...)...)
+}
+
+// launch starts a Windows program. Output goes to files, because Wine's own services would keep a pipe open.
+func (w wine) launch(args ...string) (soFar, finish func() outcome) {
+	cmd := w.command(w.l.ctx(), "wine", args...)
+	capture := func() *os.File {
+		file, err := os.Create(filepath.Join(w.l.TempDir(), "output"))
+		must(w.l.T, err)
+		w.l.Cleanup(func() { _ = file.Close() })
+		return file
+	}
+	read := func(file *os.File) string {
+		content, err := os.ReadFile(file.Name())
+		must(w.l.T, err)
+		return string(content)
+	}
+	stdout, stderr := capture(), capture()
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	must(w.l.T, cmd.Start())
+	soFar = func() outcome {
+		result := sandbox.Result{Stderr: read(stderr), Code: exit.Code(cmd.ProcessState.ExitCode())}
+		for line := range strings.Lines(read(stdout)) {
+			line = strings.TrimRight(line, "\r\n")
+			result.Lines = append(result.Lines, line)
+			if e, err := event.Parse(line); err == nil {
+				result.Events = append(result.Events, e)
+			}
+		}
+		return outcome{result, w.l, strings.Join(args, " ")}
+	}
+	return soFar, func() outcome {
+		_ = cmd.Wait() // The exit code says all that its error would.
+		return soFar()
+	}
+}
+
+func (w wine) run(line string, verbatim ...string) outcome {
+	_, finish := w.start(append(strings.Fields(line), verbatim...)...)
+	return finish()
+}
+
+// typeStation runs a station's commands one by one, as a student does, and returns their exit codes.
+func (w wine) typeStation(name string) (codes []exit.Code) {
+	sheet, err := worksheet.Find(name)
+	must(w.l.T, err)
+	names := transcript.Names{}
+	for _, command := range sheet.Commands() {
+		typed := w.run("", command.Args...).is(exit.Code(command.Code))
+		if mismatch := transcript.Match(command, typed.Events, names); mismatch != nil {
+			w.l.Fatalf("%v\n%s", mismatch, typed)
+		}
+		codes = append(codes, typed.Code)
+	}
+	return codes
+}
+
+// Not in parallel with other tests: booting Wine would starve them.
+func TestTheWindowsBundleUnderWine(t *testing.T) {
+	w := underWine(t)
+	w.run("version").is(exit.OK, "VERSION platform=windows/amd64")
+
+	broker, awaitBroker := w.start("broker", "start", "--port", "0")
+	w.l.eventually("the broker's first words", func() bool { said := broker(); return len(said.Events) > 0 || said.Stderr != "" })
+	if said := broker(); len(said.Named("BROKER_READY")) == 0 {
+		t.Fatal(said)
+	}
+	if codes := w.typeStation("dead-letters"); !slices.Contains(codes, 17) {
+		t.Fatalf("the caller saw no crash: %v", codes)
+	}
+	w.run("s05 produce --id", "two words").is(exit.OK, `SEND businessId="two words"`)
+	w.run("broker stop").is(exit.OK, "BROKER_STOPPED")
+	awaitBroker().is(exit.OK)
+	w.run("s05 consume").is(exit.NoBroker).says(`.\scripts\lab.cmd broker start`)
+
+	w.run("broker start --detach").is(exit.OK, "BROKER_READY")
+	w.run("s05 consume").is(exit.OK, `RECEIVE businessId="two words"`, "WORK", "COMMIT")
+	w.run("broker reset --yes").is(exit.OK, "BROKER_STOPPED", "BROKER_RESET")
+
+	// This one starts and ends a broker of its own, and must delete its throwaway home.
+	w.run("run dead-letters").is(exit.OK, "PASS", "RUN passed=1 failed=0")
+
+	// The commands above meet an open file only by chance.
+	tests := filepath.Join(t.TempDir(), "proc.test.exe")
+	mustShell(t, root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath", "-o", tests, "./internal/proc")
+	_, finish := w.launch(tests, "-test.run=TestRenameWaitsForAReader")
+	finish().is(exit.OK)
+}
