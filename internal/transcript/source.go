@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"acklab/internal/exit"
+	"acklab/internal/proc"
 	"acklab/internal/worksheet"
 )
 
@@ -30,7 +32,7 @@ func Load(names ...string) ([]Source, error) {
 		sources = append(sources, found...)
 	}
 	for _, source := range sources {
-		if len(source.Commands()) == 0 {
+		if !slices.ContainsFunc(source.Commands(), func(c *worksheet.Command) bool { return !c.Wait }) {
 			return nil, exit.Errorf(exit.Usage, "%s:1: There is nothing to run. Put `$ lab ...` lines in a fenced block marked console.", source.Label)
 		}
 	}
@@ -120,5 +122,5 @@ func (s Source) save(expected map[*worksheet.Command][]string) error {
 	if err := os.WriteFile(path+".new", data, info.Mode()); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return proc.Rename(path+".new", path)
 }
