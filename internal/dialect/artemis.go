@@ -27,6 +27,7 @@ type artemis struct {
 	staged  bool                     // a transaction is open on control
 
 	replies      *stomp.Inbox
+	replyAddress string
 	replyTag     string
 	cannotManage bool
 }
@@ -39,14 +40,21 @@ func (a *artemis) Server() string { return strings.Fields(a.server)[0] }
 
 func (a *artemis) Atomic() bool { return false }
 
+// Close says goodbye on the connections that hold nothing, where it changes no message. Artemis clears
+// up after clients that just vanish one at a time, and falls far behind when a whole class does.
 func (a *artemis) Close() {
 	for conn := range a.alone {
 		conn.Close()
 	}
-	if a.worker != nil {
-		a.worker.Close()
+	for _, conn := range []*stomp.Conn{a.worker, a.control} {
+		if conn == nil {
+			continue
+		}
+		if conn == a.control || len(a.holdings) == 0 {
+			conn.Post(frame.New(frame.DISCONNECT))
+		}
+		conn.Close()
 	}
-	a.control.Close()
 }
 
 // Without the type, a send to a new name is multicast to nobody and lost.

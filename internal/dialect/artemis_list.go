@@ -58,7 +58,7 @@ func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth)
 	// A listing misses a message that is between states, so it must agree with the counts on both sides of it.
 	listing, before := messaging.Listing{}, counts[0]
 	agreed, err := poll(ctx, time.Second, func() (bool, error) {
-		if listing, err = a.listOnce(ctx, queue, depth, before.Visible); err != nil {
+		if listing, err = a.listOnce(ctx, queue, depth, before); err != nil {
 			return false, err
 		}
 		agrees := listing.Counts == before && len(listing.Ready) == before.Visible &&
@@ -98,14 +98,15 @@ func (a *artemis) listReady(ctx context.Context, queue string, expected int) ([]
 	return ready, nil
 }
 
-func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected int) (messaging.Listing, error) {
-	ready, err := a.listReady(ctx, queue, expected)
+func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts) (messaging.Listing, error) {
+	ready, err := a.listReady(ctx, queue, expected.Visible)
 	if err != nil {
 		return messaging.Listing{}, err
 	}
 	var scheduled []listed
 	var delivering []struct{ Elements []listed }
-	if depth == messaging.AllHeaders {
+	// Only when there is something to list: these queue for a lock behind every namespace that is being removed.
+	if depth == messaging.AllHeaders && expected.Scheduled+expected.Delivering > 0 {
 		calls := []call{
 			operation("queue."+queue, "listScheduledMessagesAsJSON").intoEmbedded(&scheduled),
 			operation("queue."+queue, "listDeliveringMessagesAsJSON").intoEmbedded(&delivering),

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -16,8 +17,9 @@ import (
 	"acklab/internal/stomp"
 )
 
-// replyAddress is shared, each client selecting its own replies: an address for each would pile up.
-const replyAddress = "lab.replies"
+// replyAddresses are shared, each client selecting its own replies: an address for each would pile up.
+// There are several because Artemis tests a reply against every selector on its address. broker.xml declares them.
+const replyAddresses = 16
 
 // call is one management request.
 type call struct {
@@ -96,12 +98,13 @@ func (a *artemis) requestFrames(calls []call) []*frame.Frame {
 	var frames []*frame.Frame
 	if a.replies == nil {
 		a.replies, a.replyTag = a.control.NewInbox(), uuid.NewString()
-		frames = append(frames, a.replies.Subscribe(replyAddress, "subscription-type", "MULTICAST",
+		a.replyAddress = fmt.Sprint("lab.replies.", rand.IntN(replyAddresses))
+		frames = append(frames, a.replies.Subscribe(a.replyAddress, "subscription-type", "MULTICAST",
 			"consumer-window-size", "-1", stomp.HeaderSelector, "JMSCorrelationID = '"+a.replyTag+"'"))
 	}
 	for _, c := range calls {
 		// No content-length: with one, Artemis takes the body for bytes and cannot read the arguments.
-		f := frame.New(frame.SEND, frame.Destination, "activemq.management", "reply-to", replyAddress,
+		f := frame.New(frame.SEND, frame.Destination, "activemq.management", "reply-to", a.replyAddress,
 			"correlation-id", a.replyTag, "_AMQ_ResourceName", c.resource, c.kind, c.name)
 		f.Body, _ = json.Marshal(append([]any{}, c.arguments...))
 		frames = append(frames, f)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
@@ -88,6 +89,8 @@ func (c *Conn) handshake(to Endpoint) error {
 	case err == nil && reply.Command == frame.ERROR:
 		return exit.Errorf(exit.NoBroker, "The broker at %s %w (%s). Check the user and password in --broker or LAB_BROKER; "+
 			"`lab broker url` prints those of your own broker.", to, ErrLogin, reasonOf(reply))
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return exit.Errorf(exit.NoBroker, "The program at %s %w within %v. If it is a busy broker, try again; otherwise check the port.", to, ErrNotSTOMP, to.Patience)
 	case err != nil || reply.Command != frame.CONNECTED:
 		return exit.Errorf(exit.NoBroker, "The program at %s %w. Check the port, and whether it needs stomp+ssl://.", to, ErrNotSTOMP)
 	}

@@ -96,10 +96,10 @@ func (c *client) manage(resource, operation string, args ...any) string {
 	c.t.Helper()
 	// Once, and for good: an UNSUBSCRIBE that overtakes an automatic acknowledgement makes a later reply come twice.
 	if !c.managing {
-		c.confirmed("SUBSCRIBE", "id", "replies", "destination", "lab.replies", "subscription-type", "MULTICAST")
+		c.confirmed("SUBSCRIBE", "id", "replies", "destination", "lab.replies.0", "subscription-type", "MULTICAST")
 		c.managing = true
 	}
-	request := frame.New("SEND", "destination", "activemq.management", "reply-to", "lab.replies",
+	request := frame.New("SEND", "destination", "activemq.management", "reply-to", "lab.replies.0",
 		"_AMQ_ResourceName", resource, "_AMQ_OperationName", operation)
 	var err error
 	request.Body, err = json.Marshal(append([]any{}, args...))

@@ -5,8 +5,9 @@
     <name>acklab</name>
 
     <acceptors>
-      <!-- A busy laptop may miss four heart-beats before its connection is charged an attempt. -->
-      <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?{{block "stomp" .}}protocols=STOMP;heartBeatToConnectionTtlModifier=5.0{{end}}</acceptor>
+      <!-- A busy laptop may miss four heart-beats before its connection is charged an attempt.
+           Management requests block their network thread, so a class needs more than three for each core. -->
+      <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?{{block "stomp" .}}protocols=STOMP;heartBeatToConnectionTtlModifier=5.0;remotingThreads=64{{end}}</acceptor>
     </acceptors>
     <jmx-management-enabled>false</jmx-management-enabled>
 
@@ -89,7 +90,9 @@
 
     <addresses>
       <!-- Management replies. Each client subscribes with a selector for its own. -->
-      <address name="lab.replies"><multicast/></address>
+      {{- range 16}}
+      <address name="lab.replies.{{.}}"><multicast/></address>
+      {{- end}}
     </addresses>{{end}}
 
     <broker-plugins>

@@ -8,12 +8,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 import io.netty.channel.EventLoop;
+import org.apache.activemq.artemis.api.core.ActiveMQRemoteDisconnectException;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.core.protocol.stomp.StompConnection;
 import org.apache.activemq.artemis.core.protocol.stomp.StompFrame;
 import org.apache.activemq.artemis.core.protocol.stomp.StompFrameInterceptor;
 import org.apache.activemq.artemis.core.protocol.stomp.StompProtocolManager;
 import org.apache.activemq.artemis.core.remoting.FailureListener;
+import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.core.server.ActivateCallback;
 import org.apache.activemq.artemis.core.server.ActiveMQServer;
 import org.apache.activemq.artemis.core.server.MessageReference;
@@ -113,12 +115,23 @@ public final class LabPlugin extends TransactionOperationAbstract
     }
 
     /**
+     * Artemis clears up after dead clients on one thread, which waits each time for the client's event loop: when a
+     * class crashes together, the last order comes back many seconds late. On its own loop, each goes at once.
+     */
+    @Override
+    public void afterCreateConnection(RemotingConnection remote) {
+        if (remote instanceof StompConnection connection && remote.getTransportConnection() instanceof NettyConnection socket) {
+            makeSessionsSafe(connection);
+            socket.getChannel().closeFuture().addListener(closed -> connection.fail(new ActiveMQRemoteDisconnectException()));
+        }
+    }
+
+    /**
      * All threads share one plain HashMap of STOMP sessions, and a session that it loses never gives its messages back.
      * No setting reaches the map. It is still empty when the first connection gets here.
      */
-    @Override
-    public synchronized void afterCreateConnection(RemotingConnection remote) {
-        if (sessionsAreSafe || !(remote instanceof StompConnection connection)) {
+    private synchronized void makeSessionsSafe(StompConnection connection) {
+        if (sessionsAreSafe) {
             return;
         }
         try {
