@@ -21,13 +21,16 @@ dist:
 docs:
 	go test ./internal/cli -run Reference -update
 
+# Most tests wait on a broker's delays, so more of them than cores can run at once.
+TEST_FLAGS := -parallel 6 -timeout 45m
+
 # Needs only Go.
 test:
-	go test ./...
+	go test $(TEST_FLAGS) ./...
 
 # Also needs a JDK 17, Debian's python3-stomp, Chromium, unzip, Wine, MinGW, and Maven unless `lab broker install` has been run.
 test-full:
-	go test -tags full -timeout 30m ./...
+	go test $(TEST_FLAGS) -tags full ./...
 
 # Kills the built-in broker under load. Vary it with `make soak ROUNDS=50 SEED=2`.
 ROUNDS := 500

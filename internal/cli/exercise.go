@@ -66,7 +66,7 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 		}
 		number := 0
 		return func(p messaging.Point) bool {
-			if !scenario.Boundary(p.Step) {
+			if p.Step == messaging.OnFailure { // Nobody outside can tell it from the point before.
 				return false
 			}
 			if number++; list {

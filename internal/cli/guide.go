@@ -25,7 +25,8 @@ func (a *app) guideCommand() *cobra.Command {
 			files, err := guide.Export(export)
 			return a.report(event.New("GUIDE_EXPORTED", "path", export, "files", files), err)
 		}
-		if _, err := a.namespace(); err != nil {
+		prefix, err := a.ownPrefix()
+		if err != nil {
 			return err
 		}
 		listener, err := net.Listen("tcp", stomp.Loopback(port, "", "").Host)
@@ -41,7 +42,7 @@ func (a *app) guideCommand() *cobra.Command {
 			a.say("Open that address in a browser.")
 		}
 		a.say("The guide runs until you press Ctrl-C, so give it a terminal of its own.")
-		return guide.Serve(ctx, listener, guide.Source{Home: h, Prefix: a.prefix(), Connect: a.connect})
+		return guide.Serve(ctx, listener, guide.Source{Home: h, Prefix: prefix, Connect: a.connect})
 	})
 	boundedVar(cmd.Flags(), &port, "port", "the loopback port; 0 picks a free one, as does a taken default", 0, 65535)
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "do not open a browser")

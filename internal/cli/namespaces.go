@@ -8,15 +8,8 @@ import (
 
 	"acklab/internal/home"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
 	"acklab/internal/scenario"
 )
-
-// ownPrefix is the checked prefix, for commands that act on no one namespace.
-func (s *settings) ownPrefix() (string, error) {
-	namespace, err := order.NewNamespace(s.prefix(), "default")
-	return namespace.Prefix(), err
-}
 
 func (a *app) namespacesCommand() *cobra.Command {
 	return inHome("namespaces", "List your namespaces, with the messages that each holds", func(ctx context.Context, h home.Home) error {

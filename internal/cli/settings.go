@@ -50,6 +50,12 @@ func (s *settings) namespace() (order.Namespace, error) {
 	return order.NewNamespace(s.prefix(), s.setting("namespace", s.namespaceFlag, "LAB_NAMESPACE", "default"))
 }
 
+// ownPrefix is the checked prefix, for commands that act on no one namespace.
+func (s *settings) ownPrefix() (string, error) {
+	namespace, err := order.NewNamespace(s.prefix(), "default")
+	return namespace.Prefix(), err
+}
+
 func (s *settings) endpoint() (stomp.Endpoint, error) {
 	endpoint, err := s.address()
 	// A LAB_CA_FILE left in the terminal must not bar the way back to one's own broker.

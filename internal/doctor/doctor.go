@@ -25,7 +25,7 @@ type Exam struct {
 	Home    home.Home
 	Prefix  string
 	Artemis bool // this machine is to run Artemis itself
-	Connect func(context.Context) (messaging.Broker, error)
+	Connect messaging.Connect
 	Emit    event.Sink
 	Say     func(format string, args ...any)
 

@@ -23,7 +23,7 @@ func TestEveryWorksheetAndDemoReplays(t *testing.T) {
 		content, _ := os.ReadFile(path)
 		return !slices.Contains(strings.Fields(string(content)), "```console")
 	})
-	for _, path := range slices.Concat(sheets, demos, manual) {
+	for _, path := range slices.Concat(sheets, demos, manual, []string{filepath.Join(root, "README.md")}) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			eachEngineIn(t, inNewHome, func(l lab) { l.run("run", path).is(exit.OK, "PASS", "RUN passed=1 failed=0") })
 		})

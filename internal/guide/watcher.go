@@ -67,8 +67,7 @@ func (w *watcher) look(ctx context.Context, namespace order.Namespace) sight {
 // recent lists the user's namespaces, the one used last first.
 func (w *watcher) recent() []string {
 	namespaces, _ := w.Home.UsedNamespaces()
-	mine, _ := order.NewNamespace(w.Prefix, "default")
-	namespaces = slices.DeleteFunc(namespaces, func(n order.Namespace) bool { return n.Prefix() != mine.Prefix() })
+	namespaces = slices.DeleteFunc(namespaces, func(n order.Namespace) bool { return n.Prefix() != w.Prefix })
 	slices.SortStableFunc(namespaces, func(a, b order.Namespace) int {
 		return evidence.LastUsed(w.Home, b).Compare(evidence.LastUsed(w.Home, a))
 	})

@@ -1,6 +1,9 @@
 package order
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestRepairKeepsEveryOtherByte(t *testing.T) {
 	const ids = `"businessId":"b","order":"order-1"`
@@ -38,7 +41,7 @@ func TestQueueNamesRoundTrip(t *testing.T) {
 	if err != nil || !ok || target != DLQ || lane.Namespace.Prefix() != "ann" || lane.Namespace.Name() != "pilot-ack" {
 		t.Errorf("got %v %v %v %v", lane, target, ok, err)
 	}
-	for _, queue := range []string{"lab.replies", "lab.*.s05.orders", "lab.A.s05.orders", "lab.~a.s05.orders", "x.a.s05.orders", "lab.a.s07.orders"} {
+	for _, queue := range []string{"lab.replies.0", "lab." + strings.Repeat("n", 65) + ".s05.orders", "lab.*.s05.orders", "lab.A.s05.orders", "lab.~a.s05.orders", "x.a.s05.orders", "lab.a.s07.orders"} {
 		if _, _, ok := ParseQueue(queue); ok {
 			t.Errorf("%s is not a lab queue", queue)
 		}

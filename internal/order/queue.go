@@ -38,18 +38,21 @@ type Namespace string
 // PrefixSeparator cannot occur in a name, and means nothing to Artemis's wildcards.
 const PrefixSeparator = "~"
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var namePattern = regexp.MustCompile(`^[\w-]+$`)
+
+// isName checks the length apart: a counted pattern is slow to compile, at every start.
+func isName(text string) bool { return len(text) <= 64 && namePattern.MatchString(text) }
 
 // NewNamespace checks and joins what the user typed. The prefix may be empty.
 func NewNamespace(prefix, name string) (Namespace, error) {
 	const rule = "Use 1 to 64 letters, digits, - or _"
-	if !namePattern.MatchString(name) {
+	if !isName(name) {
 		return "", exit.Errorf(exit.Usage, "%+q is not a namespace. %s, as in --namespace pilot-ack.", name, rule)
 	}
 	if prefix == "" {
 		return Namespace(strings.ToLower(name)), nil
 	}
-	if !namePattern.MatchString(prefix) {
+	if !isName(prefix) {
 		return "", exit.Errorf(exit.Usage, "%+q is not a prefix. %s in --prefix or LAB_PREFIX.", prefix, rule)
 	}
 	return Namespace(strings.ToLower(prefix + PrefixSeparator + name)), nil

@@ -77,7 +77,3 @@ func (r Run) ApplyPolicy(ctx context.Context) error {
 	}
 	return r.Broker.SetOverrides(ctx, policy.Scope{Namespace: r.Lane.Namespace}, overrides)
 }
-
-// Boundary reports whether a step follows something that the outside world can see. Between two
-// boundaries every crash has the same effect, so crashing at each of them covers all.
-func Boundary(step messaging.Step) bool { return step != messaging.OnFailure }

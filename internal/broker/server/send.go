@@ -21,13 +21,13 @@ type pendingSend struct {
 	expires time.Time
 }
 
-var queueName = regexp.MustCompile(`^[\w.~-]{1,255}$`)
+var queueName = regexp.MustCompile(`^[\w.~-]+$`)
 
 // destination reads the frame's queue. Anything that looks like a topic or a wildcard is refused.
 func destination(f *frame.Frame) (string, error) {
 	given, err := required(f, frame.Destination)
 	name := strings.TrimPrefix(given, "/queue/")
-	if err == nil && !queueName.MatchString(name) {
+	if err == nil && (len(name) > 255 || !queueName.MatchString(name)) {
 		err = fmt.Errorf("%.80q is not a queue: this broker has no topics, and a name is NAME or /queue/NAME, "+
 			"of up to 255 letters, digits and . _ - ~", given)
 	}

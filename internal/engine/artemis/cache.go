@@ -51,7 +51,7 @@ func (i installer) fillCache(ctx context.Context, good func(home string) bool, f
 	if err := cmp.Or(proc.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
 		return Installation{}, asCacheError(err)
 	}
-	defer proc.RemoveAll(cache.scratch())
+	defer func() { _ = proc.RemoveAll(cache.scratch()) }()
 	source, err := fill(ctx, cache.scratch())
 	if err != nil {
 		return Installation{}, err
