@@ -13,9 +13,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"acklab/internal/dialect"
@@ -82,27 +84,26 @@ func (p *player) note(format string, args ...any) {
 	p.transcript = append(p.transcript, fmt.Sprintf(format, args...))
 }
 
-// died unwinds a command whose process would have ended.
-type died struct{}
-
 // command runs one of lab's commands on a connection of its own, as a process would.
 func (p *player) command(run func(scenario.Run, context.Context) error) {
 	connect := func(ctx context.Context) (messaging.Broker, error) { return dialect.Connect(ctx, p.endpoint()) }
 	broker := p.connect()
-	defer func() {
-		broker.Close()
-		if cause := recover(); cause == (died{}) {
-			p.note("[%d]", exit.Crash)
-		} else if cause != nil {
-			panic(cause)
-		}
-		p.settle()
-	}()
-	err := run(scenario.Run{
-		Broker: broker, Connect: connect, Lane: p.own,
-		Course: kit.Course{Handle: deadletters.Handle, Replay: deadletters.Replay},
-		Emit:   p.record, Say: func(string, ...any) {}, Die: func() { panic(died{}) },
-	}, p.ctx())
+	defer p.settle()
+	defer broker.Close()
+	var err error
+	var process sync.WaitGroup
+	process.Go(func() {
+		err = run(scenario.Run{
+			Broker: broker, Connect: connect, Lane: p.own,
+			Course: kit.Course{Handle: deadletters.Handle, Replay: deadletters.Replay},
+			Emit:   p.record, Say: func(string, ...any) {},
+			Die: func() {
+				p.note("[%d]", exit.Crash)
+				runtime.Goexit() // Not a panic, which the kit would take for the handler's.
+			},
+		}, p.ctx())
+	})
+	process.Wait()
 	if err != nil { // No program asks for more than there is.
 		p.Fatalf("%s: %v, after\n%s", p.engine, err, strings.Join(p.transcript, "\n"))
 	}

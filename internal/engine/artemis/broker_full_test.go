@@ -110,7 +110,7 @@ func TestBroker(t *testing.T) {
 	t.Run("reports a discard, and no purge", func(t *testing.T) {
 		c := login(t, server)
 		c.createQueue("lab.b.orders")
-		c.manage("broker", "addAddressSettings", "lab.b.orders", `{"maxDeliveryAttempts":5,"redeliveryDelay":3600000}`)
+		c.manage("broker", "addAddressSettings", "lab.b.orders", `{"maxDeliveryAttempts":5,"redeliveryDelay":3600000,"maxRedeliveryDelay":3600000}`)
 		c.send("lab.b.orders", "order", "purged")
 		crashOn(t, server, "lab.b.orders", 1)
 		eventually(t, func() bool {
