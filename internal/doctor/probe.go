@@ -106,17 +106,13 @@ func (p *probe) prepare(ctx context.Context) error {
 	if p.tested = stats.Policy; quickened(p.tested) != (policy.Overrides{}) {
 		return errors.New("the broker did not take a policy for the throwaway namespace")
 	}
-	r, advice, onExhausted := ok, []string{}, "dlq"
+	r, advice := ok, []string{}
 	for _, hazard := range hazards {
 		if advice = append(advice, hazard.advice); r != fail {
 			r = hazard.result
 		}
 	}
-	if p.said.Discard {
-		onExhausted = "discard"
-	}
-	p.report("policy", r, strings.Join(advice, "\npolicy: "), "maxAttempts", attemptLimit(p.said), "delayMs", p.said.Delay.Milliseconds(),
-		"multiplier", p.said.Multiplier, "onExhausted", onExhausted)
+	p.report("policy", r, strings.Join(advice, "\npolicy: "), p.said.Fields()...)
 	return nil
 }
 
@@ -139,13 +135,6 @@ func quickened(said policy.Policy) policy.Overrides {
 		overrides.Discard = new(false)
 	}
 	return overrides
-}
-
-func attemptLimit(p policy.Policy) any {
-	if p.MaxAttempts == policy.Unlimited {
-		return "unlimited"
-	}
-	return p.MaxAttempts
 }
 
 func (p *probe) newOrder(id string) messaging.Outgoing {

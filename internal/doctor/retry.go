@@ -75,7 +75,7 @@ func (p *probe) judgeAttempts(j journey) {
 	case measured < limit:
 		r, advice = fail, fmt.Sprintf("An order got %d of its %d attempts. %s", measured, limit, askOwner)
 	}
-	p.report("attempts", r, advice, "configured", attemptLimit(p.said), "tested", limit, "measured", len(j.counts))
+	p.report("attempts", r, advice, "configured", p.said.AttemptLimit(), "tested", limit, "measured", len(j.counts))
 }
 
 // judgeDelay blames only an early redelivery: a late one may be this machine's doing.

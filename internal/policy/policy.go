@@ -36,18 +36,22 @@ func (p Policy) DelayAfter(failures int) time.Duration {
 	return time.Duration(min(float64(p.Delay)*math.Pow(p.Multiplier, float64(failures-1)), float64(p.MaxDelay)))
 }
 
+// AttemptLimit is MaxAttempts as an event shows it.
+func (p Policy) AttemptLimit() any {
+	if p.MaxAttempts <= 0 {
+		return "unlimited"
+	}
+	return p.MaxAttempts
+}
+
 // Fields are the policy as an event's alternating keys and values.
 func (p Policy) Fields() []any {
-	var attempts any = p.MaxAttempts
-	if p.MaxAttempts <= 0 {
-		attempts = "unlimited"
-	}
 	exhausted := "dlq"
 	if p.Discard {
 		exhausted = "discard"
 	}
 	return []any{
-		"maxAttempts", attempts, "delayMs", p.Delay.Milliseconds(), "multiplier", p.Multiplier,
+		"maxAttempts", p.AttemptLimit(), "delayMs", p.Delay.Milliseconds(), "multiplier", p.Multiplier,
 		"maxDelayMs", p.MaxDelay.Milliseconds(), "onExhausted", exhausted,
 	}
 }
