@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -11,27 +10,11 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/event"
 	"acklab/internal/exit"
 	"acklab/internal/order"
 	"acklab/internal/policy"
 	"acklab/internal/stomp"
 )
-
-// checks looks for a CHECK with each set of fields, among whatever others there are.
-func (o outcome) checks(wanted ...string) outcome {
-	o.l.Helper()
-	for _, fields := range wanted {
-		want, err := event.Parse("CHECK " + fields)
-		must(o.l.T, err)
-		if !slices.ContainsFunc(o.Named("CHECK"), func(seen event.Event) bool {
-			return !slices.ContainsFunc(want.Fields, func(f event.Field) bool { return seen.Get(f.Key) != f.Value })
-		}) {
-			o.l.Fatalf("no CHECK %s in\n%s", fields, o)
-		}
-	}
-	return o
-}
 
 func (l lab) hasNoNamespace() {
 	l.Helper()

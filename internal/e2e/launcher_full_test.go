@@ -3,21 +3,11 @@
 package e2e
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-func mustShell(t *testing.T, dir string, env []string, program string, args ...string) string {
-	t.Helper()
-	out, code := shell(t, dir, env, program, args...)
-	if code != 0 {
-		t.Fatalf("%s %v ended with %d:\n%s", program, args, code, out)
-	}
-	return out
-}
 
 // copyOfTheSources is what a checkout holds, in a path with a space and an accent.
 func copyOfTheSources(t *testing.T) string {
@@ -33,16 +23,6 @@ func copyOfTheSources(t *testing.T) string {
 	return dir
 }
 
-func editFile(t *testing.T, path, old, replacement string) {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	must(t, err)
-	if !bytes.Contains(content, []byte(old)) {
-		t.Fatalf("%s lacks %q", path, old)
-	}
-	must(t, os.WriteFile(path, bytes.Replace(content, []byte(old), []byte(replacement), 1), 0o600))
-}
-
 // throughLauncher checks that the launcher builds, passes arguments and exit 17, and rebuilds after an edit.
 func throughLauncher(l lab, checkout string) {
 	launcher := filepath.Join(checkout, "scripts", "lab")
@@ -51,7 +31,7 @@ func throughLauncher(l lab, checkout string) {
 	if out, code := shell(l.T, "/", env, launcher, "s06", "consume", "--crash"); code != 17 || !strings.Contains(out, `"two words"`) {
 		l.Fatalf("exit %d:\n%s", code, out)
 	}
-	editFile(l.T, filepath.Join(checkout, "solutions", "deadletters", "worker.go"), "session.Commit()", "session.Rollback(nil)")
+	rewrite(l.T, filepath.Join(checkout, "solutions", "deadletters", "worker.go"), `session\.Commit\(\)`, "session.Rollback(nil)")
 	if out := mustShell(l.T, checkout, env, "./scripts/lab", "s06", "consume"); !strings.Contains(out, "ROLLBACK") {
 		l.Fatalf("the edit was not built:\n%s", out)
 	}

@@ -1,19 +1,10 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"acklab/internal/exit"
 )
-
-func writeTemp(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
 
 func TestProvisionMakesAndRemovesAClass(t *testing.T) {
 	eachEngine(t, func(l lab) {

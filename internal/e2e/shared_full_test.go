@@ -152,8 +152,7 @@ func (s *school) showsNoPassword(t *testing.T) {
 	}
 	// One transcript passes only if its commands get the CA file; the other fails, and so fills the report.
 	folder := t.TempDir()
-	passing := writeTemp(t, "passing.md", "```console\n$ lab s05 produce\nSEND\n```\n")
-	failing := writeTemp(t, "failing.md", "```console\n$ lab s05 produce\nCOMMIT\n```\n")
+	passing, failing := instructor.transcript("$ lab s05 produce", "SEND"), instructor.transcript("$ lab s05 produce", "COMMIT")
 	instructor.with("LAB_CA_FILE=").run("run", passing, failing, "--broker", url, "--ca-file", s.caFile, "--junit", filepath.Join(folder, "report.xml")).
 		showsNoSecret().is(exit.Failure, "PASS", "FAIL", "RUN")
 	holdsNoSecret(t, folder)

@@ -6,10 +6,8 @@ import (
 	"context"
 	"io"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -59,17 +57,6 @@ func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
 		return err == nil
 	})
 	return l.with("LAB_BROKER=" + admin.URLWithLogin()), admin
-}
-
-func rewrite(t *testing.T, path, pattern, replacement string) {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	must(t, err)
-	matcher := regexp.MustCompile(pattern)
-	if !matcher.Match(content) {
-		t.Fatalf("%s lacks %s", path, pattern)
-	}
-	must(t, os.WriteFile(path, matcher.ReplaceAll(content, []byte(replacement)), 0o600))
 }
 
 func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {

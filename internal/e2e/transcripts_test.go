@@ -40,9 +40,7 @@ func TestTheDemoEndsOnItsEvidence(t *testing.T) {
 
 // transcript saves one console block, whose first line is the file's second.
 func (l lab) transcript(lines ...string) string {
-	path := filepath.Join(l.TempDir(), "my transcript.md")
-	must(l.T, os.WriteFile(path, []byte("```console\n"+strings.Join(lines, "\n")+"\n```\n"), 0o600))
-	return path
+	return writeTemp(l.T, "my transcript.md", "```console\n"+strings.Join(lines, "\n")+"\n```\n")
 }
 
 func TestTheRunnerFailsOnEachKindOfMismatch(t *testing.T) {
