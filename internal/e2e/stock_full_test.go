@@ -8,6 +8,7 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,10 +66,13 @@ func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {
 	replay := func() outcome { return l.run("run dead-letters --verbose --broker", admin.URLWithLogin()) }
 	played := replay()
 	// Without the plug-in a crash strands its order now and then, and lab must say so.
-	for played.Code != exit.OK && strings.Contains(played.Stderr, "stranded") {
+	for try := 1; try < 5 && played.Code != exit.OK && strings.Contains(played.Stderr, "stranded"); try++ {
 		played = replay()
 	}
-	for _, received := range played.is(exit.OK).Named("RECEIVE") {
+	if !slices.Contains(played.is(exit.OK).values("RECEIVE", "attempt"), "unknown") {
+		t.Fatal(played)
+	}
+	for _, received := range played.Named("RECEIVE") {
 		if (received.Get("JMSRedelivered") == "true") != (received.Get("attempt") == "unknown") {
 			t.Fatal(played)
 		}
