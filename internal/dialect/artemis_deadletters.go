@@ -8,7 +8,7 @@ func (a *artemis) KeepsDeadLetters(ctx context.Context, queue string) (bool, err
 		DeadLetterAddress             string
 		AutoCreateDeadLetterResources bool
 	}
-	err := a.manage(ctx, operation("broker", "getAddressSettingsAsJSON", queue).intoEmbedded(&settings))
+	err := a.manage(ctx, readSettings(queue, &settings))
 	if err != nil || settings.DeadLetterAddress == "" {
 		return false, err
 	}

@@ -21,7 +21,7 @@ type addressSettings struct {
 	DeadLetterQueuePrefix string
 }
 
-func readSettings(match string, into *addressSettings) call {
+func readSettings(match string, into any) call {
 	return operation("broker", "getAddressSettingsAsJSON", match).intoEmbedded(into)
 }
 
@@ -46,28 +46,33 @@ type scopeNote struct {
 
 const noteSetting = "deadLetterQueuePrefix"
 
-func noteFor(scope policy.Scope, overrides policy.Overrides) string {
-	note, _ := json.Marshal(scopeNote{scope.Match(), overrides})
+func noteFor(match string, overrides policy.Overrides) string {
+	note, _ := json.Marshal(scopeNote{match, overrides})
 	return string(note)
+}
+
+// ownNote returns the overrides noted on this very match, and whether it has a note that is not inherited.
+func (s addressSettings) ownNote(match string) (overrides policy.Overrides, noted bool) {
+	var note scopeNote
+	if json.Unmarshal([]byte(s.DeadLetterQueuePrefix), &note) != nil || note.Match != match {
+		return policy.Overrides{}, false
+	}
+	return note.Overrides, true
 }
 
 // layers reads the overrides of the scope and of those around it, narrowest first.
 func (a *artemis) layers(ctx context.Context, scope policy.Scope) ([]policy.Overrides, error) {
-	chain := scope.Chain()
-	settings := make([]addressSettings, len(chain))
-	var calls []call
-	for i, link := range chain {
-		calls = append(calls, readSettings(link.Match(), &settings[i]))
+	var matches []string
+	for _, link := range scope.Chain() {
+		matches = append(matches, link.Match())
 	}
-	if err := a.manage(ctx, calls...); err != nil {
+	settings, err := readEach[addressSettings](ctx, a, matches)
+	if err != nil {
 		return nil, err
 	}
-	layers := make([]policy.Overrides, len(chain))
-	for i, link := range chain {
-		var note scopeNote
-		if json.Unmarshal([]byte(settings[i].DeadLetterQueuePrefix), &note) == nil && note.Match == link.Match() {
-			layers[i] = note.Overrides
-		}
+	layers := make([]policy.Overrides, len(matches))
+	for i, match := range matches {
+		layers[i], _ = settings[i].ownNote(match)
 	}
 	return layers, nil
 }
@@ -92,7 +97,7 @@ func (a *artemis) laneSettings(ctx context.Context, lane order.Lane) (call, erro
 func ordersSettings(lane order.Lane, layers []policy.Overrides) call {
 	merged := policy.Resolve(layers...)
 	settings := queueSettings(merged)
-	settings[noteSetting] = noteFor(policy.Scope(lane), layers[0])
+	settings[noteSetting] = noteFor(policy.Scope(lane).Match(), layers[0])
 	settings["expiryAddress"] = lane.Queue(order.Expiry)
 	settings["deadLetterAddress"] = lane.Queue(order.DLQ)
 	if merged.Discard {
@@ -110,7 +115,7 @@ func (a *artemis) SetOverrides(ctx context.Context, scope policy.Scope, override
 		layers[0] = overrides
 		return a.manage(ctx, ordersSettings(order.Lane(scope), layers))
 	}
-	if err := a.manage(ctx, addSettings(scope.Match(), map[string]any{noteSetting: noteFor(scope, overrides)})); err != nil {
+	if err := a.manage(ctx, addSettings(scope.Match(), map[string]any{noteSetting: noteFor(scope.Match(), overrides)})); err != nil {
 		return err
 	}
 	queues, err := a.queueNames(ctx, func(lane order.Lane) bool { return slices.Contains(policy.Scope(lane).Chain(), scope) })

@@ -23,8 +23,7 @@ func (a *artemis) sideSettings(ctx context.Context, queues []string) ([]call, er
 	var calls []call
 	for i, queue := range queues {
 		if settings := queueSettings(policy.Keep); !includes(current[i], settings) {
-			note, _ := json.Marshal(scopeNote{Match: queue}) // It tells a removal that the entry exists.
-			settings[noteSetting] = string(note)
+			settings[noteSetting] = noteFor(queue, policy.Overrides{}) // It tells a removal that the entry exists.
 			calls = append(calls, addSettings(queue, settings))
 		}
 	}
@@ -52,8 +51,7 @@ func (a *artemis) settingsRemovals(ctx context.Context, namespace order.Namespac
 	}
 	var calls []call
 	for i, match := range matches {
-		var note scopeNote
-		noted := json.Unmarshal([]byte(current[i].DeadLetterQueuePrefix), &note) == nil && note.Match == match
+		_, noted := current[i].ownNote(match)
 		// An orders queue always has an entry, even if somebody replaced it with one that has no note.
 		if _, target, _ := order.ParseQueue(match); noted || (target == order.Orders && i < len(queues)) {
 			calls = append(calls, operation("broker", "removeAddressSettings", match))
@@ -67,7 +65,7 @@ func readEach[T any](ctx context.Context, a *artemis, matches []string) ([]T, er
 	settings := make([]T, len(matches))
 	var calls []call
 	for i, match := range matches {
-		calls = append(calls, operation("broker", "getAddressSettingsAsJSON", match).intoEmbedded(&settings[i]))
+		calls = append(calls, readSettings(match, &settings[i]))
 	}
 	return settings, a.manage(ctx, calls...)
 }
