@@ -3,15 +3,14 @@ package roster
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
 
 	"acklab/internal/exit"
 	"acklab/internal/order"
+	"acklab/internal/proc"
 	"acklab/internal/worksheet"
 )
 
@@ -75,12 +74,7 @@ func bare(line string) string {
 }
 
 func readLines(path string) ([]string, error) {
-	var data []byte
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, worksheet.MaxSize+1))
-	}
+	data, err := proc.ReadAtMost(path, worksheet.MaxSize+1)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, exit.Errorf(exit.Usage, "The roster %s cannot be read (%w). Check the path after --roster.", path, failed.Err)
 	}

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"crypto/x509"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 
 	"acklab/internal/exit"
+	"acklab/internal/proc"
 )
 
 // mostPEM is several times a whole system's authorities.
@@ -20,12 +19,7 @@ func (e Endpoint) Trusting(caFile string) (Endpoint, error) {
 		return e, exit.Errorf(exit.Usage, "A CA file is given, but %s is not a TLS address. "+
 			"Use a stomp+ssl:// URL in --broker or LAB_BROKER, or drop --ca-file and LAB_CA_FILE.", e)
 	}
-	var text []byte
-	file, err := os.Open(caFile)
-	if err == nil {
-		defer file.Close()
-		text, err = io.ReadAll(io.LimitReader(file, mostPEM))
-	}
+	text, err := proc.ReadAtMost(caFile, mostPEM)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return e, exit.Errorf(exit.Usage, "The CA file %s cannot be read (%w). Check the path in --ca-file or LAB_CA_FILE.", caFile, failed.Err)
 	}

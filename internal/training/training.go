@@ -125,8 +125,5 @@ func runnableCopy(built string) (string, error) {
 			_ = os.Remove(filepath.Join(filepath.Dir(built), file.Name())) // It stays if Windows still runs it.
 		}
 	}
-	if err := os.WriteFile(path+".new", content, 0o700); err != nil {
-		return "", err
-	}
-	return path, proc.Rename(path+".new", path)
+	return path, proc.WriteWhole(path, content, 0o700)
 }

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -85,12 +84,7 @@ func loadEmbedded(name string) ([]Source, error) {
 }
 
 func loadFile(path string) (Source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Source{}, unreadable(err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, worksheet.MaxSize+1))
+	data, err := proc.ReadAtMost(path, worksheet.MaxSize+1)
 	if err != nil {
 		return Source{}, unreadable(err)
 	}
@@ -105,7 +99,6 @@ func unreadable(err error) error {
 	return exit.Errorf(exit.Usage, "The transcript cannot be read (%w). Check its path and permissions.", err)
 }
 
-// save replaces the file in one step, so that an interruption cannot leave half of it.
 func (s Source) save(expected map[*worksheet.Command][]string) error {
 	data, err := s.Rewritten(expected)
 	if err != nil {
@@ -119,8 +112,5 @@ func (s Source) save(expected map[*worksheet.Command][]string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", data, info.Mode()); err != nil {
-		return err
-	}
-	return proc.Rename(path+".new", path)
+	return proc.WriteWhole(path, data, info.Mode())
 }
