@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"slices"
 	"time"
 
@@ -75,8 +74,8 @@ func (a *app) sayWhoseHandler(name string, o scenario.ConsumeOptions) {
 		a.sayWhose("dead-letters", check.MainPart)
 	case name == order.OnceOnly && o.Plain():
 		a.sayWhose("once-only", check.MainPart)
-	case a.course.Training && os.Getenv(check.QuietVariable) == "":
-		a.say("Running a stock handler, not your code: only plain s06 and s09 consume call yours.")
+	case a.course.Training:
+		a.sayUnlessChecked("Running a stock handler, not your code: only plain s06 and s09 consume call yours.")
 	}
 }
 

@@ -43,8 +43,14 @@ func (a *app) subcommand() string {
 
 // sayWhose tells a student whether it is their own code that runs.
 func (a *app) sayWhose(station, part string) {
-	if exercise, _ := check.Find(station, part); a.course.Training && os.Getenv(check.QuietVariable) == "" {
-		a.say("Running your code: exercises/%s", exercise.File)
+	if exercise, _ := check.Find(station, part); a.course.Training {
+		a.sayUnlessChecked("Running your code: exercises/%s", exercise.File)
+	}
+}
+
+func (a *app) sayUnlessChecked(format string, args ...any) {
+	if os.Getenv(check.QuietVariable) == "" {
+		a.say(format, args...)
 	}
 }
 
@@ -88,8 +94,8 @@ func (a *app) exerciseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.sayWhose(sheet.Name, *part); !a.course.Training && os.Getenv(check.QuietVariable) == "" {
-				a.say("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
+			if a.sayWhose(sheet.Name, *part); !a.course.Training {
+				a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
 			}
 			o.Session.CrashAt = plan()
 			role, action := a.exerciseAction(exercise, o)
