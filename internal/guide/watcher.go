@@ -68,9 +68,11 @@ func (w *watcher) look(ctx context.Context, namespace order.Namespace) sight {
 func (w *watcher) recent() []string {
 	namespaces, _ := w.Home.UsedNamespaces()
 	namespaces = slices.DeleteFunc(namespaces, func(n order.Namespace) bool { return n.Prefix() != w.Prefix })
-	slices.SortStableFunc(namespaces, func(a, b order.Namespace) int {
-		return evidence.LastUsed(w.Home, b).Compare(evidence.LastUsed(w.Home, a))
-	})
+	used := map[order.Namespace]time.Time{}
+	for _, namespace := range namespaces {
+		used[namespace] = evidence.LastUsed(w.Home, namespace)
+	}
+	slices.SortStableFunc(namespaces, func(a, b order.Namespace) int { return used[b].Compare(used[a]) })
 	names := make([]string, len(namespaces))
 	for i, namespace := range namespaces {
 		names[i] = namespace.Name()

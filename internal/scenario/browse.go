@@ -44,7 +44,10 @@ func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
 		r.emitTimeout(queue, o.Timeout, listing.Visible, o.WaitFor)
 		return r.timedOut(ctx, queue)
 	}
-	if note := r.unusedNote(); note != "" && listing.Visible == 0 {
+	if listing.Visible != 0 {
+		return nil
+	}
+	if note := r.unusedNote(); note != "" {
 		r.Say("Note: %s`lab namespaces` lists those in use.", note)
 	}
 	return nil
