@@ -12,24 +12,27 @@ import (
 	"acklab/internal/exit"
 	"acklab/internal/home"
 	"acklab/internal/order"
+	"acklab/internal/scenario"
 )
 
 func (a *app) brokerLogCommand() *cobra.Command {
 	waitFor, timeout := 0, defaultTimeout
-	cmd := inHome("log", "Reprint the broker's events; with --namespace, its dead letters there", func(ctx context.Context, h home.Home) error {
+	cmd := inHome("log", "Reprint the broker's events; with --namespace, its dead letters there since the last clear", func(ctx context.Context, h home.Home) error {
 		namespace, err := a.namespace()
 		if err != nil {
 			return err
 		}
+		if !a.given("namespace") {
+			namespace = ""
+		}
 		printed, offset := 0, int64(0)
 		for end := time.Now().Add(timeout); ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
-			offset, _, err = event.ReadLog(h.BrokerLog(), offset, func(e event.Event) {
-				lane, _, _ := order.ParseQueue(e.Get("queue"))
-				if e.Name != event.LogStart && (!a.given("namespace") || lane.Namespace == namespace) {
-					a.emit(e)
-					printed++
-				}
-			})
+			var fresh []event.Event
+			fresh, offset, err = readBrokerLog(h, offset, namespace)
+			for _, e := range fresh {
+				a.emit(e)
+			}
+			printed += len(fresh)
 			if errors.Is(err, fs.ErrNotExist) {
 				a.say("This lab home's broker has logged nothing yet. Start it with `lab broker start`.")
 				err, end = nil, time.Time{}
@@ -47,4 +50,17 @@ func (a *app) brokerLogCommand() *cobra.Command {
 	boundedVar(cmd.Flags(), &waitFor, "wait-for", "wait until this many events are printed", 0, mostOrders)
 	millisVar(cmd.Flags(), &timeout, "timeout", "how long --wait-for waits")
 	return cmd
+}
+
+// readBrokerLog returns the events from an offset: those of a namespace since it was last cleared or, for "", all.
+func readBrokerLog(h home.Home, offset int64, namespace order.Namespace) (events []event.Event, next int64, err error) {
+	next, _, err = event.ReadLog(h.BrokerLog(), offset, func(e event.Event) {
+		switch lane, _, _ := order.ParseQueue(e.Get("queue")); {
+		case e.Name != event.LogStart && (namespace == "" || lane.Namespace == namespace):
+			events = append(events, e)
+		case namespace != "" && e.Get(scenario.ClearedField) == string(namespace):
+			events = nil
+		}
+	})
+	return events, next, err
 }

@@ -43,6 +43,9 @@ func (a *app) playDemo(ctx context.Context, name string, o playOptions) error {
 		}
 	}
 	for _, source := range sources {
+		if len(source.Commands()) == 0 {
+			continue // Prose that lies in a folder of demos.
+		}
 		source.Document = source.Experiments()
 		outcome, err := runner.Run(ctx, source)
 		if err != nil {

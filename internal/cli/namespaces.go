@@ -64,6 +64,6 @@ func (a *app) clearCommand() *cobra.Command {
 		}
 		return nil
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "remove it even while it holds messages")
+	cmd.Flags().BoolVar(&force, "force", false, "remove it even while it holds messages, and end your commands that run in it")
 	return cmd
 }

@@ -11,9 +11,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"acklab/internal/event"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
 	"acklab/internal/policy"
+	"acklab/internal/scenario"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -29,7 +31,7 @@ func (a *app) policyCommand() *cobra.Command {
 	}
 	return group("policy", "Show or change how the broker retries", set,
 		a.atScope("show", "Show the settings in force at a scope", nil),
-		a.atScope("reset", "Drop a scope's own settings, so that the wider ones apply", func(policy.Overrides) policy.Overrides { return policy.Overrides{} }))
+		a.atScope("reset", "Drop a scope's own settings, so that the wider ones apply", scenario.DropPolicy))
 }
 
 func addPolicyFlags(flags *pflag.FlagSet, into *policy.Overrides) {
@@ -73,7 +75,7 @@ func addPolicyFlags(flags *pflag.FlagSet, into *policy.Overrides) {
 }
 
 // atScope is a policy command: it applies change, if there is one, and shows the result.
-func (a *app) atScope(use, short string, change func(own policy.Overrides) policy.Overrides) *cobra.Command {
+func (a *app) atScope(use, short string, change scenario.PolicyChange) *cobra.Command {
 	var all bool
 	var scope policy.Scope
 	cmd := &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -91,9 +93,9 @@ func (a *app) atScope(use, short string, change func(own policy.Overrides) polic
 		}
 		defer broker.Close()
 		if change != nil {
-			own, err := broker.Overrides(cmd.Context(), scope)
+			h, err := home.Locate()
 			if err == nil {
-				err = broker.SetOverrides(cmd.Context(), scope, change(own))
+				err = scenario.ChangePolicy(cmd.Context(), broker, h, scope, change)
 			}
 			if err != nil {
 				return err

@@ -131,22 +131,22 @@ func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) 
 		}
 		runner.Shared, runner.Env = &endpoint, append(runner.Env, "LAB_CA_FILE="+a.caFile())
 	}
-	var outcomes []transcript.Outcome
+	var cases []transcript.Case
 	if o.junit != "" {
 		report, createErr := os.Create(o.junit)
 		if createErr != nil {
 			return usagef("The JUnit report cannot be written (%w). Give --junit a file in a folder that exists.", createErr)
 		}
-		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, outcomes), report.Close()) }()
+		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, "lab run", cases), report.Close()) }()
 	}
 	counts := map[string]int{}
 	for range o.repeat {
 		for _, source := range sources {
 			outcome, err := runner.Run(ctx, source)
+			cases = append(cases, outcome.Case(err))
 			if err != nil {
 				return err
 			}
-			outcomes = append(outcomes, outcome)
 			counts[a.reportOutcome(outcome)]++
 		}
 	}

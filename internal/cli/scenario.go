@@ -12,7 +12,6 @@ import (
 	"acklab/internal/evidence"
 	"acklab/internal/exit"
 	"acklab/internal/home"
-	"acklab/internal/messaging"
 	"acklab/internal/order"
 	"acklab/internal/scenario"
 )
@@ -54,26 +53,33 @@ func (a *app) inLaneAs(ctx context.Context, name, command string, counts meter, 
 	}
 	defer broker.Close()
 	lane := order.Lane{Namespace: namespace, Scenario: name}
-	if err := messaging.Prepare(ctx, broker, lane); err != nil {
-		return err
-	}
-	recorder := evidence.Record(h, lane, command, a.brokerURL() == "", a.say)
+	return scenario.InNamespace(ctx, h, namespace, func(ctx context.Context) error {
+		if err := scenario.Prepare(ctx, broker, h, lane); err != nil {
+			return err
+		}
+		return a.recorded(ctx, scenario.Run{Broker: broker, Home: h, Lane: lane}, command, counts, action)
+	})
+}
+
+// recorded runs the action with its events going to the terminal, the evidence and the progress bar.
+func (a *app) recorded(ctx context.Context, run scenario.Run, command string, counts meter, action func(context.Context, scenario.Run) error) error {
+	recorder := evidence.Record(run.Home, run.Lane, command, a.brokerURL() == "", a.say)
 	defer recorder.Close()
 	bar := a.startProgress(command, cmp.Or(counts.total, unknownTotal))
 	defer bar.stop()
-	return action(ctx, scenario.Run{
-		Broker: broker, Connect: a.connect, Home: h, Lane: lane, Course: a.course, Say: a.say,
-		Emit: func(e event.Event) {
-			recorder.Add(e)
-			if a.emit(e); e.Name == counts.event {
-				bar.tick()
-			}
-		},
-		Die: func() {
-			bar.stop()
-			os.Exit(int(exit.Crash))
-		},
-	})
+	run.Connect, run.Course, run.Say = a.connect, a.course, a.say
+	run.StartOver = func() string { return startOverAdvice(run.Lane.Namespace) }
+	run.Emit = func(e event.Event) {
+		recorder.Add(e)
+		if a.emit(e); e.Name == counts.event {
+			bar.tick()
+		}
+	}
+	run.Die = func() {
+		bar.stop()
+		os.Exit(int(exit.Crash))
+	}
+	return action(ctx, run)
 }
 
 func (a *app) browseCommand(name string) *cobra.Command {

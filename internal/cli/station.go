@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/home"
+	"acklab/internal/messaging"
 	"acklab/internal/order"
+	"acklab/internal/policy"
 	"acklab/internal/scenario"
 	"acklab/internal/worksheet"
 	"acklab/worksheets"
@@ -62,7 +64,7 @@ func (a *app) stationCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().BoolVar(&expected, "expected", false, "show the events that each command should print")
-	cmd.Flags().BoolVar(&reset, "reset", false, "clear the station's namespaces, for a second try")
+	cmd.Flags().BoolVar(&reset, "reset", false, "clear the station's namespaces and any global policy that it sets, for a second try")
 	return cmd
 }
 
@@ -109,7 +111,36 @@ func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
 			return err
 		}
 	}
+	return a.resetGlobalPolicy(ctx, broker, h, sheet)
+}
+
+// resetGlobalPolicy puts back a global policy that the station may have left. Any other would
+// spoil the second try too, but is somebody's choice, and so gets a note.
+func (a *app) resetGlobalPolicy(ctx context.Context, admin messaging.Admin, h home.Home, sheet *worksheet.Sheet) error {
+	global, err := admin.Overrides(ctx, policy.Scope{})
+	if err != nil || global == (policy.Overrides{}) {
+		return err
+	}
+	if a.brokerURL() != "" || !slices.ContainsFunc(sheet.Commands(), (*worksheet.Command).ChangesGlobalPolicy) {
+		a.say("Note: the broker has a global policy (%s), and the stations expect none. If it is yours to drop: lab policy reset --all", namesOf(global))
+		return nil
+	}
+	if err := scenario.ChangePolicy(ctx, admin, h, policy.Scope{}, scenario.DropPolicy); err != nil {
+		return err
+	}
+	a.say("The global policy (%s) is back at its defaults.", namesOf(global))
 	return nil
+}
+
+// startOverAdvice is for a student who has lost their place in the station that uses the namespace; "" if none does.
+func startOverAdvice(namespace order.Namespace) string {
+	sheets, _ := worksheet.Course()
+	for _, sheet := range sheets {
+		if slices.Contains(sheet.Namespaces(), namespace.Name()) {
+			return "If you repeated or interrupted a step, start the station again: lab station " + sheet.Name + " --reset"
+		}
+	}
+	return ""
 }
 
 func (a *app) hintCommand() *cobra.Command {

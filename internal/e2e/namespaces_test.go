@@ -1,11 +1,16 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/broker/protocol"
 	"acklab/internal/exit"
 	"acklab/internal/order"
 	"acklab/internal/policy"
@@ -67,4 +72,77 @@ func TestClearRemovesOneNamespaceWhole(t *testing.T) {
 		l.ok("s05 consume", "RECEIVE attempt=1", "WORK", "COMMIT")
 		l.ok("clear", `CLEARED namespace=default messages=0 existed=""`)
 	})
+}
+
+func TestClearDoesNotPullALedgerFromUnderAWorker(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("s09 produce --id a")
+		worker := l.start("s09 consume --follow --timeout 50").await("COMMIT")
+		l.run("clear").refuses(exit.Failure, "still running", "lab clear --force --namespace default")
+		l.ok("s09 ledger", "ENTRY businessId=a", "SUMMARY")
+		l.ok("clear --namespace another")
+
+		l.ok("clear --force", "CLEARED")
+		worker.finish().is(exit.Failure).says("clearing the namespace default")
+		l.ok("s09 produce --id a")
+		l.ok("s09 consume", "RECEIVE", "WORK effect=applied", "COMMIT")
+		l.ok("evidence --strict", "ORDER state=done work=1", "EVIDENCE")
+	})
+}
+
+func TestClearSeesAnotherHomesWorkerButNotAKilledOne(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("s05 produce")
+		worker := l.start("s05 consume --follow --timeout 1h").await("COMMIT")
+		consumers := func() int {
+			stats := l.ok("s05 stats")
+			return stats.number(stats.Events[0], "consumerCount")
+		}
+		l.eventually("the worker waiting", func() bool { return consumers() == 1 })
+		l.with("LAB_HOME="+l.TempDir(), "LAB_BROKER="+l.endpoint().URLWithLogin()).run("clear").refuses(exit.Failure, "still running")
+		worker.Kill()
+		l.eventually("the worker gone", func() bool { return consumers() == 0 })
+		first, second := l.start("clear"), l.start("clear")
+		first.finish().is(exit.OK, "CLEARED")
+		second.finish().is(exit.OK, "CLEARED")
+	})
+}
+
+func TestPolicyChangesAtOnceAllHold(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		broker := l.connect()
+		want := policy.Policy{MaxAttempts: 7, Delay: 70 * time.Millisecond, Multiplier: 2, MaxDelay: 700 * time.Millisecond}
+		for round := range 6 {
+			here := fmt.Sprint(" --namespace n", round)
+			var commands []running
+			for _, line := range []string{
+				"policy set --max-attempts 7", "policy set --delay 70", "s05 produce", "policy set --multiplier 2",
+				"policy set --scenario s05 --max-delay 700",
+			} {
+				commands = append(commands, l.start(line+here))
+			}
+			for _, command := range commands {
+				command.finish().is(exit.OK)
+			}
+			l.ok("policy show --scenario s05"+here, "POLICY maxAttempts=7 delayMs=70 multiplier=2 maxDelayMs=700")
+			stats, err := broker.Stats(l.ctx(), fmt.Sprintf("lab.%s~n%d.s05.orders", l.prefix, round))
+			if must(l.T, err); stats.Policy != want {
+				l.Fatalf("the queue runs under %+v", stats.Policy)
+			}
+		}
+	})
+}
+
+func TestAPolicyChangeThatAnotherHomeUndoesIsAnError(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	other, written := l.connect(), false
+	l.through(func(f *frame.Frame) verdict {
+		if f.Command == frame.MESSAGE && written {
+			written = false
+			_ = other.SetOverrides(l.Context(), policy.Scope{Namespace: l.lane(order.Retry).Namespace}, policy.Overrides{MaxAttempts: new(9)})
+		}
+		written = written || strings.Contains(string(f.Body), protocol.OpSetOverrides)
+		return pass
+	}).run("policy set --delay 70").refuses(exit.Failure, "Somebody else changed")
 }

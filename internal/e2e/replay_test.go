@@ -1,12 +1,18 @@
 package e2e
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/broker/server"
 	"acklab/internal/exit"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
+	"acklab/internal/stomp"
 )
 
 func poison(id string) order.Order { return order.New(id, 1, order.Invalid) }
@@ -71,5 +77,96 @@ func TestReplaySelectsRehearsesAndRollsBack(t *testing.T) {
 		l.run("s06 replay --id nobody --timeout 50").is(exit.Timeout, "TIMEOUT")
 		l.ok("s06 replay --all", "RECEIVE", "REPLAY", "COMMIT", "RECEIVE", "REPLAY", "COMMIT")
 		l.ok("s06 replay --all").says("no dead letter")
+	})
+}
+
+// classed is a dead letter whose header and body each give a priorityClass.
+func classed(id, header, body string) order.Order {
+	return order.New(id, 1, body).WithHeader(order.PriorityClass, header)
+}
+
+func TestReplayNeverDowngradesAnExpressOrder(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		headerless := order.Order{Body: order.New("no-header", 1, order.Express).Body}
+		l.plant(order.DLQ, classed("loud", "EXPRESS", "EXPRESS"), classed("spaced", "express", " Express "), headerless,
+			classed("torn", "EXPRESS", "standard"), classed("plain", "STANDARD", "STANDARD"))
+		want := []string{"express", "express", "express", "standard", "standard"}
+		rehearsed := l.ok("s06 replay --all --dry-run")
+		replayed := l.ok("s06 replay --all")
+		if !slices.Equal(rehearsed.values("DRY_RUN", "priorityClass"), want) || !slices.Equal(replayed.values("REPLAY", "priorityClass"), want) {
+			l.Fatalf("want %v:\n%s\n%s", want, rehearsed, replayed)
+		}
+		if sent := l.ok("s06 browse --body"); !slices.Equal(sent.values("BROWSE", "body"), rehearsed.values("DRY_RUN", "body")) {
+			l.Fatalf("the dry run showed other bodies:\n%s\n%s", rehearsed, sent)
+		}
+		if worked := l.ok("s06 consume --count 5"); len(worked.Named("COMMIT")) != len(want) {
+			l.Fatal(worked)
+		}
+	})
+}
+
+func TestABodyThatIsNotTextIsShownInBase64(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.plant(order.DLQ, order.Order{Body: []byte{0x1f, 0x8b, 0xff}}, order.Order{Body: []byte("\uFFFD é")})
+		for _, command := range []string{"s06 browse --target dlq --body --json", "s06 replay --all --dry-run --no-repair --json"} {
+			shown := l.ok(command)
+			if !strings.HasSuffix(shown.Lines[0], `"bodyBase64":"H4v/"}`) || strings.Contains(shown.Lines[0], `"body"`) ||
+				!strings.HasSuffix(shown.Lines[1], "\"body\":\"\uFFFD é\"}") {
+				l.Fatal(shown)
+			}
+		}
+	})
+}
+
+func TestReplaySaysHowManyLettersDidNotMatch(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.plant(order.DLQ, poison("outage-1"), poison("outage-2"), poison("outage-3"))
+		const account = "none of the 3 dead letter(s) matched --id outage"
+		l.ok("s06 replay --id outage --all").says(account)
+		l.ok("s06 replay --id outage --all --dry-run").says(account)
+		l.run("s06 replay --id outage --timeout 50").is(exit.Timeout, "TIMEOUT").says(account)
+	})
+}
+
+func TestALetterTooLargeToResendBlocksNothing(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		// Each just fits the built-in broker, and no longer does once repaired and sent in a transaction.
+		limits := server.DefaultLimits().Frame
+		fat, _ := poison("fat").WithField("pad", "")
+		fat, _ = fat.WithField("pad", strings.Repeat("x", limits.Body-len(fat.Body)))
+		l.plant(order.DLQ, fat)
+		conn, err := stomp.Dial(l.ctx(), l.endpoint())
+		must(l.T, err)
+		defer conn.Close()
+		wordy := frame.New(frame.SEND, frame.Destination, l.lane(order.Retry).Queue(order.DLQ), "destination-type", "ANYCAST",
+			order.BusinessID, "wordy", "pad", strings.Repeat("x", limits.Header-150))
+		wordy.Body = poison("wordy").Body
+		must(l.T, conn.Do(wordy))
+		l.plant(order.DLQ, poison("small"))
+		if l.engine == "artemis" {
+			if replayed := l.ok("s06 replay --all"); len(replayed.Named("REPLAY")) != 3 {
+				l.Fatal(replayed)
+			}
+			return
+		}
+		l.run("s06 replay --all --dry-run").is(exit.Failure, "KEPT businessId=fat", "KEPT businessId=wordy", "DRY_RUN businessId=small")
+		l.run("s06 replay --all").is(exit.Failure, "RECEIVE", "KEPT businessId=fat", "RECEIVE", "KEPT businessId=wordy",
+			"RECEIVE", "REPLAY businessId=small", "COMMIT").says("Too large", "its body", "its headers")
+		l.run("s06 replay --all --no-repair").is(exit.Failure, "RECEIVE attempt=1", "REPLAY businessId=fat", "COMMIT", "RECEIVE", "KEPT")
+		l.ok("s06 browse --target dlq", "BROWSE businessId=wordy", "SUMMARY visible=1")
+	})
+}
+
+func TestARefusedResendLeavesNoDoubt(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		broken := poison("broken")
+		broken.Body = []byte("not JSON")
+		l.plant(order.DLQ, broken, poison("a"))
+		l.through(func(f *frame.Frame) verdict {
+			if isOrderSend(f) {
+				return refuse
+			}
+			return pass
+		}).run("s06 replay --all").is(exit.Failure, "RECEIVE", "KEPT", "RECEIVE").says("the disk is full")
 	})
 }

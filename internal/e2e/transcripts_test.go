@@ -80,7 +80,7 @@ func TestUpdateWritesATranscriptThatHolds(t *testing.T) {
 	}
 	report := filepath.Join(t.TempDir(), "report.xml")
 	l.run("run --repeat 2 --step --junit", report, path, l.transcript("$ lab version")).is(exit.Failure).says("Enter")
-	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="4" failures="2"`) {
+	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="4" failures="2" errors="0"`) || strings.Count(string(xml), "(run 2)") != 2 {
 		t.Fatalf("%s", xml)
 	}
 }
@@ -105,4 +105,45 @@ func TestAKilledRunLeavesNoBroker(t *testing.T) {
 		must(l.T, run.OS().Kill())
 		l.with("LAB_BROKER=" + run.SoFar().Events[0].Get("url")).awaitPortClosed()
 	})
+}
+
+func TestProseInAFolderIsSkipped(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	folder := filepath.Dir(l.transcript("$ lab s05 produce", "SEND"))
+	readme := filepath.Join(folder, "README.md")
+	must(t, os.WriteFile(readme, []byte("# Handouts\n"), 0o600))
+	l.run("run", folder).is(exit.OK, "SKIP", "PASS", "RUN passed=1 failed=0 skipped=1")
+	l.run("run", folder, readme).refuses(exit.Usage, "nothing to run")
+	l.run("run", filepath.Dir(writeTemp(t, "README.md", "# Only prose\n"))).refuses(exit.Usage, "nothing to run")
+}
+
+func TestUpdateKeepsBodiesAndTheAuthorsPatterns(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	path := l.transcript("$ lab s06 produce --invalid 1", "SEND", "$ lab s06 browse --body",
+		"$ lab s06 consume --count 2 --fail-first 1 --on-invalid report", "RECEIVE", "RECEIVE attempt=2|unknown afterMs=500..",
+		"$ lab s06 browse --target errors --body")
+	l.run("run --update", path).is(exit.OK, "UPDATED commands=3", "RUN")
+	written, err := os.ReadFile(path)
+	must(t, err)
+	for _, phrase := range []string{`body="{\"businessId\":\"{order1}\",`, `\"about\":\"{message1}\"`, "attempt=2|unknown afterMs=500.."} {
+		if !strings.Contains(string(written), phrase) {
+			t.Fatalf("no %q in\n%s", phrase, written)
+		}
+	}
+	l.run("run", path).is(exit.OK, "PASS", "RUN")
+	must(t, os.WriteFile(path, []byte(strings.Replace(string(written), `\"order-1\"`, `\"order-2\"`, 1)), 0o600))
+	l.run("run", path).is(exit.Failure, "FAIL", "RUN").says("body is")
+}
+
+func TestAnInterruptedRunIsAnErrorInItsReport(t *testing.T) {
+	t.Parallel()
+	l, report := inNewHome(t, "builtin"), filepath.Join(t.TempDir(), "report.xml")
+	run := l.start("run --verbose --junit", report, l.transcript("$ lab s05 consume --follow --timeout 50")).await("TIMEOUT")
+	must(t, run.OS().Signal(os.Interrupt))
+	run.finish().is(exit.Interrupted)
+	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="1" failures="0" errors="1"`) {
+		t.Fatalf("%s", xml)
+	}
 }

@@ -2,9 +2,11 @@
 package event
 
 import (
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 )
 
 // Unknown is the value of a field that the broker did not report.
@@ -35,6 +37,14 @@ func (e Event) With(pairs ...any) Event {
 		e.Fields = append(e.Fields, Field{text(pair[0]), pair[1]})
 	}
 	return e
+}
+
+// WithBody adds a message's body: as body if it is UTF-8, else as bodyBase64, since JSON holds only text.
+func (e Event) WithBody(body []byte) Event {
+	if utf8.Valid(body) {
+		return e.With("body", string(body))
+	}
+	return e.With("bodyBase64", base64.StdEncoding.EncodeToString(body))
 }
 
 // Lookup returns a field as text, and whether the event has it.

@@ -3,12 +3,14 @@ package messaging
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
 
 	"acklab/internal/event"
+	"acklab/internal/stomp"
 )
 
 type pendingSend struct {
@@ -19,12 +21,17 @@ type pendingSend struct {
 // Forward adds to the transaction a new send that follows from a delivery. announce makes
 // the event to print once it has committed, from the message with its new JMSMessageID.
 func (s *Session) Forward(cause *Delivery, queue string, m Message, announce func(Message) event.Event) {
-	// The broker's ID makes the key the same on a rerun, yet new when this order dies again.
-	seed := cause.Queue + "/" + cause.BrokerID + "/" + cause.ID + "/" + strconv.Itoa(cause.forwards)
+	s.outbox = append(s.outbox, pendingSend{cause.FollowUp(queue, m), announce})
 	cause.forwards++
+}
+
+// FollowUp is the message as the next send that follows from the delivery.
+func (d *Delivery) FollowUp(queue string, m Message) Outgoing {
+	// The broker's ID makes the key the same on a rerun, yet new when this order dies again.
+	seed := d.Queue + "/" + d.BrokerID + "/" + d.ID + "/" + strconv.Itoa(d.forwards)
 	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed)).String()
 	m.ID = "ID:" + key
-	s.outbox = append(s.outbox, pendingSend{Outgoing{m, queue, key}, announce})
+	return Outgoing{m, queue, key}
 }
 
 // Atomic reports whether a commit's sends and acknowledgements take effect together.
@@ -77,12 +84,21 @@ func (s *Session) confirm(deliveries []*Delivery) error {
 	}
 	outbox, last := s.outbox, deliveries[len(deliveries)-1]
 	s.outbox = nil
-	s.drop(deliveries)
-	err := s.stage(outbox, last)
-	if err == nil {
-		err = s.dialect.Commit(deliveries)
+	for _, send := range outbox {
+		if err := s.dialect.CheckSize(send.Outgoing); err != nil {
+			// The deliveries stay held, for the caller to set aside or give back.
+			return fmt.Errorf("Nothing was committed, because a message for %s cannot be sent: %w. Make it smaller.", send.Queue, err)
+		}
 	}
-	if err != nil {
+	s.drop(deliveries)
+	if err := s.stage(outbox, last); err != nil {
+		if s.Atomic() && errors.Is(err, stomp.ErrLost) {
+			return fmt.Errorf("Nothing was committed: %w. Check the broker with `lab broker status`, then run this again.", err)
+		}
+		// Nothing is acknowledged yet, so the refusal of an only send leaves no doubt.
+		return s.failure(operation, messagesOf(deliveries), s.Atomic() || len(outbox) == 1, err)
+	}
+	if err := s.dialect.Commit(deliveries); err != nil {
 		return s.failure(operation, messagesOf(deliveries), s.Atomic() || len(deliveries)+len(outbox) == 1, err)
 	}
 	for _, send := range outbox {

@@ -77,6 +77,11 @@ type Want struct {
 // ErrTimeout means that nothing was delivered in time.
 var ErrTimeout = errors.New("nothing was delivered in time")
 
+// TooLarge says why the broker cannot take a message. Nothing was sent, and the connection lives.
+type TooLarge string
+
+func (t TooLarge) Error() string { return string(t) }
+
 // Dialect is one broker's way of doing each step over STOMP. Every method returns
 // nil only once the broker has confirmed it. A stomp.Refusal means that the broker
 // said no; after any other error the outcome is unknown.
@@ -87,6 +92,8 @@ type Dialect interface {
 	Send(out Outgoing) (wait func() error)
 	// Receive takes one message and disturbs no other.
 	Receive(ctx context.Context, want Want) (*Delivery, error)
+	// CheckSize returns TooLarge for a send that is known to be past the broker's limits. It sends nothing.
+	CheckSize(out Outgoing) error
 	// Stage issues a transaction's sends.
 	Stage(sends []Outgoing) error
 	// Commit publishes what was staged and acknowledges the deliveries.

@@ -3,6 +3,7 @@ package messaging
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/google/uuid"
@@ -63,8 +64,8 @@ func (s *Session) ProduceTransacted(queue string, messages []Message, decide fun
 	}
 	commit, err := decide()
 	if err != nil || !commit {
-		if err := s.dialect.Fail(nil); err != nil {
-			return s.inDoubt("rollback", messages, err)
+		if abortErr := s.dialect.Fail(nil); abortErr != nil {
+			return errors.Join(err, s.inDoubt("rollback", messages, abortErr))
 		}
 		reason := "requested"
 		if err != nil {

@@ -108,13 +108,27 @@ func checkShape(fields map[string]any) error {
 
 // Repaired returns the order made valid, or says why that needs a person.
 func (o Order) Repaired() (Order, error) {
-	if o.Valid() {
+	if o = o.KeepingExpress(); o.Valid() {
 		return o, nil
 	}
 	if err := checkShape(o.fields()); err != nil {
 		return o, err
 	}
 	return o.WithHeader(PriorityClass, Standard).WithField(PriorityClass, Standard)
+}
+
+// KeepingExpress mends an invalid order that plainly asks for express: in any letter case or spacing, in
+// its header or its body, with neither saying standard. The usual repair would downgrade it.
+func (o Order) KeepingExpress() Order {
+	names := func(class string) bool {
+		return strings.EqualFold(strings.TrimSpace(o.Headers[PriorityClass]), class) ||
+			strings.EqualFold(strings.TrimSpace(o.Field(PriorityClass)), class)
+	}
+	if !names(Express) || names(Standard) || o.Valid() || checkShape(o.fields()) != nil {
+		return o
+	}
+	express, _ := o.WithHeader(PriorityClass, Express).WithField(PriorityClass, Express) // Its body is a JSON object.
+	return express
 }
 
 // WithHeader returns the order with one header set.

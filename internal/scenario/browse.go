@@ -72,7 +72,7 @@ func browseEvent(m messaging.Stored, withBody bool) event.Event {
 		browsed = browsed.With("from", m.From)
 	}
 	if withBody {
-		browsed = browsed.With("body", string(m.Body))
+		browsed = browsed.WithBody(m.Body)
 	}
 	return browsed
 }

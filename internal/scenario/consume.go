@@ -71,10 +71,7 @@ func (r Run) work(ctx context.Context, o ConsumeOptions, job func(*kit.Worker) e
 		}
 		defer worker.Ledger.Close()
 	}
-	err = job(worker)
-	if closeErr := worker.Session.Close(); closeErr != nil {
-		return closeErr
-	}
+	err = r.closeAfter(worker.Session, job(worker))
 	if errors.Is(err, messaging.ErrTimeout) {
 		return r.timedOut(ctx, r.Lane.Queue(order.Orders))
 	}
@@ -100,7 +97,7 @@ func (r Run) acknowledgeOne(ctx context.Context, worker *kit.Worker, o ConsumeOp
 			return worker.Run(ctx, handler, d)
 		}
 	}
-	return fmt.Errorf("%q was not among the deliveries, so all went back. Raise --count, or check --ack-only against the RECEIVE lines.", o.AckOnly)
+	return fmt.Errorf("%q was not among the deliveries, so none was acknowledged. Raise --count, or check --ack-only against the RECEIVE lines.", o.AckOnly)
 }
 
 func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o ConsumeOptions, handle func(*messaging.Delivery) error) error {
@@ -110,6 +107,7 @@ func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o Cons
 			return r.receiveUnlessEmpty(ctx, session, want)
 		}
 	}
+	explained := false // why nothing comes, since the last delivery
 	for received := 0; o.Count == 0 || received < o.Count; {
 		want.More = received+1 != o.Count
 		d, err := receive(ctx, want)
@@ -119,11 +117,14 @@ func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o Cons
 			}
 			r.emitTimeout(want.Queue, o.Timeout, received, o.Count)
 			if o.Follow {
+				if o.Count > 0 && !explained {
+					explained = r.explainEmpty(ctx, want.Queue)
+				}
 				continue
 			}
 		}
 		if err == nil {
-			received++
+			received, explained = received+1, false
 			err = handle(d)
 		}
 		if err != nil {

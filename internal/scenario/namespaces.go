@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -57,15 +58,39 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 }
 
 // Clear removes a namespace: its queues, its policies and its folder. Unless forced, it refuses
-// one that holds messages. The event has existed=false when there was nothing to remove.
-func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
+// one that holds messages or is in use. The event has existed=false when there was nothing to remove.
+func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (cleared event.Event, err error) {
+	release, err := claimNamespace(ctx, h, namespace, force)
+	defer release()
+	if errors.Is(err, errInUse) {
+		return cleared, inUse(namespace)
+	} else if err != nil {
+		return cleared, err
+	}
+	err = withPolicyLock(ctx, h, namespace, exclusive, func() error {
+		cleared, err = clearClaimed(ctx, admin, h, namespace, force)
+		return err
+	})
+	return cleared, err
+}
+
+func inUse(namespace order.Namespace) error {
+	return fmt.Errorf("A worker or another command is still running in %s, so nothing was removed. "+
+		"End it with Ctrl-C, or go ahead anyway: lab clear --force --namespace %[1]s", namespace.Name())
+}
+
+func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
 	queues, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
 	if err != nil {
 		return event.Event{}, err
 	}
-	name, messages := namespace.Name(), 0
+	name, messages, consumers := namespace.Name(), 0, 0
 	for _, counts := range queues {
 		messages += counts.Total()
+		consumers += counts.Consumers
+	}
+	if consumers > 0 && !force { // Another lab home's, or another client.
+		return event.Event{}, inUse(namespace)
 	}
 	if messages > 0 && !force {
 		return event.Event{}, fmt.Errorf("%s still holds %d message(s), so nothing was removed. "+
@@ -82,7 +107,7 @@ func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace or
 	if err := admin.Remove(ctx, namespace); err != nil {
 		return event.Event{}, err
 	}
-	if err := proc.RemoveAll(h.NamespaceDir(namespace)); err != nil {
+	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(namespace))); err != nil {
 		return event.Event{}, fmt.Errorf("The queues are gone, but not the evidence and ledger (%w). "+
 			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
 	}
@@ -91,6 +116,20 @@ func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace or
 		cleared = cleared.With("existed", false)
 	}
 	return cleared, nil
+}
+
+// ClearedField, on a LogStart line of the broker's log, names a namespace whose earlier lines belong to a past life.
+const ClearedField = "cleared"
+
+func markCleared(h home.Home, namespace order.Namespace) error {
+	if _, err := os.Stat(h.BrokerLog()); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	log, err := event.OpenLog(h.BrokerLog(), ClearedField, string(namespace))
+	if err != nil {
+		return err
+	}
+	return log.Close()
 }
 
 func hasPolicy(ctx context.Context, admin messaging.Admin, namespace order.Namespace) (bool, error) {

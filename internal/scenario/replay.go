@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"acklab/internal/event"
+	"acklab/internal/exit"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
@@ -34,7 +36,9 @@ type replay struct {
 	ReplayOptions
 	dlq   string
 	taken int      // letters replayed, or rehearsed
-	kept  []string // those beyond repair, each with its reason
+	kept  []string // those beyond repair or too large to send, each with its reason
+
+	unrepairable bool // some kept letter could be sent as it is
 }
 
 // Replay moves dead letters back to the orders queue, repaired.
@@ -59,11 +63,29 @@ func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
 			o.Timeout = 0
 		}
 		r.emitTimeout(p.dlq, o.Timeout, p.taken, o.Count)
+		if others := p.describeOthers(ctx); others != "" {
+			return exit.Errorf(exit.Timeout, "%s", others)
+		}
 		return r.timedOut(ctx, p.dlq)
 	case p.taken == 0:
-		r.Say("%s has no dead letter to replay.", p.dlq)
+		r.Say("%s", cmp.Or(p.describeOthers(ctx), p.dlq+" has no dead letter to replay."))
 	}
 	return nil
+}
+
+// describeOthers accounts for the letters that this run could not take; "" if it knows of none.
+func (p *replay) describeOthers(ctx context.Context) string {
+	listing, err := p.Broker.List(ctx, p.dlq, messaging.ReadyHeaders)
+	switch {
+	case err != nil:
+		return ""
+	case listing.Delivering > 0:
+		return fmt.Sprintf("Another command holds %d dead letter(s) of %s. Run this again when it has ended.", listing.Delivering, p.dlq)
+	case len(listing.Ready) == 0 || slices.ContainsFunc(listing.Ready, p.selects):
+		return ""
+	}
+	return fmt.Sprintf("In %s, none of the %d dead letter(s) matched --id %s. It takes a whole business ID, as `%s` shows them.",
+		p.dlq, len(listing.Ready), event.Quote(p.ID), BrowseCommand(p.Lane, order.DLQ))
 }
 
 func (p *replay) move(ctx context.Context) error {
@@ -89,7 +111,7 @@ func (p *replay) move(ctx context.Context) error {
 			err = session.Rollback("requested")
 		}
 	}
-	return cmp.Or(session.Close(), err)
+	return p.closeAfter(session, err)
 }
 
 // census counts the letters that this run could take, and those that it should.
@@ -123,15 +145,22 @@ func (p *replay) moveOne(ctx context.Context, worker *kit.Worker) error {
 		worker.Session.SetAside(letter)
 		return nil
 	}
-	p.taken++
 	switch {
-	case p.Rollback:
-		return nil // All roll back together; one by one, the same letter would come again.
+	case p.Rollback: // All roll back together; one by one, the same letter would come again.
 	case p.NoRepair:
-		return worker.Run(ctx, resendUnchanged, letter)
+		err = worker.Run(ctx, resendUnchanged, letter)
 	default:
-		return worker.Run(ctx, p.Course.Replay, letter)
+		// The course's handler cannot read the class, and sets standard on whatever is invalid.
+		letter.Order = letter.KeepingExpress()
+		err = worker.Run(ctx, p.Course.Replay, letter)
 	}
+	if tooLarge, ok := errors.AsType[messaging.TooLarge](err); ok {
+		p.keep(letter.Stored, tooLarge)
+		worker.Session.SetAside(letter)
+		return nil
+	}
+	p.taken++
+	return err
 }
 
 func resendUnchanged(session kit.Session, letter *kit.Order) error {
@@ -146,10 +175,17 @@ func (p *replay) repair(letter messaging.Stored) (order.Order, bool) {
 	}
 	repaired, err := letter.Repaired()
 	if err != nil {
-		p.Emit(letter.Event("KEPT").With("JMSMessageID", letter.ID, "reason", err.Error()))
-		p.kept = append(p.kept, fmt.Sprintf("%s (%v)", event.Quote(cmp.Or(letter.Label(order.BusinessID), letter.ID)), err))
+		p.keep(letter, err)
 	}
 	return repaired, err == nil
+}
+
+func (p *replay) keep(letter messaging.Stored, why error) {
+	p.Emit(letter.Event("KEPT").With("JMSMessageID", letter.ID, "reason", why.Error()))
+	p.kept = append(p.kept, fmt.Sprintf("%s (%v)", event.Quote(cmp.Or(letter.Label(order.BusinessID), letter.ID)), why))
+	if _, tooLarge := errors.AsType[messaging.TooLarge](why); !tooLarge {
+		p.unrepairable = true
+	}
 }
 
 func (p *replay) preview(ctx context.Context) error {
@@ -158,12 +194,20 @@ func (p *replay) preview(ctx context.Context) error {
 		if !p.selects(letter) || (!p.All && p.taken == p.Count) {
 			continue
 		}
-		if repaired, ok := p.repair(letter); ok {
-			p.taken++
-			p.Emit(letter.Event("DRY_RUN").With("replaces", letter.ID,
-				"was", cmp.Or(letter.Headers[order.PriorityClass], event.Unknown),
-				order.PriorityClass, cmp.Or(repaired.Headers[order.PriorityClass], event.Unknown), "body", string(repaired.Body)))
+		repaired, ok := p.repair(letter)
+		if !ok {
+			continue
 		}
+		resend, delivery := letter.Message, messaging.Delivery{Stored: letter, Queue: p.dlq}
+		resend.Order = repaired
+		if err := p.Broker.CheckSize(delivery.FollowUp(p.Lane.Queue(order.Orders), resend)); err != nil {
+			p.keep(letter, err)
+			continue
+		}
+		p.taken++
+		p.Emit(letter.Event("DRY_RUN").With("replaces", letter.ID,
+			"was", cmp.Or(letter.Headers[order.PriorityClass], event.Unknown),
+			order.PriorityClass, cmp.Or(repaired.Headers[order.PriorityClass], event.Unknown)).WithBody(repaired.Body))
 	}
 	return err
 }
@@ -172,6 +216,9 @@ func (p *replay) keptError() error {
 	names := strings.Join(p.kept[:min(len(p.kept), 5)], ", ")
 	if more := len(p.kept) - 5; more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
+	}
+	if !p.unrepairable {
+		return fmt.Errorf("Too large to send again, and still in the DLQ: %s. Look with `%s --body`.", names, BrowseCommand(p.Lane, order.DLQ))
 	}
 	return fmt.Errorf("Beyond repair, and still in the DLQ: %s. Look with `%s --body`, or resend as they are with --no-repair.",
 		names, BrowseCommand(p.Lane, order.DLQ))

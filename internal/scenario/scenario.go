@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,11 +30,22 @@ type Run struct {
 	Emit    event.Sink
 	Say     func(format string, args ...any) // explanations and warnings
 	Die     func()                           // ends the process with no goodbye
+	// StartOver is optional. It says how to begin again the lesson that uses this namespace; "" if none does.
+	StartOver func() string
 }
 
 func (r Run) session(options messaging.Options) *messaging.Session {
 	options.Die = r.Die
 	return messaging.NewSession(r.Broker, r.Emit, options)
+}
+
+// closeAfter closes a job's session. The job's own error comes first, being the cause; a failure to close is then only mentioned.
+func (r Run) closeAfter(session *messaging.Session, jobErr error) error {
+	closeErr := session.Close()
+	if jobErr != nil && closeErr != nil {
+		r.Say("Note: the session did not close cleanly. %v", closeErr)
+	}
+	return cmp.Or(jobErr, closeErr)
 }
 
 func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted int) {
@@ -46,7 +58,27 @@ func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted in
 
 // timedOut is the error after a TIMEOUT, which points to where orders are waiting.
 func (r Run) timedOut(ctx context.Context, queue string) error {
-	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s%s", queue, r.unusedNote(), r.whereOrdersWait(ctx, queue))
+	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s%s%s", queue, r.unusedNote(), r.whereOrdersWait(ctx, queue), r.startOverNote())
+}
+
+// explainEmpty tells a worker that waits on for its count when the queue has nothing left for it, and reports whether it did.
+func (r Run) explainEmpty(ctx context.Context, queue string) bool {
+	if stats, err := r.Broker.Stats(ctx, queue); err != nil || stats.Total() > 0 {
+		return false
+	}
+	r.Say("Note: %s is empty, so this waits until Ctrl-C or a new order. `lab evidence --namespace %s` tells what became of earlier ones. %s%s%s",
+		queue, r.Lane.Namespace.Name(), r.unusedNote(), r.whereOrdersWait(ctx, queue), r.startOverNote())
+	return true
+}
+
+func (r Run) startOverNote() string {
+	if r.StartOver == nil {
+		return ""
+	}
+	if advice := r.StartOver(); advice != "" {
+		return "\n" + advice
+	}
+	return ""
 }
 
 // unusedNote catches a mistyped namespace, whose queues are as empty as a finished one's.

@@ -161,6 +161,9 @@ func (m *matcher) compare(key, pattern string, seen event.Event, bound *[]string
 	if value == pattern {
 		return ""
 	}
+	if m.fitsTemplate(pattern, value, bound) {
+		return ""
+	}
 	for alternative := range strings.SplitSeq(pattern, "|") {
 		if name := namePattern.FindStringSubmatch(alternative); name != nil {
 			if why = m.bind(name[1], value, bound); why == "" {
@@ -171,6 +174,32 @@ func (m *matcher) compare(key, pattern string, seen event.Event, bound *[]string
 		}
 	}
 	return cmp.Or(why, fmt.Sprintf("%s is %s, not %s.", key, event.Quote(value), event.Quote(pattern)))
+}
+
+// fitsTemplate matches a pattern that has {names} among other text, as a body with an ID in it has.
+func (m *matcher) fitsTemplate(pattern, value string, bound *[]string) bool {
+	mentions := mentionPattern.FindAllString(pattern, -1)
+	if len(mentions) == 0 || namePattern.MatchString(pattern) {
+		return false
+	}
+	var expression strings.Builder
+	for i, literal := range mentionPattern.Split(pattern, -1) {
+		expression.WriteString(regexp.QuoteMeta(literal))
+		if i < len(mentions) {
+			expression.WriteString("(" + cmp.Or(regexp.QuoteMeta(m.names[strings.Trim(mentions[i], "{}")]), ".+?") + ")")
+		}
+	}
+	template, err := regexp.Compile("^" + expression.String() + "$")
+	if err != nil {
+		return false
+	}
+	values := template.FindStringSubmatch(value)
+	for i, mention := range mentions {
+		if values == nil || m.bind(strings.Trim(mention, "{}"), values[i+1], bound) != "" {
+			return false
+		}
+	}
+	return true
 }
 
 func (m *matcher) bind(name, value string, bound *[]string) (why string) {

@@ -104,7 +104,7 @@ func (p *play) judge(command *worksheet.Command, result sandbox.Result) error {
 	case mismatch == nil:
 		return nil
 	case p.Update:
-		p.updates[command] = transcribe(seen, result.Code, p.names, p.reserved)
+		p.updates[command] = transcribe(command, seen, result.Code, p.names, p.reserved)
 		return nil
 	}
 	lines := slices.Concat(result.Lines[max(0, len(result.Lines)-30):], slices.Collect(strings.Lines(result.Stderr)))

@@ -72,11 +72,14 @@ func (r Runner) Run(ctx context.Context, source Source) (outcome Outcome, err er
 }
 
 func (r Runner) reasonToSkip(source Source) string {
+	if !source.runnable() {
+		return "it has nothing to run"
+	}
 	if r.Shared == nil {
 		return ""
 	}
 	for _, command := range source.Commands() {
-		if _, global := command.Flag("--all"); global && command.Is("policy") && !command.Is("policy", "show") {
+		if command.ChangesGlobalPolicy() {
 			return fmt.Sprintf("line %d sets the policy of the whole broker", command.Line)
 		}
 		if command.Is("broker") {

@@ -28,14 +28,17 @@ func Load(names ...string) ([]Source, error) {
 		if err != nil {
 			return nil, err
 		}
+		// A folder may hold prose beside its transcripts. But what checks nothing must not pass.
+		if !slices.ContainsFunc(found, Source.runnable) {
+			return nil, exit.Errorf(exit.Usage, "%s:1: There is nothing to run. Put `$ lab ...` lines in a fenced block marked console.", found[0].Label)
+		}
 		sources = append(sources, found...)
 	}
-	for _, source := range sources {
-		if !slices.ContainsFunc(source.Commands(), func(c *worksheet.Command) bool { return !c.Wait }) {
-			return nil, exit.Errorf(exit.Usage, "%s:1: There is nothing to run. Put `$ lab ...` lines in a fenced block marked console.", source.Label)
-		}
-	}
 	return sources, nil
+}
+
+func (s Source) runnable() bool {
+	return slices.ContainsFunc(s.Commands(), func(c *worksheet.Command) bool { return !c.Wait })
 }
 
 func load(name string) ([]Source, error) {

@@ -171,3 +171,9 @@ func (c *Command) Is(words ...string) bool {
 	}
 	return len(words) == 0
 }
+
+// ChangesGlobalPolicy reports whether the command sets or resets the policy of the whole broker.
+func (c *Command) ChangesGlobalPolicy() bool {
+	_, global := c.Flag("--all")
+	return global && c.Is("policy") && !c.Is("policy", "show")
+}
