@@ -8,12 +8,17 @@ import (
 	"github.com/fatih/color"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	extensionast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 
 	"acklab/internal/event"
 )
 
 const terminalWidth = 79
+
+// Markdown is the worksheets' flavour: CommonMark with tables.
+func Markdown() goldmark.Markdown { return goldmark.New(goldmark.WithExtensions(extension.Table)) }
 
 // Terminal renders worksheets as plain text for 80 columns.
 type Terminal struct {
@@ -42,7 +47,7 @@ func (t Terminal) Render(parts ...Part) string {
 			out.WriteString(t.heading(part))
 		default:
 			source := []byte(event.Printable(part.Text))
-			out.WriteString(t.children(goldmark.DefaultParser().Parse(text.NewReader(source)), source, "", ""))
+			out.WriteString(t.children(Markdown().Parser().Parse(text.NewReader(source)), source, "", ""))
 		}
 		out.WriteString("\n")
 	}
@@ -116,6 +121,8 @@ func (t Terminal) node(node ast.Node, source []byte, first, rest string) string 
 			number++
 			out.WriteString(t.children(item, source, rest+marker, rest+strings.Repeat(" ", len(marker))))
 		}
+	case *extensionast.Table:
+		out.WriteString(t.table(node, source, rest))
 	case *ast.Blockquote:
 		out.WriteString(t.children(node, source, first+"| ", rest+"| "))
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
@@ -148,11 +155,13 @@ func inline(parent ast.Node, source []byte) string {
 }
 
 // Wrap breaks plain text at spaces. first starts its first line and rest the others.
-func Wrap(plain, first, rest string) string {
+func Wrap(plain, first, rest string) string { return wrapTo(terminalWidth, plain, first, rest) }
+
+func wrapTo(width int, plain, first, rest string) string {
 	var out strings.Builder
 	line, gap := first, ""
 	for word := range strings.FieldsSeq(plain) {
-		if gap != "" && utf8.RuneCountInString(line+gap+word) > terminalWidth {
+		if gap != "" && utf8.RuneCountInString(line+gap+word) > width {
 			out.WriteString(line + "\n")
 			line, gap = rest, ""
 		}
