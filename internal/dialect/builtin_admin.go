@@ -76,7 +76,7 @@ func (b *builtin) List(ctx context.Context, queue string, depth messaging.Depth)
 		switch {
 		case err != nil:
 			return listing, cannotRead(queue, err)
-		case f.Header.Get(protocol.Browser) == "end":
+		case f.Header.Get(protocol.Browser) == protocol.BrowserEnd:
 			var counts protocol.Counts
 			err = json.Unmarshal(f.Body, &counts)
 			listing.Counts = messaging.Counts(counts)

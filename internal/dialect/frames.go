@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/protocol"
 	"acklab/internal/messaging"
 	"acklab/internal/stomp"
 )
@@ -41,10 +42,11 @@ func isSendersOwn(key string) bool {
 	switch key {
 	case frame.Destination, frame.Subscription, frame.MessageId, frame.Ack, frame.Receipt, frame.Transaction, frame.ContentLength,
 		stomp.HeaderMessageID, stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
-		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, "destination-type", "JMSXUserID", "ingress-timestamp":
+		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, "destination-type", "JMSXUserID", "ingress-timestamp",
+		protocol.From, protocol.OriginID, protocol.State:
 		return false
 	}
-	return !strings.HasPrefix(key, "_AMQ_") && !strings.HasPrefix(key, "__AMQ_") && !strings.HasPrefix(key, "lab-")
+	return !strings.HasPrefix(key, "_AMQ_") && !strings.HasPrefix(key, "__AMQ_")
 }
 
 // readMessage reads what every dialect has in common. stableID stands in for

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// ErrConnectionRefused is a dial's error when nothing listens on the port.
+const ErrConnectionRefused = unix.ECONNREFUSED
+
 // Isolate gives cmd its own process group, so that a terminal's Ctrl-C reaches only us.
 func Isolate(cmd *exec.Cmd) {
 	attr := attributes(cmd)

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// ErrConnectionRefused is a dial's error when nothing listens on the port.
+const ErrConnectionRefused = windows.WSAECONNREFUSED
+
 // Isolate gives cmd its own process group, so that a terminal's Ctrl-C reaches only us.
 func Isolate(cmd *exec.Cmd) {
 	attributes(cmd).CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP

@@ -58,7 +58,11 @@ func (c *Conn) Request(frames ...*frame.Frame) (wait func() error) {
 	for i, f := range frames {
 		c.sequence++
 		id := strconv.Itoa(c.sequence)
-		f.Header.Set(frame.Receipt, id)
+		// First, so that a broker that stops reading overlong headers can still say which request it refuses.
+		headers := frame.NewHeader(frame.Receipt, id)
+		f.Header.Del(frame.Receipt)
+		headers.AddHeader(f.Header)
+		f.Header = headers
 		answers[i] = make(chan error, 1)
 		if c.err != nil {
 			answers[i] <- c.err

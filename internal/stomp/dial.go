@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"regexp"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/exit"
+	"acklab/internal/proc"
 )
 
 // A listing of a very deep queue comes as one frame.
@@ -23,7 +25,11 @@ var (
 	ErrNoListener = errors.New("No broker answers")
 	ErrNotSTOMP   = errors.New("does not answer as a STOMP broker")
 	ErrLogin      = errors.New("refused the login")
+	ErrRefused    = errors.New("refused the connection")
 )
+
+// STOMP has no error codes, so only an ERROR's words tell a wrong login from, say, a full broker.
+var aboutLogin = regexp.MustCompile(`(?i)passw|passcode|login|credential|authenticat|access.refused|security|validate user`)
 
 // Dial connects and logs in.
 func Dial(ctx context.Context, to Endpoint) (*Conn, error) {
@@ -48,8 +54,7 @@ func openSocket(ctx context.Context, to Endpoint) (net.Conn, error) {
 	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", to.Host)
 	if err != nil {
-		return nil, exit.Errorf(exit.NoBroker,
-			"%w at %s. Start one with `lab broker start`, or check --broker and LAB_BROKER.", ErrNoListener, to)
+		return nil, explainDial(to, err)
 	}
 	if !to.TLS {
 		return socket, nil
@@ -65,6 +70,21 @@ func openSocket(ctx context.Context, to Endpoint) (net.Conn, error) {
 			"Check the host name, and pass its authority's PEM file with --ca-file.", to, untrusted.Err)
 	}
 	return nil, exit.Errorf(exit.NoBroker, "%s does not answer with TLS. Check the port, or use stomp:// for a plain one.", to)
+}
+
+func explainDial(to Endpoint, err error) error {
+	const check = "check --broker and LAB_BROKER"
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return exit.Errorf(exit.NoBroker, "The host name of %s cannot be looked up (%s). Join its network or VPN, or %s.", to, lookup.Err, check)
+	}
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+		return exit.Errorf(exit.NoBroker, "Connecting to %s timed out after %v. Its machine may be off, or behind a firewall or VPN; or %s.",
+			to, to.Patience, check)
+	}
+	if errors.Is(err, proc.ErrConnectionRefused) {
+		return exit.Errorf(exit.NoBroker, "%w at %s: nothing listens on that port. Start one with `lab broker start`, or %s.", ErrNoListener, to, check)
+	}
+	return exit.Errorf(exit.NoBroker, "%s cannot be reached (%v). Check the network, or %s.", to, err, check)
 }
 
 func (c *Conn) handshake(to Endpoint) error {
@@ -86,6 +106,8 @@ func (c *Conn) handshake(to Endpoint) error {
 		reply, err = c.reader.Read()
 	}
 	switch {
+	case err == nil && reply.Command == frame.ERROR && !aboutLogin.MatchString(reasonOf(reply)):
+		return exit.Errorf(exit.NoBroker, "The broker at %s %w (%s).", to, ErrRefused, reasonOf(reply))
 	case err == nil && reply.Command == frame.ERROR:
 		return exit.Errorf(exit.NoBroker, "The broker at %s %w (%s). Check the user and password in --broker or LAB_BROKER; "+
 			"`lab broker url` prints those of your own broker.", to, ErrLogin, reasonOf(reply))

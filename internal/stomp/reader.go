@@ -3,6 +3,7 @@ package stomp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,20 +24,25 @@ type FrameError string
 
 func (e FrameError) Error() string { return string(e) }
 
+// ErrHTTP is the fault of a peer that speaks HTTP, as a WebSocket client does at first.
+const ErrHTTP FrameError = "an HTTP request is not a STOMP command"
+
 // Reader reads frames. go-stomp's own reader allocates whatever a peer announces,
 // and unescapes the CONNECT headers that the specification leaves raw.
 type Reader struct {
+	Version Version // "" for 1.2
+
 	in     *bufio.Reader
 	limits Limits
 }
 
 // NewReader reads frames from in.
 func NewReader(in io.Reader, limits Limits) *Reader {
-	return &Reader{bufio.NewReaderSize(in, 16<<10), limits}
+	return &Reader{in: bufio.NewReaderSize(in, 16<<10), limits: limits}
 }
 
-// Read returns the next frame, passing over heart-beats. When only its
-// body is at fault, the frame comes with the error.
+// Read returns the next frame, passing over heart-beats. A faulty frame comes
+// with the error, as far as it could be read, so that an ERROR can name its receipt.
 func (r *Reader) Read() (*frame.Frame, error) {
 	var command string
 	var err error
@@ -47,21 +53,24 @@ func (r *Reader) Read() (*frame.Frame, error) {
 			return nil, err
 		}
 	}
+	if strings.Contains(command, " HTTP/") {
+		return nil, ErrHTTP
+	}
 	if strings.Trim(command, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
 		return nil, FrameError(fmt.Sprintf("%.40q is not a STOMP command", command))
 	}
 	f := frame.New(command)
+	var fault error
 	for {
 		line, err := r.line(&room)
-		if err != nil {
-			return nil, err
-		}
-		if line == "" {
+		switch {
+		case err == nil && line != "":
+			fault = cmp.Or(fault, r.addHeader(f, line))
+		case err != nil || fault != nil:
+			return f, cmp.Or(fault, err)
+		default:
 			f.Body, err = r.body(f)
 			return f, err
-		}
-		if err := addHeader(f, line); err != nil {
-			return nil, err
 		}
 	}
 }
@@ -150,12 +159,14 @@ var (
 	dropEscapes = strings.NewReplacer(`\r`, "", `\n`, "", `\c`, "", `\\`, "")
 )
 
-func addHeader(f *frame.Frame, line string) error {
+func (r *Reader) addHeader(f *frame.Frame, line string) error {
 	key, value, found := strings.Cut(line, ":")
 	if !found || key == "" || strings.Contains(line, "\x00") {
 		return FrameError(fmt.Sprintf("%.40q is not a header line", line))
 	}
-	if escapesHeaders(f.Command) && strings.Contains(line, `\`) {
+	if r.Version == V10 {
+		value = strings.TrimPrefix(value, " ") // as that specification's own examples are written
+	} else if escapesHeaders(f.Command) && strings.Contains(line, `\`) {
 		if strings.Contains(dropEscapes.Replace(line), `\`) {
 			return FrameError(fmt.Sprintf("the header %.40q holds an undefined escape", key))
 		}

@@ -18,10 +18,13 @@ const (
 	Prefetch   = "prefetch-count"  // most deliveries unacknowledged at once
 	Limit      = "lab-limit"       // most deliveries ever
 	BusinessID = "lab-business-id" // only messages with this businessId header
-	Browser    = "browser"         // "true" lists the queue; the last MESSAGE has "end"
+	Browser    = "browser"         // "true" lists the queue; the last MESSAGE has BrowserEnd
 	NoBodies   = "lab-no-bodies"   // "true" leaves the bodies out of a listing
 	AllStates  = "lab-all-states"  // "true" lists scheduled and delivering messages too
 )
+
+// BrowserEnd is the value of Browser on a listing's last MESSAGE.
+const BrowserEnd = "end"
 
 // Headers of MESSAGE.
 const (

@@ -12,6 +12,7 @@ import (
 type Consumer struct {
 	Queue      string
 	Credit     int    // deliveries that it has room for
+	Window     int    // it takes no more once it holds this many bytes; 0 for no bound
 	Limit      int    // deliveries that it will ever take; 0 for no limit
 	Auto       bool   // a message is gone once delivered, and only Grant gives credit back
 	BusinessID string // "" for any
@@ -20,6 +21,7 @@ type Consumer struct {
 	on        *queue // nil once it has left
 	turn      *list.Element
 	delivered int
+	heldBytes int
 	held      []*Message // oldest delivery first
 }
 
@@ -50,7 +52,7 @@ func (b *Machine) Unsubscribe(c *Consumer) {
 			b.move(m, Ready)
 		}
 	}
-	c.held, c.Credit = nil, 0
+	c.held, c.heldBytes, c.Credit = nil, 0, 0
 	b.reconsider(c)
 	c.on.consumers--
 	c.on = nil
@@ -86,6 +88,7 @@ func (b *Machine) settle(c *Consumer, id int64) *Message {
 	}
 	m := c.held[i]
 	c.held = slices.Delete(c.held, i, i+1)
+	c.heldBytes -= m.Size()
 	b.Grant(c)
 	if m.State == gone {
 		return nil
@@ -103,7 +106,7 @@ func (b *Machine) Grant(c *Consumer) {
 
 // reconsider keeps a consumer in line for exactly as long as it can take a delivery.
 func (b *Machine) reconsider(c *Consumer) {
-	hungry := c.Credit > 0 && (c.Limit == 0 || c.delivered < c.Limit)
+	hungry := c.Credit > 0 && (c.Limit == 0 || c.delivered < c.Limit) && (c.Window == 0 || c.heldBytes < c.Window)
 	switch {
 	case hungry && c.turn == nil:
 		c.turn = c.on.hungry.PushBack(c)
@@ -154,6 +157,7 @@ func (b *Machine) deliver(c *Consumer, m *Message) {
 		b.move(m, gone)
 	} else {
 		c.held = append(c.held, m)
+		c.heldBytes += m.Size()
 	}
 	c.Credit--
 	c.delivered++

@@ -5,6 +5,8 @@ import (
 	"net"
 
 	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/stomp"
 )
 
 // client is a connection as the loop sees it.
@@ -12,7 +14,7 @@ type client struct {
 	*Server
 	socket  net.Conn
 	out     *outbox
-	version string
+	version stomp.Version
 
 	subscriptions map[string]*subscription
 	holding       map[int64]*subscription // unsettled deliveries, by message ID
@@ -21,7 +23,7 @@ type client struct {
 	dropped       bool
 }
 
-func newClient(s *Server, socket net.Conn, out *outbox, version string) *client {
+func newClient(s *Server, socket net.Conn, out *outbox, version stomp.Version) *client {
 	return &client{
 		Server: s, socket: socket, out: out, version: version,
 		subscriptions: map[string]*subscription{}, holding: map[int64]*subscription{}, transactions: map[string]*transaction{},
@@ -51,6 +53,9 @@ func (c *client) handle(f *frame.Frame) {
 
 // obey carries out a frame whole, or returns an error having changed no queue.
 func (c *client) obey(f *frame.Frame) error {
+	if err := refuseMissingFeatures(f); err != nil {
+		return err
+	}
 	switch f.Command {
 	case frame.SEND:
 		return c.send(f)

@@ -25,17 +25,18 @@ type output struct {
 
 // outbox is a connection's writer. Adding to it never blocks, so a slow client cannot hold up the loop.
 type outbox struct {
-	socket net.Conn
-	beat   time.Duration // 0 for no heart-beats
-	abort  <-chan struct{}
+	socket  net.Conn
+	version stomp.Version
+	beat    time.Duration // 0 for no heart-beats
+	abort   <-chan struct{}
 
 	mu      sync.Mutex
 	pending []output
 	added   chan struct{}
 }
 
-func newOutbox(socket net.Conn, beat time.Duration, abort <-chan struct{}) *outbox {
-	return &outbox{socket: socket, beat: beat, abort: abort, added: make(chan struct{}, 1)}
+func newOutbox(socket net.Conn, version stomp.Version, beat time.Duration, abort <-chan struct{}) *outbox {
+	return &outbox{socket: socket, version: version, beat: beat, abort: abort, added: make(chan struct{}, 1)}
 }
 
 func (o *outbox) send(f *frame.Frame) { o.add(output{frame: f}) }
@@ -63,7 +64,7 @@ func (o *outbox) run() {
 		beats = time.Tick(o.beat)
 	}
 	wire := bufio.NewWriterSize(o, 16<<10) // It remembers its first error for Flush.
-	var encoder stomp.Encoder
+	encoder := stomp.Encoder{Version: o.version}
 	for last := false; !last; {
 		select {
 		case <-o.added:

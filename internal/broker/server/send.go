@@ -23,23 +23,28 @@ type pendingSend struct {
 
 var queueName = regexp.MustCompile(`^[\w.~-]+$`)
 
+const longestName = 255
+
 // destination reads the frame's queue. Anything that looks like a topic or a wildcard is refused.
-func destination(f *frame.Frame) (string, error) {
+func (s *Server) destination(f *frame.Frame) (string, error) {
 	given, err := required(f, frame.Destination)
 	name := strings.TrimPrefix(given, "/queue/")
-	if err == nil && (len(name) > 255 || !queueName.MatchString(name)) {
-		err = fmt.Errorf("%.80q is not a queue: this broker has no topics, and a name is NAME or /queue/NAME, "+
-			"of up to 255 letters, digits and . _ - ~", given)
+	if err != nil || s.machine.Has(name) {
+		return name, err
 	}
-	return name, err
-}
-
-func unsupported(header string) error {
-	return fmt.Errorf("this broker cannot honour the header %.40q; leave it out, or use Artemis", header)
+	if !queueName.MatchString(name) {
+		return "", fmt.Errorf("%.80q is not a queue: this broker has no topics, and a name is NAME or /queue/NAME, "+
+			"of letters, digits and . _ - ~", given)
+	}
+	if _, expiry := queue.SideQueues(name); max(len(name), len(expiry)) > longestName {
+		return "", fmt.Errorf("queue name limit: a name may take at most %d characters, which leaves room for NAME.dlq and NAME.expiry",
+			longestName-len(".expiry"))
+	}
+	return name, nil
 }
 
 func (c *client) send(f *frame.Frame) error {
-	name, err := destination(f)
+	name, err := c.destination(f)
 	if err != nil {
 		return err
 	}
@@ -47,8 +52,8 @@ func (c *client) send(f *frame.Frame) error {
 		return c.administer(f)
 	}
 	send := pendingSend{queue: name, content: queue.Content{Body: f.Body, Priority: 4, Sent: c.now}}
-	for i := f.Header.Len() - 1; i >= 0; i-- { // Of repeated headers, the first counts.
-		if err := send.read(f.Header.GetAt(i)); err != nil {
+	for key, value := range firstHeaders(f) {
+		if err := send.read(key, value); err != nil {
 			return err
 		}
 	}
@@ -80,26 +85,23 @@ func (s *pendingSend) read(key, value string) (err error) {
 			s.expires = time.UnixMilli(int64(ms))
 		}
 	case "destination-type":
-		if value != "ANYCAST" {
-			return unsupported(key)
-		}
-	case stomp.HeaderSelector, "JMSXGroupID", "expiration", "x-delay":
-		return unsupported(key)
-	default:
-		if strings.HasPrefix(key, "AMQ_") || strings.HasPrefix(key, "_AMQ_") {
-			return unsupported(key)
+		return checkRoutingType(key, value)
+	case protocol.Browser:
+		if value == protocol.BrowserEnd {
+			return errors.New("the header browser:end would end a listing early; give it another name or value")
 		}
 	}
 	return nil
 }
 
-// isBrokersOwn picks out the headers that a MESSAGE frame gets from the broker, never from the sender.
+// isBrokersOwn picks out the headers that describe one send or one delivery. They are no error,
+// since clients forward a message by sending back all its headers.
 func isBrokersOwn(key string) bool {
 	switch key {
 	case frame.Destination, frame.Receipt, frame.Transaction, frame.MessageId, frame.Subscription, frame.Ack, "destination-type",
-		stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
-		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, protocol.Browser:
+		stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderRedelivered, stomp.HeaderDeliveryCount,
+		protocol.From, protocol.OriginID, protocol.State:
 		return true
 	}
-	return strings.HasPrefix(key, "lab-")
+	return false
 }

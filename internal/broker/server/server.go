@@ -26,6 +26,12 @@ type Config struct {
 	Events         event.Sink
 }
 
+// storage makes a step's writes durable.
+type storage interface {
+	Write(queue.Writes) error
+	Close() error
+}
+
 // Server is a running broker.
 type Server struct {
 	Config
@@ -38,7 +44,7 @@ type Server struct {
 	failure     chan error
 
 	// Only the loop touches what follows.
-	store       *store.Store
+	store       storage
 	machine     *queue.Machine
 	clients     map[*client]struct{}
 	now         time.Time

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/queue"
 	"acklab/internal/event"
 	"acklab/internal/stomp"
 )
@@ -121,7 +122,7 @@ func TestWhatCannotBeHonouredIsAnError(t *testing.T) {
 		connect(t, s).say(text).isRefused(phrase)
 	}
 	dial(t, s).say("SEND destination:q").isRefused("must be CONNECT")
-	dial(t, s).say("CONNECT login:u passcode:p").isRefused("1.2 and 1.1")
+	dial(t, s).say("CONNECT accept-version:2.0 login:u passcode:p").isRefused("1.0, 1.1 and 1.2")
 	dial(t, s).say("CONNECT accept-version:1.2 login:u").isRefused("password")
 }
 
@@ -173,7 +174,33 @@ func TestNothingIsConfirmedWhenTheWriteFails(t *testing.T) {
 	}
 }
 
+// announcingStore puts a WRITTEN frame in each client's stream at the moment that a write ends.
+type announcingStore struct {
+	storage
+	server *Server
+}
+
+func (a announcingStore) Write(w queue.Writes) error {
+	err := a.storage.Write(w)
+	if !w.Empty() {
+		for c := range a.server.clients {
+			c.out.send(frame.New("WRITTEN"))
+		}
+	}
+	return err
+}
+
 func TestAnAttemptIsOnDiskBeforeItsDelivery(t *testing.T) {
+	s := startServer(t, t.TempDir(), nil)
+	s.post(func() { s.store = announcingStore{s.store, s} })
+	p := connect(t, s)
+	p.say("SEND destination:q persistent:true receipt:r").hear("WRITTEN")
+	p.hear("RECEIPT")
+	p.say("SUBSCRIBE id:1 destination:q ack:client").hear("WRITTEN")
+	p.hear("MESSAGE")
+}
+
+func TestARestartRemembersAnAttempt(t *testing.T) {
 	dir := t.TempDir()
 	s := startServer(t, dir, nil)
 	connect(t, s).do("SEND destination:q persistent:true", "SUBSCRIBE id:1 destination:q ack:client").hear("MESSAGE JMSXDeliveryCount:1")

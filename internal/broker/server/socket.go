@@ -2,26 +2,20 @@ package server
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 	"golang.org/x/sync/semaphore"
 
-	"acklab/internal/broker/protocol"
 	"acklab/internal/stomp"
 )
 
 const (
 	loginPatience = 10 * time.Second
-	fastestBeat   = 100 * time.Millisecond
-	missedBeats   = 4
 	// A client that sends this much without reading the answers is made to wait.
 	unansweredBytes = 16 << 20
 	frameOverhead   = 1024
@@ -36,16 +30,20 @@ func (s *Server) serve(socket net.Conn) {
 	defer s.connections.Add(-1)
 
 	hello, err := reader.Read()
-	var welcome *frame.Frame
-	var beat time.Duration
+	if errors.Is(err, stomp.ErrHTTP) {
+		refuseHTTP(socket)
+		return
+	}
+	var agreed terms
 	switch {
 	case full:
 		err = fmt.Errorf("connection limit: this broker serves at most %d connections; close some", s.Limits.Connections)
 	case err == nil:
-		welcome, idle.Idle, beat, err = s.logIn(hello)
+		agreed, err = s.logIn(hello)
 	}
+	reader.Version, idle.Idle = agreed.version, missedBeats*agreed.clientBeat
 	ctx, stopped := context.WithCancel(context.Background())
-	out := newOutbox(socket, beat, s.ended)
+	out := newOutbox(socket, agreed.version, agreed.serverBeat/2, s.ended)
 	go func() {
 		defer stopped()
 		out.run()
@@ -54,45 +52,20 @@ func (s *Server) serve(socket net.Conn) {
 		out.send(errorFrame(hello, err))
 		out.close()
 	} else {
-		out.send(welcome)
-		s.read(ctx, reader, newClient(s, socket, out, welcome.Header.Get(frame.Version)))
+		out.send(agreed.connected())
+		s.read(ctx, reader, newClient(s, socket, out, agreed.version))
 	}
 	<-ctx.Done()
 	// Closing with unread input would reset the connection, and lose a last ERROR on its way.
 	_, _ = io.Copy(io.Discard, socket)
 }
 
-func (s *Server) logIn(hello *frame.Frame) (welcome *frame.Frame, idle, beat time.Duration, err error) {
-	if hello.Command != frame.CONNECT && hello.Command != frame.STOMP {
-		return nil, 0, 0, errors.New("the first frame must be CONNECT")
-	}
-	offered := strings.Split(strings.ReplaceAll(hello.Header.Get(frame.AcceptVersion), " ", ""), ",")
-	version := "1.2"
-	if !slices.Contains(offered, version) {
-		version = "1.1"
-	}
-	if !slices.Contains(offered, version) {
-		return nil, 0, 0, errors.New("this broker speaks STOMP 1.2 and 1.1; say so in accept-version")
-	}
-	login := hello.Header.Get(frame.Login) + "\n" + hello.Header.Get(frame.Passcode)
-	if subtle.ConstantTimeCompare([]byte(login), []byte(s.User+"\n"+s.Password)) != 1 {
-		return nil, 0, 0, errors.New("wrong user or password")
-	}
-	var theySend, theyWant time.Duration
-	if offer, ok := hello.Header.Contains(frame.HeartBeat); ok {
-		if theySend, theyWant, err = frame.ParseHeartBeat(offer); err != nil {
-			return nil, 0, 0, errors.New("heart-beat must be two numbers of milliseconds, as in 10000,10000")
-		}
-	}
-	agree := func(period time.Duration) time.Duration {
-		if period == 0 {
-			return 0
-		}
-		return min(max(period, fastestBeat), 24*time.Hour)
-	}
-	theySend, theyWant = agree(theySend), agree(theyWant)
-	return frame.New(frame.CONNECTED, frame.Version, version, frame.Server, protocol.ServerName+"/"+protocol.Version,
-		frame.HeartBeat, fmt.Sprintf("%d,%d", theyWant.Milliseconds(), theySend.Milliseconds())), missedBeats * theySend, theyWant / 2, nil
+// refuseHTTP answers a browser or a WebSocket client in the only protocol that it can read.
+func refuseHTTP(socket net.Conn) {
+	const text = "This broker speaks STOMP over plain TCP only, not HTTP or WebSocket. `lab broker url` prints its address.\n"
+	_ = socket.SetDeadline(time.Now().Add(time.Second))
+	_, _ = fmt.Fprintf(socket, "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", len(text), text)
+	_, _ = io.Copy(io.Discard, socket)
 }
 
 // read feeds the loop until the connection or its writer ends.
@@ -145,7 +118,7 @@ func errorFrame(cause *frame.Frame, err error) *frame.Frame {
 		f.Header.Add(frame.ReceiptId, receipt)
 	}
 	if cause.Command == frame.CONNECT || cause.Command == frame.STOMP {
-		f.Header.Add(frame.Version, "1.1,1.2")
+		f.Header.Add(frame.Version, "1.0,1.1,1.2")
 	}
 	return f
 }

@@ -25,10 +25,19 @@ type subscription struct {
 	client          *client
 	id, destination string
 	cumulative      bool // ack:client
+	unnamed         bool // its client gave no ID, and expects none back
+}
+
+// subscriptionID falls back on the destination for STOMP 1.0, where the ID is optional.
+func (c *client) subscriptionID(f *frame.Frame) (string, error) {
+	if c.version == stomp.V10 && f.Header.Get(frame.Id) == "" {
+		return required(f, frame.Destination)
+	}
+	return required(f, frame.Id)
 }
 
 func (c *client) subscribe(f *frame.Frame) error {
-	id, err := required(f, frame.Id)
+	id, err := c.subscriptionID(f)
 	switch {
 	case err != nil:
 		return err
@@ -37,13 +46,13 @@ func (c *client) subscribe(f *frame.Frame) error {
 	case len(c.subscriptions) >= c.Limits.Subscriptions:
 		return fmt.Errorf("subscription limit: a connection may have at most %d", c.Limits.Subscriptions)
 	}
-	sub := &subscription{client: c, id: id, destination: f.Header.Get(frame.Destination)}
+	sub := &subscription{client: c, id: id, destination: f.Header.Get(frame.Destination), unnamed: f.Header.Get(frame.Id) == ""}
 	sub.Consumer = queue.Consumer{Credit: defaultPrefetch, Auto: true, Owner: sub}
-	if sub.Queue, err = destination(f); err != nil {
+	if sub.Queue, err = c.destination(f); err != nil {
 		return err
 	}
-	for i := f.Header.Len() - 1; i >= 0; i-- {
-		if err := sub.read(f.Header.GetAt(i)); err != nil {
+	for key, value := range firstHeaders(f) {
+		if err := sub.read(key, value); err != nil {
 			return err
 		}
 	}
@@ -62,50 +71,73 @@ func (c *client) subscribe(f *frame.Frame) error {
 	return nil
 }
 
-// read applies one header. Every header of a SUBSCRIBE asks for something, so an unknown one is refused.
+// read applies a header that asks something of the broker.
 func (sub *subscription) read(key, value string) (err error) {
-	number := func(most int) (int, error) {
-		if n, err := strconv.Atoi(value); err == nil && n >= 1 && n <= most {
+	number := func(least int) (int, error) {
+		if n, err := strconv.Atoi(value); err == nil && n >= least {
 			return n, nil
 		}
-		return 0, fmt.Errorf("%s must be from 1 to %d", key, most)
+		return 0, fmt.Errorf("%s must be a whole number, %d or more", key, least)
 	}
+	var n int
 	switch key {
 	case frame.Ack:
 		sub.Auto, sub.cumulative = value == frame.AckAuto, value == frame.AckClient
 		if !sub.Auto && !sub.cumulative && value != frame.AckClientIndividual {
 			err = fmt.Errorf("ack must be auto, client or client-individual, not %.40q", value)
 		}
-	case protocol.Prefetch, "activemq.prefetchSize":
-		sub.Credit, err = number(mostPrefetch)
+	case protocol.Prefetch: // As on RabbitMQ, 0 sets no bound.
+		n, err = number(0)
+		sub.Credit = min(cmp.Or(n, mostPrefetch), mostPrefetch)
+	case "activemq.prefetchSize": // As on Artemis, 0 is one at a time, and -1 sets no bound.
+		if n, err = number(-1); n < 0 {
+			n = mostPrefetch
+		}
+		sub.Credit = min(max(n, 1), mostPrefetch)
+	case "consumer-window-size": // The same, but in bytes.
+		if n, err = number(-1); n >= 0 {
+			sub.Window = max(n, 1)
+		}
 	case protocol.Limit:
-		sub.Limit, err = number(1 << 30)
+		sub.Limit, err = number(1)
 	case protocol.BusinessID:
 		sub.BusinessID = value
-	case frame.Id, frame.Destination, frame.Receipt, frame.ContentLength, protocol.Browser, protocol.AllStates, protocol.NoBodies:
-	default:
-		if key != "subscription-type" || value != "ANYCAST" {
-			err = unsupported(key)
-		}
+	case "subscription-type":
+		err = checkRoutingType(key, value)
 	}
 	return err
 }
 
 func (c *client) unsubscribe(f *frame.Frame) error {
-	id := f.Header.Get(frame.Id)
+	id, err := c.subscriptionID(f)
+	if err != nil {
+		return err
+	}
+	if _, named := f.Header.Contains(frame.Id); !named {
+		for _, sub := range c.subscriptions {
+			if sub.destination == f.Header.Get(frame.Destination) {
+				c.endSubscription(sub)
+			}
+		}
+		return nil
+	}
 	sub := c.subscriptions[id]
 	if sub == nil {
 		return fmt.Errorf("this connection has no subscription %.40q", id)
 	}
+	c.endSubscription(sub)
+	return nil
+}
+
+func (c *client) endSubscription(sub *subscription) {
 	for _, held := range sub.Held() {
 		delete(c.holding, held)
 	}
 	c.machine.Unsubscribe(&sub.Consumer)
-	delete(c.subscriptions, id)
-	if id == c.adminReplies {
+	delete(c.subscriptions, sub.id)
+	if sub.id == c.adminReplies {
 		c.adminReplies = ""
 	}
-	return nil
 }
 
 // deliver runs once the delivery is on disk, so that no restart can forget the attempt.
@@ -130,7 +162,13 @@ func (sub *subscription) messageFrame(m queue.Message, withBody bool) *frame.Fra
 		frame.Subscription, sub.id, frame.Destination, sub.destination, frame.MessageId, strconv.FormatInt(m.ID, 10),
 		stomp.HeaderRedelivered, strconv.FormatBool(m.Failures > 0), stomp.HeaderDeliveryCount, strconv.Itoa(m.Failures+1),
 		stomp.HeaderPersistent, strconv.FormatBool(m.Persistent), stomp.HeaderPriority, strconv.Itoa(m.Priority),
-		stomp.HeaderTimestamp, strconv.FormatInt(m.Sent.UnixMilli(), 10), stomp.HeaderExpires, strconv.FormatInt(expires, 10))
+		stomp.HeaderExpires, strconv.FormatInt(expires, 10))
+	if m.Header(stomp.HeaderTimestamp) == "" {
+		f.Header.Add(stomp.HeaderTimestamp, strconv.FormatInt(m.Sent.UnixMilli(), 10))
+	}
+	if sub.unnamed {
+		f.Header.Del(frame.Subscription)
+	}
 	if m.From != "" {
 		f.Header.Add(protocol.From, m.From)
 		f.Header.Add(protocol.OriginID, strconv.FormatInt(m.OriginID, 10))
@@ -158,7 +196,7 @@ func (sub *subscription) browse(allStates, withBodies bool) {
 			}
 		}
 		end := jsonMessage(sub.id, sub.destination, counts)
-		end.Header.Add(protocol.Browser, "end")
+		end.Header.Add(protocol.Browser, protocol.BrowserEnd)
 		write(end)
 	}})
 }

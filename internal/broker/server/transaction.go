@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/stomp"
 )
 
 // transaction is work that takes effect in one step, and so in one write to disk.
@@ -114,7 +116,7 @@ func (c *client) apply(t *transaction) error {
 
 func (c *client) acknowledge(f *frame.Frame) error {
 	header := frame.Id
-	if c.version == "1.1" {
+	if c.version != stomp.V12 {
 		header = frame.MessageId
 	}
 	text, err := required(f, header)
@@ -123,11 +125,8 @@ func (c *client) acknowledge(f *frame.Frame) error {
 	}
 	id, _ := strconv.ParseInt(text, 10, 64)
 	sub := c.holding[id]
-	switch {
-	case sub == nil:
+	if sub == nil {
 		return fmt.Errorf("this connection holds no unacknowledged message %.40q", text)
-	case f.Header.Get("requeue") == "false":
-		return unsupported("requeue")
 	}
 	ids := []int64{id}
 	if sub.cumulative {
