@@ -4,7 +4,6 @@ package ledger
 import (
 	"database/sql"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,7 +24,14 @@ type Entry struct {
 }
 
 // Ledger is one namespace's database. Several processes may use it at once.
-type Ledger struct{ db *sql.DB }
+type Ledger struct {
+	db   *sql.DB
+	path string
+}
+
+func (l *Ledger) explain(err error) error {
+	return sqlite.Explain(l.path, "effects and seen keys", err)
+}
 
 func path(h home.Home, namespace order.Namespace) string {
 	return filepath.Join(h.NamespaceDir(namespace), "ledger.db")
@@ -36,18 +42,18 @@ func Open(h home.Home, namespace order.Namespace) (*Ledger, error) {
 	if err := home.MakeDir(h.NamespaceDir(namespace)); err != nil {
 		return nil, err
 	}
-	db, err := sqlite.Open(path(h, namespace), sqlite.Format{Version: 1, Schema: schema, Pragmas: []string{"busy_timeout(60000)"}})
-	if _, newer := errors.AsType[sqlite.NewerFormat](err); newer {
-		return nil, fmt.Errorf("%w. Use the newer lab that wrote it, or another namespace.", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%w. Check the disk's free space, or use another namespace.", err)
+	l := &Ledger{path: path(h, namespace)}
+	var err error
+	if l.db, err = sqlite.Open(l.path, sqlite.Format{Version: 1, Schema: schema, Wait: time.Minute}); err != nil {
+		return nil, l.explain(err)
 	}
-	return &Ledger{db}, nil
+	return l, nil
 }
 
 // Apply records an effect unless its key has been seen; "" is no key. The key and
 // the effect are one transaction, so that no crash can leave one without the other.
 func (l *Ledger) Apply(entry Entry, key string) (applied bool, err error) {
+	defer func() { err = l.explain(err) }()
 	tx, err := l.db.Begin()
 	if err != nil {
 		return false, err
@@ -81,6 +87,11 @@ func Read(h home.Home, namespace order.Namespace) ([]Entry, error) {
 		return nil, err
 	}
 	defer l.Close()
+	entries, err := l.entries()
+	return entries, l.explain(err)
+}
+
+func (l *Ledger) entries() ([]Entry, error) {
 	rows, err := l.db.Query("SELECT business_id, name, message_id FROM effects ORDER BY number")
 	if err != nil {
 		return nil, err

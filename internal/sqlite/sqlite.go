@@ -2,11 +2,17 @@
 package sqlite
 
 import (
+	"cmp"
 	"database/sql"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	_ "modernc.org/sqlite" // Pure Go, so that one command cross-compiles for every laptop.
 )
@@ -14,52 +20,75 @@ import (
 // Format describes what a database file holds.
 type Format struct {
 	Version int
-	Schema  string   // creates an empty database of that version
-	Pragmas []string // applied first, as "name(value)"
+	Schema  string        // creates an empty database of that version
+	Pragmas []string      // applied first, as "name(value)"
+	Wait    time.Duration // for another process's lock
 }
+
+// EXTRA also syncs a rollback journal's removal, which is the commit. On macOS only fullfsync reaches the disk itself.
+var durable = []string{"synchronous(EXTRA)", "fullfsync(ON)"}
 
 // Open opens or creates a database on one connection. Every commit is synced to disk.
+// A file that is damaged, or from a later release, is left untouched. Its errors are for Explain.
 func Open(path string, format Format) (*sql.DB, error) {
-	// As a URL, so that a ? or # in the path stays part of it.
-	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	location.RawQuery = url.Values{"_pragma": append(format.Pragmas, "synchronous(FULL)"), "_txlock": {"immediate"}}.Encode()
-	db, err := sql.Open("sqlite", location.String())
-	if err != nil {
+	if err := createIfMissing(path, format); err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(1)
-	if err := ensureFormat(db, format); err != nil {
-		_ = db.Close()
-		return nil, fmt.Errorf("%s cannot be opened: %w", path, err)
+	if err := inspect(path, format); err != nil {
+		return nil, err
 	}
-	return db, nil
+	return connect(path, "rw", format)
 }
 
-// NewerFormat reports a file from a later release, which is left untouched.
-type NewerFormat struct{ Found, Known int }
-
-func (e NewerFormat) Error() string {
-	return fmt.Sprintf("it is in format %d, and this lab reads up to %d", e.Found, e.Known)
+func connect(path, mode string, format Format) (*sql.DB, error) {
+	// As a URL, so that a ? or # in the path stays part of it.
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	location.RawQuery = url.Values{
+		"mode": {mode}, "_txlock": {"immediate"},
+		"_pragma": slices.Concat([]string{fmt.Sprintf("busy_timeout(%d)", format.Wait.Milliseconds())}, format.Pragmas, durable),
+	}.Encode()
+	db, err := sql.Open("sqlite", location.String())
+	if err == nil {
+		db.SetMaxOpenConns(1)
+	}
+	return db, err
 }
 
-func ensureFormat(db *sql.DB, format Format) error {
-	tx, err := db.Begin()
+// createIfMissing builds the file aside, so that one found empty or half made can only be damaged.
+func createIfMissing(path string, format Format) error {
+	// The logs first: once another process has made one, the file is there too.
+	orphaned := hasContent(path+"-wal") || hasContent(path+"-journal")
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if orphaned {
+		return damage("it is missing, though its log is there")
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "new-*.db")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }()
-	var version int
-	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+	defer os.Remove(draft.Name())
+	if err := draft.Close(); err != nil {
 		return err
 	}
-	switch {
-	case version > format.Version:
-		return NewerFormat{version, format.Version}
-	case version == format.Version:
-		return nil
-	}
-	if _, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", format.Schema, format.Version)); err != nil {
+	db, err := connect(draft.Name(), "rw", Format{})
+	if err != nil {
 		return err
 	}
-	return tx.Commit()
+	_, err = db.Exec(fmt.Sprintf("PRAGMA page_size = %d; BEGIN; %s; PRAGMA user_version = %d; COMMIT", pageSize, format.Schema, format.Version))
+	if err := cmp.Or(err, db.Close()); err != nil {
+		return err
+	}
+	// A link never replaces the file of a process that got there first. Not every file system has links.
+	err = os.Link(draft.Name(), path)
+	if err != nil && !hasContent(path) {
+		return os.Rename(draft.Name(), path)
+	}
+	return nil
+}
+
+func hasContent(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > 0
 }

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -36,21 +35,20 @@ type Store struct {
 	insert, update, remove *sql.Stmt
 }
 
+// lockWait outlasts a crashed broker, which holds the file until the system has freed all its memory.
+var lockWait = 30 * time.Second
+
 // Open opens or creates the database, and returns what it holds.
 func Open(path string) (*Store, queue.Snapshot, error) {
-	db, err := sqlite.Open(path, sqlite.Format{Version: 1, Schema: schema, Pragmas: []string{"locking_mode(EXCLUSIVE)"}})
-	if _, newer := errors.AsType[sqlite.NewerFormat](err); newer {
-		return nil, queue.Snapshot{}, fmt.Errorf("%w. Use the newer lab that wrote it, or set LAB_HOME to another folder.", err)
+	const contents = "messages and policies"
+	db, err := sqlite.Open(path, sqlite.Format{Version: 1, Schema: schema, Pragmas: []string{"locking_mode(EXCLUSIVE)"}, Wait: lockWait})
+	if err != nil {
+		return nil, queue.Snapshot{}, sqlite.Explain(path, contents, err)
 	}
 	s := &Store{db: db}
-	var snapshot queue.Snapshot
-	if err == nil {
-		if snapshot, err = s.start(); err != nil {
-			err = errors.Join(fmt.Errorf("%s cannot be read: %w", path, err), db.Close())
-		}
-	}
+	snapshot, err := s.start()
 	if err != nil {
-		return nil, snapshot, fmt.Errorf("%w. Check the disk's free space; if the file is damaged, `lab broker reset` starts afresh.", err)
+		return nil, snapshot, errors.Join(sqlite.Explain(path, contents, err), db.Close())
 	}
 	return s, snapshot, nil
 }

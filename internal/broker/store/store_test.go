@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -48,10 +50,48 @@ func TestEverythingComesBack(t *testing.T) {
 
 func TestEveryCommitIsSynced(t *testing.T) {
 	s, _ := open(t, filepath.Join(t.TempDir(), "db"))
-	const full = 2
-	var level int
-	if check(t, s.db.QueryRow("PRAGMA synchronous").Scan(&level)); level != full {
-		t.Fatalf("synchronous is %d", level)
+	const extra, on = 3, 1
+	for pragma, want := range map[string]int{"synchronous": extra, "fullfsync": on} {
+		var got int
+		if check(t, s.db.QueryRow("PRAGMA "+pragma).Scan(&got)); got != want {
+			t.Errorf("%s is %d", pragma, got)
+		}
+	}
+}
+
+func TestOpenWaitsForABrokerThatIsStillDying(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	dying, _ := open(t, path)
+	time.AfterFunc(200*time.Millisecond, func() { _ = dying.Close() })
+	open(t, path)
+}
+
+func TestADamagedFileIsNamedAndLeftUntouched(t *testing.T) {
+	sound := filepath.Join(t.TempDir(), "db")
+	s, _ := open(t, sound)
+	check(t, s.Write(queue.Writes{Added: []*queue.Message{{ID: 1, Content: queue.Content{Body: make([]byte, 100_000)}}}}))
+	check(t, s.Close())
+	whole, err := os.ReadFile(sound)
+	check(t, err)
+	open(t, sound) // Its log is now what a crash would leave.
+	log, err := os.ReadFile(sound + "-wal")
+	check(t, err)
+	for name, content := range map[string][]byte{
+		"emptied": {}, "cut in a page": whole[:len(whole)-100], "cut at a page": whole[:len(whole)-8192],
+		"overwritten": bytes.Repeat([]byte("x"), 8192), "zeroed": append(bytes.Clone(whole[:8192]), make([]byte, len(whole)-8192)...),
+	} {
+		for _, log := range [][]byte{nil, log} {
+			path := filepath.Join(t.TempDir(), "db")
+			check(t, os.WriteFile(path, content, 0o600))
+			check(t, os.WriteFile(path+"-wal", log, 0o600))
+			if _, _, err := Open(path); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
+				t.Errorf("%s: %v", name, err)
+			}
+			after, _ := os.ReadFile(path)
+			if logAfter, _ := os.ReadFile(path + "-wal"); !bytes.Equal(after, content) || !bytes.Equal(logAfter, log) {
+				t.Errorf("%s: the files changed", name)
+			}
+		}
 	}
 }
 
@@ -72,8 +112,10 @@ func TestAWriteThatDoesNotFitChangesNothing(t *testing.T) {
 func TestASecondBrokerAndANewerFormatAreRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
 	s, _ := open(t, path)
-	if _, _, err := Open(path); err == nil {
-		t.Fatal("opened twice")
+	defer func(usual time.Duration) { lockWait = usual }(lockWait)
+	lockWait = 0
+	if _, _, err := Open(path); err == nil || !strings.Contains(err.Error(), "in use by another program") {
+		t.Fatal(err)
 	}
 	_, err := s.db.Exec("PRAGMA user_version = 2")
 	check(t, err)
