@@ -13,22 +13,35 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"acklab/internal/exit"
 )
 
-const (
-	apacheArchive = "https://archive.apache.org/dist/activemq/activemq-artemis/" + Version
-	// A classroom's network may be slow, so only silence ends a download.
-	stallLimit = time.Minute
-)
+// A classroom's network may be slow, so only silence ends a download.
+const stallLimit = time.Minute
 
 var (
 	errChecksum = errors.New("the file that arrived has the wrong checksum")
 	errStalled  = errors.New("the server stopped sending")
 )
 
-// archiveURL lets LAB_ARTEMIS_MIRROR name any web folder that holds the archive.
-func archiveURL() string {
-	return strings.TrimRight(cmp.Or(os.Getenv("LAB_ARTEMIS_MIRROR"), apacheArchive), "/") + "/" + archiveName
+// download tries each web folder in turn, or only the one that LAB_ARTEMIS_MIRROR names.
+func (i installer) download(ctx context.Context, archive string) error {
+	folders := i.webFolders
+	if mirror := os.Getenv("LAB_ARTEMIS_MIRROR"); mirror != "" {
+		folders = []string{mirror}
+	}
+	var failures []string
+	for _, folder := range folders {
+		address := strings.TrimRight(folder, "/") + "/" + archiveName
+		err := i.downloadFrom(ctx, address, archive)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		failures = append(failures, fmt.Sprintf("%s (%s)", withoutPassword(address), excerpt(err.Error())))
+	}
+	return exit.Errorf(exit.Failure, "Cannot download Artemis from %s. Behind a proxy, set HTTPS_PROXY. "+
+		"Try again, or get that file another way and run: lab broker install --from %s", strings.Join(failures, " or "), archiveName)
 }
 
 func withoutPassword(address string) string {
@@ -38,13 +51,13 @@ func withoutPassword(address string) string {
 	return "LAB_ARTEMIS_MIRROR"
 }
 
-func (i installer) download(ctx context.Context, archive string) error {
+func (i installer) downloadFrom(ctx context.Context, address, archive string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
 	defer stall.Stop()
 
-	body, err := get(ctx, archiveURL())
+	body, err := get(ctx, address)
 	if err != nil {
 		return err
 	}

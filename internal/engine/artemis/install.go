@@ -41,7 +41,7 @@ func Installed() (dir string, ok bool) {
 	return "", false
 }
 
-// Install takes Artemis from the first of: From or ARTEMIS_HOME, the cache, Maven, Apache's archive.
+// Install takes Artemis from the first of: From or ARTEMIS_HOME, the cache, Maven, the web.
 func Install(ctx context.Context, options InstallOptions) (Installation, error) {
 	return installer{options, official}.install(ctx)
 }
@@ -113,8 +113,7 @@ func (i installer) fetch(ctx context.Context, scratch string) (source string, er
 		return "", ctx.Err()
 	}
 	if err != nil {
-		return "", exit.Errorf(exit.Failure, "Cannot download Artemis from %s (%s). Try again, or get that file another way and run: lab broker install --from %s",
-			withoutPassword(archiveURL()), excerpt(err.Error()), archiveName)
+		return "", err
 	}
 	return source, asCacheError(unpack(ctx, archive, filepath.Join(scratch, folderName)))
 }

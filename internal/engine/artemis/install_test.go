@@ -145,11 +145,19 @@ func TestBadDownloadIsNeverUsed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, answer)
 			_, err := w.install(t.Context())
-			wantError(t, err, "Cannot download", "--from")
+			wantError(t, err, "Cannot download", "HTTPS_PROXY", "--from")
 			wantNothingInstalled(t)
 			w.wantSource(t, "download")
 		})
 	}
+}
+
+func TestTheNextSourceIsTriedWhenOneRefuses(t *testing.T) {
+	w := newWorld(t, func(w http.ResponseWriter, _ *http.Request, _ []byte) { w.WriteHeader(http.StatusTooManyRequests) })
+	mirror := os.Getenv("LAB_ARTEMIS_MIRROR")
+	w.webFolders = []string{mirror + "throttled", mirror}
+	t.Setenv("LAB_ARTEMIS_MIRROR", "")
+	w.wantSource(t, "download")
 }
 
 func TestInterruptedInstallIsNeverUsed(t *testing.T) {

@@ -22,13 +22,18 @@ const (
 type release struct {
 	archiveSize   int64
 	archiveSHA512 string
-	jarsSHA512    string // Of lib/*.jar, joined in the byte order of their names.
+	jarsSHA512    string   // Of lib/*.jar, joined in the byte order of their names.
+	webFolders    []string // where the archive is published, in the order to try them
 }
 
 var official = release{
 	archiveSize:   47473122,
 	archiveSHA512: "270a00dc3028fb3b93c6aa09aa3e40fbe76015029e5308e0aac241589299a72dac9bb50a10e7e86ad66185e2d8bc7224626810df12f1ee05694322054ad32700",
 	jarsSHA512:    "7422e1e352063a32f370ce4e68795dc4fac7c5e26d0bbf5883c4a8ab2f644fbcde82764d8697110946ae3258b70503906f8829896a833636a4425b8cbdd9ae1b",
+	webFolders: []string{
+		"https://repo.maven.apache.org/maven2/org/apache/activemq/apache-artemis/" + Version,
+		"https://archive.apache.org/dist/activemq/activemq-artemis/" + Version, // It throttles a class behind one address.
+	},
 }
 
 func (r release) matchesArchive(path string) bool {
