@@ -150,12 +150,9 @@ func (a *app) brokerStatus(ctx context.Context, h home.Home) error {
 }
 
 func (a *app) brokerURLWithLogin(_ context.Context, h home.Home) error {
-	if !engine.Running(h) {
-		return engine.ErrNotRunning
-	}
-	record, err := h.Broker()
+	endpoint, err := engine.Endpoint(h)
 	if err == nil {
-		a.print(record.Endpoint().URLWithLogin() + "\n")
+		a.print(endpoint.URLWithLogin() + "\n")
 	}
 	return err
 }

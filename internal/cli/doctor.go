@@ -26,8 +26,8 @@ func (a *app) doctorCommand() *cobra.Command {
 			return err
 		}
 		// With somebody else's broker, what this home last ran is beside the point.
-		if record, err := h.Broker(); name == "" && a.brokerURL() == "" && err == nil {
-			name = record.Engine
+		if name == "" && a.brokerURL() == "" {
+			name = engine.Last(h)
 		}
 		exam := doctor.Exam{Home: h, Prefix: prefix, Artemis: name == engine.Artemis, Connect: a.connect, Emit: a.emit, Say: a.say}
 		return exam.Run(ctx)

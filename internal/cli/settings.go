@@ -80,11 +80,11 @@ func (s *settings) address() (stomp.Endpoint, error) {
 	if err != nil {
 		return stomp.Endpoint{}, err
 	}
-	record, err := h.Broker()
-	if err == nil && record.Port == 0 {
-		err = engine.ErrNotRunning
+	// A home that never ran a broker may use one that somebody else runs on the customary port.
+	if record, err := h.Broker(); err == nil && record.Password == "" && record.Port != 0 {
+		return record.Endpoint(), nil
 	}
-	return record.Endpoint(), err
+	return engine.Endpoint(h)
 }
 
 func (s *settings) connect(ctx context.Context) (messaging.Broker, error) {

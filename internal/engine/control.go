@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,7 @@ const (
 var (
 	errStopOrdered  = errors.New("stop ordered")
 	errCrashOrdered = errors.New("crash ordered")
+	errSilent       = errors.New("The broker's process does not answer")
 )
 
 type controlSocket struct {
@@ -90,11 +92,13 @@ func ask(ctx context.Context, h home.Home, verb string) (state string, record ho
 			state, err = exchange(record, verb)
 		}
 		if err == nil {
-			record, err = h.Broker() // It is complete once the owner says ready.
+			if verb == verbStatus {
+				record, err = h.Broker() // It is complete once the owner says ready.
+			}
 			return state, record, err
 		}
 		if time.Now().After(end) {
-			return "", record, fmt.Errorf("The broker's process does not answer (%w). Press Ctrl-C in its terminal.", err)
+			return "", record, fmt.Errorf("%w (%w). It may be suspended: resume it, or end it with `lab broker stop --crash`.", errSilent, err)
 		}
 		if err := pause(ctx); err != nil {
 			return "", record, err
@@ -142,10 +146,38 @@ func Stop(ctx context.Context, h home.Home, crash bool) (event.Event, error) {
 		verb, name = verbCrash, "BROKER_CRASHED"
 	}
 	_, record, err := ask(ctx, h, verb)
-	for end := time.Now().Add(time.Minute); err == nil && Running(h); err = pause(ctx) {
+	if crash && errors.Is(err, errSilent) {
+		err = killOwner(h, record)
+	}
+	for end := time.Now().Add(time.Minute); err == nil && stillOwns(h, record); err = pause(ctx) {
 		if time.Now().After(end) {
-			return event.Event{}, errors.New("The broker is still running after a minute. Press Ctrl-C in its terminal.")
+			return event.Event{}, errors.New("The broker is still running after a minute. End it with `lab broker stop --crash`.")
 		}
 	}
 	return event.New(name, "engine", record.Engine), err
+}
+
+// stillOwns is false once that owner is gone, even if another has started since.
+func stillOwns(h home.Home, owner home.Broker) bool {
+	now, err := h.Broker()
+	return Running(h) && (err != nil || now.PID == owner.PID)
+}
+
+// killOwner ends an owner that takes no orders. Its Artemis then halts by itself.
+func killOwner(h home.Home, owner home.Broker) error {
+	if owner.PID <= 0 || !isHeld(pidLockOf(h)) || !stillOwns(h, owner) {
+		return fmt.Errorf("%w, and its ID is not on record. Press Ctrl-C in its terminal, or end `lab broker start` in your task manager.", errSilent)
+	}
+	process, err := os.FindProcess(owner.PID)
+	if err == nil {
+		err = process.Kill()
+	}
+	if err != nil {
+		return fmt.Errorf("The broker's process, %d, cannot be ended (%w). End it in your task manager.", owner.PID, err)
+	}
+	if log, err := event.OpenLog(h.BrokerLog()); err == nil {
+		defer log.Close()
+		_ = log.Append(event.New("BROKER_CRASHED", "engine", owner.Engine)) // It is ended, logged or not.
+	}
+	return nil
 }

@@ -51,7 +51,13 @@ func Detach(ctx context.Context, h home.Home, o Options) (event.Event, error) {
 				strings.TrimSpace(string(said)))
 		default:
 		}
-		if state, record, err := ask(ctx, h, verbStatus); err == nil && state == stateReady {
+		switch state, record, err := ask(ctx, h, verbStatus); {
+		case err == nil && record.PID != owner.Process.Pid:
+			// Another start won. Left waiting for the lock, ours would take over at the next stop.
+			_ = owner.Process.Kill()
+			<-ended
+			return event.Event{}, errAlreadyRunning
+		case err == nil && state == stateReady:
 			return readyEvent(record), nil
 		}
 		if err := pause(ctx); err != nil {

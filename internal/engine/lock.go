@@ -14,6 +14,9 @@ import (
 
 func lockOf(h home.Home) *flock.Flock { return flock.New(h.Path("broker.lock")) }
 
+// pidLockOf is taken once the owner's PID is on record. While it is held, that number is no other process's.
+func pidLockOf(h home.Home) *flock.Flock { return flock.New(h.Path("broker-pid.lock")) }
+
 // own takes the home's lock. The system drops it when the owner dies, which no PID file can promise.
 func own(ctx context.Context, h home.Home) (unlock func(), err error) {
 	if err := home.MakeDir(string(h)); err != nil {
@@ -39,8 +42,9 @@ var errAlreadyRunning = errors.New("This lab home's broker is already running. "
 	"Use it as it is (`lab broker status`), or end it with `lab broker stop`.")
 
 // Running reports whether some process owns the home's broker.
-func Running(h home.Home) bool {
-	lock := lockOf(h)
+func Running(h home.Home) bool { return isHeld(lockOf(h)) }
+
+func isHeld(lock *flock.Flock) bool {
 	if _, err := os.Stat(lock.Path()); err != nil {
 		return false
 	}

@@ -32,11 +32,11 @@ func choosePort(ctx context.Context, record *home.Broker, asked int) (int, error
 	}
 	const fix = "Run `lab broker start --port 0` to take a free one; other lab commands will find it."
 	switch {
-	case errors.Is(dialErr, stomp.ErrNoListener):
-		return 0, fmt.Errorf("Port %d cannot be used (%w). %s", port, errors.Unwrap(err), fix)
 	case errors.Is(dialErr, stomp.ErrNotSTOMP):
 		return 0, fmt.Errorf("Port %d is taken by a program that is not a STOMP broker. %s", port, fix)
-	default:
+	case dialErr == nil || errors.Is(dialErr, stomp.ErrLogin) || errors.Is(dialErr, stomp.ErrRefused):
 		return 0, fmt.Errorf("Port %d is taken by another STOMP broker, such as that of another lab home. %s", port, fix)
+	default:
+		return 0, fmt.Errorf("Port %d cannot be used (%w). %s", port, errors.Unwrap(err), fix)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"acklab/internal/broker/server"
@@ -66,10 +67,15 @@ func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
 		return err
 	}
 	defer control.Close()
-	record.Control = control.port()
+	record.Control, record.PID, record.Starting = control.port(), os.Getpid(), true
 	if err := h.SaveBroker(record); err != nil {
 		return err
 	}
+	pidLock := pidLockOf(h)
+	if err := pidLock.Lock(); err != nil {
+		return fmt.Errorf("The lab home cannot be locked (%w). Check LAB_HOME, and that folder's permissions.", err)
+	}
+	defer pidLock.Close()
 	log, err := event.OpenLog(h.BrokerLog())
 	if err != nil {
 		return fmt.Errorf("The broker's log cannot be written (%w). Free some disk space, or check LAB_HOME.", err)
@@ -97,7 +103,7 @@ func readyEvent(record home.Broker) event.Event {
 }
 
 func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink) (broker, error) {
-	record.Engine = cmp.Or(o.Engine, record.Engine, Builtin)
+	record.Engine = cmp.Or(o.Engine, Last(h))
 	port, err := choosePort(ctx, record, o.Port)
 	if err != nil {
 		return nil, err
@@ -119,7 +125,7 @@ func start(ctx context.Context, h home.Home, record *home.Broker, o Options, rep
 	if err != nil {
 		return nil, err
 	}
-	record.Port = running.Port()
+	record.Port, record.Starting = running.Port(), false
 	return running, nil
 }
 

@@ -89,7 +89,9 @@ type Broker struct {
 	AnyPort  bool   `json:"anyPort,omitempty"` // Port was picked freely, and may be picked again
 	User     string `json:"user"`
 	Password string `json:"password"`
-	Control  int    `json:"control,omitempty"` // the owner's port for stop and status
+	Control  int    `json:"control,omitempty"`  // the owner's port for stop and status
+	PID      int    `json:"pid,omitempty"`      // the owner's
+	Starting bool   `json:"starting,omitempty"` // Port is still the last run's
 }
 
 // Endpoint is where the recorded broker listens.
