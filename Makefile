@@ -4,8 +4,9 @@ GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The one on PATH will do if it is the pinned version.
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
 SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh)
+CLIENTS := internal/e2e/testdata/clients
 
-.PHONY: build docs training dist test test-full soak bench lint
+.PHONY: build docs training dist test test-full race soak bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -28,9 +29,20 @@ TEST_FLAGS := -parallel 6 -timeout 45m
 test:
 	go test $(TEST_FLAGS) ./...
 
-# Also needs a JDK 17, Debian's python3-stomp, Chromium, unzip, Wine, MinGW, and Maven unless `lab broker install` has been run.
-test-full:
+# Also needs a JDK 17, Debian's python3-stomp and ruby-stomp, npm, Chromium, unzip, Wine, MinGW, and Maven unless `lab broker install` has been run.
+test-full: $(CLIENTS)/node_modules
 	go test $(TEST_FLAGS) -tags full ./...
+
+$(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json
+	cd $(CLIENTS) && npm ci --ignore-scripts --no-audit --no-fund
+
+# The end-to-end tests that work the broker, the session and the guide hardest. They build lab with the detector too.
+RACE_TESTS := Conformance|GoStomp|Guide|Picture|FaultAtEveryFrame|EachMode|Batch|AckTimeout|Interrupt|HeartBeats|Doubt|LifeCycle|AtOnce
+
+# Needs a C compiler.
+race:
+	go test -race ./internal/broker/... ./internal/stomp ./internal/dialect ./internal/messaging/... ./internal/ledger ./internal/guide/...
+	go test -race $(TEST_FLAGS) ./internal/e2e -run '$(RACE_TESTS)'
 
 # Kills the built-in broker under load. Vary it with `make soak ROUNDS=50 SEED=2`.
 ROUNDS := 500
@@ -48,8 +60,9 @@ lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	GOOS=windows go vet -tags full ./...
 	GOOS=darwin go vet -tags full ./...
 	shellcheck $(SHELL_SCRIPTS)
-	flake8 internal/e2e/testdata
-	npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings internal/guide/static/*.js
+	flake8 --extend-exclude node_modules internal/e2e/testdata
+	rubocop --cache false $(CLIENTS)/*.rb
+	npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings internal/guide/static/*.js $(CLIENTS)/*.js
 
 $(GOLANGCI_OWN):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

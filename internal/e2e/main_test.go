@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 
@@ -38,7 +40,12 @@ func TestMain(m *testing.M) {
 	}
 	root, _ = filepath.Abs("../..")
 	binary = filepath.Join(dir, "lab.exe")
-	if out, err := exec.Command("go", "build", "-o", binary, "acklab/cmd/lab").CombinedOutput(); err != nil {
+	// A file, since nobody reads the exit code or the stderr of a broker or a guide that a test kills.
+	raceLog := filepath.Join(dir, "race")
+	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 log_path='"+raceLog+"'"); err != nil {
+		panic(err)
+	}
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", builtWithRace()), "-o", binary, "acklab/cmd/lab").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	for _, engine := range engines {
@@ -55,7 +62,21 @@ func TestMain(m *testing.M) {
 	for _, cleanup := range cleanups.list {
 		cleanup()
 	}
+	races, _ := filepath.Glob(raceLog + ".*")
+	for _, path := range races {
+		report, _ := os.ReadFile(path)
+		fmt.Printf("FAIL: a lab process had a data race:\n%s", report)
+	}
 	_ = os.RemoveAll(dir)
+	if len(races) > 0 {
+		os.Exit(1)
+	}
+}
+
+// builtWithRace lets `go test -race` reach into the binary under test.
+func builtWithRace() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func atExit(cleanup func()) {
