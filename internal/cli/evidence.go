@@ -17,7 +17,7 @@ import (
 	"acklab/internal/order"
 )
 
-type evidenceOptions struct{ strict, draw bool }
+type evidenceOptions struct{ strict, complete, draw bool }
 
 func (a *app) evidenceCommand() *cobra.Command {
 	var o evidenceOptions
@@ -32,6 +32,7 @@ func (a *app) evidenceCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&o.strict, "strict", false, "exit 1 if an order was lost or doubled")
+	cmd.Flags().BoolVar(&o.complete, "complete", false, "as --strict, and also exit 1 if there are no orders, or any is unknown")
 	cmd.Flags().BoolVar(&o.draw, "draw", false, "draw the timeline instead of printing STEP events (the default on a terminal)")
 	return cmd
 }
@@ -44,7 +45,7 @@ func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptio
 	if err != nil {
 		return err
 	}
-	report, err := a.gatherEvidence(ctx, namespace, o.strict)
+	report, err := a.gatherEvidence(ctx, namespace, o.strict || o.complete)
 	if err != nil {
 		return err
 	}
@@ -65,9 +66,27 @@ func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptio
 	}
 	totals := evidence.Total(orders)
 	a.emit(totals.Event())
-	if o.strict && totals.In[evidence.Lost]+totals.Doubled > 0 {
+	if !o.strict && !o.complete {
+		return nil
+	}
+	if totals.In[evidence.Lost]+totals.Doubled > 0 {
 		return fmt.Errorf("%d lost and %d doubled. See how with `lab evidence ID --namespace %s`.", totals.In[evidence.Lost], totals.Doubled, namespace.Name())
 	}
+	var gap string
+	switch {
+	case len(orders) == 0:
+		gap = "there is no order to judge"
+	case totals.In[evidence.Unknown] > 0:
+		gap = fmt.Sprintf("%d order(s) are unknown, and may be lost", totals.In[evidence.Unknown])
+	case report.Damaged > 0:
+		gap = "a part of the logs cannot be read"
+	default:
+		return nil
+	}
+	if o.complete {
+		return fmt.Errorf("The evidence is not complete: %s. Check --namespace, and each order's `why`.", gap)
+	}
+	a.say("Warning: --strict proves little here: %s. Use --complete to exit 1 on that.", gap)
 	return nil
 }
 

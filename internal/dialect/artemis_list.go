@@ -112,7 +112,9 @@ func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.De
 			operation("queue."+queue, "listDeliveringMessagesAsJSON").intoEmbedded(&delivering),
 		}
 		calls[0].slow, calls[1].slow = true, true
-		if err := a.manage(ctx, calls...); err != nil {
+		// Artemis fails these when a consumer closes under them. The listing then falls short of its counts, and is taken again.
+		err := a.manage(ctx, calls...)
+		if _, answered := errors.AsType[managementError](err); err != nil && (!answered || isMissingQueue(err)) {
 			return messaging.Listing{}, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
@@ -15,13 +16,16 @@ import (
 type Holdings struct {
 	Queues map[string]messaging.Counts
 
-	places map[string][]place // by business ID
-	ids    []string           // in the order found
+	began  time.Time // what was logged later may be missing here
+	places map[key][]place
+	keys   []key           // in the order found
+	moving map[string]bool // by scenario: a listing may have missed a message
 }
 
 type place struct {
-	target order.Target
-	name   string // order-N
+	target    order.Target
+	name      string // order-N
+	messageID string
 }
 
 // Survey lists every queue of the namespace. It makes none, and disturbs nothing.
@@ -31,11 +35,12 @@ func Survey(ctx context.Context, connect messaging.Connect, namespace order.Name
 		return nil, err
 	}
 	defer admin.Close()
+	began := time.Now()
 	queues, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
 	if err != nil {
 		return nil, err
 	}
-	h := &Holdings{Queues: queues, places: map[string][]place{}}
+	h := &Holdings{Queues: queues, began: began, places: map[key][]place{}, moving: map[string]bool{}}
 	// Backwards, orders come first: a message that dies meanwhile is then seen twice rather than never.
 	for _, queue := range slices.Backward(slices.Sorted(maps.Keys(queues))) {
 		listing, err := admin.List(ctx, queue, messaging.AllHeaders)
@@ -43,18 +48,31 @@ func Survey(ctx context.Context, connect messaging.Connect, namespace order.Name
 			return nil, err
 		}
 		h.Queues[queue] = listing.Counts
-		_, target, _ := order.ParseQueue(queue)
+		lane, target, _ := order.ParseQueue(queue)
+		h.moving[lane.Scenario] = h.moving[lane.Scenario] || listing.Moving
 		for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
-			id := cmp.Or(m.Headers[order.BusinessID], event.Unknown)
-			if len(h.places[id]) == 0 {
-				h.ids = append(h.ids, id)
+			k := key{lane.Scenario, cmp.Or(m.Headers[order.BusinessID], event.Unknown)}
+			if len(h.places[k]) == 0 {
+				h.keys = append(h.keys, k)
 			}
-			h.places[id] = append(h.places[id], place{target, m.Headers[order.Name]})
+			h.places[k] = append(h.places[k], place{target, m.Headers[order.Name], m.ID})
 		}
 	}
 	return h, nil
 }
 
-func (h *Holdings) has(businessID string, target order.Target) bool {
-	return slices.ContainsFunc(h.places[businessID], func(p place) bool { return p.target == target })
+// stillOn gives one of the order's messages for each queue that has any, but for those that have left since the survey began.
+func (h *Holdings) stillOn(k key, fates []*fate) map[order.Target]place {
+	on := map[order.Target]place{}
+	for _, p := range h.places[k] {
+		if !slices.ContainsFunc(fates, func(f *fate) bool { return f.messageID == p.messageID && f.left.After(h.began) }) {
+			on[p.target] = p
+		}
+	}
+	return on
+}
+
+// missed reports whether a message joined the orders queue too late for the survey, and is not known to have moved on.
+func (h *Holdings) missed(f *fate) bool {
+	return f.send != nil && f.send.Time.After(h.began) && f.unaccounted() && !f.dead
 }

@@ -24,11 +24,12 @@ const (
 	Unknown  State = "unknown"
 )
 
-// Order is one business ID's story.
+// Order is one business ID's story, in one scenario.
 type Order struct {
 	BusinessID, Name string
+	Scenario         string
 	State            State
-	Why              string // for Lost and Unknown
+	Why              string // what State alone does not tell
 	Sent             bool   // a send of it was confirmed
 	Deliveries       int    // to workers
 	Work             int    // times that its work took effect
@@ -58,24 +59,25 @@ func (l *Logs) Judge(holdings *Holdings) (Report, error) {
 		return Report{}, err
 	}
 	report, effects := Report{Damaged: l.damaged}, ledger.ByBusinessID(entries)
-	for id := range l.steps {
-		report.Orders = append(report.Orders, l.judge(id, holdings, effects[id]))
+	for k := range l.steps {
+		report.Orders = append(report.Orders, l.judge(k, holdings, effects))
 	}
 	slices.SortFunc(report.Orders, func(a, b Order) int {
-		return cmp.Or(a.Steps[0].Time.Compare(b.Steps[0].Time), len(a.BusinessID)-len(b.BusinessID), cmp.Compare(a.BusinessID, b.BusinessID))
+		return cmp.Or(a.Steps[0].Time.Compare(b.Steps[0].Time), len(a.BusinessID)-len(b.BusinessID),
+			cmp.Compare(a.BusinessID, b.BusinessID), cmp.Compare(a.Scenario, b.Scenario))
 	})
 	if holdings != nil {
-		for _, id := range holdings.ids {
-			if !l.Knows(id) {
-				report.Orders = append(report.Orders, l.judge(id, holdings, effects[id]))
+		for _, k := range holdings.keys {
+			if !l.KnowsIn(k.scenario, k.businessID) {
+				report.Orders = append(report.Orders, l.judge(k, holdings, effects))
 			}
 		}
 	}
 	return report, nil
 }
 
-func (l *Logs) judge(id string, holdings *Holdings, ledgerEffects int) Order {
-	o := Order{BusinessID: id, Name: event.Unknown, Steps: l.timeline(id)}
+func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Order {
+	o := Order{BusinessID: k.businessID, Scenario: k.scenario, Name: event.Unknown, Steps: l.timeline(k)}
 	reported := false
 	for _, step := range o.Steps {
 		o.Name = cmp.Or(step.Get(order.Name), o.Name)
@@ -87,25 +89,38 @@ func (l *Logs) judge(id string, holdings *Holdings, ledgerEffects int) Order {
 			o.Work++
 		}
 	}
-	o.Work = max(o.Work, ledgerEffects) // A worker can be killed between its ledger and its log.
-	cause, accounted := l.account(o.Steps)
-	if holdings != nil {
-		if places := holdings.places[id]; len(o.Steps) == 0 {
-			o.Name = cmp.Or(places[0].name, o.Name)
-		}
-		reported = reported || holdings.has(id, order.Errors)
+	if k.scenario == order.OnceOnly { // A worker can be killed between its ledger and its log.
+		o.Work = max(o.Work, ledgerEffects[k.businessID])
 	}
+	fates := l.fates(o.Steps)
+	accounted := !slices.ContainsFunc(fates, (*fate).unaccounted)
+	var on map[order.Target]place
+	if holdings != nil {
+		if len(o.Steps) == 0 {
+			o.Name = cmp.Or(holdings.places[k][0].name, o.Name)
+		}
+		on = holdings.stillOn(k, fates)
+	}
+	has := func(target order.Target) bool { _, found := on[target]; return found }
+	reported = reported || has(order.Errors)
+	expired := slices.IndexFunc(fates, func(f *fate) bool { return f.expired })
 	switch {
 	case o.anonymous():
 		o.State, o.Why = Unknown, "messages with no business ID cannot be told apart"
 	case holdings == nil && (!accounted || (o.Work == 0 && !reported)):
 		o.State, o.Why = Unknown, "the broker could not be asked"
-	case holdings != nil && holdings.has(id, order.Orders):
-		o.State = Pending
-	case holdings != nil && holdings.has(id, order.DLQ):
-		o.State = Dead
-	case holdings != nil && holdings.has(id, order.Expiry):
-		o.State = Expired
+	case has(order.Orders):
+		o.State, o.Why = Pending, o.despiteWork(fates, on[order.Orders].messageID, "is on the orders queue")
+	case holdings != nil && slices.ContainsFunc(fates, holdings.missed):
+		o.State, o.Why = Pending, "it was sent while the queues were being listed"
+	case has(order.DLQ):
+		o.State, o.Why = Dead, o.despiteWork(fates, on[order.DLQ].messageID, "is in the DLQ")
+	case has(order.Expiry):
+		o.State, o.Why = Expired, o.despiteWork(fates, on[order.Expiry].messageID, "expired")
+	case !accounted && holdings.moving[k.scenario]:
+		o.State, o.Why = Unknown, "its queue kept changing while it was listed, so it may still be there"
+	case expired >= 0:
+		o.State, o.Why = Expired, cmp.Or(o.despiteWork(fates, fates[expired].messageID, "expired"), fates[expired].how)
 	case o.Work > 0:
 		o.State = Done
 	case reported:
@@ -117,30 +132,21 @@ func (l *Logs) judge(id string, holdings *Holdings, ledgerEffects int) Order {
 	case !accounted || l.damaged > 0:
 		o.State, o.Why = Unknown, "it has left the broker, and these logs do not say how"
 	default:
-		o.State, o.Why = Lost, cause
+		o.State, o.Why = Lost, lastLoss(fates)
 	}
 	return o
 }
 
-// account says whether the logs show how each of an order's messages left the broker, and the last such cause.
-// Nothing is called lost without one: a worker on another machine may have taken it.
-func (l *Logs) account(steps []Step) (cause string, accounted bool) {
-	left := map[string]bool{}
-	for _, step := range steps {
-		how := ""
-		switch {
-		case step.Name == "COMMIT" || step.Name == "ACK":
-			how = "it was confirmed with no work done"
-		case step.Name == "DEAD_LETTER" && step.Get("to") == "discard":
-			how = "it was discarded after its last attempt"
-		case step.Get("persistent") == "false" && step.run.ownBroker && l.lastStart.After(step.Time):
-			how = "it was not persistent, and the broker restarted"
-		}
-		if step.MessageID != "" && step.Name != "REPORT" {
-			cause, left[step.MessageID] = cmp.Or(how, cause), left[step.MessageID] || how != ""
-		}
+// despiteWork explains an order that was worked, and yet has a message that did not end there.
+func (o Order) despiteWork(fates []*fate, messageID, where string) string {
+	switch {
+	case o.Work == 0:
+		return ""
+	case slices.ContainsFunc(fates, func(f *fate) bool { return f.worked && f.messageID != messageID }):
+		return "its work was done, and a copy " + where
+	default:
+		return "its work was done, and its message " + where
 	}
-	return cause, !slices.Contains(slices.Collect(maps.Values(left)), false)
 }
 
 // mayStillWork reports whether a worker that received the order has yet to say what it did with it.
@@ -164,10 +170,10 @@ func (o Order) Event() event.Event {
 	if o.Why != "" {
 		e = e.With("why", o.Why)
 	}
-	return e
+	return e.With("scenario", o.Scenario)
 }
 
-// Totals count business IDs.
+// Totals count orders.
 type Totals struct {
 	Sent, Doubled int
 	In            map[State]int

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,19 +18,24 @@ import (
 // Step is one event in an order's life.
 type Step struct {
 	event.Event
-	Command   string // produce, consume or replay; "" for the broker's own
-	MessageID string // the send that it concerns; "" when the log does not say
+	Command   string    // produce, consume or replay; "" for the broker's own
+	MessageID string    // the send that it concerns; "" when the log does not say
+	Delivery  *Delivery // shared by a RECEIVE and what came of it; nil for other steps
 
 	run *run
 }
+
+// key names an order. Scenarios share no queue, so one business ID in two of them is two orders.
+type key struct{ scenario, businessID string }
 
 // run is one command's log, as far as it has been read.
 type run struct {
 	offset    int64
 	command   string
+	scenario  string
 	ownBroker bool
 	ended     bool
-	held      map[string][]string // by business ID: the message IDs in hand, oldest first
+	hands     map[string]*hand // by business ID
 }
 
 // Logs are what a namespace's commands, and this home's broker, have logged.
@@ -39,9 +45,10 @@ type Logs struct {
 	Progress  func() // optional; called for each event read
 
 	runs         map[string]*run
-	steps        map[string][]Step // by business ID
+	steps        map[key][]Step
 	deadLetters  map[string][]Step // by JMSMessageID
-	lastStart    time.Time         // of this home's broker
+	outages      []outage          // of this home's broker
+	stopped      time.Time         // when it logged its end, unless it has started since
 	brokerOffset int64
 	damaged      int
 }
@@ -59,16 +66,17 @@ func (l *Logs) Refresh() error {
 	if l.runs == nil || l.lostAny(files) {
 		*l = Logs{
 			Home: l.Home, Namespace: l.Namespace, Progress: l.Progress,
-			runs: map[string]*run{}, steps: map[string][]Step{}, deadLetters: map[string][]Step{},
+			runs: map[string]*run{}, steps: map[key][]Step{}, deadLetters: map[string][]Step{},
 		}
 	}
 	for _, file := range files {
 		r := l.runs[file.Name()]
 		if r == nil {
-			r = &run{held: map[string][]string{}}
+			r = &run{hands: map[string]*hand{}}
 			l.runs[file.Name()] = r
 		}
 		if r.ended {
+			r.hands = nil
 			continue
 		}
 		var damaged int
@@ -100,7 +108,7 @@ func (l *Logs) add(r *run, e event.Event) {
 		l.Progress()
 	}
 	if e.Name == event.LogStart {
-		r.command, r.ownBroker = e.Get("command"), e.Get("ownBroker") == "true"
+		r.command, r.scenario, r.ownBroker = e.Get("command"), e.Get("scenario"), e.Get("ownBroker") == "true"
 	}
 	r.ended = r.ended || e.Name == end || strings.HasPrefix(e.Name, "CRASH")
 	id, concernsOrder := e.Lookup(order.BusinessID)
@@ -108,35 +116,44 @@ func (l *Logs) add(r *run, e event.Event) {
 		return
 	}
 	step := Step{Event: e, Command: r.command, MessageID: e.Get("JMSMessageID"), run: r}
-	held := r.held[id]
-	switch e.Name {
-	case "RECEIVE":
-		r.held[id] = append(slices.DeleteFunc(held, func(m string) bool { return m == step.MessageID }), step.MessageID)
-	case "COMMIT", "ACK", "ROLLBACK", "ACK_TIMEOUT":
-		if len(held) > 0 {
-			step.MessageID, r.held[id] = held[0], held[1:]
+	if e.Name != "SEND" && e.Name != "REPLAY" {
+		if r.hands[id] == nil {
+			r.hands[id] = &hand{}
+		}
+		if step.Delivery = r.hands[id].follow(step); step.Delivery != nil {
+			step.MessageID = cmp.Or(step.MessageID, step.Delivery.messageID)
 		}
 	}
-	l.steps[id] = append(l.steps[id], step)
+	k := key{r.scenario, id}
+	l.steps[k] = append(l.steps[k], step)
 }
 
 func (l *Logs) addFromBroker(e event.Event) {
 	switch lane, _, _ := order.ParseQueue(e.Get("queue")); {
 	case e.Name == "BROKER_READY":
-		l.lastStart = e.Time
+		l.outages, l.stopped = append(l.outages, outage{l.stopped, e.Time}), time.Time{}
+	case e.Name == "BROKER_STOPPED" || e.Name == "BROKER_CRASHED":
+		l.stopped = e.Time
 	case e.Name == "DEAD_LETTER" && lane.Namespace == l.Namespace:
 		id := e.Get("JMSMessageID")
 		l.deadLetters[id] = append(l.deadLetters[id], Step{Event: e, MessageID: id})
 	}
 }
 
-// Knows reports whether any command has logged the business ID.
-func (l *Logs) Knows(businessID string) bool { return len(l.steps[businessID]) > 0 }
+// Knows reports whether any command, in any scenario, has logged the business ID.
+func (l *Logs) Knows(businessID string) bool {
+	return slices.ContainsFunc(order.Scenarios(), func(scenario string) bool { return l.KnowsIn(scenario, businessID) })
+}
+
+// KnowsIn reports whether any command of the scenario has logged the business ID.
+func (l *Logs) KnowsIn(scenario, businessID string) bool {
+	return len(l.steps[key{scenario, businessID}]) > 0
+}
 
 // timeline is everything logged about an order, in the order in which it happened.
-func (l *Logs) timeline(businessID string) []Step {
-	steps, seen := slices.Clone(l.steps[businessID]), map[string]bool{}
-	for _, step := range l.steps[businessID] {
+func (l *Logs) timeline(k key) []Step {
+	steps, seen := slices.Clone(l.steps[k]), map[string]bool{}
+	for _, step := range l.steps[k] {
 		// By message ID, so that the dead letters of a namespace that was cleared stay out.
 		if !seen[step.MessageID] {
 			seen[step.MessageID], steps = true, append(steps, l.deadLetters[step.MessageID]...)
@@ -161,7 +178,7 @@ func causes(later, earlier Step) bool {
 	case "SEND", "REPLAY":
 		return earlier.Command == Consume && (earlier.MessageID == later.MessageID || earlier.MessageID == "")
 	case "ROLLBACK", "ACK_TIMEOUT":
-		return earlier.Name == "DEAD_LETTER" && later.Command == Consume
+		return earlier.Name == "DEAD_LETTER" && later.Command == Consume && earlier.MessageID == later.MessageID
 	default:
 		return false
 	}

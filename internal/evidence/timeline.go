@@ -41,7 +41,8 @@ func (o Order) Draw() string {
 		if gap := o.gapBefore(i); gap >= noticeableGap {
 			line("", "┊", Span(gap)+" later")
 		}
-		if id := step.Get("JMSMessageID"); id != "" && id != current {
+		// A replay's COMMIT reads best beside the send that it publishes.
+		if id := step.MessageID; id != "" && id != current && (step.Command != Replay || step.Name != "COMMIT") {
 			if current = id; numbers[id] == 0 {
 				numbers[id] = len(numbers) + 1
 			}
@@ -102,7 +103,7 @@ func (o Order) Verdict() string {
 	switch {
 	case o.Doubled():
 		return fmt.Sprintf("%s; DOUBLED, its work took effect %d times", verdict, o.Work)
-	case o.Work == 1:
+	case o.Work == 1 && o.Why == "":
 		return verdict + "; its work took effect once"
 	default:
 		return verdict
