@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"html"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	devtools "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
+	"github.com/yuin/goldmark"
 
 	"acklab/internal/exit"
 )
@@ -71,9 +73,43 @@ func (b browser) reads(selector, phrase string) browser {
 	return b.sees(fmt.Sprintf("text(%q).includes(%q)", selector, phrase))
 }
 
+const warnsOnLeaving = `!dispatchEvent(new Event("beforeunload", {cancelable: true}))`
+
+func (b browser) evaluate(script string) browser {
+	b.Helper()
+	_, err := chromedp.Run(b.tab, chromedp.Evaluate[bool]("{"+script+"}; true"))
+	must(b.T, err)
+	return b
+}
+
+// reload goes past the page's warning, as a student can.
+func (b browser) reload() browser {
+	b.evaluate(`Event.prototype.preventDefault = () => {}`)
+	address, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("location.href"))
+	must(b.T, err)
+	return b.do(chromedp.Navigate(address))
+}
+
+// download clicks the button, does the steps while it works, and returns the file.
+func (b browser) download(station string, meanwhile ...func()) string {
+	dir := b.TempDir()
+	_, err := chromedp.CallBrowser(b.tab, devtools.SetDownloadBehavior, devtools.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir})
+	must(b.T, err)
+	b.do(chromedp.Click("#download"))
+	for _, step := range meanwhile {
+		step()
+	}
+	var notes []byte
+	b.eventually("the notes", func() bool {
+		notes, _ = os.ReadFile(filepath.Join(dir, station+"-notes.md"))
+		return len(notes) > 0
+	})
+	return string(notes)
+}
+
 func TestAStationPageInABrowser(t *testing.T) {
 	t.Parallel()
-	l, profile, downloads := onShared(t, "builtin"), profileDir(t), t.TempDir()
+	l, profile := onShared(t, "builtin"), profileDir(t)
 	url := l.guide()
 	l.ok("s05 produce --id ack-demo --namespace pilot-ack")
 	b := l.browse(profile).do(chromedp.Navigate(url+"setup.html")).reads(".command", "./scripts/lab version")
@@ -88,13 +124,16 @@ func TestAStationPageInABrowser(t *testing.T) {
 	b.do(chromedp.Click(".check")).reads(".feedback", "✗ Not quite. Delivery only lends")
 	b.do(chromedp.Click(".question .choice:nth-of-type(2)"), chromedp.Click(".check")).reads(".feedback", "✓ Right.")
 
-	_, err := chromedp.CallBrowser(b.tab, devtools.SetDownloadBehavior, devtools.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
-	must(t, err)
-	b.do(chromedp.SendKeys("#predict textarea", "It comes back."), chromedp.Click("#checklist input"), chromedp.Click("#download"))
-	l.eventually("the notes with the evidence", func() bool {
-		notes, _ := os.ReadFile(filepath.Join(downloads, "dead-letters-notes.md"))
-		return strings.Contains(string(notes), "It comes back.") && strings.Contains(string(notes), "business ID ack-demo")
-	})
+	b.do(chromedp.SendKeys("#predict textarea", "It comes back."), chromedp.Click("#checklist input"))
+	b.reload().sees(`$("textarea").value === "It comes back." && $("#checklist input").checked && $$(".question input")[1].checked && ` + warnsOnLeaving)
+	l.finds(b.download("dead-letters"), "It comes back.", "business ID ack-demo", "- [x] ", "- [ ] ", "Chosen: ")
+	b.reads("#download-status", "There is no evidence from").sees(warnsOnLeaving)
+	b.do(chromedp.Click("#have-file")).sees("!" + warnsOnLeaving)
+	b.do(chromedp.Click("#checklist input")).sees(warnsOnLeaving)
+
+	newTab, closeTab := chromedp.NewContext(b.tab)
+	browser{lab: l, tab: newTab}.do(chromedp.Navigate(url+"setup.html")).reads(".command", `.\scripts\lab.cmd version`)
+	closeTab()
 	b.quit()
 
 	l.browse(profile).do(chromedp.Navigate(url+"dead-letters.html")).reads(".command", "./scripts/lab s05").
@@ -120,4 +159,50 @@ func TestTheLiveViewFollowsTheTerminals(t *testing.T) {
 	l.run("s05 produce --namespace markup --id", markup).is(exit.OK)
 	b.reads(".lane .id", markup).sees(`!$("#picture img") && window.ran === undefined`)
 	b.do(chromedp.SendKeys("#find", "no such order")).sees(`$$(".lane").length === 0`)
+}
+
+func TestAnswersRenderAsTheyWereTyped(t *testing.T) {
+	t.Parallel()
+	l, site := inNewHome(t, ""), t.TempDir()
+	l.run("guide --export", site).is(exit.OK)
+	const answer = "JMSMessageID=<same> *twice*\n```go\n# open"
+	b := l.browse(profileDir(t)).do(chromedp.Navigate("file://" + site + "/dead-letters.html"))
+	b.evaluate(fmt.Sprintf(`document.querySelector("textarea").value = %q`, answer))
+	var rendered strings.Builder
+	must(t, goldmark.Convert([]byte(b.download("dead-letters")), &rendered))
+	l.finds(rendered.String(), html.EscapeString(answer), "<h2>Evidence</h2>", "holds no evidence", "lab evidence --namespace pilot-retry")
+	b.reads("#download-status", "holds no evidence")
+}
+
+func TestTypingDuringASlowDownloadIsInTheFile(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	b := l.browse(profileDir(t)).do(chromedp.Navigate(l.guide() + "dead-letters.html"))
+	b.evaluate(`const real = fetch; window.fetch = (url) => new Promise((resolve) => { window.answer = () => resolve(real(url)) })`)
+	l.finds(b.download("dead-letters", func() {
+		b.reads("#download-status", "Reading").do(chromedp.SendKeys("#predict textarea", "An afterthought.")).evaluate("answer()")
+	}), "An afterthought.")
+}
+
+func TestTheLiveViewKeepsStillAndAdmitsItsAge(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	l.ok("s05 produce --count 30 --id a --namespace busy")
+	l.ok("s05 produce --namespace later")
+	guide := l.start("guide --port 0 --no-open").await("GUIDE_READY")
+	b := l.browse(profileDir(t)).do(chromedp.Navigate(guide.SoFar().Events[0].Get("url")+"live.html")).reads(".score", "later")
+	b.do(chromedp.SendKeys("#namespace", "b")).reads(".score", "busy").reload().reads(".score", "busy")
+
+	b.evaluate(`window.mark = document.querySelectorAll(".lane .id")[19]; mark.scrollIntoView(); scrollBy(0, -60);
+		getSelection().selectAllChildren(mark); window.was = mark.getBoundingClientRect().top`)
+	l.ok("s05 consume --count 25 --namespace busy")
+	l.run("s05 consume --ack auto --crash=before-work --namespace busy").is(exit.Crash)
+	b.sees(`$(".lane").matches(".lost") && $$(".lane.done").length === 25`)
+	b.sees(`String(getSelection()) === "a-20" && Math.abs(mark.getBoundingClientRect().top - was) < 40`)
+
+	const warned = `$("#offline").checkVisibility() && $("#offline").getBoundingClientRect().top >= 0 && getComputedStyle($("#picture")).opacity < 1`
+	b.evaluate(`window.real = fetch; window.fetch = (_, options) => new Promise((_, reject) => options?.signal.addEventListener("abort", reject))`)
+	b.sees(warned).evaluate(`window.fetch = real`).sees(`$("#offline").hidden`)
+	guide.Kill()
+	b.sees(warned)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -27,11 +28,15 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	l.ok("s06 consume --drain")
 	l.ok("s06 replay")
 	l.ok("s06 consume")
+	l.ok("s05 produce --namespace " + strings.Repeat("w", 64))
+	l.ok("s05 produce --id gone")
+	l.run("s05 consume --ack auto --crash=before-work").is(exit.Crash)
 	url, b := l.guide(), l.browse(profileDir(t))
 	for _, page := range append(worksheets.Order(), "index", "live") {
 		b.do(chromedp.Navigate(url + page + ".html")).sees(`!$("#picture") || $(".lane")`)
-		for _, width := range []int64{640, 1366} {
+		for _, width := range []int64{320, 640, 1366} {
 			b.do(chromedp.EmulateViewport(width, 768)).sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
+			b.sees(`$$(".flow text").every((label) => !label.getBoundingClientRect().height || label.getBoundingClientRect().height >= 12)`)
 			if *screenshots != "" {
 				b.photograph(fmt.Sprint(page, "-", width))
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"acklab/internal/event"
 	"acklab/internal/evidence"
@@ -13,17 +14,20 @@ import (
 // lane is one business ID's timeline: a track for each of its JMSMessageIDs.
 type lane struct {
 	evidence.Order
+	Key    string // changes only when the lane must move
 	Tracks []*track
 }
 
 type track struct {
 	MessageID string
 	Stops     []*stop
+
+	latest time.Time // of its steps so far
 }
 
 // stop is a send, a whole attempt, or a move by the broker.
 type stop struct {
-	Gap   string // since the stop before
+	Gap   string // since its message's step before
 	Kind  string // picks its colour
 	Title string
 	Notes []string
@@ -40,28 +44,25 @@ var outcomes = map[string]struct{ kind, note string }{
 const mostStops = 12
 
 func laneOf(o evidence.Order) lane {
-	l := lane{Order: o}
+	l := lane{Order: o, Key: fmt.Sprintf("%d %s %q", rank(o), o.Scenario, o.BusinessID)}
 	l.BusinessID, l.Name = event.Printable(o.BusinessID), event.Printable(o.Name)
-	var attempt *stop
-	for i, step := range o.Steps {
-		if outcome, ok := outcomes[step.Name]; ok && attempt != nil {
-			if step.Get("effect") == "duplicate" {
-				outcome.note = "○ duplicate"
-			}
-			if attempt.Notes = append(attempt.Notes, outcome.note); outcome.kind != "" {
-				attempt.Kind = outcome.kind
+	attempts := map[*evidence.Delivery]*stop{}
+	for _, step := range o.Steps {
+		if attempt := attempts[step.Delivery]; attempt != nil {
+			attempt.add(step, o.State)
+			if step.Name != "REPORT" { // Its message is the notice.
+				l.track(step.MessageID).latest = step.Time
 			}
 			continue
 		}
-		next := stopFor(step)
+		next, on := stopFor(step), l.track(step.MessageID)
 		if step.Name == "RECEIVE" {
-			attempt = next
+			attempts[step.Delivery] = next
 		}
-		on := l.track(event.Printable(step.MessageID))
 		if len(on.Stops) > 0 && step.Name != "DEAD_LETTER" {
-			next.Gap = evidence.Span(step.Time.Sub(o.Steps[i-1].Time))
+			next.Gap = evidence.Span(step.Time.Sub(on.latest))
 		}
-		on.Stops = append(on.Stops, next)
+		on.Stops, on.latest = append(on.Stops, next), step.Time
 	}
 	for _, t := range l.Tracks {
 		if extra := len(t.Stops) - mostStops; extra > 1 {
@@ -71,7 +72,28 @@ func laneOf(o evidence.Order) lane {
 	return l
 }
 
+// add notes on an attempt what came of it.
+func (s *stop) add(step evidence.Step, state evidence.State) {
+	outcome, shown := outcomes[step.Name]
+	if !shown {
+		return
+	}
+	idle := step.Command == evidence.Consume && !step.Delivery.Worked && !step.Delivery.Reported
+	switch {
+	case step.Get("effect") == "duplicate":
+		outcome.note = "○ duplicate"
+	case outcome.kind == "good" && idle && state == evidence.Lost:
+		outcome.kind, outcome.note = "bad", "✗ "+strings.ToLower(step.Name)+", no work"
+	case outcome.kind == "good" && idle:
+		outcome.kind, outcome.note = "", "○ "+strings.ToLower(step.Name)+", no work"
+	}
+	if s.Notes = append(s.Notes, outcome.note); outcome.kind != "" && s.Kind != "bad" {
+		s.Kind = outcome.kind
+	}
+}
+
 func (l *lane) track(messageID string) *track {
+	messageID = event.Printable(messageID)
 	i := slices.IndexFunc(l.Tracks, func(t *track) bool { return t.MessageID == messageID })
 	if i < 0 {
 		i, l.Tracks = len(l.Tracks), append(l.Tracks, &track{MessageID: messageID})

@@ -2,10 +2,11 @@ package guide
 
 import (
 	"cmp"
-	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"acklab/internal/evidence"
 	"acklab/internal/order"
@@ -18,70 +19,126 @@ type picture struct {
 	Namespace  string
 	Namespaces []string
 	Trouble    string
+	Stale      bool
+	Find       string
 	Flow       flow
 	Totals     []total
 	Lanes      []lane
 	Matching   int // orders that could have had a lane
 }
 
-// flow holds the diagram's counts. Those of the broker are "?" when it cannot be asked.
+// flow holds the diagram's counts. Each is "?" when its source cannot be asked.
 type flow struct {
-	Waiting, InHand, Retrying, Dead string
-	Done, Replayed                  int
+	Waiting, InHand, Retrying, Dead, Done, Replayed string
 }
 
 type total struct {
-	Name  string
-	Count int
+	Name, Count string
 }
 
-// draw looks at the named namespace, or the one used last. find narrows the lanes to an ID, a name or a state.
-func (w *watcher) draw(ctx context.Context, name, find string) picture {
-	p := picture{Namespaces: w.recent()}
+// draw looks at the named namespace, or the one used last. find narrows the lanes.
+func (w *watcher) draw(name, find string) picture {
+	p := picture{Namespaces: w.recent(), Find: strings.TrimSpace(find)}
 	namespace, err := order.NewNamespace(w.Prefix, cmp.Or(name, append(p.Namespaces, "default")[0]))
 	if err != nil {
 		p.Trouble = "That is not a namespace. Choose one from the list."
 		return p
 	}
-	seen := w.look(ctx, namespace)
+	seen, overdue := w.latest(namespace)
+	switch age := time.Since(seen.at); {
+	case seen.at.IsZero():
+		p.Trouble = "No picture yet: the broker does not answer, or has many orders to list."
+		return p
+	case overdue && seen.holdings != nil:
+		p.Stale, p.Trouble = true, "This picture is old: the broker does not answer, or has many orders to list."
+	case overdue:
+		p.Stale, p.Trouble = true, seen.trouble
+	case age > 2*promptAnswer:
+		p.Trouble = cmp.Or(seen.trouble, fmt.Sprintf("With %d orders, this picture is redrawn only every few seconds.", len(seen.Orders)))
+	default:
+		p.Trouble = seen.trouble
+	}
 	totals := evidence.Total(seen.Orders)
-	p.Namespace, p.Trouble, p.Flow = namespace.Name(), seen.trouble, flowOf(seen, totals)
-	p.Totals = []total{{"sent", totals.Sent}, {"lost", totals.In[evidence.Lost]}, {"doubled", totals.Doubled}}
-	for _, state := range []evidence.State{evidence.Expired, evidence.Reported, evidence.Unknown} {
-		if totals.In[state] > 0 {
-			p.Totals = append(p.Totals, total{string(state), totals.In[state]})
-		}
-	}
-	find = strings.TrimSpace(find)
-	orders := slices.DeleteFunc(slices.Clone(seen.Orders), func(o evidence.Order) bool {
-		return !strings.Contains(o.BusinessID, find) && o.Name != find && string(o.State) != find && (find != "doubled" || !o.Doubled())
-	})
-	if p.Matching = len(orders); len(orders) > mostLanes {
-		slices.SortStableFunc(orders, moreTelling)
-	}
-	for _, o := range orders[:min(len(orders), mostLanes)] {
+	p.Namespace, p.Flow, p.Totals = namespace.Name(), flowOf(seen, totals), totalsOf(seen, totals)
+	orders := slices.DeleteFunc(slices.Clone(seen.Orders), func(o evidence.Order) bool { return !matches(o, strings.ToLower(p.Find)) })
+	p.Matching = len(orders)
+	for _, o := range mostTelling(orders) {
 		p.Lanes = append(p.Lanes, laneOf(o))
 	}
 	return p
 }
 
-// moreTelling puts first the orders that went wrong, then those that moved last.
-func moreTelling(a, b evidence.Order) int {
-	rank := func(o evidence.Order) int {
-		return slices.Index([]bool{o.State == evidence.Lost || o.Doubled(), o.State == evidence.Dead, o.Deliveries > 1, len(o.Steps) > 0, true}, true)
+// shortestIDPart keeps a word or a number from matching random message IDs.
+const shortestIDPart = 6
+
+// matches looks for lower-case text in all that a lane's heading and tracks are labelled with.
+func matches(o evidence.Order, find string) bool {
+	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), find) }
+	return holds(o.BusinessID) || strings.EqualFold(o.Name, find) || find == o.Scenario || find == string(o.State) ||
+		(find == "doubled" && o.Doubled()) || (find == "dlq" && o.State == evidence.Dead) ||
+		(len(find) >= shortestIDPart && slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return holds(step.MessageID) }))
+}
+
+// rank is lower the worse an order has fared.
+func rank(o evidence.Order) int {
+	switch {
+	case o.State == evidence.Lost || o.Doubled():
+		return 0
+	case o.State == evidence.Dead || o.State == evidence.Expired:
+		return 1
+	default:
+		return 2
 	}
-	if order := rank(a) - rank(b); order != 0 || len(a.Steps) == 0 || len(b.Steps) == 0 {
-		return order
+}
+
+// mostTelling picks the orders that went wrong, then the newest. Within a rank they stay as sent, so that lanes keep still.
+func mostTelling(orders []evidence.Order) []evidence.Order {
+	var byRank [3][]evidence.Order
+	for _, o := range orders {
+		byRank[rank(o)] = append(byRank[rank(o)], o)
 	}
-	return b.Steps[len(b.Steps)-1].Time.Compare(a.Steps[len(a.Steps)-1].Time)
+	var shown []evidence.Order
+	for _, peers := range byRank {
+		room := mostLanes - len(shown)
+		shown = append(shown, peers[max(0, len(peers)-room):]...)
+	}
+	return shown
+}
+
+func countIf(known bool, count int) string {
+	if !known {
+		return "?"
+	}
+	return strconv.Itoa(count)
+}
+
+func totalsOf(seen sight, totals evidence.Totals) []total {
+	canTellLost := !seen.unread && seen.holdings != nil && seen.Damaged == 0
+	list := []total{
+		{"sent", countIf(!seen.unread, totals.Sent)},
+		{"lost", countIf(canTellLost, totals.In[evidence.Lost])},
+		{"doubled", countIf(!seen.unread, totals.Doubled)},
+	}
+	for _, state := range []evidence.State{evidence.Expired, evidence.Reported, evidence.Unknown} {
+		if totals.In[state] > 0 {
+			list = append(list, total{string(state), strconv.Itoa(totals.In[state])})
+		}
+	}
+	return list
 }
 
 func flowOf(seen sight, totals evidence.Totals) flow {
-	f := flow{Waiting: "?", InHand: "?", Retrying: "?", Dead: "?", Done: totals.In[evidence.Done]}
+	replays := 0
 	for _, o := range seen.Orders {
-		if slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Name == "REPLAY" }) {
-			f.Replayed++
+		for _, step := range o.Steps {
+			if step.Name == "REPLAY" {
+				replays++
+			}
 		}
+	}
+	f := flow{
+		Waiting: "?", InHand: "?", Retrying: "?", Dead: "?",
+		Done: countIf(!seen.unread, totals.In[evidence.Done]), Replayed: countIf(!seen.unread, replays),
 	}
 	if seen.holdings == nil {
 		return f

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"html/template"
+	"io"
 	"net"
 	"net/http"
 	"strings"
 	"time"
 
-	"acklab/internal/evidence"
 	"acklab/internal/order"
 	"acklab/internal/worksheet"
 )
@@ -27,7 +26,7 @@ type server struct {
 
 // Serve answers on the listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, source Source) (err error) {
-	s := &server{watcher: &watcher{Source: source}}
+	s := &server{watcher: &watcher{Source: source, lifetime: ctx, watches: map[order.Namespace]*watch{}}}
 	if s.templates, err = parseTemplates(); err != nil {
 		return err
 	}
@@ -78,7 +77,7 @@ func (s *server) file(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) picture(w http.ResponseWriter, r *http.Request) {
 	var out bytes.Buffer
-	if err := s.templates.ExecuteTemplate(&out, "picture.html", s.draw(r.Context(), r.FormValue("namespace"), r.FormValue("find"))); err != nil {
+	if err := s.templates.ExecuteTemplate(&out, "picture.html", s.draw(r.FormValue("namespace"), r.FormValue("find"))); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -94,18 +93,5 @@ func (s *server) stationEvidence(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	for _, name := range sheet.Namespaces() {
-		namespace, _ := order.NewNamespace(s.Prefix, name)
-		seen := s.look(r.Context(), namespace)
-		if len(seen.Orders) == 0 {
-			continue
-		}
-		text := ""
-		for _, o := range seen.Orders[:min(len(seen.Orders), mostLanes)] {
-			text += o.Draw() + "\n"
-		}
-		text += evidence.Total(seen.Orders).Event().String()
-		// Indented rather than fenced, so that no business ID can end the block.
-		_, _ = fmt.Fprintf(w, "### %s\n\n    %s\n\n", name, strings.ReplaceAll(text, "\n", "\n    "))
-	}
+	_, _ = io.WriteString(w, s.handIn(r.Context(), sheet.Namespaces()))
 }

@@ -3,6 +3,7 @@ package guide
 import (
 	"html/template"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -18,6 +19,7 @@ type section struct {
 	Ticks         []string
 	Hints         []section
 	Questions     []worksheet.Question
+	Download      bool // the last section that a student fills in
 }
 
 // piece is a step's heading, some prose, or a terminal with its commands.
@@ -58,6 +60,12 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 			s.Pieces = piecesOf(source.Parts, live)
 		}
 		sections = append(sections, s)
+	}
+	for i, s := range slices.Backward(sections) {
+		if len(s.Prompts)+len(s.Ticks)+len(s.Questions) > 0 {
+			sections[i].Download = true
+			break
+		}
 	}
 	return sections
 }

@@ -1,4 +1,4 @@
-// acklab guide: the platform switch, copy buttons, hints, questions and the notes download.
+// acklab guide: the platform switch, copy buttons, hints and questions.
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const platform = document.getElementById("platform");
 
@@ -13,8 +13,14 @@ function showPlatform() {
 function setUpPlatform() {
   platform.selectedIndex = navigator.userAgent.includes("Windows") ? 1 : 0;
   try {
-    platform.value = sessionStorage.getItem("platform") ?? platform.value;
-    platform.addEventListener("change", () => sessionStorage.setItem("platform", platform.value));
+    // Tabs share a cookie, and it ends with the browser's session. Pages opened as files have none.
+    const chosen = document.cookie.match(/\backlab-platform=([01])/)?.[1] ?? sessionStorage.getItem("platform");
+    platform.selectedIndex = chosen ?? platform.selectedIndex;
+    platform.addEventListener("change", () => {
+      // biome-ignore lint/suspicious/noDocumentCookie: an export served over plain HTTP has no cookieStore.
+      document.cookie = `acklab-platform=${platform.selectedIndex}; SameSite=Strict`;
+      sessionStorage.setItem("platform", platform.selectedIndex);
+    });
   } catch {
     // With storage switched off, the choice lasts for this page.
   }
@@ -54,43 +60,12 @@ function checkAnswer(question) {
   showPlatform();
 }
 
-async function evidence() {
-  const { station, live } = document.querySelector("main").dataset;
-  if (live === undefined) return "This page has no lab behind it. Paste the output of `lab evidence` here.\n";
-  const response = await fetch(`evidence/${station}`).catch(() => null);
-  if (!response?.ok) return "The guide was not running, so no evidence could be read.\n";
-  return (await response.text()) || "This station's namespaces hold no evidence.\n";
-}
-
-let unsaved = false;
-
-async function download() {
-  const lines = [`# ${document.querySelector("h1").textContent}`];
-  for (const section of all("section:has(.prompt)")) {
-    lines.push(`## ${section.querySelector("h2").textContent}`);
-    for (const prompt of all(".prompt", section)) {
-      lines.push(`**${prompt.querySelector("span").textContent}**`, prompt.querySelector("textarea").value || "(no answer)");
-    }
-  }
-  lines.push("## Evidence", await evidence());
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([lines.join("\n\n")], { type: "text/markdown" }));
-  link.download = `${document.querySelector("main").dataset.station}-notes.md`;
-  link.click();
-  unsaved = false;
-}
-
 setUpPlatform();
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
   if (target.matches("#next-hint")) showNextHint(target);
   if (target.matches(".check")) checkAnswer(target.closest(".question"));
-  if (target.matches("#download")) download();
 });
 document.addEventListener("input", ({ target }) => {
-  unsaved ||= target.matches("textarea");
   target.closest(".question")?.querySelector(".feedback").replaceChildren();
-});
-addEventListener("beforeunload", (event) => {
-  if (unsaved) event.preventDefault();
 });

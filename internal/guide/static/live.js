@@ -10,10 +10,43 @@ function offer(name) {
   if (![...namespace.options].some((option) => option.value === name)) namespace.add(new Option(name, name));
 }
 
+// patch makes one node's children like another's. It leaves alone those that are the same, and so any selection in them.
+function patch(parent, model) {
+  const kind = (node) => node.dataset?.key ?? node.nodeName;
+  const wanted = [...model.childNodes];
+  const kinds = new Set(wanted.map(kind));
+  for (const child of [...parent.childNodes]) if (!kinds.has(kind(child))) child.remove();
+  for (const [i, want] of wanted.entries()) {
+    const old = [...parent.childNodes].slice(i).find((child) => kind(child) === kind(want));
+    const node = old ?? want;
+    if (node !== parent.childNodes[i]) parent.insertBefore(node, parent.childNodes[i] ?? null);
+    if (node.isEqualNode(want)) continue;
+    if (node.nodeType === Node.TEXT_NODE) {
+      node.data = want.data;
+    } else {
+      for (const name of node.getAttributeNames()) if (!want.hasAttribute(name)) node.removeAttribute(name);
+      for (const { name, value } of want.attributes) node.setAttribute(name, value);
+      patch(node, want);
+    }
+  }
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
+// keepingPlace holds the first lane in view still, whatever grows or moves above it.
+function keepingPlace(change) {
+  const places = [...picture.querySelectorAll(".lane")].map((lane) => [lane, lane.getBoundingClientRect().top]);
+  const scrolledToLanes = picture.querySelector(".overview")?.getBoundingClientRect().top < 0;
+  change();
+  const [lane, top] = places.find(([lane, top]) => lane.isConnected && top >= 0) ?? [];
+  if (scrolledToLanes && lane) scrollBy(0, lane.getBoundingClientRect().top - top);
+}
+
 function show(html) {
   if (html === shown) return;
   shown = html;
-  picture.innerHTML = html;
+  const model = document.createElement("div");
+  model.innerHTML = html.replace(/>\n\s*</g, "><"); // The layout's own white space would be nodes to match.
+  keepingPlace(() => patch(picture, model));
   for (const option of picture.querySelectorAll("datalist option")) offer(option.value);
   document.dispatchEvent(new Event("picture"));
   // A screen reader gets one line when the counts change, not the whole picture.
@@ -27,19 +60,29 @@ async function refresh() {
   const request = ++newest;
   if (!document.hidden) {
     const query = new URLSearchParams({ namespace: namespace.value, find: find.value });
-    const html = await fetch(`picture?${query}`)
+    const html = await fetch(`picture?${query}`, { signal: AbortSignal.timeout(2000) })
       .then((response) => (response.ok ? response.text() : null))
       .catch(() => null);
     if (request !== newest) return;
-    document.getElementById("offline").hidden = html !== null;
+    keepingPlace(() => {
+      document.getElementById("offline").hidden = html !== null;
+    });
     if (html !== null) show(html);
   }
   timer = setTimeout(refresh, 300);
 }
 
-const asked = new URLSearchParams(location.search).get("namespace") ?? "";
-offer(asked);
-namespace.value = asked;
-namespace.addEventListener("change", refresh);
-find.addEventListener("input", refresh);
+function choose() {
+  const choices = Object.entries({ namespace: namespace.value, find: find.value }).filter(([, value]) => value);
+  history.replaceState(null, "", `?${new URLSearchParams(choices)}`);
+  refresh();
+}
+
+const asked = new URLSearchParams(location.search);
+offer(asked.get("namespace") ?? "");
+namespace.value = asked.get("namespace") ?? "";
+find.value = asked.get("find") ?? "";
+namespace.addEventListener("change", choose);
+find.addEventListener("input", choose);
+document.addEventListener("visibilitychange", refresh);
 refresh();
