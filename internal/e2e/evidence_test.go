@@ -84,7 +84,7 @@ func TestAnOrderBelongsToItsScenario(t *testing.T) {
 		for _, line := range []string{"s09 produce --id x", "s09 consume", "s05 produce --id y", "s05 consume", "s09 produce --id y", "s09 consume"} {
 			l.ok(line)
 		}
-		l.run("evidence --complete").is(exit.Failure, "ORDER businessId=x scenario=s05 state=lost work=0", "ORDER businessId=x scenario=s09 state=done",
+		l.run("evidence --strict").is(exit.Failure, "ORDER businessId=x scenario=s05 state=lost work=0", "ORDER businessId=x scenario=s09 state=done",
 			"ORDER businessId=y scenario=s05 work=1", "ORDER businessId=y scenario=s09 work=1", "EVIDENCE sent=4 done=3 lost=1 doubled=0")
 	})
 }
@@ -134,10 +134,16 @@ func TestWhatHappensDuringASurveyIsNotMisread(t *testing.T) {
 	// The orders queue has been listed when the DLQ's turn comes.
 	l.through(func(f *frame.Frame) verdict {
 		if f.Command == frame.SUBSCRIBE && strings.HasSuffix(f.Header.Get(frame.Destination), ".dlq") {
-			meanwhile.Do(func() { l.run("s05 consume"); l.run("s05 produce --id late") })
+			meanwhile.Do(func() {
+				l.run("s05 consume")
+				l.with("LAB_HOME="+l.TempDir(), "LAB_BROKER="+l.endpoint().URLWithLogin()).run("s05 produce --id moving")
+				l.run("s05 consume --fail-first 1")
+				l.run("s05 produce --id late")
+			})
 		}
 		return pass
-	}).with("LAB_PATIENCE=1m").ok("evidence", "ORDER businessId=early state=done", "ORDER businessId=late state=pending", "EVIDENCE unknown=0")
+	}).with("LAB_PATIENCE=1m").ok("evidence", "ORDER businessId=early state=done", "ORDER businessId=moving state=pending",
+		"ORDER businessId=late state=pending", "EVIDENCE unknown=0")
 }
 
 func TestEvidenceOutlastsAListingThatArtemisFails(t *testing.T) {

@@ -23,14 +23,13 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "builtin").with("LAB_NAMESPACE=pilot-retry")
 	l.ok("broker start --detach")
+	longest := strings.Repeat("w", 64)
+	l.ok("s05 produce --namespace " + longest)
 	l.ok("s06 produce --count 3 --id parcel")
 	l.run("s06 consume --crash=after-work").is(exit.Crash)
 	l.ok("s06 consume --drain")
 	l.ok("s06 replay")
 	l.ok("s06 consume")
-	l.ok("s05 produce --namespace " + strings.Repeat("w", 64))
-	l.ok("s05 produce --id gone")
-	l.run("s05 consume --ack auto --crash=before-work").is(exit.Crash)
 	url, b := l.guide(), l.browse(profileDir(t))
 	for _, page := range append(worksheets.Order(), "index", "live") {
 		b.do(chromedp.Navigate(url + page + ".html")).sees(`!$("#picture") || $(".lane")`)
@@ -42,6 +41,8 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 			}
 		}
 	}
+	b.do(chromedp.EmulateViewport(320, 768), chromedp.Navigate(url+"live.html?namespace="+longest)).
+		reads(".score", longest).sees("document.documentElement.scrollWidth <= 320")
 }
 
 func (b browser) photograph(name string) {

@@ -8,7 +8,8 @@ import (
 // fate is what the logs say of one of an order's messages.
 type fate struct {
 	messageID string
-	send      *Step // nil when it came from elsewhere
+	send      *Step     // nil when it came from elsewhere
+	queued    time.Time // when it was last known to be on the orders queue
 	worked    bool
 	dead      bool      // it went to the DLQ
 	replayed  bool      // another message took its place
@@ -36,9 +37,13 @@ func (l *Logs) fates(steps []Step) []*fate {
 		}
 		switch step.Name {
 		case "SEND", "REPLAY":
-			f.send = &steps[i]
+			f.send, f.queued = &steps[i], step.Time
 			if replaced := byID[step.Get("replaces")]; replaced != nil {
 				replaced.replayed = true
+			}
+		case "RECEIVE":
+			if step.Command == Consume {
+				f.queued = step.Time
 			}
 		case "WORK":
 			f.worked = true

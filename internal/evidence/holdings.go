@@ -72,7 +72,7 @@ func (h *Holdings) stillOn(k key, fates []*fate) map[order.Target]place {
 	return on
 }
 
-// missed reports whether a message joined the orders queue too late for the survey, and is not known to have moved on.
+// missed reports whether a message was on the orders queue during the survey, and is not known to have moved on.
 func (h *Holdings) missed(f *fate) bool {
-	return f.send != nil && f.send.Time.After(h.began) && f.unaccounted() && !f.dead
+	return f.queued.After(h.began) && f.unaccounted() && !f.dead
 }

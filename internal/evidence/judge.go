@@ -112,7 +112,7 @@ func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Or
 	case has(order.Orders):
 		o.State, o.Why = Pending, o.despiteWork(fates, on[order.Orders].messageID, "is on the orders queue")
 	case holdings != nil && slices.ContainsFunc(fates, holdings.missed):
-		o.State, o.Why = Pending, "it was sent while the queues were being listed"
+		o.State, o.Why = Pending, "it was sent or delivered while the queues were being listed"
 	case has(order.DLQ):
 		o.State, o.Why = Dead, o.despiteWork(fates, on[order.DLQ].messageID, "is in the DLQ")
 	case has(order.Expiry):
