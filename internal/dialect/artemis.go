@@ -153,7 +153,11 @@ func (a *artemis) Stage(sends []messaging.Outgoing) error {
 		}
 		frames = append(frames, anycast(out, frame.Transaction, transactionID))
 	}
-	return explainRefusal(doInChunks(a.control, frames))
+	err := explainRefusal(doInChunks(a.control, frames))
+	if len(sends) == 1 && !a.staged {
+		return a.blameSize(sends[0], err)
+	}
+	return err
 }
 
 func (a *artemis) endTransaction(command string) error {

@@ -125,6 +125,10 @@ func TestReplaySaysHowManyLettersDidNotMatch(t *testing.T) {
 		l.ok("s06 replay --id outage --all").says(account)
 		l.ok("s06 replay --id outage --all --dry-run").says(account)
 		l.run("s06 replay --id outage --timeout 50").is(exit.Timeout, "TIMEOUT").says(account)
+
+		_, err := l.connect().Receive(l.ctx(), messaging.Want{Queue: l.lane(order.Retry).Queue(order.DLQ), Timeout: patience})
+		must(l.T, err)
+		l.ok("s06 replay --id outage-1 --all").says("Another command holds 1")
 	})
 }
 

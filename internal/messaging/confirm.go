@@ -84,14 +84,13 @@ func (s *Session) confirm(deliveries []*Delivery) error {
 	}
 	outbox, last := s.outbox, deliveries[len(deliveries)-1]
 	s.outbox = nil
-	for _, send := range outbox {
-		if err := s.dialect.CheckSize(send.Outgoing); err != nil {
-			// The deliveries stay held, for the caller to set aside or give back.
-			return fmt.Errorf("Nothing was committed, because a message for %s cannot be sent: %w. Make it smaller.", send.Queue, err)
-		}
+	err := s.stage(outbox, last)
+	if _, tooLarge := errors.AsType[TooLarge](err); tooLarge {
+		// The deliveries stay held, for the caller to set aside or give back.
+		return fmt.Errorf("Nothing was committed, because a message cannot be sent: %w. Make it smaller.", err)
 	}
 	s.drop(deliveries)
-	if err := s.stage(outbox, last); err != nil {
+	if err != nil {
 		if s.Atomic() && errors.Is(err, stomp.ErrLost) {
 			return fmt.Errorf("Nothing was committed: %w. Check the broker with `lab broker status`, then run this again.", err)
 		}
@@ -117,6 +116,9 @@ func (s *Session) stage(outbox []pendingSend, cause *Delivery) error {
 	}
 	sends := make([]Outgoing, len(outbox))
 	for i, send := range outbox {
+		if err := s.dialect.CheckSize(send.Outgoing); err != nil {
+			return err
+		}
 		sends[i] = send.Outgoing
 	}
 	if err := s.dialect.Stage(sends); err != nil {

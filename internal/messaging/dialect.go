@@ -77,7 +77,7 @@ type Want struct {
 // ErrTimeout means that nothing was delivered in time.
 var ErrTimeout = errors.New("nothing was delivered in time")
 
-// TooLarge says why the broker cannot take a message. Nothing was sent, and the connection lives.
+// TooLarge says why the broker cannot take a message. It does not have it, and the dialect is still usable.
 type TooLarge string
 
 func (t TooLarge) Error() string { return string(t) }
@@ -94,7 +94,7 @@ type Dialect interface {
 	Receive(ctx context.Context, want Want) (*Delivery, error)
 	// CheckSize returns TooLarge for a send that is known to be past the broker's limits. It sends nothing.
 	CheckSize(out Outgoing) error
-	// Stage issues a transaction's sends.
+	// Stage issues a transaction's sends. It may find one TooLarge.
 	Stage(sends []Outgoing) error
 	// Commit publishes what was staged and acknowledges the deliveries.
 	Commit(deliveries []*Delivery) error

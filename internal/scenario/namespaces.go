@@ -118,7 +118,7 @@ func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, names
 	return cleared, nil
 }
 
-// ClearedField, on a LogStart line of the broker's log, names a namespace whose earlier lines belong to a past life.
+// ClearedField is on the LogStart line that Clear adds to the broker's log. It names the namespace, whose earlier lines are then out of date.
 const ClearedField = "cleared"
 
 func markCleared(h home.Home, namespace order.Namespace) error {

@@ -75,11 +75,14 @@ func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
 
 // describeOthers accounts for the letters that this run could not take; "" if it knows of none.
 func (p *replay) describeOthers(ctx context.Context) string {
+	if p.Broker.Settle(ctx, p.dlq) != nil { // Those that this run looked at may still be on their way back.
+		return ""
+	}
 	listing, err := p.Broker.List(ctx, p.dlq, messaging.ReadyHeaders)
 	switch {
 	case err != nil:
 		return ""
-	case listing.Delivering > 0:
+	case listing.Delivering > 0 && listing.Consumers > 0:
 		return fmt.Sprintf("Another command holds %d dead letter(s) of %s. Run this again when it has ended.", listing.Delivering, p.dlq)
 	case len(listing.Ready) == 0 || slices.ContainsFunc(listing.Ready, p.selects):
 		return ""
