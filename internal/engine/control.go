@@ -151,7 +151,7 @@ func Stop(ctx context.Context, h home.Home, crash bool) (event.Event, error) {
 	}
 	for end := time.Now().Add(time.Minute); err == nil && stillOwns(h, record); err = pause(ctx) {
 		if time.Now().After(end) {
-			return event.Event{}, errors.New("The broker is still running after a minute. End it with `lab broker stop --crash`.")
+			return event.Event{}, fmt.Errorf("The broker is still running after a minute. End its process, %d, in your task manager.", record.PID)
 		}
 	}
 	return event.New(name, "engine", record.Engine), err

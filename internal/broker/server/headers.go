@@ -23,7 +23,7 @@ var missingFeatures = map[string]map[string]feature{
 		"JMSXGroupID":          {artemis: true},
 		"_AMQ_GROUP_ID":        {artemis: true},
 		"_AMQ_DUPL_ID":         {artemis: true},
-		"_AMQ_LVQ_NAME":        {artemis: true},
+		"_AMQ_LVQ_NAME":        {}, // Artemis needs a queue that was made for it.
 		"_AMQ_SCHED_DELIVERY":  {off: "0"},
 		"AMQ_SCHEDULED_PERIOD": {off: "0"},
 		"AMQ_SCHEDULED_REPEAT": {off: "0"},
