@@ -10,6 +10,10 @@ import "acklab/internal/kit"
 //	session.Acknowledge(order)  the broker may forget this one order
 //
 // What you do not acknowledge goes back to the queue after you return.
+//
+// The promise that the check judges: In a batch of any size, every valid order is shipped and acknowledged,
+// and shipped again only after a crash. An order goes back only when its own work fails, and ends in the
+// DLQ if that keeps failing, as an invalid one's does.
 func HandleBatch(session kit.BatchSession, orders []*kit.Order) error {
 	for _, order := range orders {
 		// TODO: this ignores a failure. Leave a failed order unacknowledged, and carry on with the next.

@@ -16,6 +16,11 @@ import (
 //	session.Report(order, err)         sends a notice to the errors queue when you commit; returns nothing
 //
 // Both kinds of work return kit.ErrDeclined for a declined card, and another error for a fault that will pass.
+//
+// The promise that the check judges: Every valid order is charged exactly once, whatever crashes or is sent
+// twice. It goes back only when its work fails, and ends in the DLQ only if that keeps failing. An invalid
+// order is never charged, and ends in the DLQ. A declined one is not retried and gets one notice; no other
+// gets any.
 func Handle(session kit.Session, order *kit.Order) error {
 	if err := order.Validate(); err != nil {
 		return session.Rollback(err)

@@ -10,8 +10,8 @@ import (
 
 // Options says how the broker should treat an order, and a price quote.
 //
-// An order must never vanish, however long it waits. A quote is good for two seconds and
-// not worth a write to disk; a customer is waiting for it, so it goes ahead of orders.
+// The promise that the check judges: The order outlives the broker, and never expires. The quote lives for
+// exactly two seconds, is never written to disk, and goes ahead of the order.
 func Options() (order, quote kit.Delivery) {
 	// TODO: choose each one's options. A TimeToLive of 0 means for ever.
 	// Keep the unit: Go reads a bare number as nanoseconds.

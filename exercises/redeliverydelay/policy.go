@@ -10,8 +10,9 @@ import (
 
 // Policy says how the broker should retry.
 //
-// An order must outlast an outage of 1.5 s, even if its worker also crashes once. You may
-// use 5 attempts. The first retry must come within 250 ms, and no wait may exceed 2 s.
+// The promise that the check judges: An order outlasts an outage of 1.5 s, even if its worker also crashes
+// once. It gets at most 5 attempts, its first retry comes within 250 ms, and no wait exceeds 2 s. Times are
+// whole milliseconds, and the multiplier is from 1 to 1000.
 func Policy() kit.Policy {
 	// TODO: this gives up after 400 ms. A MaxDelay of 0 means ten times Delay.
 	// Give each time a unit, as Delay has: Go reads a bare number as nanoseconds.

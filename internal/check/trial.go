@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"acklab/internal/dialect"
 	"acklab/internal/event"
-	"acklab/internal/evidence"
 	"acklab/internal/exit"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
@@ -24,55 +21,76 @@ const (
 	startLimit   = 12 // more than the attempts of any order
 )
 
+// QuietVariable keeps a checked process from saying whose code it runs, so that its stderr is only its error.
+const QuietVariable = "LAB_CHECKING"
+
 // trial is one run of an exercise, in a namespace of its own.
 type trial struct {
 	Outcome
-	exercise  Exercise
-	box       *sandbox.Sandbox
-	namespace string
-	chosen    bool
-	watch     func(line string)
+	exercise Exercise
+	seed     int
+	box      *sandbox.Sandbox
+	lane     order.Lane
+	chosen   bool
+	watch    func(line string)
 
-	points []event.Event
+	broker        messaging.Broker
+	points        []event.Event
+	firstDelivery time.Time
 }
 
 // Error lets a finding end a trial from any depth.
 func (f *Finding) Error() string { return f.Text }
 
-func found(hint int, about *evidence.Order, format string, args ...any) error {
-	return &Finding{fmt.Sprintf(format, args...), hint, about}
+func found(problem Problem, hint int, format string, args ...any) *Finding {
+	return &Finding{Problem: problem, Hint: hint, Text: fmt.Sprintf(format, args...)}
 }
 
-func (t *trial) run(ctx context.Context) error {
-	err := t.exercise.play(ctx, t)
-	if finding, ok := errors.AsType[*Finding](err); ok {
-		t.Finding, err = finding, nil
+func (t *trial) run(ctx context.Context) (err error) {
+	if t.broker, err = t.connect(ctx); err != nil {
+		return err
+	}
+	defer t.broker.Close()
+	err = t.exercise.play(ctx, t)
+	finding, failed := errors.AsType[*Finding](err)
+	if !failed {
+		return err
+	}
+	if t.Finding = finding; finding.about == "" {
+		return nil
+	}
+	story, err := t.story(ctx, finding.about)
+	finding.Timeline = story.Draw()
+	return err
+}
+
+func (t *trial) connect(ctx context.Context) (messaging.Broker, error) {
+	endpoint, err := t.box.Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	return dialect.Connect(ctx, endpoint)
+}
+
+func (t *trial) command(line string) sandbox.Command {
+	return sandbox.Command{Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + string(t.lane.Namespace), QuietVariable + "=1"}}
+}
+
+// prepare runs a command that involves none of the student's code.
+func (t *trial) prepare(ctx context.Context, line string) error {
+	result, err := t.box.Run(ctx, t.command(line))
+	if err == nil && result.Code != exit.OK {
+		err = fmt.Errorf("The check could not run `lab %s`. %v", line, result.Err())
 	}
 	return err
 }
 
-func (t *trial) command(line string) sandbox.Command {
-	return sandbox.Command{Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + t.namespace, QuietVariable + "=1"}}
-}
+var (
+	errHang    = errors.New("hang")
+	errRunaway = errors.New("runaway")
+)
 
-// QuietVariable keeps a checked process from saying whose code it runs, so that its stderr is only its error.
-const QuietVariable = "LAB_CHECKING"
-
-// prepare runs commands that involve none of the student's code.
-func (t *trial) prepare(ctx context.Context, lines ...string) error {
-	for _, line := range lines {
-		result, err := t.box.Run(ctx, t.command(line))
-		if err == nil && result.Code != exit.OK {
-			err = fmt.Errorf("The check could not run `lab %s`. %v", line, result.Err())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// student runs a command that calls the student's code. Any end but success or the planned crash is a finding.
+// student runs a command that calls the student's code. Any end but success or a crash is a finding.
 func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error) {
 	run, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -99,94 +117,45 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case errors.Is(cause, errHang):
-		return result, found(0, nil, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
+		return result, found(Stuck, 0, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
+	case errors.Is(cause, errRunaway) && len(result.Named("REPLAY")) > attempts && t.exercise.Part == MainPart:
+		return result, found(Stuck, 0, "Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
+			"so the attempt limit can end none of them. To retry an order, roll it back.")
 	case errors.Is(cause, errRunaway):
-		return result, found(0, nil, "Your code never finishes: it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
+		return result, found(Stuck, 0, "Your code never finishes: it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
 	case err != nil || result.Code == exit.OK || result.Code == exit.Crash:
 		return result, err
 	}
 	// After an empty line come the stack traces of a panic that no guard could catch.
 	said, _, _ := strings.Cut(result.Err().Error(), "\n\n")
 	if received := result.Named("RECEIVE"); len(received) > 0 {
-		said = "After receiving " + received[len(received)-1].Get(order.Name) + ": " + said
+		return result, found(Stuck, 0, "After receiving %s: %s", received[len(received)-1].Get(order.Name), said)
 	}
-	return result, found(0, nil, "%s", said)
+	return result, found(Settings, 0, "%s", said)
 }
 
-var (
-	errHang    = errors.New("hang")
-	errRunaway = errors.New("runaway")
-)
-
-// work runs the worker, with this trial's fault, and restarts it until the queue is empty.
-// line gives the command for a start that comes so long after the first delivery.
-func (t *trial) work(ctx context.Context, queue string, line func(first bool, sinceDelivery time.Duration) string) (facts, error) {
-	fault := map[string]string{Clean: " --list-points", Crash: " --crash-at " + strconv.Itoa(t.Point), FailingWork: " --fail-first 1"}[t.Trial]
-	var began time.Time
-	for start := 0; ; start++ {
-		var since time.Duration
-		if !began.IsZero() {
-			since = time.Since(began)
-		}
-		result, err := t.student(ctx, line(start == 0, since)+fault)
-		if err != nil {
-			return facts{}, err
-		}
-		if start == 0 {
-			t.points, fault = result.Named("POINT"), ""
-		}
-		if received := result.Named("RECEIVE"); began.IsZero() && len(received) > 0 {
-			began = received[0].Time
-		}
-		seen, err := t.observe(ctx)
-		if err != nil || seen.holdings.Queues[queue].Total() == 0 || start == startLimit {
-			return seen, err
-		}
-	}
-}
-
-func always(line string) func(bool, time.Duration) string {
-	return func(bool, time.Duration) string { return line }
-}
-
-func (t *trial) lane() order.Lane {
-	return order.Lane{Namespace: order.Namespace(t.namespace), Scenario: t.exercise.Scenario}
-}
-
-// facts are what the broker, the ledger and the evidence say.
-type facts struct {
-	orders   []evidence.Order
-	holdings *evidence.Holdings
-}
-
-func (t *trial) connect(ctx context.Context) (messaging.Broker, error) {
-	endpoint, err := t.box.Endpoint()
+// work runs the worker, crashing it in a crash trial, and restarts it until the queue is empty.
+// line gives the command for each start, counted from 0.
+func (t *trial) work(ctx context.Context, source order.Target, line func(start int) string) error {
+	result, err := t.student(ctx, line(0)+map[string]string{Clean: " --list-points", Crash: fmt.Sprint(" --crash-at ", t.Point)}[t.Trial])
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return dialect.Connect(ctx, endpoint)
-}
-
-func (t *trial) observe(ctx context.Context) (facts, error) {
-	holdings, err := evidence.Survey(ctx, t.connect, t.lane().Namespace)
-	if err != nil {
-		return facts{}, err
+	if (result.Code == exit.Crash) != (t.Trial == Crash) && !t.exercise.timed {
+		return found(Stuck, 0, "Your code does not do the same for the same orders each time, or ends the process itself, so the check cannot place its crashes.")
 	}
-	logs := evidence.Logs{Home: t.box.Home, Namespace: t.lane().Namespace}
-	report, err := logs.Judge(holdings)
-	return facts{report.Orders, holdings}, err
-}
-
-// each returns the first finding about any order.
-func (f facts) each(judge func(o *evidence.Order) error) error {
-	for i := range f.orders {
-		if err := judge(&f.orders[i]); err != nil {
+	t.points = result.Named("POINT")
+	if received := result.Named("RECEIVE"); len(received) > 0 {
+		t.firstDelivery = received[0].Time
+	}
+	for start := 1; start <= startLimit; start++ {
+		stats, err := t.broker.Stats(ctx, t.lane.Queue(source))
+		if err != nil || stats.Total() == 0 {
+			return err
+		}
+		if _, err := t.student(ctx, line(start)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func logged(o *evidence.Order, name string) bool {
-	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Name == name })
 }

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +26,8 @@ func (a *app) checkCommand() *cobra.Command {
 	var solution bool
 	var part *string
 	var chosenEngine func() (string, error)
-	cmd := onStation("check STATION", "Judge your exercise by crashing it at every step", 1,
+	var cmd *cobra.Command
+	cmd = onStation("check STATION", "Judge your exercise by crashing it at every step", 1,
 		func(ctx context.Context, sheet *worksheet.Sheet, _ []string) (err error) {
 			if o.Exercise, err = check.Find(sheet.Name, *part); err != nil {
 				return err
@@ -31,43 +35,61 @@ func (a *app) checkCommand() *cobra.Command {
 			if o.Engine, err = chosenEngine(); err != nil {
 				return err
 			}
+			if o.Point > 0 && o.Only != "" && o.Only != check.Crash {
+				return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.", o.Only)
+			}
 			if o.Engine = cmp.Or(o.Engine, engine.Builtin); o.Point > 0 {
 				o.Only = check.Crash
 			}
-			if o.Point > 0 || o.Only == check.Clean || o.Only == check.FailingWork {
+			if o.Point > 0 || (o.Only != "" && o.Only != check.Crash) {
 				o.Watch = a.relay
 			}
-			if o.Binary, err = a.binaryToCheck(ctx, o.Exercise, solution); err != nil {
-				return err
+			if !cmd.Flags().Changed("seed") {
+				o.Seed = 1 + rand.IntN(999_999)
 			}
-			outcomes, err := check.Run(ctx, o)
+			outcomes, err := a.runCheck(ctx, o, solution)
 			if err != nil {
 				return err
 			}
-			return a.reportCheck(o.Exercise, outcomes)
+			return a.reportCheck(o, solution, outcomes)
 		})
-	cmd.Example = "  lab check dead-letters\n  lab check dead-letters --crash-at 2"
+	cmd.Example = "  lab check dead-letters\n  lab check dead-letters --seed 7 --crash-at 2"
 	part, chosenEngine = partFlag(cmd), engineFlag(cmd)
 	cmd.Flags().BoolVar(&solution, "solution", false, "check the worked answer instead")
-	choiceVar(cmd.Flags(), &o.Only, "trial", "run only this kind of trial", check.Clean, check.Crash, check.FailingWork)
+	choiceVar(cmd.Flags(), &o.Only, "trial", "run only this kind of trial", check.Clean, check.Crash, check.FailingWork, check.EndlessFault)
+	boundedVar(cmd.Flags(), &o.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
 	boundedVar(cmd.Flags(), &o.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
 	return cmd
 }
 
-func (a *app) binaryToCheck(ctx context.Context, exercise check.Exercise, solution bool) (string, error) {
-	switch {
-	case solution && a.course.Training:
-		return "", usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
-	case solution:
-		a.say("Checking the worked answer.")
-		return os.Executable()
-	default:
-		a.say("Checking your code: exercises/%s", exercise.File)
-		return training.Build(ctx, a.say)
+func (a *app) runCheck(ctx context.Context, o check.Options, solution bool) (outcomes []check.Outcome, err error) {
+	if solution {
+		if a.course.Training {
+			return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
+		}
+		a.say("Checking the worked answer, with --seed %d.", o.Seed)
+		if o.Binary, err = os.Executable(); err != nil {
+			return nil, err
+		}
+		return check.Run(ctx, o)
 	}
+	exercises, err := training.FindExercises(check.Answers())
+	if err != nil {
+		return nil, err
+	}
+	a.say("Checking your code, with --seed %d: %s", o.Seed, filepath.Join(exercises, o.Exercise.File))
+	built, err := training.Build(ctx, exercises, check.Answers(), a.say)
+	if err != nil {
+		return nil, err
+	}
+	if complaints := built.Broken[o.Exercise.File]; complaints != "" {
+		return []check.Outcome{{Trial: check.Build, Finding: &check.Finding{Problem: check.Uncompiled, Text: uncompiled(o.Exercise, complaints)}}}, nil
+	}
+	o.Binary = built.Binary
+	return check.Run(ctx, o)
 }
 
-func (a *app) reportCheck(exercise check.Exercise, outcomes []check.Outcome) error {
+func (a *app) reportCheck(o check.Options, solution bool, outcomes []check.Outcome) error {
 	var failures []check.Outcome
 	for _, outcome := range outcomes {
 		e := event.New("PASS", "trial", outcome.Trial)
@@ -75,35 +97,50 @@ func (a *app) reportCheck(exercise check.Exercise, outcomes []check.Outcome) err
 			e = e.With("number", outcome.Point, "point", outcome.Where.Get("point"), order.Name, outcome.Where.Get(order.Name))
 		}
 		if outcome.Finding != nil {
+			e = e.With("problem", string(outcome.Finding.Problem))
 			e.Name, failures = "FAIL", append(failures, outcome)
 		}
 		a.emit(e)
 	}
-	a.emit(event.New("CHECKED", "station", exercise.Station, "passed", len(outcomes)-len(failures), "failed", len(failures)))
-	if len(failures) > 0 {
-		a.explainFailure(exercise, failures[0])
+	a.emit(event.New("CHECKED", "station", o.Exercise.Station, "passed", len(outcomes)-len(failures), "failed", len(failures), "seed", o.Seed))
+	switch {
+	case len(failures) > 0:
+		a.explainFailure(o, solution, failures[0])
 		return exit.Silently(exit.Failure)
+	case o.Only != "":
+		a.say("That was only part of the check. Leave out --trial and --crash-at for the verdict.")
+	default:
+		a.narrate(worksheet.Wrap("The promise held in every trial. "+o.Exercise.Promise, "", ""))
 	}
-	a.narrate(worksheet.Wrap("In every trial that ran, "+exercise.Promise+".", "", ""))
 	return nil
 }
 
-func (a *app) explainFailure(exercise check.Exercise, failure check.Outcome) {
+func (a *app) explainFailure(o check.Options, solution bool, failure check.Outcome) {
+	if failure.Trial == check.Build {
+		a.say("%s", failure.Finding.Text)
+		return
+	}
 	a.narrate("\n" + worksheet.Wrap(event.Printable(failure.Finding.Text), "", "") + "\n")
-	if about := failure.Finding.Timeline; about != nil {
-		a.narrate(about.Draw() + "\n")
+	if failure.Finding.Timeline != "" {
+		a.narrate(failure.Finding.Timeline + "\n")
 	}
-	again := []string{"lab check", exercise.Station}
-	if exercise.Part != check.MainPart {
-		again = append(again, "--part", exercise.Part)
+	again := []string{"lab check", o.Exercise.Station}
+	if o.Exercise.Part != check.MainPart {
+		again = append(again, "--part", o.Exercise.Part)
 	}
-	if failure.Trial == check.Crash {
+	if solution {
+		again = append(again, "--solution")
+	}
+	if o.Engine != engine.Builtin {
+		again = append(again, "--engine", o.Engine)
+	}
+	if again = append(again, fmt.Sprint("--seed ", o.Seed)); failure.Trial == check.Crash {
 		again = append(again, fmt.Sprint("--crash-at ", failure.Point))
 	} else {
 		again = append(again, "--trial", failure.Trial)
 	}
 	a.say("To watch just that run: %s", strings.Join(again, " "))
 	if failure.Finding.Hint > 0 {
-		a.say("If you are stuck: lab hint %s %d", exercise.Station, failure.Finding.Hint)
+		a.say("If you are stuck: lab hint %s %d", o.Exercise.Station, failure.Finding.Hint)
 	}
 }

@@ -34,7 +34,9 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 				return err
 			}
 			o.Session.CrashAt = plan()
-			a.sayWhoseHandler(name, o)
+			if err := a.sayWhoseHandler(name, o); err != nil {
+				return err
+			}
 			return a.inLane(cmd, meter{"RECEIVE", o.Count}, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, o) })
 		},
 	}
@@ -48,6 +50,7 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	flags.BoolVar(&o.Work.FailAll, "rollback", false, "fail every delivery")
 	boundedVar(flags, &o.Work.FailFirst, "fail-first", "fail the first N deliveries of this run", 0, mostOrders)
 	millisVar(flags, &o.Work.FailFor, "fail-for", "fail the deliveries of an outage this long, which begins at the first")
+	flags.TimeVar(&o.Work.FailUntil, "fail-until", time.Time{}, []string{time.RFC3339Nano}, "fail the deliveries until this `moment`, as in 2030-01-31T09:00:00Z")
 	flags.BoolVar(&o.NoAck, "no-ack", false, "receive, then close cleanly without working or confirming")
 	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", scenario.CrashBeforeWork, scenario.CrashAfterWork)
 	flags.Lookup("crash").NoOptDefVal = scenario.CrashBeforeWork
@@ -68,15 +71,16 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	return cmd
 }
 
-func (a *app) sayWhoseHandler(name string, o scenario.ConsumeOptions) {
+func (a *app) sayWhoseHandler(name string, o scenario.ConsumeOptions) error {
 	switch {
 	case name == order.Retry && o.Plain():
-		a.sayWhose("dead-letters", check.MainPart)
+		return a.sayWhose("dead-letters", check.MainPart)
 	case name == order.OnceOnly && o.Plain():
-		a.sayWhose("once-only", check.MainPart)
+		return a.sayWhose("once-only", check.MainPart)
 	case a.course.Training:
 		a.sayUnlessChecked("Running a stock handler, not your code: only plain s06 and s09 consume call yours.")
 	}
+	return nil
 }
 
 func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
@@ -97,8 +101,8 @@ func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
 		clash{"crash", []string{"rollback", "no-ack"}, "a process that dies tells the broker nothing"},
 		clash{"crash", []string{"crash-at", "list-points"}, "each says where to die"},
 		clash{"drain", []string{"follow"}, "one ends on an empty queue, and the other waits"},
-		clash{"rollback", []string{"fail-first", "fail-for"}, "--rollback already fails every delivery"},
-		clash{"no-ack", []string{"rollback", "fail-first", "fail-for", "work", "ack-only", "batch", "listener"}, "--no-ack only receives and closes"},
+		clash{"rollback", []string{"fail-first", "fail-for", "fail-until"}, "--rollback already fails every delivery"},
+		clash{"no-ack", []string{"rollback", "fail-first", "fail-for", "fail-until", "work", "ack-only", "batch", "listener"}, "--no-ack only receives and closes"},
 		clash{"ack-only", []string{"batch", "listener"}, "--ack-only receives all first, and acknowledges once"})
 }
 

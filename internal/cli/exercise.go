@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,32 +22,43 @@ import (
 	"acklab/internal/worksheet"
 )
 
-const trainingFlag = "--training"
+// brokenVariable tells the student's build which of its answers did not compile, and why, as JSON.
+const brokenVariable = "LAB_UNCOMPILED"
 
 // handOver runs the same command line on the student's build, if it asks for that. It returns only if not, or on an error.
-func (a *app) handOver(ctx context.Context) error {
-	at := slices.IndexFunc(a.args, func(arg string) bool { return arg == trainingFlag || arg == trainingFlag+"=true" })
+func (a *app) handOver(cmd *cobra.Command) error {
 	// check builds for itself, and needs this binary's answers for --solution.
-	if at < 0 || a.course.Training || (at > 0 && a.args[at-1] == "--id") || a.subcommand() == "check" {
+	if wanted, _ := cmd.Flags().GetBool("training"); !wanted || a.course.Training || cmd.Name() == "check" {
 		return nil
 	}
-	binary, err := training.Build(ctx, a.say)
+	exercises, err := training.FindExercises(check.Answers())
 	if err != nil {
 		return err
 	}
-	return proc.Become(binary, a.args)
-}
-
-func (a *app) subcommand() string {
-	found, _, _ := a.rootCommand().Find(a.args)
-	return found.Name()
-}
-
-// sayWhose tells a student whether it is their own code that runs.
-func (a *app) sayWhose(station, part string) {
-	if exercise, _ := check.Find(station, part); a.course.Training {
-		a.sayUnlessChecked("Running your code: exercises/%s", exercise.File)
+	built, err := training.Build(cmd.Context(), exercises, check.Answers(), a.say)
+	if err != nil {
+		return err
 	}
+	broken, _ := json.Marshal(built.Broken)
+	return cmp.Or(os.Setenv(brokenVariable, string(broken)), proc.Become(built.Binary, a.args))
+}
+
+// sayWhose tells a student whether it is their own code that runs, or that it cannot.
+func (a *app) sayWhose(station, part string) error {
+	if !a.course.Training {
+		return nil
+	}
+	exercise, _ := check.Find(station, part)
+	var broken map[string]string
+	if json.Unmarshal([]byte(os.Getenv(brokenVariable)), &broken) == nil && broken[exercise.File] != "" {
+		return errors.New(uncompiled(exercise, broken[exercise.File]))
+	}
+	a.sayUnlessChecked("Running your code: exercises/%s", exercise.File)
+	return nil
+}
+
+func uncompiled(exercise check.Exercise, complaints string) string {
+	return "Your code does not compile: exercises/" + exercise.File + ". Mend the first line that Go names:\n" + complaints
 }
 
 func (a *app) sayUnlessChecked(format string, args ...any) {
@@ -85,6 +98,7 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 
 func (a *app) exerciseCommand() *cobra.Command {
 	o := scenario.ConsumeOptions{Timeout: defaultTimeout, Drain: true}
+	batch := 3
 	var cmd *cobra.Command
 	var part *string
 	var plan func() messaging.CrashPlan
@@ -94,28 +108,32 @@ func (a *app) exerciseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.sayWhose(sheet.Name, *part); !a.course.Training {
+			if err := a.sayWhose(sheet.Name, *part); err != nil {
+				return err
+			}
+			if !a.course.Training {
 				a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
 			}
 			o.Session.CrashAt = plan()
-			role, action := a.exerciseAction(exercise, o)
+			role, action := a.exerciseAction(exercise, o, batch)
 			return a.inLaneAs(cmd.Context(), exercise.Scenario, role, meter{}, action)
 		})
 	cmd.Example = "  lab --training exercise ack-modes --namespace try"
 	part, plan = partFlag(cmd), a.crashPoints(cmd)
 	boundedVar(cmd.Flags(), &o.Work.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
+	boundedVar(cmd.Flags(), &batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
 	return cmd
 }
 
 // exerciseAction says what an exercise does, and the command whose role it has in the evidence.
-func (a *app) exerciseAction(exercise check.Exercise, o scenario.ConsumeOptions) (string, func(context.Context, scenario.Run) error) {
+func (a *app) exerciseAction(exercise check.Exercise, o scenario.ConsumeOptions, batch int) (string, func(context.Context, scenario.Run) error) {
 	switch {
 	case exercise.Part == check.ReplayPart:
 		return evidence.Replay, func(ctx context.Context, run scenario.Run) error {
 			return run.Replay(ctx, scenario.ReplayOptions{All: true, Timeout: o.Timeout, CrashAt: o.Session.CrashAt})
 		}
 	case exercise.Station == "ack-modes":
-		o.Count = 3
+		o.Count = batch
 		return evidence.Consume, func(ctx context.Context, run scenario.Run) error { return run.ConsumeBatch(ctx, o) }
 	case exercise.Station == "persistence":
 		return evidence.Produce, func(ctx context.Context, run scenario.Run) error { return run.SendWithOptions(ctx) }

@@ -55,9 +55,6 @@ func (a *app) execute(ctx context.Context) error {
 	if err := refuseTypography(a.args); err != nil {
 		return err
 	}
-	if err := a.handOver(ctx); err != nil {
-		return err
-	}
 	root := a.rootCommand()
 	if len(a.args) == 0 {
 		return root.Help()

@@ -24,7 +24,9 @@ func (a *app) replayCommand(name string) *cobra.Command {
 				return err
 			}
 			if !o.DryRun && !o.NoRepair && !o.Rollback {
-				a.sayWhose("dead-letters", check.ReplayPart)
+				if err := a.sayWhose("dead-letters", check.ReplayPart); err != nil {
+					return err
+				}
 			}
 			return a.inLane(cmd, meter{event: "REPLAY"}, func(ctx context.Context, run scenario.Run) error { return run.Replay(ctx, o) })
 		},

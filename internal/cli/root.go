@@ -24,7 +24,11 @@ func (a *app) rootCommand() *cobra.Command {
 		return usagef("%s. See `%s --help`.", capitalise(err.Error()), cmd.CommandPath())
 	})
 	a.settings.addFlags(root)
-	a.streams.addFlags(root)
+	applyStreams := a.streams.addFlags(root)
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		applyStreams()
+		return a.handOver(cmd)
+	}
 	root.PersistentFlags().Bool("training", false, "build your exercises/ and run the command on them")
 
 	addSection(root, "The course:", a.demoCommand(), a.guideCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(),

@@ -49,11 +49,12 @@ func newStreams(abort context.CancelCauseFunc) *streams {
 	return s
 }
 
-func (s *streams) addFlags(root *cobra.Command) {
+// addFlags returns what applies the flags, once they are parsed.
+func (s *streams) addFlags(root *cobra.Command) (apply func()) {
 	colour := "auto"
 	root.PersistentFlags().BoolVar(&s.printer.JSON, "json", false, "print events as JSON Lines")
 	choiceVar(root.PersistentFlags(), &colour, "color", "colour the events", "auto", "always", "never")
-	root.PersistentPreRun = func(*cobra.Command, []string) {
+	return func() {
 		s.printer.Colour = colour == "always" || (colour == "auto" && !color.NoColor)
 	}
 }

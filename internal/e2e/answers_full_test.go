@@ -3,58 +3,89 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 
 	"acklab/internal/check"
 )
 
+var answerSeeds = flag.Int("answers.seeds", 1, "how many seeds each right answer must pass")
+
 const (
 	validated = "if err := order.Validate(); err != nil { return session.Rollback(err) }\n"
+	shipped   = "if err := session.Work(order); err != nil { return session.Rollback(err) }\n"
+	charged   = "err := session.WorkOnce(order, order.BusinessID)\n"
 	declined  = "if errors.Is(err, kit.ErrDeclined) { session.Report(order, err) } else if err != nil { return session.Rollback(err) }\nreturn session.Commit()"
-	quote     = "kit.Delivery{Priority: 5, TimeToLive: 1500 * time.Millisecond}"
+	repaired  = `if letter.Validate() != nil { _ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard") }` + "\n"
+	resent    = "session.Send(letter); return session.Commit()"
+	quote     = "kit.Delivery{Priority: 5, TimeToLive: 2000 * time.Millisecond}"
 )
 
-// answers are function bodies, each with the words that the check must say of it; none for a right one.
-var answers = map[string][][2]string{
+// answer is a function body, with what the check must find in it and say of it; nothing for a right one.
+type answer struct {
+	body    string
+	problem check.Problem
+	says    string
+}
+
+var answers = map[string][]answer{
 	"deadletters/worker.go": {
-		{"err := order.Validate()\nif err == nil { err = session.Work(order) }\nif err == nil { return session.Commit() }\nreturn session.Rollback(err)", ""},
-		{"_ = session.Work(order)\n" + validated + "return session.Commit()", "order-2 was shipped although it is invalid"},
-		{validated + "_ = session.Work(order)\nreturn session.Commit()", "order-1 was lost: it was committed although its work had not been done"},
-		{"if order.Validate() != nil { return nil }\nreturn session.Commit()", "without calling Commit or Rollback"},
-		{"if err := order.Validate(); err != nil { _ = session.Rollback(err) }\n_ = session.Work(order)\nreturn session.Commit()", "Write return before"},
-		{"return order.Validate(", "Your code does not compile"},
-		{"var none []int\nreturn session.Rollback([]error{}[len(none)])", "panicked at exercises/deadletters/"},
-		{"select {}", "Your code hangs"},
-		{"for { _ = session.Work(order) }", "Your code never finishes"},
+		{"err := order.Validate()\nif err == nil { if err = session.Work(order); err != nil { err = session.Work(order) } }\n" +
+			"if err == nil { return session.Commit() }\nreturn session.Rollback(err)", "", ""},
+		{`if order.BusinessID == "job-2" { return session.Rollback(nil) }` + "\n" + shipped + "return session.Commit()", check.InvalidWorked, "it is invalid"},
+		{"_ = session.Work(order)\n" + validated + "return session.Commit()", check.InvalidWorked, "validate first"},
+		{validated + shipped + shipped + "return session.Commit()", check.Doubled, "more than once for one delivery"},
+		{validated + "_ = session.Work(order)\nreturn session.Commit()", check.Lost, "order-1 was lost: it was committed although its work had not been done"},
+		{validated + "if session.Work(order) != nil { session.Send(order) }\nreturn session.Commit()", check.Stuck, "attempt limit can end none"},
+		{validated + "if err := session.Work(order); err != nil { if failed[order.BusinessID]++; failed[order.BusinessID] < 3 { return session.Rollback(err) } }\n" +
+			"return session.Commit() }\nvar failed = map[string]int{}\nfunc _() {", check.Lost, "its work kept failing"},
+		{"if !seen[order.BusinessID] { seen[order.BusinessID] = true; return session.Rollback(nil) }\n" + validated + shipped +
+			"return session.Commit() }\nvar seen = map[string]bool{}\nfunc _() {", check.Retried, "nothing was wrong with it"},
+		{validated + shipped + "session.Report(order, nil)\nreturn session.Commit()", check.Misreported, "only for a declined card"},
+		{"if order.Validate() != nil { return nil }\nreturn session.Commit()", check.Stuck, "without calling Commit or Rollback"},
+		{"if err := order.Validate(); err != nil { _ = session.Rollback(err) }\n_ = session.Work(order)\nreturn session.Commit()", check.InvalidWorked, "Write return before"},
+		{"var none []int\nreturn session.Rollback([]error{}[len(none)])", check.Stuck, "panicked at exercises/deadletters/"},
+		{"select {}", check.Stuck, "Your code hangs"},
+		{"for { _ = session.Work(order) }", check.Stuck, "Your code never finishes"},
 	},
 	"deadletters/replay.go": {
-		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); session.Send(letter); return session.Commit()`, ""},
-		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); session.Send(letter); return session.Commit()`, "your repair changed it"},
-		{`_ = letter.SetField("priorityClass", "standard"); session.Send(letter); return session.Commit()`, "order-2 was repaired in its body only"},
-		{`err := session.Commit(); session.Send(letter); return err`, "order-1 was lost"},
+		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard"); letter.SetHeader("repaired", "yes") }` + "\n" + repaired + resent, "", ""},
+		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); ` + resent, check.Altered, "order-"},
+		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); ` + resent, check.Altered, "your repair changed it"},
+		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard") }; ` + resent, check.Altered, "priorityClass is"},
+		{repaired + `_ = letter.SetField("order", "order-0"); ` + resent, check.Altered, "changed"},
+		{repaired + "_ = session.Work(letter); " + resent, check.Doubled, "A replay only sends"},
+		{`err := session.Commit(); session.Send(letter); return err`, check.Lost, "order-1 was lost"},
 	},
 	"ackmodes/batch.go": {
-		{"var good []*kit.Order\nfor _, o := range orders { if session.Work(o) == nil { good = append(good, o) } }\nfor _, o := range good { _ = session.Acknowledge(o) }\nreturn nil", ""},
-		{"for _, o := range orders { if session.Work(o) != nil { break }; _ = session.Acknowledge(o) }\nreturn nil", "order-3 is good, but was never worked on"},
-		{"for _, o := range orders { if o.Validate() == nil { _ = session.Acknowledge(o); _ = session.Work(o) } }\nreturn nil", "acknowledged before its work was done"},
+		{"var good []*kit.Order\nfor i := range orders { if o := orders[len(orders)-1-i]; o.Validate() == nil && session.Work(o) == nil { good = append(good, o) } }\n" +
+			"for _, o := range good { _ = session.Acknowledge(o) }\nreturn nil", "", ""},
+		{"for _, o := range orders { if session.Work(o) != nil { break }; _ = session.Acknowledge(o) }\nreturn nil", check.Dead, "Carry on after a failure"},
+		{"for _, o := range orders { if session.Work(o) == nil && session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil", check.Doubled, "shipped 2 times"},
+		{"for _, o := range orders { if o.Validate() == nil { _ = session.Acknowledge(o); _ = session.Work(o) } }\nreturn nil", check.Lost, "acknowledged before its work was done"},
 	},
 	"persistence/options.go": {
-		{"return kit.Delivery{Persistent: true}, " + quote, ""},
-		{"return kit.Delivery{}, " + quote, "The order was lost when the broker crashed"},
-		{"return kit.Delivery{Persistent: true, TimeToLive: time.Hour}, " + quote, "The order has a time to live"},
+		{"return kit.Delivery{Persistent: true}, " + quote, "", ""},
+		{"return kit.Delivery{}, " + quote, check.Lost, "The order was lost when the broker crashed"},
+		{"return kit.Delivery{Persistent: true, TimeToLive: time.Hour}, " + quote, check.Settings, "The order has a time to live"},
+		{"return kit.Delivery{Persistent: true}, kit.Delivery{Priority: 5, TimeToLive: time.Second}", check.Settings, "expires after 1s"},
 	},
 	"redeliverydelay/policy.go": {
-		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second / 4, Multiplier: 4, MaxDelay: time.Second}", ""},
-		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second}", "The first retry comes after 1s"},
-		{"return kit.Policy{MaxAttempts: 4, Delay: time.Second / 5, Multiplier: 3}", "Keep an attempt spare"},
+		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second / 4, Multiplier: 4, MaxDelay: time.Second}", "", ""},
+		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second}", check.Settings, "The first retry comes after 1s"},
+		{"return kit.Policy{MaxAttempts: 4, Delay: time.Second / 5, Multiplier: 3}", check.Dead, "Keep an attempt spare"},
 	},
 	"onceonly/worker.go": {
-		{"err := session.WorkOnce(order, \"charge/\"+order.BusinessID)\n" + declined, ""},
-		{"err := session.WorkOnce(order, order.MessageID)\n" + declined, "it was sent twice, with one business ID and two message IDs"},
-		{"_ = errors.New\nif err := session.WorkOnce(order, order.BusinessID); err != nil { session.Report(order, err) }\nreturn session.Commit()", "although its fault would have passed"},
-		{"var err error\nif !seen[order.BusinessID] { err = session.Work(order); seen[order.BusinessID] = err == nil }\n" + declined +
-			"}\nvar seen = map[string]bool{}\nfunc _() {", "the new worker did not know of the first charge"},
+		{"err := order.Validate()\nif err == nil { err = session.WorkOnce(order, \"charge/\"+order.BusinessID) }\n" + declined, "", ""},
+		{charged + declined, check.InvalidWorked, "it is invalid"},
+		{validated + "err := session.WorkOnce(order, order.MessageID)\n" + declined, check.Doubled, "it was sent twice, with one business ID and two message IDs"},
+		{validated + "err := session.WorkOnce(order, order.BusinessID[:4])\n" + declined, check.Lost, "its key is the same as another order's"},
+		{validated + "_ = errors.New\nif err := session.WorkOnce(order, order.BusinessID); err != nil { session.Report(order, err) }\nreturn session.Commit()",
+			check.Lost, "although its fault would have passed"},
+		{validated + charged + "if err != nil && !errors.Is(err, kit.ErrDeclined) { return session.Rollback(err) }\nreturn session.Commit()", check.Unreported, "nobody was told"},
+		{validated + "var err error\nif !seen[order.BusinessID] { err = session.Work(order); seen[order.BusinessID] = err == nil }\n" + declined +
+			"}\nvar seen = map[string]bool{}\nfunc _() {", check.Doubled, "the new worker did not know of the first charge"},
 	},
 }
 
@@ -64,11 +95,14 @@ func TestOtherAnswersGetTheRightVerdict(t *testing.T) {
 		for i, answer := range answers[exercise.File] {
 			t.Run(fmt.Sprint(exercise.Station, "-", exercise.Part, "-", i), func(t *testing.T) {
 				t.Parallel()
-				l, command := answering(t, exercise.File, answer[0]), "check "+exercise.Station+" --part "+exercise.Part
-				if answer[1] == "" {
-					l.ok(command)
-				} else {
-					l.run(command).explains(answer[1])
+				l, command := student(t).answers(exercise.File, answer.body), checkCommand(exercise)+" --seed "
+				if answer.problem != "" {
+					l.run(fmt.Sprint(command, i)).finds(answer.problem).explains(answer.says)
+					return
+				}
+				for seed := range *answerSeeds {
+					l.ok(fmt.Sprint(command, seed))
+					l.ok(fmt.Sprint(command, seed, " --solution"))
 				}
 			})
 		}

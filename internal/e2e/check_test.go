@@ -1,10 +1,10 @@
 package e2e
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,22 +12,29 @@ import (
 	"acklab/internal/exit"
 )
 
-// answering is a terminal whose exercise has this function body, by way of go build -overlay.
-// An empty body leaves the starter as it is.
-func answering(t *testing.T, file, body string) lab {
+// student is a terminal in a folder of its own, which holds a copy of the starters and nothing else of the lab.
+func student(t *testing.T) lab {
 	l := inNewHome(t, "builtin").with("LAB_ROOT="+root, "LAB_CACHE="+t.TempDir())
-	if body == "" {
-		return l
-	}
-	path := filepath.Join(root, "exercises", file)
-	starter, err := os.ReadFile(path)
+	l.dir = t.TempDir()
+	must(t, os.CopyFS(filepath.Join(l.dir, "exercises"), os.DirFS(filepath.Join(root, "exercises"))))
+	return l
+}
+
+func (l lab) saves(file, source string) lab {
+	must(l.T, os.WriteFile(filepath.Join(l.dir, "exercises", file), []byte(source), 0o600))
+	return l
+}
+
+func starter(t *testing.T, file string) string {
+	source, err := os.ReadFile(filepath.Join(root, "exercises", file))
 	must(t, err)
-	head := regexp.MustCompile(`(?ms)^func .*?{$`).FindIndex(starter)
-	answer, overlay := filepath.Join(t.TempDir(), "answer.go"), filepath.Join(t.TempDir(), "overlay.json")
-	must(t, os.WriteFile(answer, []byte(string(starter[:head[1]])+"\n"+body+"\n}\n"), 0o600))
-	mapping, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: answer}})
-	must(t, os.WriteFile(overlay, mapping, 0o600))
-	return l.with("GOFLAGS=" + os.Getenv("GOFLAGS") + " -overlay=" + overlay)
+	return string(source)
+}
+
+// answers gives an exercise this function body.
+func (l lab) answers(file, body string) lab {
+	head := regexp.MustCompile(`(?s)^.*?\nfunc [^\n]*{\n`).FindString(starter(l.T, file))
+	return l.saves(file, head+body+"\n}\n")
 }
 
 // explains checks a failed check's words, wherever its lines were wrapped.
@@ -37,18 +44,31 @@ func (o outcome) explains(phrase string) outcome {
 	return o.is(exit.Failure).says(phrase)
 }
 
+// finds checks the problem of a check's first failure.
+func (o outcome) finds(problem check.Problem) outcome {
+	o.l.Helper()
+	if problems := o.is(exit.Failure).values("FAIL", "problem"); len(problems) == 0 || problems[0] != string(problem) {
+		o.l.Fatalf("want problem=%s:\n%s", problem, o)
+	}
+	return o
+}
+
+func checkCommand(exercise check.Exercise) string {
+	return "check " + exercise.Station + " --part " + exercise.Part
+}
+
 func TestEachSolutionPassesAndEachStarterFails(t *testing.T) {
 	complaints := map[string]string{
-		"deadletters/worker.go":     "order-2 was committed although it is invalid",
-		"deadletters/replay.go":     "order-2 was sent back still invalid",
-		"ackmodes/batch.go":         "order-2 was acknowledged although its work failed",
+		"deadletters/worker.go":     "committed although it is invalid",
+		"deadletters/replay.go":     "was sent back still invalid",
+		"ackmodes/batch.go":         "was acknowledged although its work failed",
 		"persistence/options.go":    "The quote never expires",
 		"redeliverydelay/policy.go": "3 attempts are all spent",
-		"onceonly/worker.go":        "order-1 was charged 2 times",
+		"onceonly/worker.go":        "order-",
 	}
-	starters := answering(t, "", "")
+	starters := student(t)
 	for _, exercise := range check.Exercises() {
-		command := "check " + exercise.Station + " --part " + exercise.Part
+		command := checkCommand(exercise) + " --seed 1"
 		starters.run(command).explains(complaints[exercise.File]).says("lab hint " + exercise.Station)
 		for _, engine := range engines {
 			if passed := starters.ok(command + " --solution --engine " + engine); len(passed.Named("PASS")) < 2 {
@@ -58,30 +78,91 @@ func TestEachSolutionPassesAndEachStarterFails(t *testing.T) {
 	}
 }
 
+func TestEachStarterStatesItsWholePromise(t *testing.T) {
+	t.Parallel()
+	for _, exercise := range check.Exercises() {
+		if !strings.Contains(strings.ReplaceAll(starter(t, exercise.File), "\n// ", " "), exercise.Promise) {
+			t.Errorf("exercises/%s lacks: %s", exercise.File, exercise.Promise)
+		}
+	}
+}
+
 func TestOnlyACrashCatchesAnEarlyCommit(t *testing.T) {
-	l := answering(t, "deadletters/worker.go", `
+	l := student(t).answers("deadletters/worker.go", `
 		if err := order.Validate(); err != nil { return session.Rollback(err) }
 		if err := session.Commit(); err != nil { return err }
 		_ = session.Work(order)
 		return nil`)
 	const complaint = "order-1 was lost: it was committed before its work was done"
-	failed := l.run("check dead-letters").explains(complaint).says("● message 1")
+	failed := l.run("check dead-letters").finds(check.Lost).explains(complaint).says("● message 1", filepath.Join(l.dir, "exercises"))
 	if first := failed.Events[0]; first.Name != "PASS" || first.Get("trial") != "clean" {
 		t.Fatal(failed)
 	}
 	printed := regexp.MustCompile(`run: \./scripts/lab (.*?) If`).FindStringSubmatch(failed.Stderr)[1]
-	if again := l.run(printed).explains(complaint); len(again.Named("CRASH")) != 1 || len(again.Named("FAIL")) != 1 {
+	again := l.run(printed).explains(complaint)
+	if len(again.Named("CRASH")) != 1 || len(again.Named("FAIL")) != 1 || !strings.Contains(failed.Stderr, again.Named("CRASH")[0].Get("businessId")) {
 		t.Fatal(again)
 	}
 }
 
-func TestTrainingRunsTheStudentsCode(t *testing.T) {
-	l := answering(t, "", "")
+func TestTheSeedPicksTheOrders(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	orders := func(flags string) ([]string, string) {
+		seen := l.ok("check once-only --solution --trial clean " + flags)
+		return seen.values("RECEIVE", "businessId"), seen.values("CHECKED", "seed")[0]
+	}
+	drawn, seed := orders("")
+	repeated, _ := orders("--seed " + seed)
+	other, _ := orders("--seed 0") // never drawn
+	if len(drawn) < 6 || !slices.Equal(drawn, repeated) || slices.Contains(other, drawn[0]) {
+		t.Fatal(drawn, repeated, other)
+	}
+}
+
+func TestNoTrialIsNoPass(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	l.run("check persistence --trial failing-work --solution").is(exit.Usage).says("nothing was checked")
+	l.run("check d --trial clean --crash-at 2 --solution").refuses(exit.Usage, "contradicts")
+	l.run("check d --crash-at 999 --solution").is(exit.Usage).says("passes only")
+}
+
+func TestTheOutageHasOneClockAcrossRestarts(t *testing.T) {
+	l := student(t).answers("redeliverydelay/policy.go", "return kit.Policy{MaxAttempts: 5, Delay: 200 * time.Millisecond, Multiplier: 3}")
+	// Point 6 ends the third attempt, at 0.8 s. The fourth comes at 2.6 s, when the outage is long over.
+	seen := l.ok("check redelivery-delay --crash-at 6")
+	if len(seen.Named("CRASH")) != 1 || len(seen.Named("ROLLBACK")) > 3 {
+		t.Fatal(seen)
+	}
+}
+
+func TestAnExerciseThatDoesNotCompileFailsAlone(t *testing.T) {
+	l := student(t).answers("deadletters/replay.go", "return letter.Validate(").
+		saves("ackmodes/batch.go", "package ackmodes\nfunc Renamed() {}").
+		saves("persistence/helper.go", "package persistence\nvar unfinished =")
+	must(t, os.RemoveAll(filepath.Join(l.dir, "exercises", "onceonly")))
+	l.run("check dead-letters --part replay --json").is(exit.Failure, "FAIL trial=build problem=uncompiled", "CHECKED passed=0 failed=1").
+		says("  exercises/deadletters/replay.go:")
+	l.run("check ack-modes").finds(check.Uncompiled).says("HandleBatch")
+	l.run("check persistence").finds(check.Uncompiled).says("helper.go")
+	l.run("check once-only").finds(check.Uncompiled).says("missing")
+	l.run("check dead-letters").finds(check.InvalidWorked)
+
 	l.ok("broker start --detach")
-	l.ok("s06 produce --count 3 --invalid 1")
+	l.ok("s06 produce")
+	l.run("--training s06 replay").is(exit.Failure).says("does not compile")
+	l.ok("--training s06 consume", "RECEIVE", "WORK", "COMMIT")
+}
+
+func TestTrainingRunsTheStudentsCode(t *testing.T) {
+	l := student(t)
+	l.ok("broker start --detach")
+	l.ok("s06 produce --count 4 --invalid 1")
 	l.ok("--training s06 consume", "RECEIVE order=order-1", "WORK", "COMMIT").says("Running your code: exercises/deadletters/worker.go")
+	l.ok("--training=1 s06 consume").says("Running your code")
 	l.run("s06 consume --crash --training").is(exit.Crash)
-	l.ok("exercise dead-letters").says("worked answer")
+	l.ok("--training --training=false exercise dead-letters").says("worked answer")
 	l.ok("--training s06 browse", emptyQueue)
 
 	l.with("PATH=").run("--training s06 browse").refuses(exit.Failure, "Install Go")

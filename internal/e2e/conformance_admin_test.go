@@ -135,7 +135,7 @@ func TestConformanceADeepListingIsComplete(t *testing.T) {
 
 func TestConformanceRemoveTakesOneNamespaceWhole(t *testing.T) {
 	eachDialect(t, func(s subject) {
-		neighbour := newSubject(lab{s.T, s.box, s.engine, s.prefix + "x", nil})
+		neighbour := newSubject(lab{T: s.T, box: s.box, engine: s.engine, prefix: s.prefix + "x"})
 		neighbour.setPolicy(retries(7, 0))
 		neighbour.send("kept")
 		wide := policy.Scope{Namespace: s.own.Namespace}

@@ -24,6 +24,7 @@ type lab struct {
 	engine string
 	prefix string
 	env    []string
+	dir    string // the working folder; "" for the test's
 }
 
 var prefixes atomic.Int64
@@ -34,7 +35,7 @@ func onShared(t *testing.T, engine string) lab {
 	box, err := sharedBrokers[engine]()
 	must(t, err)
 	prefix := fmt.Sprint("t", prefixes.Add(1))
-	return lab{t, box, engine, prefix, []string{"LAB_PREFIX=" + prefix}}
+	return lab{T: t, box: box, engine: engine, prefix: prefix, env: []string{"LAB_PREFIX=" + prefix}}
 }
 
 // inNewHome is a terminal in an empty lab home, with no broker running.
@@ -87,7 +88,7 @@ type running struct {
 // start splits line at spaces, and adds the other arguments as they are.
 func (l lab) start(line string, verbatim ...string) running {
 	l.Helper()
-	process, err := l.box.Start(sandbox.Command{Args: append(strings.Fields(line), verbatim...), Env: l.env})
+	process, err := l.box.Start(sandbox.Command{Args: append(strings.Fields(line), verbatim...), Env: l.env, Dir: l.dir})
 	must(l.T, err)
 	l.Cleanup(process.Kill)
 	return running{process, l, line}

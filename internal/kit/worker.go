@@ -20,6 +20,7 @@ type Conditions struct {
 	FailAll   bool
 	FailFirst int           // deliveries of this run
 	FailFor   time.Duration // from this run's first delivery
+	FailUntil time.Time     // for an outage that outlasts one run
 }
 
 // Worker hands deliveries to handlers. Exercises never meet it.
@@ -80,7 +81,7 @@ func (w *Worker) fault() error {
 		return errRequested
 	case w.deliveries <= w.FailFirst:
 		return errTransient
-	case time.Since(w.began) < w.FailFor:
+	case time.Since(w.began) < w.FailFor || time.Now().Before(w.FailUntil):
 		return errOutage
 	default:
 		return nil

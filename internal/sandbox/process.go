@@ -24,6 +24,7 @@ import (
 type Command struct {
 	Args   []string
 	Env    []string          // added to the sandbox's
+	Dir    string            // "" for the caller's
 	Binary string            // "" for the sandbox's
 	Watch  func(line string) // sees each line of stdout as it comes
 }
@@ -65,6 +66,7 @@ func (s *Sandbox) Start(command Command) (*Process, error) {
 	p := &Process{ended: make(chan struct{}), changed: make(chan struct{})}
 	p.cmd = exec.Command(cmp.Or(command.Binary, s.Binary), command.Args...)
 	p.cmd.Env, p.cmd.Stderr, p.cmd.WaitDelay = slices.Concat(s.env, command.Env), &p.stderr, time.Second
+	p.cmd.Dir = command.Dir
 	proc.Isolate(p.cmd)
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"acklab/internal/event"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/order"
@@ -38,6 +39,14 @@ func (r Run) SendWithOptions(ctx context.Context) error {
 		return nil
 	}); err != nil {
 		return err
+	}
+	// A SEND shows when its message expires, which is not quite what was asked for.
+	emit, lifetimes := r.Emit, map[string]time.Duration{TheOrder: chosen[0].TimeToLive, TheQuote: chosen[1].TimeToLive}
+	r.Emit = func(e event.Event) {
+		if lifetime := lifetimes[e.Get(order.BusinessID)]; e.Name == "SEND" && lifetime > 0 {
+			e = e.With("ttlMs", lifetime.Milliseconds())
+		}
+		emit(e)
 	}
 	var messages []messaging.Message
 	for i, id := range []string{TheOrder, TheQuote} {

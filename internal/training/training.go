@@ -2,6 +2,7 @@
 package training
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -14,40 +15,30 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"acklab/internal/exit"
 	"acklab/internal/home"
 	"acklab/internal/proc"
 )
 
 const mainPackage = "./cmd/lab-training"
 
-// FindRoot returns the lab root: the launcher's, else the one around the working folder or the binary.
-func FindRoot() (string, error) {
-	here, _ := os.Getwd()
-	self, _ := os.Executable()
-	for _, dir := range []string{os.Getenv("LAB_ROOT"), here, self} {
-		for ; dir != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, mainPackage, "main.go")); err == nil {
-				return dir, nil
-			}
-		}
-	}
-	return "", exit.Errorf(exit.Usage, "Your exercises cannot be found from here. Go to the lab root, "+
-		"the folder that holds RUN.md and exercises, and run this again.")
+// Built is the lab with a student's exercises.
+type Built struct {
+	Binary string
+	Broken map[string]string // by Answer.File: why Go refused it. The binary has a stand-in for each.
 }
 
-// Build compiles the exercises if they changed, and returns the binary.
-func Build(ctx context.Context, say func(format string, args ...any)) (string, error) {
-	root, err := FindRoot()
+// Build compiles the answers in an exercises folder. One that does not compile spoils no other.
+func Build(ctx context.Context, exercises string, answers []Answer, say func(format string, args ...any)) (Built, error) {
+	root, err := findSources()
 	if err != nil {
-		return "", err
+		return Built{}, err
 	}
 	if _, err := exec.LookPath("go"); err != nil {
-		return "", errors.New("Go is needed to build your exercises, and is not on PATH. " +
+		return Built{}, errors.New("Go is needed to build your exercises, and is not on PATH. " +
 			"Install Go 1.26 or later from https://go.dev/dl/, and open a new terminal.")
 	}
 	cache, err := home.Cache()
-	dir := filepath.Join(cache, "training", digest([]byte(root)))
+	dir := filepath.Join(cache, "training", digest([]byte(exercises)))
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}
@@ -56,44 +47,56 @@ func Build(ctx context.Context, say func(format string, args ...any)) (string, e
 		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
 	}
 	if err != nil {
-		return "", fmt.Errorf("There is nowhere to build your exercises (%w). Set LAB_CACHE to a folder that you may write to.", err)
+		return Built{}, fmt.Errorf("There is nowhere to build your exercises (%w). Set LAB_CACHE to a folder that you may write to.", err)
 	}
 	defer func() { _ = lock.Unlock() }()
 	built := filepath.Join(dir, "latest.exe")
 	if _, err := os.Stat(built); err != nil {
 		say("Building your exercises for the first time; this can take a minute.")
 	}
-	if err := compile(ctx, root, built, say); err != nil {
-		return "", err
+	files, err := newOverlay(root, exercises, dir, answers)
+	if err != nil {
+		return Built{}, err
 	}
-	return runnableCopy(built)
+	for {
+		complaints, err := compile(ctx, root, built, files, say)
+		switch {
+		case err != nil:
+			return Built{}, err
+		case complaints == "":
+			binary, err := runnableCopy(built)
+			return Built{binary, files.broken}, err
+		case !files.standInForBlamed(complaints):
+			return Built{}, fmt.Errorf("Go could not build the exercises. Check that `go version` is 1.26 or later. It said:\n%s", indent(complaints))
+		}
+	}
 }
 
-func compile(ctx context.Context, root, target string, say func(string, ...any)) error {
+// compile returns Go's complaints, or "" once target is built.
+func compile(ctx context.Context, root, target string, files *overlay, say func(string, ...any)) (complaints string, err error) {
+	overlayFile, err := files.write()
+	if err != nil {
+		return "", err
+	}
 	goTool := func(env []string, args ...string) (string, bool) {
 		cmd := exec.CommandContext(ctx, "go", args...)
 		cmd.Dir, cmd.Env = root, append(append(os.Environ(), "GOOS=", "GOARCH=", "GOWORK=off"), env...)
 		out, err := cmd.CombinedOutput()
 		return strings.TrimSpace(string(out)), err == nil
 	}
-	build := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", target, mainPackage}
+	build := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlayFile, "-o", target, mainPackage}
 	out, ok := goTool([]string{"GOPROXY=off"}, build...)
 	if !ok && (strings.Contains(out, "GOPROXY=off") || strings.Contains(out, "toolchain not available")) {
 		say("This first build needs the network, to download Go libraries. Later ones do not.")
-		if out, ok = goTool(nil, "list", "-deps", mainPackage); !ok && ctx.Err() == nil {
-			return fmt.Errorf("The libraries could not be downloaded. Connect to the network, and run this again. Go said:\n%s", indent(out))
+		if out, ok = goTool(nil, "list", "-deps", "./internal/cli"); !ok && ctx.Err() == nil {
+			return "", fmt.Errorf("The libraries could not be downloaded. Connect to the network, and run this again. Go said:\n%s", indent(out))
 		}
 		out, ok = goTool(nil, build...)
 	}
-	switch {
-	case ok || ctx.Err() != nil:
-		return ctx.Err()
-	case strings.Contains(out, ".go:"):
-		return fmt.Errorf("Your code does not compile. All exercises are built together, so mend the first line that Go names, "+
-			"whichever file it is in:\n%s", indent(out))
-	default:
-		return fmt.Errorf("Go could not build the exercises. Check that `go version` is 1.26 or later. It said:\n%s", indent(out))
+	if ok || ctx.Err() != nil {
+		return "", ctx.Err()
 	}
+	return cmp.Or(out, "nothing"), nil
 }
 
 func indent(output string) string {
