@@ -140,11 +140,6 @@ func (l *Logs) addFromBroker(e event.Event) {
 	}
 }
 
-// Knows reports whether any command, in any scenario, has logged the business ID.
-func (l *Logs) Knows(businessID string) bool {
-	return slices.ContainsFunc(order.Scenarios(), func(scenario string) bool { return l.KnowsIn(scenario, businessID) })
-}
-
 // KnowsIn reports whether any command of the scenario has logged the business ID.
 func (l *Logs) KnowsIn(scenario, businessID string) bool {
 	return len(l.steps[key{scenario, businessID}]) > 0

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
-
 	"acklab/internal/worksheet"
 )
 
@@ -99,12 +97,13 @@ func piecesOf(parts []worksheet.Part, live bool) []piece {
 // proseHTML renders a worksheet's Markdown. goldmark drops any raw HTML in it.
 func proseHTML(markdown string) template.HTML {
 	var out strings.Builder
-	_ = goldmark.Convert([]byte(markdown), &out) // Writing to a Builder cannot fail.
+	_ = worksheet.Markdown().Convert([]byte(markdown), &out) // Writing to a Builder cannot fail.
 	return template.HTML(strings.NewReplacer(
 		"<code>lab ", `<code><span class="program">`+worksheet.UnixProgram+"</span> ",
 		"<p><strong>Observe:", `<p class="observe"><strong>Observe:`,
 		"<p><strong>Background", `<p class="background"><strong>Background`,
 		"<pre>", `<pre tabindex="0">`, // It may scroll, and so needs the keyboard.
+		"<table>", `<div class="table" tabindex="0"><table>`, "</table>", "</table></div>",
 	).Replace(stationPattern.ReplaceAllString(out.String(), `<a href="$1.html">$1</a>`)))
 }
 

@@ -84,5 +84,5 @@ func (r Run) ApplyPolicy(ctx context.Context) error {
 		return fmt.Errorf("The delay is %v and the maximum %v, but brokers count milliseconds. "+
 			"Give each time its unit, as in 200 * time.Millisecond.", chosen.Delay, chosen.MaxDelay)
 	}
-	return r.Broker.SetOverrides(ctx, policy.Scope{Namespace: r.Lane.Namespace}, overrides)
+	return ChangePolicy(ctx, r.Broker, r.Home, policy.Scope{Namespace: r.Lane.Namespace}, func(policy.Overrides) policy.Overrides { return overrides })
 }

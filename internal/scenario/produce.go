@@ -128,7 +128,7 @@ func (r Run) warnOfReuse(o ProduceOptions) {
 		return
 	}
 	for _, id := range o.businessIDs() {
-		if logs.Knows(id) {
+		if logs.KnowsIn(r.Lane.Scenario, id) {
 			r.Say("Note: %s has seen the business ID %s before, so `lab evidence` will count both sends as one order.",
 				r.Lane.Namespace.Name(), event.Quote(id))
 			return
