@@ -17,7 +17,7 @@ training:
 
 # The student ZIPs, in dist/. For fewer than all six: `make dist PLATFORMS=linux/amd64,windows/amd64`.
 dist:
-	go run ./internal/dist -platforms "$(PLATFORMS)"
+	go run ./tools/dist -platforms "$(PLATFORMS)"
 
 docs:
 	go test ./internal/cli -run Reference -update
@@ -41,7 +41,7 @@ RACE_TESTS := Conformance|GoStomp|Guide|Picture|FaultAtEveryFrame|EachMode|Batch
 
 # Needs a C compiler.
 race:
-	go test -race ./internal/broker/... ./internal/stomp ./internal/dialect ./internal/messaging/... ./internal/ledger ./internal/guide/...
+	go test -race ./internal/broker/... ./internal/stomp ./internal/messaging/... ./internal/shop/ledger ./internal/teach/guide/...
 	go test -race $(TEST_FLAGS) ./internal/e2e -run '$(RACE_TESTS)'
 
 # Kills the built-in broker under load. Vary it with `make soak ROUNDS=50 SEED=2`.
@@ -52,7 +52,7 @@ soak:
 
 # Both engines side by side; it needs Java, and a quiet machine. For the flags: `make bench BENCH=-h`.
 bench:
-	@go run ./internal/bench $(BENCH)
+	@go run ./tools/bench $(BENCH)
 
 lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	$(GOLANGCI) run --build-tags full
@@ -62,7 +62,7 @@ lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 --extend-exclude node_modules internal/e2e/testdata
 	rubocop --cache false $(CLIENTS)/*.rb
-	npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings internal/guide/static/*.js $(CLIENTS)/*.js
+	npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings internal/teach/guide/static/*.js $(CLIENTS)/*.js
 
 $(GOLANGCI_OWN):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

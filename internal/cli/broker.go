@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/engine"
-	"acklab/internal/engine/artemis"
 	"acklab/internal/event"
-	"acklab/internal/home"
+	"acklab/internal/host/artemis"
+	"acklab/internal/host/engine"
+	"acklab/internal/host/home"
 )
 
 func (a *app) brokerCommand() *cobra.Command {

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"acklab/internal/engine/artemis"
 	"acklab/internal/event"
+	"acklab/internal/host/artemis"
 )
 
 func (a *app) brokerConfigCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/home"
-	"acklab/internal/order"
-	"acklab/internal/scenario"
+	"acklab/internal/host/home"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 )
 
 func (a *app) brokerLogCommand() *cobra.Command {

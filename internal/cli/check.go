@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/check"
-	"acklab/internal/engine"
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/order"
-	"acklab/internal/training"
-	"acklab/internal/worksheet"
+	"acklab/internal/host/engine"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+	"acklab/internal/teach/check"
+	"acklab/internal/teach/training"
+	"acklab/internal/teach/worksheet"
 )
 
 func (a *app) checkCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/check"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/scenario"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/teach/check"
 )
 
 func (a *app) consumeCommand(name string) *cobra.Command {

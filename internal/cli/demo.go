@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/transcript"
-	"acklab/internal/worksheet"
+	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/worksheet"
 )
 
 func (a *app) demoCommand() *cobra.Command {

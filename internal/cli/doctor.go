@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/doctor"
-	"acklab/internal/engine"
-	"acklab/internal/exit"
-	"acklab/internal/home"
+	"acklab/internal/host/engine"
+	"acklab/internal/host/home"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

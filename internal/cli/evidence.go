@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/evidence"
-	"acklab/internal/exit"
-	"acklab/internal/home"
+	"acklab/internal/host/home"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
 )
 
 type evidenceOptions struct{ strict, complete, draw bool }

@@ -10,16 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/check"
+	"acklab/internal/broker/policy"
 	"acklab/internal/event"
-	"acklab/internal/evidence"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
-	"acklab/internal/proc"
-	"acklab/internal/scenario"
-	"acklab/internal/training"
-	"acklab/internal/worksheet"
+	"acklab/internal/platform/proc"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/teach/check"
+	"acklab/internal/teach/training"
+	"acklab/internal/teach/worksheet"
 )
 
 // brokenVariable tells the student's build which of its answers did not compile, and why, as JSON.

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/guide"
-	"acklab/internal/home"
-	"acklab/internal/proc"
+	"acklab/internal/host/home"
+	"acklab/internal/platform/proc"
 	"acklab/internal/stomp"
+	"acklab/internal/teach/guide"
 )
 
 func (a *app) guideCommand() *cobra.Command {

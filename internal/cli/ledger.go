@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/home"
-	"acklab/internal/ledger"
-	"acklab/internal/order"
+	"acklab/internal/host/home"
+	"acklab/internal/shop/ledger"
+	"acklab/internal/shop/order"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"acklab/internal/exit"
+	"acklab/internal/host/sandbox"
 	"acklab/internal/kit"
-	"acklab/internal/sandbox"
+	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
 )
 

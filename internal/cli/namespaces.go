@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/home"
+	"acklab/internal/host/home"
 	"acklab/internal/messaging"
-	"acklab/internal/scenario"
+	"acklab/internal/shop/scenario"
 )
 
 func (a *app) namespacesCommand() *cobra.Command {

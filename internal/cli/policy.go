@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/event"
-	"acklab/internal/home"
+	"acklab/internal/host/home"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
-	"acklab/internal/scenario"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 )
 
 func (a *app) policyCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/scenario"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 )
 
 func (a *app) produceCommand(name string) *cobra.Command {

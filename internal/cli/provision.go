@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/order"
-	"acklab/internal/roster"
-	"acklab/internal/scenario"
-	"acklab/internal/worksheet"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/teach/roster"
+	"acklab/internal/teach/worksheet"
 )
 
 type provisionOptions struct {

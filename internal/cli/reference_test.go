@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"acklab/internal/order"
+	"acklab/internal/shop/order"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md")

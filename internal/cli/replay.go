@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/check"
-	"acklab/internal/scenario"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/teach/check"
 )
 
 func (a *app) replayCommand(name string) *cobra.Command {

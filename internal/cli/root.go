@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/engine/artemis"
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/order"
+	"acklab/internal/host/artemis"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 func (a *app) rootCommand() *cobra.Command {

@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/engine"
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/home"
-	"acklab/internal/transcript"
-	"acklab/internal/worksheet"
+	"acklab/internal/host/engine"
+	"acklab/internal/host/home"
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/worksheet"
 )
 
 // playOptions are the flags that run and demo share.

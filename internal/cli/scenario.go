@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/evidence"
-	"acklab/internal/exit"
-	"acklab/internal/home"
-	"acklab/internal/order"
-	"acklab/internal/scenario"
+	"acklab/internal/host/home"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 )
 
 const defaultTimeout = 5 * time.Second

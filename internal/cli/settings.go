@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/dialect"
-	"acklab/internal/engine"
-	"acklab/internal/home"
+	"acklab/internal/host/engine"
+	"acklab/internal/host/home"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
+	"acklab/internal/messaging/dialect"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

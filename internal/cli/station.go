@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/home"
+	"acklab/internal/broker/policy"
+	"acklab/internal/host/home"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
-	"acklab/internal/scenario"
-	"acklab/internal/worksheet"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/teach/worksheet"
 	"acklab/worksheets"
 )
 

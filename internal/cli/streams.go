@@ -18,8 +18,8 @@ import (
 	"golang.org/x/term"
 
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/worksheet"
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/worksheet"
 )
 
 // streams are the terminal: events on stdout, everything else on stderr.

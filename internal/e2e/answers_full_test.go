@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"testing"
 
-	"acklab/internal/check"
+	"acklab/internal/teach/check"
 )
 
 var answerSeeds = flag.Int("answers.seeds", 1, "how many seeds each right answer must pass")

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 // notSTOMP is the address of a web server.

@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/yuin/goldmark"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 // browser is one session of headless Chromium.

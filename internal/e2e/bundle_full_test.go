@@ -13,14 +13,14 @@ import (
 	"sync"
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 	"acklab/worksheets"
 )
 
 // bundles is the folder with the two ZIPs that can run here, built on first use.
 var bundles = sync.OnceValues(func() (string, error) {
 	dir := filepath.Join(filepath.Dir(binary), "dist")
-	cmd := exec.Command("go", "run", "./internal/dist", "-platforms", "linux/amd64,windows/amd64", "-out", dir)
+	cmd := exec.Command("go", "run", "./tools/dist", "-platforms", "linux/amd64,windows/amd64", "-out", dir)
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
@@ -108,7 +108,7 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 			}
 			return err
 		}))
-		wanted := []string{"RUN.md", "scripts/lab", "scripts/lab.cmd", "internal/proc/proc_unix.go", "internal/proc/proc_windows.go"}
+		wanted := []string{"RUN.md", "scripts/lab", "scripts/lab.cmd", "internal/platform/proc/proc_unix.go", "internal/platform/proc/proc_windows.go"}
 		for _, station := range worksheets.Order() {
 			wanted = append(wanted, "worksheets/"+station+".md")
 		}

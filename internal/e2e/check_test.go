@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/check"
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/check"
 )
 
 // student is a terminal in a folder of its own, which holds a copy of the starters and nothing else of the lab.

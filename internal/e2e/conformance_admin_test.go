@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/shop/order"
 )
 
 var defaultPolicy = policy.Policy{MaxAttempts: 3, Delay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: 5 * time.Second}

@@ -10,7 +10,7 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/messaging"
-	"acklab/internal/order"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/shop/order"
 )
 
 // subject is one dialect under test, on a lane of its own.

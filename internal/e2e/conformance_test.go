@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/shop/order"
 )
 
 func TestConformanceIdentity(t *testing.T) {

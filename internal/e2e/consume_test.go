@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/exit"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 func TestSingleConsumesDisturbNoOtherOrder(t *testing.T) {

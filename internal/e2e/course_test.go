@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 	"acklab/worksheets"
 )
 

@@ -20,13 +20,13 @@ import (
 	"sync"
 	"testing"
 
-	"acklab/internal/dialect"
 	"acklab/internal/event"
-	"acklab/internal/exit"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/scenario"
+	"acklab/internal/messaging/dialect"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 	"acklab/solutions/deadletters"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
-	"acklab/internal/scenario"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 )
 
 func pick[T any](p *player, choices ...T) T { return choices[p.random.IntN(len(choices))] }

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"acklab/internal/exit"
-	"acklab/internal/proc"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

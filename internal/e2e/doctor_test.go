@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/broker/policy"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 func TestEvidenceFollowsEachOrder(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
+	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 // atEveryFrame counts the frames of a healthy run of the command, in both directions, and

@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 	"acklab/worksheets"
 )
 

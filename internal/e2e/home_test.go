@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 func TestACopiedHomeLeavesTheOriginalsBrokerAlone(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 func TestACrashEndsASuspendedBroker(t *testing.T) {

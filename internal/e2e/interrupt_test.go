@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/exit"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 // cutShort ends a command in mid-stream, by Ctrl-C or by closing its stdout. The

@@ -14,8 +14,8 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/broker/policy"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

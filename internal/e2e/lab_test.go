@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"acklab/internal/dialect"
-	"acklab/internal/exit"
+	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
-	"acklab/internal/sandbox"
+	"acklab/internal/messaging/dialect"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	_ "acklab/internal/cli" // So that go test sees when the binary's sources change.
-	"acklab/internal/sandbox"
+	"acklab/internal/host/sandbox"
 	_ "acklab/solutions/ackmodes"
 	_ "acklab/solutions/deadletters"
 	_ "acklab/solutions/onceonly"

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 // The worksheets cover crashes in each mode; these are failures of the work.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/check"
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/check"
 )
 
 var mutantStep = flag.Int("mutants.step", 7, "try every nth mutant of each solution; 1 for all")

@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
-	"acklab/internal/exit"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 // leaveFiles gives a namespace a folder with something in it, and returns the folder.

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"acklab/internal/exit"
-	"acklab/internal/order"
-	"acklab/internal/sandbox"
-	"acklab/internal/sqlite"
+	"acklab/internal/host/sandbox"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/sqlite"
+	"acklab/internal/shop/order"
 )
 
 // killAfter runs a worker, and kills it once it has printed so many lines or ctx ends.

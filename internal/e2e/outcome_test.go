@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/sandbox"
+	"acklab/internal/host/sandbox"
+	"acklab/internal/platform/exit"
 )
 
 // outcome is what a command printed, with the checks that tests make of it.

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 func TestProvisionMakesAndRemovesAClass(t *testing.T) {

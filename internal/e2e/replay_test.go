@@ -9,9 +9,9 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/broker/server"
-	"acklab/internal/exit"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

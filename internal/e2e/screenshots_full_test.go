@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 	"acklab/worksheets"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 func TestAResetStationStartsAfresh(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/transcript"
-	"acklab/internal/worksheet"
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/worksheet"
 )
 
 func TestAClassOnASharedArtemis(t *testing.T) {

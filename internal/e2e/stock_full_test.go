@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/engine/artemis"
-	"acklab/internal/exit"
-	"acklab/internal/proc"
+	"acklab/internal/host/artemis"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 	"acklab/internal/stomp"
 )
 

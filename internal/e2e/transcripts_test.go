@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/exit"
-	"acklab/internal/order"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 func TestEveryWorksheetAndDemoReplays(t *testing.T) {

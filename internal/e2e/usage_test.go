@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 func TestWrongUsageNamesTheFix(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"acklab/internal/event"
-	"acklab/internal/exit"
-	"acklab/internal/sandbox"
-	"acklab/internal/transcript"
-	"acklab/internal/worksheet"
+	"acklab/internal/host/sandbox"
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/worksheet"
 )
 
 // wine is a Windows user with a fresh profile, in the lab root of the Windows bundle.
@@ -138,7 +138,7 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 
 	// The commands above meet an open file only by chance.
 	tests := filepath.Join(t.TempDir(), "proc.test.exe")
-	mustShell(t, root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath", "-o", tests, "./internal/proc")
+	mustShell(t, root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath", "-o", tests, "./internal/platform/proc")
 	_, finish := w.launch(tests, "-test.run=TestRenameWaitsForAReader")
 	finish().is(exit.OK)
 }

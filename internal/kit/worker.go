@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/ledger"
 	"acklab/internal/messaging"
-	"acklab/internal/order"
+	"acklab/internal/shop/ledger"
+	"acklab/internal/shop/order"
 )
 
 // Conditions are what the command's flags do to the work, out of an exercise's sight.

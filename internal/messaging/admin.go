@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/broker/policy"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/order"
+	"acklab/internal/shop/order"
 )
 
 // Unknown is a count that the broker did not give.

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"acklab/internal/event"
-	"acklab/internal/order"
+	"acklab/internal/shop/order"
 )
 
 // sendWindow is how many sends may await their receipts: enough to share disk syncs.

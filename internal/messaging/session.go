@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/exit"
-	"acklab/internal/proc"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 )
 
 // A listing of a very deep queue comes as one frame.

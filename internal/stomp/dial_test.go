@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/exit"
-	"acklab/internal/proc"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 )
 
 func TestEachFailureToConnectHasItsOwnWords(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"acklab/internal/exit"
+	"acklab/internal/platform/exit"
 )
 
 // DefaultPort is STOMP's customary port.

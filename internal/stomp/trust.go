@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io/fs"
 
-	"acklab/internal/exit"
-	"acklab/internal/proc"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 )
 
 // mostPEM is several times a whole system's authorities.

@@ -3,8 +3,8 @@
 package protocol
 
 import (
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/broker/policy"
+	"acklab/internal/shop/order"
 )
 
 // ServerName and Version make the CONNECTED frame's server header.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/shop/order"
 )
 
 // SideQueues names where a queue's dead letters and expired messages go. Side

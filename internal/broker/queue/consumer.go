@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"acklab/internal/order"
+	"acklab/internal/shop/order"
 )
 
 // Consumer is one subscription to a queue.

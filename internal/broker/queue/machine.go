@@ -6,7 +6,7 @@ import (
 	"container/list"
 	"time"
 
-	"acklab/internal/policy"
+	"acklab/internal/broker/policy"
 )
 
 // Snapshot is what a store remembers.

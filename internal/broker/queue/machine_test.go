@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"acklab/internal/policy"
+	"acklab/internal/broker/policy"
 )
 
 func TestMain(m *testing.M) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
-	"acklab/internal/order"
-	"acklab/internal/policy"
+	"acklab/internal/shop/order"
 )
 
 func (c *client) administer(f *frame.Frame) error {

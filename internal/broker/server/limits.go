@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"acklab/internal/broker/queue"
-	"acklab/internal/proc"
+	"acklab/internal/platform/proc"
 	"acklab/internal/stomp"
 )
 

@@ -11,7 +11,7 @@ import (
 	"acklab/internal/broker/protocol"
 	"acklab/internal/broker/queue"
 	"acklab/internal/event"
-	"acklab/internal/order"
+	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 

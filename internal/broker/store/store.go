@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/queue"
-	"acklab/internal/policy"
-	"acklab/internal/sqlite"
+	"acklab/internal/platform/sqlite"
 )
 
 // What changes with each delivery comes before the body, on the row's first page.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/queue"
-	"acklab/internal/policy"
 )
 
 func open(t *testing.T, path string) (*Store, queue.Snapshot) {

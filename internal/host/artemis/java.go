@@ -1,0 +1,101 @@
+package artemis
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
+)
+
+const (
+	minJava          = 17
+	javaVersionLimit = 30 * time.Second
+)
+
+// Java is a runtime that can run Artemis.
+type Java struct {
+	Path  string
+	Major int
+}
+
+// FindJava takes the Java in JAVA_HOME or, if none is there, the one on PATH.
+func FindJava(ctx context.Context) (Java, error) {
+	path, ok := locateJava()
+	if !ok {
+		return Java{}, needJava("none was found in JAVA_HOME or on PATH")
+	}
+	bounded, cancel := context.WithTimeout(ctx, javaVersionLimit)
+	defer cancel()
+	output, err := javaTool(bounded, path, "-version").CombinedOutput()
+	if ctx.Err() != nil {
+		return Java{}, ctx.Err()
+	}
+	major, ok := javaMajor(string(output))
+	switch {
+	case err != nil || !ok: // macOS has a stub that only offers a download.
+		return Java{}, needJava(path + " does not run")
+	case major < minJava:
+		return Java{}, needJava(path + " is Java " + strconv.Itoa(major))
+	}
+	return Java{Path: path, Major: major}, nil
+}
+
+func locateJava() (string, bool) {
+	candidates := []string{"java"}
+	// On Windows, quotes typed around the value become part of it.
+	if home := strings.Trim(os.Getenv("JAVA_HOME"), `"`); home != "" {
+		candidates = []string{filepath.Join(home, "bin", "java"), "java"}
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			path, err = filepath.Abs(path) // It will run in another folder.
+			return path, err == nil
+		}
+	}
+	return "", false
+}
+
+func needJava(cause string) error {
+	install := "sudo apt install default-jre-headless"
+	switch runtime.GOOS {
+	case "windows":
+		install = "winget install EclipseAdoptium.Temurin.21.JRE"
+	case "darwin":
+		install = "brew install --cask temurin@21"
+	}
+	return exit.Errorf(exit.Failure, "Artemis needs Java %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
+		minJava, cause, install)
+}
+
+// Java 8 calls itself "1.8.0".
+var javaVersionPattern = regexp.MustCompile(`(?m)^\w+ version "(?:1\.)?(\d+)`)
+
+func javaMajor(versionOutput string) (int, bool) {
+	match := javaVersionPattern.FindStringSubmatch(versionOutput)
+	if match == nil {
+		return 0, false
+	}
+	major, err := strconv.Atoi(match[1])
+	return major, err == nil
+}
+
+// javaTool prepares a program that runs on a JVM. When ctx ends, so does all that it started.
+func javaTool(ctx context.Context, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
+	if runtime.GOOS == "linux" {
+		// The JVM decodes file names by the locale, and under LANG=C cannot open one with an accent.
+		cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
+	}
+	proc.Isolate(cmd)
+	cmd.Cancel = func() error { return proc.KillTree(cmd.Process) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"os"
+	"slices"
+
+	"acklab/internal/event"
+	"acklab/internal/host/home"
+	"acklab/internal/stomp"
+)
+
+// Endpoint is where the home's own broker serves, or ErrNotRunning. The record alone would not
+// do: in a copy of a home, it holds the port and the login of the original's broker.
+func Endpoint(h home.Home) (stomp.Endpoint, error) {
+	running := Running(h)
+	record, err := h.Broker()
+	if err == nil && (!running || record.Starting || record.Password == "") {
+		err = ErrNotRunning
+	}
+	return record.Endpoint(), err
+}
+
+// Last names the engine that the home ran last. Without the record, its log or its data tells.
+func Last(h home.Home) string {
+	if record, err := h.Broker(); err == nil && record.Engine != "" {
+		return record.Engine
+	}
+	var logged string
+	_, _, _ = event.ReadLog(h.BrokerLog(), 0, func(e event.Event) { // It may be gone too.
+		if name := e.Get("engine"); slices.Contains(Names(), name) {
+			logged = name
+		}
+	})
+	if logged != "" {
+		return logged
+	}
+	if _, err := os.Stat(h.Path(Artemis, "data")); err == nil {
+		return Artemis
+	}
+	return Builtin
+}

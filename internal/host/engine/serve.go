@@ -1,0 +1,174 @@
+// Package engine starts and stops the broker of a lab home. The process that runs
+// `broker start` owns it: it holds the home's lock, and takes orders on a control socket.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"acklab/internal/broker/server"
+	"acklab/internal/event"
+	"acklab/internal/host/artemis"
+	"acklab/internal/host/home"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
+)
+
+// The engines.
+const (
+	Builtin = "builtin"
+	Artemis = "artemis"
+)
+
+// Names lists the engines.
+func Names() []string { return []string{Builtin, Artemis} }
+
+// LastPort asks for the port that the home used last.
+const LastPort = -1
+
+// Options say how to start a broker.
+type Options struct {
+	Engine  string // "" for what the home last ran
+	Port    int    // 0 for any free one
+	Install artemis.InstallOptions
+}
+
+// broker is a running broker of either engine.
+type broker interface {
+	Port() int
+	Stop() error
+	Kill()
+	Done() <-chan error
+}
+
+// Serve runs the home's broker until it is stopped, or ctx ends.
+func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
+	unlock, err := own(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	record, err := h.Broker()
+	if err != nil {
+		return err
+	}
+	if record.Password == "" {
+		record.User, record.Password = "lab", strings.ToLower(rand.Text())
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	control, err := listenForOrders(record.Password, end)
+	if err != nil {
+		return err
+	}
+	defer control.Close()
+	record.Control, record.PID, record.Starting = control.port(), os.Getpid(), true
+	if err := h.SaveBroker(record); err != nil {
+		return err
+	}
+	pidLock := pidLockOf(h)
+	if err := pidLock.Lock(); err != nil {
+		return fmt.Errorf("The lab home cannot be locked (%w). Check LAB_HOME, and that folder's permissions.", err)
+	}
+	defer pidLock.Close()
+	log, err := event.OpenLog(h.BrokerLog())
+	if err != nil {
+		return fmt.Errorf("The broker's log cannot be written (%w). Free some disk space, or check LAB_HOME.", err)
+	}
+	defer log.Close()
+	report := func(e event.Event) {
+		_ = log.Append(e) // A full disk must not stop a broker whose queues can still be drained.
+		emit(e)
+	}
+
+	running, err := start(ctx, h, &record, o, report)
+	if err != nil {
+		return err
+	}
+	if err := h.SaveBroker(record); err != nil {
+		return errors.Join(err, running.Stop())
+	}
+	report(readyEvent(record))
+	control.ready.Store(true)
+	return supervise(ctx, running, record.Engine, report)
+}
+
+func readyEvent(record home.Broker) event.Event {
+	return event.New("BROKER_READY", "engine", record.Engine, "url", record.Endpoint().String())
+}
+
+func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink) (broker, error) {
+	record.Engine = cmp.Or(o.Engine, Last(h))
+	port, err := choosePort(ctx, record, o.Port)
+	if err != nil {
+		return nil, err
+	}
+	dir := dataDir(h, record.Engine)
+	if err := home.MakeDir(dir); err != nil {
+		return nil, err
+	}
+	var running broker
+	if record.Engine == Artemis {
+		running, err = artemis.Start(ctx, artemis.Config{
+			Dir: dir, Install: o.Install, Port: port, User: record.User, Password: record.Password, Events: report,
+		})
+	} else {
+		running, err = server.Start(server.Config{
+			Dir: dir, Limits: server.DefaultLimits(), Port: port, User: record.User, Password: record.Password, Events: report,
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	record.Port, record.Starting = running.Port(), false
+	return running, nil
+}
+
+func dataDir(h home.Home, engine string) string { return h.Path(engine) }
+
+func supervise(ctx context.Context, running broker, engine string, report event.Sink) error {
+	select {
+	case err := <-running.Done():
+		report(event.New("BROKER_CRASHED", "engine", engine))
+		return err
+	case <-ctx.Done():
+	}
+	cause := context.Cause(ctx)
+	if errors.Is(cause, errCrashOrdered) {
+		running.Kill()
+		report(event.New("BROKER_CRASHED", "engine", engine))
+		return exit.Silently(exit.Crash)
+	}
+	if err := running.Stop(); err != nil {
+		return err
+	}
+	report(event.New("BROKER_STOPPED", "engine", engine))
+	if errors.Is(cause, errStopOrdered) {
+		return nil
+	}
+	return ctx.Err()
+}
+
+// Reset deletes every namespace: both engines' data, the evidence and the ledgers.
+func Reset(ctx context.Context, h home.Home) error {
+	unlock, err := own(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	doomed := []string{h.Namespaces(), h.BrokerLog()}
+	for _, engine := range Names() {
+		doomed = append(doomed, dataDir(h, engine))
+	}
+	for _, path := range doomed {
+		if err := proc.RemoveAll(path); err != nil {
+			return fmt.Errorf("The reset is incomplete (%w). End every running lab command, then run it again.", err)
+		}
+	}
+	return nil
+}

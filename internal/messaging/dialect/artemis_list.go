@@ -1,0 +1,186 @@
+package dialect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+	"acklab/internal/stomp"
+)
+
+// listed is one message in a management listing.
+type listed struct {
+	BrokerID      jsonText `json:"messageID"`
+	MessageID     jsonText `json:"labMessageId"`
+	BusinessID    jsonText `json:"businessId"`
+	Order         jsonText `json:"order"`
+	PriorityClass jsonText `json:"priorityClass"`
+	OriginalID    jsonText `json:"_AMQ_ORIG_MESSAGE_ID"`
+	OriginalQueue jsonText `json:"_AMQ_ORIG_QUEUE"`
+	Durable       jsonText `json:"durable"`
+	Priority      jsonText `json:"priority"`
+}
+
+func storedFrom(rows []listed) []messaging.Stored {
+	stored := make([]messaging.Stored, len(rows))
+	for i, row := range rows {
+		m := messaging.Message{ID: string(cmp.Or(row.MessageID, row.OriginalID, row.BrokerID)), Persistent: row.Durable == "true"}
+		m.Priority, _ = strconv.Atoi(string(row.Priority))
+		m.Headers = map[string]string{
+			order.BusinessID: string(row.BusinessID), order.Name: string(row.Order), order.PriorityClass: string(row.PriorityClass),
+		}
+		stored[i] = messaging.Stored{Message: m, BrokerID: string(row.BrokerID), From: string(row.OriginalQueue)}
+	}
+	return stored
+}
+
+func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
+	counts, err := a.steadyCounts(ctx, queue)
+	if errors.Is(err, messaging.ErrCannotManage) && depth != messaging.AllHeaders {
+		return a.peek(ctx, queue, messaging.Counts{
+			Visible: messaging.Unknown, Scheduled: messaging.Unknown, Delivering: messaging.Unknown, Consumers: messaging.Unknown,
+		})
+	}
+	if err != nil {
+		return messaging.Listing{}, err
+	}
+	if depth == messaging.ReadyBodies {
+		return a.peek(ctx, queue, counts[0])
+	}
+	// A listing misses a message that is between states, so it must agree with the counts on both sides of it.
+	listing, before := messaging.Listing{}, counts[0]
+	agreed, err := poll(ctx, time.Second, func() (bool, error) {
+		if listing, err = a.listOnce(ctx, queue, depth, before); err != nil {
+			return false, err
+		}
+		agrees := listing.Counts == before && len(listing.Ready) == before.Visible &&
+			(depth != messaging.AllHeaders || len(listing.NotReady) == before.Scheduled+before.Delivering)
+		before = listing.Counts
+		return agrees, nil
+	})
+	listing.Visible, listing.Moving = len(listing.Ready), !agreed && err == nil
+	return listing, err
+}
+
+// sliceSize keeps one reply within the broker's heap: 200,000 messages at once left a 1 GB Artemis unresponsive.
+const sliceSize = 50_000
+
+// listReady lists a deep queue in slices. Artemis's JSON listing has no offset, but any message's timestamp can deal it to one.
+func (a *artemis) listReady(ctx context.Context, queue string, expected int) ([]listed, error) {
+	parts := max(1, (expected+sliceSize-1)/sliceSize)
+	var ready []listed
+	for part := range parts {
+		filter := ""
+		if parts > 1 {
+			filter = fmt.Sprintf("AMQTimestamp %% %d = %d", parts, part)
+		}
+		var slice []listed
+		list := operation("queue."+queue, "listMessagesAsJSON", filter).intoEmbedded(&slice)
+		list.slow = true
+		if err := a.manage(ctx, list); err != nil {
+			return nil, err
+		}
+		ready = append(ready, slice...)
+	}
+	if parts > 1 { // By priority, then by arrival. The IDs are numbers.
+		slices.SortFunc(ready, func(x, y listed) int {
+			return cmp.Or(cmp.Compare(y.Priority, x.Priority), len(x.BrokerID)-len(y.BrokerID), cmp.Compare(x.BrokerID, y.BrokerID))
+		})
+	}
+	return ready, nil
+}
+
+func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts) (messaging.Listing, error) {
+	ready, err := a.listReady(ctx, queue, expected.Visible)
+	if err != nil {
+		return messaging.Listing{}, err
+	}
+	var scheduled []listed
+	var delivering []struct{ Elements []listed }
+	// Only when there is something to list: these queue for a lock behind every namespace that is being removed.
+	if depth == messaging.AllHeaders && expected.Scheduled+expected.Delivering > 0 {
+		calls := []call{
+			operation("queue."+queue, "listScheduledMessagesAsJSON").intoEmbedded(&scheduled),
+			operation("queue."+queue, "listDeliveringMessagesAsJSON").intoEmbedded(&delivering),
+		}
+		calls[0].slow, calls[1].slow = true, true
+		// Artemis fails these when a consumer closes under them. The listing then falls short of its counts, and is taken again.
+		err := a.manage(ctx, calls...)
+		if _, answered := errors.AsType[managementError](err); err != nil && (!answered || isMissingQueue(err)) {
+			return messaging.Listing{}, err
+		}
+	}
+	counts, err := a.counts(ctx, queue)
+	if err != nil {
+		return messaging.Listing{}, err
+	}
+	for _, consumer := range delivering {
+		scheduled = append(scheduled, consumer.Elements...)
+	}
+	return messaging.Listing{Counts: counts[0], Ready: storedFrom(ready), NotReady: storedFrom(scheduled)}, nil
+}
+
+// mostPeeked is what the broker's heap can hold at once, paged or not, at about 4 KB each.
+const mostPeeked = 250_000
+
+// peek takes every ready message and gives them all back uncounted. It is the
+// only way to bodies: Artemis ignores browser:true, and consumes.
+func (a *artemis) peek(ctx context.Context, queue string, counts messaging.Counts) (messaging.Listing, error) {
+	listing := messaging.Listing{Counts: counts}
+	if counts.Visible == 0 {
+		return listing, nil
+	}
+	if counts.Visible > mostPeeked {
+		return listing, fmt.Errorf("%s has %d messages, and Artemis could run out of memory showing the bodies of more than %d. "+
+			"Use `browse` without --body.", queue, counts.Visible, mostPeeked)
+	}
+	conn, err := stomp.Dial(ctx, a.endpoint)
+	if err != nil {
+		return listing, err
+	}
+	defer conn.Close()
+	inbox, err := subscribeToQueue(conn, queue, "consumer-window-size", "-1")
+	if err != nil {
+		return listing, err
+	}
+	for len(listing.Ready) != counts.Visible {
+		f, err := a.nextPeeked(ctx, inbox, queue, counts.Visible != messaging.Unknown)
+		if err != nil {
+			break
+		}
+		listing.Ready = append(listing.Ready, readArtemis(f))
+	}
+	listing.Moving = len(listing.Ready) < counts.Visible && ctx.Err() == nil && conn.Err() == nil
+	if err := conn.Do(inbox.Unsubscribe()); err != nil {
+		return listing, fmt.Errorf("%s could not be read to its end: %w. Its first message may be charged an attempt; run this again.", queue, err)
+	}
+	listing.Visible, listing.Held = len(listing.Ready), len(listing.Ready) > 0
+	return listing, ctx.Err()
+}
+
+// nextPeeked does not take silence for the end where it can ask: a deep queue pauses the broker for seconds.
+func (a *artemis) nextPeeked(ctx context.Context, inbox *stomp.Inbox, queue string, counted bool) (*frame.Frame, error) {
+	if !counted {
+		return inbox.Next(ctx, 500*time.Millisecond)
+	}
+	f, err := inbox.Next(ctx, time.Second)
+	if !errors.Is(err, stomp.ErrNoMessage) {
+		return f, err
+	}
+	counts, err := a.counts(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	if counts[0].Visible == 0 { // The rest are on their way, or a worker took them.
+		return inbox.Next(ctx, 2*time.Second)
+	}
+	return inbox.Next(ctx, inbox.Conn.Patience)
+}

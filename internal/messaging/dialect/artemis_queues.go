@@ -1,0 +1,198 @@
+package dialect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+func (a *artemis) Provision(ctx context.Context, lane order.Lane) error {
+	// The orders queue is made last, so its settings vouch for the whole lane.
+	var expiry jsonText
+	err := a.manage(ctx, attribute(lane.Queue(order.Orders), "ExpiryAddress", &expiry))
+	if string(expiry) == lane.Queue(order.Expiry) || (err != nil && !isMissingQueue(err)) {
+		return err
+	}
+	settings, err := a.laneSettings(ctx, lane)
+	if err != nil {
+		return err
+	}
+	sides := []string{lane.Queue(order.DLQ), lane.Queue(order.Expiry), lane.Queue(order.Errors)}
+	calls, err := a.sideSettings(ctx, sides)
+	if err != nil {
+		return err
+	}
+	calls = append(calls, settings)
+	for _, name := range append(sides, lane.Queue(order.Orders)) {
+		calls = append(calls, createQueue(name))
+	}
+	err = a.manageInTurn(ctx, calls...)
+	if _, raced := errors.AsType[managementError](err); raced {
+		err = a.manageInTurn(ctx, calls...) // Another terminal was making the same queues.
+	}
+	return err
+}
+
+func createQueue(name string) call {
+	configuration, _ := json.Marshal(map[string]any{
+		"name": name, "address": name, "routing-type": "ANYCAST", "durable": true, "auto-create-address": true, "auto-delete": false,
+	})
+	return operation("broker", "createQueue", string(configuration), true)
+}
+
+func addSettings(match string, settings map[string]any) call {
+	encoded, _ := json.Marshal(settings)
+	return operation("broker", "addAddressSettings", match, string(encoded))
+}
+
+// queueSettings is a whole entry for an exact name, since adding one replaces the last.
+func queueSettings(p policy.Policy) map[string]any {
+	return map[string]any{
+		"maxDeliveryAttempts":      p.MaxAttempts,
+		"redeliveryDelay":          p.Delay.Milliseconds(),
+		"redeliveryMultiplier":     p.Multiplier,
+		"maxRedeliveryDelay":       p.MaxDelay.Milliseconds(),
+		"managementBrowsePageSize": math.MaxInt32,
+		// Without these a listing cuts long headers, and a peek stalls on a paged queue.
+		"managementMessageAttributeSizeLimit": -1,
+		"maxReadPageBytes":                    -1,
+		"maxReadPageMessages":                 -1,
+	}
+}
+
+func (a *artemis) queueNames(ctx context.Context, keep func(order.Lane) bool) ([]string, error) {
+	var names []string
+	list := operation("broker", "getQueueNames", "ANYCAST")
+	list.result = &names
+	err := a.manage(ctx, list)
+	return slices.DeleteFunc(names, func(name string) bool {
+		lane, _, ok := order.ParseQueue(name)
+		return !ok || !keep(lane)
+	}), err
+}
+
+func (a *artemis) Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]messaging.Counts, error) {
+	for try := 1; ; try++ {
+		names, err := a.queueNames(ctx, keep)
+		if err != nil {
+			return nil, err
+		}
+		counts, err := a.steadyCounts(ctx, names...)
+		if isMissingQueue(err) && try < 5 {
+			continue // Somebody cleared a namespace meanwhile.
+		}
+		byName := map[string]messaging.Counts{}
+		for i, count := range counts {
+			byName[names[i]] = count
+		}
+		return byName, err
+	}
+}
+
+func (a *artemis) counts(ctx context.Context, queues ...string) ([]messaging.Counts, error) {
+	counts := make([]messaging.Counts, len(queues))
+	var calls []call
+	for i, queue := range queues {
+		calls = append(calls,
+			attribute(queue, "MessageCount", &counts[i].Visible), attribute(queue, "ScheduledCount", &counts[i].Scheduled),
+			attribute(queue, "DeliveringCount", &counts[i].Delivering), attribute(queue, "ConsumerCount", &counts[i].Consumers))
+	}
+	if err := a.manage(ctx, calls...); err != nil {
+		return nil, err
+	}
+	for i, count := range counts {
+		counts[i].Visible = max(0, count.Visible-count.Scheduled-count.Delivering)
+	}
+	return counts, nil
+}
+
+// steadyCounts reads until two readings agree: one alone is wrong while a message
+// moves between states. A busy queue never agrees, and gets its latest reading.
+func (a *artemis) steadyCounts(ctx context.Context, queues ...string) ([]messaging.Counts, error) {
+	var latest []messaging.Counts
+	_, err := poll(ctx, 200*time.Millisecond, func() (bool, error) {
+		previous := latest
+		var err error
+		latest, err = a.counts(ctx, queues...)
+		return slices.Equal(previous, latest), err
+	})
+	return latest, err
+}
+
+func (a *artemis) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
+	var stats messaging.Stats
+	var settings addressSettings
+	if err := a.manage(ctx,
+		attribute(queue, "MessagesAdded", &stats.Added), attribute(queue, "Durable", &stats.Durable),
+		attribute(queue, "Paused", &stats.Paused), readSettings(queue, &settings),
+	); err != nil {
+		return stats, err
+	}
+	stats.DeadLetterAddress, stats.ExpiryAddress, stats.Policy = settings.DeadLetterAddress, settings.ExpiryAddress, settings.policy()
+	counts, err := a.steadyCounts(ctx, queue)
+	if err == nil {
+		stats.Counts = counts[0]
+	}
+	return stats, err
+}
+
+func (a *artemis) Settle(ctx context.Context, queue string) error {
+	err := awaitReturns(ctx, a, queue)
+	if errors.Is(err, messaging.ErrCannotManage) {
+		time.Sleep(settlePause)
+		return nil
+	}
+	return err
+}
+
+func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
+	names, err := a.queueNames(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
+	if err != nil {
+		return err
+	}
+	if err := a.dismissWorkers(ctx, names); err != nil {
+		return err
+	}
+	// Orders first: what an interrupted removal leaves is then provisioned afresh.
+	slices.Sort(names)
+	slices.Reverse(names)
+	removals, err := a.settingsRemovals(ctx, namespace, names)
+	if err != nil {
+		return err
+	}
+	var calls []call
+	for _, name := range names {
+		destroy := operation("broker", "destroyQueue", name, true, true)
+		destroy.slow = true
+		calls = append(calls, destroy)
+	}
+	if err := a.manageInTurn(ctx, append(calls, removals...)...); err != nil {
+		return fmt.Errorf("The namespace was not removed whole. %w", err)
+	}
+	return nil
+}
+
+// dismissWorkers closes the connections that consume from the queues. destroyQueue can do that too, but
+// its way deadlocks the whole broker when a worker hangs up on the ERROR frame that it is sent.
+func (a *artemis) dismissWorkers(ctx context.Context, queues []string) error {
+	_, err := poll(ctx, a.control.Patience, func() (bool, error) {
+		counts, err := a.counts(ctx, queues...)
+		var calls []call
+		for i, count := range counts {
+			if count.Consumers > 0 {
+				calls = append(calls, operation("broker", "closeConsumerConnectionsForAddress", queues[i]))
+			}
+		}
+		return len(calls) == 0, cmp.Or(err, a.manage(ctx, calls...))
+	})
+	return err
+}

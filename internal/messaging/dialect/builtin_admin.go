@@ -1,0 +1,111 @@
+package dialect
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/broker/protocol"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+func (b *builtin) ask(ctx context.Context, request protocol.Request) (protocol.Response, error) {
+	var frames []*frame.Frame
+	if b.replies == nil {
+		b.replies = b.conn.NewInbox()
+		frames = append(frames, b.replies.Subscribe(protocol.AdminQueue))
+	}
+	send := frame.New(frame.SEND, frame.Destination, protocol.AdminQueue)
+	send.Body, _ = json.Marshal(request)
+	b.conn.Post(append(frames, send)...)
+	var response protocol.Response
+	reply, err := b.replies.Reply(ctx, b.conn.Patience)
+	if err != nil {
+		b.replies = nil // A late reply must not answer the next request.
+		return response, fmt.Errorf("The broker gave no answer to %q: %w. Check it with `lab broker status`.", request.Op, err)
+	}
+	err = json.Unmarshal(reply.Body, &response)
+	return response, err
+}
+
+func (b *builtin) Provision(ctx context.Context, lane order.Lane) error {
+	_, err := b.ask(ctx, protocol.Request{Op: protocol.OpProvision, Namespace: lane.Namespace, Scenario: lane.Scenario})
+	return err
+}
+
+func (b *builtin) Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]messaging.Counts, error) {
+	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpQueues})
+	queues := map[string]messaging.Counts{}
+	for name, counts := range response.Queues {
+		if lane, _, ok := order.ParseQueue(name); ok && keep(lane) {
+			queues[name] = messaging.Counts(counts)
+		}
+	}
+	return queues, err
+}
+
+func (b *builtin) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
+	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpStats, Queue: queue})
+	stats := response.Stats
+	return messaging.Stats{
+		Counts: messaging.Counts(stats.Counts), Added: stats.Added, Durable: true,
+		DeadLetterAddress: stats.DeadLetter, ExpiryAddress: stats.Expiry, Policy: stats.Policy,
+	}, err
+}
+
+// KeepsDeadLetters needs only the address: this broker makes its queue on demand.
+func (b *builtin) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
+	stats, err := b.Stats(ctx, queue)
+	return stats.DeadLetterAddress != "", err
+}
+
+func (b *builtin) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
+	var listing messaging.Listing
+	inbox := b.conn.NewInbox()
+	b.conn.Post(inbox.Subscribe(queue, protocol.Browser, "true",
+		protocol.NoBodies, strconv.FormatBool(depth != messaging.ReadyBodies),
+		protocol.AllStates, strconv.FormatBool(depth == messaging.AllHeaders)))
+	defer func() { b.conn.Post(inbox.Unsubscribe()) }()
+	for {
+		f, err := inbox.Reply(ctx, b.conn.Patience)
+		switch {
+		case err != nil:
+			return listing, cannotRead(queue, err)
+		case f.Header.Get(protocol.Browser) == protocol.BrowserEnd:
+			var counts protocol.Counts
+			err = json.Unmarshal(f.Body, &counts)
+			listing.Counts = messaging.Counts(counts)
+			return listing, err
+		case f.Header.Get(protocol.State) == "ready":
+			listing.Ready = append(listing.Ready, readBuiltin(f))
+		default:
+			listing.NotReady = append(listing.NotReady, readBuiltin(f))
+		}
+	}
+}
+
+func (b *builtin) Settle(ctx context.Context, queue string) error {
+	return awaitReturns(ctx, b, queue)
+}
+
+func (b *builtin) Remove(ctx context.Context, namespace order.Namespace) error {
+	_, err := b.ask(ctx, protocol.Request{Op: protocol.OpRemove, Namespace: namespace})
+	return err
+}
+
+func (b *builtin) Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error) {
+	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpOverrides, Namespace: scope.Namespace, Scenario: scope.Scenario})
+	return response.Overrides, err
+}
+
+func (b *builtin) SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error {
+	_, err := b.ask(ctx, protocol.Request{
+		Op: protocol.OpSetOverrides, Namespace: scope.Namespace, Scenario: scope.Scenario, Overrides: overrides,
+	})
+	return err
+}

@@ -1,0 +1,180 @@
+package evidence
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/host/home"
+	"acklab/internal/shop/order"
+)
+
+// Step is one event in an order's life.
+type Step struct {
+	event.Event
+	Command   string    // produce, consume or replay; "" for the broker's own
+	MessageID string    // the send that it concerns; "" when the log does not say
+	Delivery  *Delivery // shared by a RECEIVE and what came of it; nil for other steps
+
+	run *run
+}
+
+// key names an order. Scenarios share no queue, so one business ID in two of them is two orders.
+type key struct{ scenario, businessID string }
+
+// run is one command's log, as far as it has been read.
+type run struct {
+	offset    int64
+	command   string
+	scenario  string
+	ownBroker bool
+	ended     bool
+	hands     map[string]*hand // by business ID
+}
+
+// Logs are what a namespace's commands, and this home's broker, have logged.
+type Logs struct {
+	Home      home.Home
+	Namespace order.Namespace
+	Progress  func() // optional; called for each event read
+
+	runs         map[string]*run
+	steps        map[key][]Step
+	deadLetters  map[string][]Step // by JMSMessageID
+	outages      []outage          // of this home's broker
+	stopped      time.Time         // when it logged its end, unless it has started since
+	brokerOffset int64
+	damaged      int
+}
+
+// Refresh reads what has been logged since the last call.
+func (l *Logs) Refresh() error {
+	dir := logDir(l.Home, l.Namespace)
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool {
+		return !isLogOf(file, Produce) && !isLogOf(file, Consume) && !isLogOf(file, Replay)
+	})
+	if l.runs == nil || l.lostAny(files) {
+		*l = Logs{
+			Home: l.Home, Namespace: l.Namespace, Progress: l.Progress,
+			runs: map[string]*run{}, steps: map[key][]Step{}, deadLetters: map[string][]Step{},
+		}
+	}
+	for _, file := range files {
+		r := l.runs[file.Name()]
+		if r == nil {
+			r = &run{hands: map[string]*hand{}}
+			l.runs[file.Name()] = r
+		}
+		if r.ended {
+			r.hands = nil
+			continue
+		}
+		var damaged int
+		r.offset, damaged, err = event.ReadLog(filepath.Join(dir, file.Name()), r.offset, func(e event.Event) { l.add(r, e) })
+		if l.damaged += damaged; err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	l.brokerOffset, _, err = event.ReadLog(l.Home.BrokerLog(), l.brokerOffset, l.addFromBroker)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// lostAny reports whether a log that was read is gone, as after `lab clear`.
+func (l *Logs) lostAny(files []fs.DirEntry) bool {
+	known := 0
+	for _, file := range files {
+		if l.runs[file.Name()] != nil {
+			known++
+		}
+	}
+	return known < len(l.runs)
+}
+
+func (l *Logs) add(r *run, e event.Event) {
+	if l.Progress != nil {
+		l.Progress()
+	}
+	if e.Name == event.LogStart {
+		r.command, r.scenario, r.ownBroker = e.Get("command"), e.Get("scenario"), e.Get("ownBroker") == "true"
+	}
+	r.ended = r.ended || e.Name == end || strings.HasPrefix(e.Name, "CRASH")
+	id, concernsOrder := e.Lookup(order.BusinessID)
+	if !concernsOrder || e.Name == "DRY_RUN" || (r.command == Produce && (e.Name == "COMMIT" || e.Name == "ROLLBACK")) {
+		return
+	}
+	step := Step{Event: e, Command: r.command, MessageID: e.Get("JMSMessageID"), run: r}
+	if e.Name != "SEND" && e.Name != "REPLAY" {
+		if r.hands[id] == nil {
+			r.hands[id] = &hand{}
+		}
+		if step.Delivery = r.hands[id].follow(step); step.Delivery != nil {
+			step.MessageID = cmp.Or(step.MessageID, step.Delivery.messageID)
+		}
+	}
+	k := key{r.scenario, id}
+	l.steps[k] = append(l.steps[k], step)
+}
+
+func (l *Logs) addFromBroker(e event.Event) {
+	switch lane, _, _ := order.ParseQueue(e.Get("queue")); {
+	case e.Name == "BROKER_READY":
+		l.outages, l.stopped = append(l.outages, outage{l.stopped, e.Time}), time.Time{}
+	case e.Name == "BROKER_STOPPED" || e.Name == "BROKER_CRASHED":
+		l.stopped = e.Time
+	case e.Name == "DEAD_LETTER" && lane.Namespace == l.Namespace:
+		id := e.Get("JMSMessageID")
+		l.deadLetters[id] = append(l.deadLetters[id], Step{Event: e, MessageID: id})
+	}
+}
+
+// KnowsIn reports whether any command of the scenario has logged the business ID.
+func (l *Logs) KnowsIn(scenario, businessID string) bool {
+	return len(l.steps[key{scenario, businessID}]) > 0
+}
+
+// timeline is everything logged about an order, in the order in which it happened.
+func (l *Logs) timeline(k key) []Step {
+	steps, seen := slices.Clone(l.steps[k]), map[string]bool{}
+	for _, step := range l.steps[k] {
+		// By message ID, so that the dead letters of a namespace that was cleared stay out.
+		if !seen[step.MessageID] {
+			seen[step.MessageID], steps = true, append(steps, l.deadLetters[step.MessageID]...)
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
+	// Each process logs when it hears, so an effect can be logged an instant before its cause.
+	for i := 1; i < len(steps); i++ {
+		for j := i; j > 0 && causes(steps[j], steps[j-1]); j-- {
+			steps[j].Time = steps[j-1].Time
+			steps[j], steps[j-1] = steps[j-1], steps[j]
+		}
+	}
+	return steps
+}
+
+func causes(later, earlier Step) bool {
+	if later.Time.Sub(earlier.Time) > time.Second || later.run == earlier.run {
+		return false
+	}
+	switch later.Name {
+	case "SEND", "REPLAY":
+		return earlier.Command == Consume && (earlier.MessageID == later.MessageID || earlier.MessageID == "")
+	case "ROLLBACK", "ACK_TIMEOUT":
+		return earlier.Name == "DEAD_LETTER" && later.Command == Consume && earlier.MessageID == later.MessageID
+	default:
+		return false
+	}
+}

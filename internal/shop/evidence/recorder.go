@@ -1,0 +1,90 @@
+// Package evidence records what each command saw, and joins that with what the broker holds.
+package evidence
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/host/home"
+	"acklab/internal/shop/order"
+)
+
+// The commands whose events bear on an order's fate.
+const (
+	Produce = "produce"
+	Consume = "consume"
+	Replay  = "replay"
+)
+
+// end closes the log of a command that finished. Without it, or a crash event,
+// the command may be running still, or may have done more than it logged.
+const end = "END"
+
+func logDir(h home.Home, namespace order.Namespace) string {
+	return filepath.Join(h.NamespaceDir(namespace), "evidence")
+}
+
+// HasProduced reports whether produce has run in the namespace from this lab home.
+func HasProduced(h home.Home, namespace order.Namespace) bool {
+	files, _ := os.ReadDir(logDir(h, namespace))
+	return slices.ContainsFunc(files, func(file fs.DirEntry) bool { return isLogOf(file, Produce) })
+}
+
+// LastUsed is when a command last began in the namespace; zero for never.
+func LastUsed(h home.Home, namespace order.Namespace) time.Time {
+	if info, err := os.Stat(logDir(h, namespace)); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
+func isLogOf(file fs.DirEntry, command string) bool {
+	return strings.HasSuffix(file.Name(), "-"+command+".jsonl")
+}
+
+// Recorder logs one command's events in a file of its own, so that terminals never interleave.
+type Recorder struct {
+	log  *event.Log
+	warn func(format string, args ...any)
+}
+
+// Record starts a command's log. ownBroker says that it talks to this home's broker.
+// A log that cannot be written gets a warning, and does not stop the command.
+func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
+	r, dir := &Recorder{warn: warn}, logDir(h, lane.Namespace)
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		name := fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command)
+		r.log, err = event.OpenLog(filepath.Join(dir, name), "command", command, "scenario", lane.Scenario, "ownBroker", ownBroker)
+	}
+	r.giveUpOn(err)
+	return r
+}
+
+// giveUpOn ends the log at its first failure: one with a hole would mislead.
+func (r *Recorder) giveUpOn(err error) {
+	if err != nil {
+		r.log = nil
+		r.warn("Note: evidence cannot be written (%v), so `lab evidence` will not know of this command. Check LAB_HOME and its disk.", err)
+	}
+}
+
+// Add logs one event.
+func (r *Recorder) Add(e event.Event) {
+	if r.log != nil {
+		r.giveUpOn(r.log.Append(e))
+	}
+}
+
+// Close marks the command as finished.
+func (r *Recorder) Close() {
+	if r.Add(event.New(end)); r.log != nil {
+		r.giveUpOn(r.log.Close())
+	}
+}

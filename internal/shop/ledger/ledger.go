@@ -1,0 +1,118 @@
+// Package ledger is s09's database: the effects of its work, and the keys that it has seen.
+package ledger
+
+import (
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"acklab/internal/host/home"
+	"acklab/internal/platform/sqlite"
+	"acklab/internal/shop/order"
+)
+
+const schema = `
+CREATE TABLE effects (number INTEGER PRIMARY KEY, business_id TEXT NOT NULL, name TEXT NOT NULL, message_id TEXT NOT NULL, at INTEGER NOT NULL);
+CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID`
+
+// Entry is one effect: a customer charged for an order.
+type Entry struct {
+	BusinessID, Name, MessageID string
+}
+
+// Ledger is one namespace's database. Several processes may use it at once.
+type Ledger struct {
+	db   *sql.DB
+	path string
+}
+
+func (l *Ledger) explain(err error) error {
+	return sqlite.Explain(l.path, "effects and seen keys", err)
+}
+
+func path(h home.Home, namespace order.Namespace) string {
+	return filepath.Join(h.NamespaceDir(namespace), "ledger.db")
+}
+
+// Open opens or creates the namespace's ledger.
+func Open(h home.Home, namespace order.Namespace) (*Ledger, error) {
+	if err := home.MakeDir(h.NamespaceDir(namespace)); err != nil {
+		return nil, err
+	}
+	l := &Ledger{path: path(h, namespace)}
+	var err error
+	if l.db, err = sqlite.Open(l.path, sqlite.Format{Version: 1, Schema: schema, Wait: time.Minute}); err != nil {
+		return nil, l.explain(err)
+	}
+	return l, nil
+}
+
+// Apply records an effect unless its key has been seen; "" is no key. The key and
+// the effect are one transaction, so that no crash can leave one without the other.
+func (l *Ledger) Apply(entry Entry, key string) (applied bool, err error) {
+	defer func() { err = l.explain(err) }()
+	tx, err := l.db.Begin()
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if key != "" {
+		result, err := tx.Exec("INSERT OR IGNORE INTO seen VALUES (?)", key)
+		if err != nil {
+			return false, err
+		}
+		if fresh, err := result.RowsAffected(); fresh == 0 {
+			return false, err
+		}
+	}
+	if _, err := tx.Exec("INSERT INTO effects VALUES (NULL, ?, ?, ?, ?)", entry.BusinessID, entry.Name, entry.MessageID, time.Now().UnixMilli()); err != nil {
+		return false, err
+	}
+	return true, tx.Commit()
+}
+
+// Close ends the use of the ledger.
+func (l *Ledger) Close() error { return l.db.Close() }
+
+// Read returns a namespace's effects, oldest first. It creates no ledger.
+func Read(h home.Home, namespace order.Namespace) ([]Entry, error) {
+	if _, err := os.Stat(path(h, namespace)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	l, err := Open(h, namespace)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	entries, err := l.entries()
+	return entries, l.explain(err)
+}
+
+func (l *Ledger) entries() ([]Entry, error) {
+	rows, err := l.db.Query("SELECT business_id, name, message_id FROM effects ORDER BY number")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var entries []Entry
+	for rows.Next() {
+		var entry Entry
+		if err := rows.Scan(&entry.BusinessID, &entry.Name, &entry.MessageID); err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, rows.Err()
+}
+
+// ByBusinessID counts each order's effects.
+func ByBusinessID(entries []Entry) map[string]int {
+	counts := map[string]int{}
+	for _, entry := range entries {
+		counts[entry.BusinessID]++
+	}
+	return counts
+}

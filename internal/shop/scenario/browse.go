@@ -1,0 +1,103 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+// BrowseOptions are the flags of browse.
+type BrowseOptions struct {
+	Target  order.Target
+	Body    bool
+	WaitFor int
+	Timeout time.Duration
+}
+
+// Browse lists a queue's ready messages, consuming nothing.
+func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
+	queue, depth := r.Lane.Queue(o.Target), messaging.ReadyHeaders
+	if o.Body {
+		depth = messaging.ReadyBodies
+	}
+	if err := r.waitForVisible(ctx, queue, o); err != nil {
+		return err
+	}
+	listing, err := r.list(ctx, queue, depth)
+	if err != nil {
+		return err
+	}
+	for _, m := range listing.Ready {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		r.Emit(browseEvent(m, o.Body))
+	}
+	r.Emit(event.New("SUMMARY", "queue", queue, "visible", listing.Visible,
+		"scheduled", event.Count(listing.Scheduled), "delivering", event.Count(listing.Delivering)))
+	if listing.Visible < o.WaitFor {
+		r.emitTimeout(queue, o.Timeout, listing.Visible, o.WaitFor)
+		return r.timedOut(ctx, queue)
+	}
+	if listing.Visible != 0 {
+		return nil
+	}
+	if note := r.unusedNote(); note != "" {
+		r.Say("Note: %s`lab namespaces` lists those in use.", note)
+	}
+	return nil
+}
+
+func (r Run) list(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
+	listing, err := r.Broker.List(ctx, queue, depth)
+	if listing.Held {
+		r.Say("Note: Artemis has no other way to show these, so they were held for a moment and given back. " +
+			"No attempt was counted, but a running worker may get them in another order.")
+	}
+	if listing.Moving {
+		r.Say("Note: the queue kept changing while it was read, so this list may miss a message.")
+	}
+	return listing, err
+}
+
+func browseEvent(m messaging.Stored, withBody bool) event.Event {
+	browsed := m.Event("BROWSE").With("JMSMessageID", m.ID,
+		order.PriorityClass, cmp.Or(m.Headers[order.PriorityClass], event.Unknown), "persistent", m.Persistent, "priority", m.Priority)
+	if m.From != "" {
+		browsed = browsed.With("from", m.From)
+	}
+	if withBody {
+		browsed = browsed.WithBody(m.Body)
+	}
+	return browsed
+}
+
+func (r Run) waitForVisible(ctx context.Context, queue string, o BrowseOptions) error {
+	for end := time.Now().Add(o.Timeout); o.WaitFor > 0 && time.Now().Before(end); {
+		visible, err := r.visible(ctx, queue)
+		if err != nil || visible >= o.WaitFor {
+			return err
+		}
+		select {
+		case <-time.After(25 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// visible counts a queue's ready messages, by listing them where the broker gives no counts.
+func (r Run) visible(ctx context.Context, queue string) (int, error) {
+	stats, err := r.Broker.Stats(ctx, queue)
+	if errors.Is(err, messaging.ErrCannotManage) {
+		listing, err := r.Broker.List(ctx, queue, messaging.ReadyHeaders)
+		return listing.Visible, err
+	}
+	return stats.Visible, err
+}

@@ -1,0 +1,143 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/event"
+	"acklab/internal/host/home"
+	"acklab/internal/messaging"
+	"acklab/internal/platform/proc"
+	"acklab/internal/shop/order"
+)
+
+// Namespaces describes each namespace of the prefix that has queues, or files in the lab home.
+// With messaging.ErrCannotManage it still returns the latter, their counts unknown.
+func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix string) ([]event.Event, error) {
+	mine := func(namespace order.Namespace) bool { return namespace.Prefix() == prefix }
+	queues, refusal := admin.Queues(ctx, func(lane order.Lane) bool { return mine(lane.Namespace) })
+	if refusal != nil && !errors.Is(refusal, messaging.ErrCannotManage) {
+		return nil, refusal
+	}
+	local, err := h.UsedNamespaces()
+	if err != nil {
+		return nil, err
+	}
+	totals := map[order.Namespace]map[order.Target]int{}
+	for _, namespace := range local {
+		if mine(namespace) {
+			totals[namespace] = map[order.Target]int{}
+		}
+	}
+	for queue, counts := range queues {
+		lane, target, _ := order.ParseQueue(queue)
+		if totals[lane.Namespace] == nil {
+			totals[lane.Namespace] = map[order.Target]int{}
+		}
+		totals[lane.Namespace][target] += counts.Total()
+	}
+	var events []event.Event
+	for _, namespace := range slices.Sorted(maps.Keys(totals)) {
+		described := event.New("NAMESPACE", "name", namespace.Name())
+		for _, target := range order.Targets() {
+			total := totals[namespace][target]
+			if refusal != nil {
+				total = messaging.Unknown
+			}
+			described = described.With(string(target), event.Count(total))
+		}
+		events = append(events, described)
+	}
+	return events, refusal
+}
+
+// Clear removes a namespace: its queues, its policies and its folder. Unless forced, it refuses
+// one that holds messages or is in use. The event has existed=false when there was nothing to remove.
+func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (cleared event.Event, err error) {
+	release, err := claimNamespace(ctx, h, namespace, force)
+	defer release()
+	if errors.Is(err, errInUse) {
+		return cleared, inUse(namespace)
+	} else if err != nil {
+		return cleared, err
+	}
+	err = withPolicyLock(ctx, h, namespace, exclusive, func() error {
+		cleared, err = clearClaimed(ctx, admin, h, namespace, force)
+		return err
+	})
+	return cleared, err
+}
+
+func inUse(namespace order.Namespace) error {
+	return fmt.Errorf("A worker or another command is still running in %s, so nothing was removed. "+
+		"End it with Ctrl-C, or go ahead anyway: lab clear --force --namespace %[1]s", namespace.Name())
+}
+
+func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
+	queues, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
+	if err != nil {
+		return event.Event{}, err
+	}
+	name, messages, consumers := namespace.Name(), 0, 0
+	for _, counts := range queues {
+		messages += counts.Total()
+		consumers += counts.Consumers
+	}
+	if consumers > 0 && !force { // Another lab home's, or another client.
+		return event.Event{}, inUse(namespace)
+	}
+	if messages > 0 && !force {
+		return event.Event{}, fmt.Errorf("%s still holds %d message(s), so nothing was removed. "+
+			"To throw them away: lab clear --force --namespace %s", name, messages, name)
+	}
+	_, statErr := os.Lstat(h.NamespaceDir(namespace))
+	existed := len(queues) > 0 || statErr == nil
+	if !existed {
+		if existed, err = hasPolicy(ctx, admin, namespace); err != nil {
+			return event.Event{}, err
+		}
+	}
+	// The broker first: if it fails, the evidence for what it still holds is kept.
+	if err := admin.Remove(ctx, namespace); err != nil {
+		return event.Event{}, err
+	}
+	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(namespace))); err != nil {
+		return event.Event{}, fmt.Errorf("The queues are gone, but not the evidence and ledger (%w). "+
+			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
+	}
+	cleared := event.New("CLEARED", "namespace", name, "messages", messages)
+	if !existed {
+		cleared = cleared.With("existed", false)
+	}
+	return cleared, nil
+}
+
+// ClearedField is on the LogStart line that Clear adds to the broker's log. It names the namespace, whose earlier lines are then out of date.
+const ClearedField = "cleared"
+
+func markCleared(h home.Home, namespace order.Namespace) error {
+	if _, err := os.Stat(h.BrokerLog()); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	log, err := event.OpenLog(h.BrokerLog(), ClearedField, string(namespace))
+	if err != nil {
+		return err
+	}
+	return log.Close()
+}
+
+func hasPolicy(ctx context.Context, admin messaging.Admin, namespace order.Namespace) (bool, error) {
+	for _, scenario := range append(order.Scenarios(), "") {
+		overrides, err := admin.Overrides(ctx, policy.Scope{Namespace: namespace, Scenario: scenario})
+		if err != nil || overrides != (policy.Overrides{}) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,32 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+// Stats prints how the broker runs one of the lane's queues.
+func (r Run) Stats(ctx context.Context, target order.Target) error {
+	queue := r.Lane.Queue(target)
+	stats, err := r.Broker.Stats(ctx, queue)
+	if err == nil {
+		r.Emit(event.New("STATS", "queue", queue, "messageCount", stats.Total(), "consumerCount", stats.Consumers,
+			"deliveringCount", stats.Delivering, "scheduledCount", stats.Scheduled, "messagesAdded", stats.Added,
+			"durable", stats.Durable, "paused", stats.Paused,
+			"deadLetterAddress", cmp.Or(stats.DeadLetterAddress, "none"), "expiryAddress", cmp.Or(stats.ExpiryAddress, "none")))
+	}
+	return err
+}
+
+func statsOrUnknown(ctx context.Context, admin messaging.Admin, queue string) (messaging.Stats, error) {
+	stats, err := admin.Stats(ctx, queue)
+	if errors.Is(err, messaging.ErrCannotManage) {
+		stats.Visible, err = messaging.Unknown, nil
+	}
+	return stats, err
+}

@@ -1,0 +1,149 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+)
+
+const (
+	attempts      = 3 // as at the stations
+	passingFaults = attempts - 1
+)
+
+// playHandler feeds a seed's orders to a handler, and holds the result against the exercise's promise.
+func playHandler(ctx context.Context, t *trial) error {
+	drawn, flags, faults := t.exercise.keeps.draw(newRand(t.seed)), "", 0
+	switch t.Trial {
+	case Crash:
+		faults = 1
+	case FailingWork:
+		flags, faults = fmt.Sprint(" --fail-first ", passingFaults), passingFaults
+	case EndlessFault:
+		drawn, flags = newPlan(newRand(t.seed), []kind{unworkable, unworkable}), fmt.Sprint(" --fail-first ", lineLimit)
+	}
+	if err := t.send(ctx, order.Orders, drawn); err != nil {
+		return err
+	}
+	command := "exercise " + t.exercise.Station
+	if t.exercise.batch {
+		command += fmt.Sprint(" --batch ", len(drawn.sends))
+	}
+	if err := t.work(ctx, order.Orders, func(start int) string {
+		if start == 0 || t.Trial == EndlessFault {
+			return command + flags
+		}
+		return command
+	}); err != nil {
+		return err
+	}
+	seen, err := t.observe(ctx, drawn)
+	if err != nil {
+		return err
+	}
+	for _, o := range drawn.orders {
+		story, f := seen.stories[o.id], seen.fateOf(o)
+		if t.Trial == Crash {
+			f.crashes = 1
+		}
+		problem := t.exercise.keeps.judge(o, f)
+		if problem == "" && (o.kind == valid || o.kind == declined) && story.Deliveries > o.sends+faults {
+			problem = Retried
+		}
+		if problem != "" {
+			hint, text := t.explain(problem, o, f, story)
+			return &Finding{Problem: problem, Text: o.name + text, Hint: hint, about: o.id}
+		}
+	}
+	return nil
+}
+
+// explain says why a handler broke its promise, in words that follow the order's name, and which hint helps.
+func (t *trial) explain(problem Problem, o *planned, f fate, story evidence.Order) (hint int, text string) {
+	confirmed, worked, hint := "committed", "shipped", 1
+	if t.exercise.batch {
+		confirmed, hint = "acknowledged", 2
+	}
+	if t.exercise.keeps.Once {
+		worked, hint = "charged", 2
+	}
+	switch problem {
+	case InvalidWorked:
+		if t.exercise.keeps.Once {
+			hint = 0 // Its starter validates already, so no hint is about that.
+		}
+		return hint, explainInvalidWork(o, story, worked)
+	case Doubled:
+		return 1, fmt.Sprintf(" was %s %d times: %s", worked, f.effects, t.whyDoubled(o, f, story))
+	case Stuck:
+		return hint, " was never finished: it is still on the queue."
+	case Dead:
+		return hint, t.whyDead(o, f, confirmed)
+	case Unreported:
+		return 2, "'s card was declined, and nobody was told: it was committed with no notice."
+	case Misreported:
+		if o.kind == declined {
+			return 2, fmt.Sprintf(" was sent once, and reported %d times.", f.notices)
+		}
+		return 2, " was reported, although it was " + worked + ". A notice is only for a declined card."
+	case Retried:
+		return hint, " was given back although nothing was wrong with it. That spends an attempt which a real fault may need."
+	}
+	switch {
+	case o.kind == invalid && t.exercise.batch:
+		return 2, " was acknowledged although its work failed, so it is lost."
+	case o.kind == invalid:
+		return 1, " was committed although it is invalid (" + o.flaw + "), so it never reached the DLQ."
+	case f.notices > 0 && o.kind == valid && t.Trial == FailingWork:
+		return 2, " was reported, although its fault would have passed. Roll such an order back."
+	case o.kind == unworkable:
+		return hint, " was lost: its work kept failing, and it was " + confirmed + " all the same. Leave it to the broker's attempt limit."
+	case logged(story, "WORK"):
+		return 1, " was never charged: its key is the same as another order's."
+	case t.Trial == Crash:
+		return 1, " was lost: it was " + confirmed + " before its work was done, and the worker died in between."
+	default:
+		return hint, " was lost: it was " + confirmed + " although its work had not been done."
+	}
+}
+
+func explainInvalidWork(o *planned, story evidence.Order, worked string) string {
+	firstWork := slices.IndexFunc(story.Steps, func(step evidence.Step) bool { return step.Name == "WORK" })
+	switch {
+	case firstWork > 0 && story.Steps[firstWork-1].Name == "ROLLBACK":
+		return " was rolled back, and then " + worked + " all the same. Write return before session.Rollback."
+	case logged(story, "COMMIT"):
+		return " was " + worked + " and committed although it is invalid (" + o.flaw + "), so it never reached the DLQ."
+	default:
+		return " was " + worked + " although it is invalid (" + o.flaw + "). A rollback cannot undo work: validate first."
+	}
+}
+
+func (t *trial) whyDoubled(o *planned, f fate, story evidence.Order) string {
+	switch {
+	case f.effects > story.Deliveries:
+		return "the work was done more than once for one delivery."
+	case t.Trial == Crash && t.exercise.keeps.Once:
+		return "after the crash, the new worker did not know of the first charge."
+	case o.sends > 1 && story.Deliveries == o.sends:
+		return "it was sent twice, with one business ID and two message IDs."
+	default:
+		return "its work was done, but it was not confirmed, so it came back."
+	}
+}
+
+func (t *trial) whyDead(o *planned, f fate, confirmed string) string {
+	switch {
+	case o.kind == declined:
+		return " was retried until it reached the DLQ, although no retry can mend a declined card. Report it and commit: a rollback drops the notice."
+	case f.effects > 0:
+		return " was worked on but never " + confirmed + ", so it came back until it reached the DLQ."
+	case t.exercise.batch:
+		return " is good, but was never worked on, and ended in the DLQ. Carry on after a failure."
+	default:
+		return " ended in the DLQ, although nothing is wrong with it."
+	}
+}

@@ -1,0 +1,96 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+)
+
+// send makes the trial's queues and puts the orders on one of them, logging each as evidence.
+func (t *trial) send(ctx context.Context, target order.Target, drawn plan) error {
+	if err := t.broker.SetOverrides(ctx, policy.Scope(t.lane), policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
+		return err
+	}
+	if err := t.broker.Provision(ctx, t.lane); err != nil {
+		return err
+	}
+	recorder := evidence.Record(t.box.Home, t.lane, evidence.Produce, true, func(string, ...any) {})
+	defer recorder.Close()
+	var messages []messaging.Message
+	for _, o := range drawn.sends {
+		messages = append(messages, messaging.NewMessage(o.Order))
+	}
+	return messaging.NewSession(t.broker, recorder.Add, messaging.Options{}).Produce(ctx, t.lane.Queue(target), slices.Values(messages))
+}
+
+// facts are what the broker holds and what the workers logged, by business ID.
+type facts struct {
+	held    map[order.Target]map[string][]messaging.Stored
+	stories map[string]evidence.Order
+}
+
+// observe gathers the facts. An order that the plan lacks is a finding.
+func (t *trial) observe(ctx context.Context, drawn plan) (seen facts, err error) {
+	seen.held = map[order.Target]map[string][]messaging.Stored{}
+	for _, target := range []order.Target{order.Orders, order.DLQ, order.Errors} {
+		if seen.held[target], err = t.list(ctx, target, messaging.AllHeaders); err != nil {
+			return seen, err
+		}
+	}
+	if seen.stories, err = t.stories(nil); err != nil {
+		return seen, err
+	}
+	for id := range seen.stories {
+		if drawn.find(id) == nil {
+			return seen, found(Altered, 0, "Your code sent an order with the business ID %s, which nobody placed.", event.Quote(id))
+		}
+	}
+	return seen, nil
+}
+
+func (f facts) fateOf(o *planned) fate {
+	return fate{
+		effects: f.stories[o.id].Work, queued: len(f.held[order.Orders][o.id]),
+		dead: len(f.held[order.DLQ][o.id]), notices: len(f.held[order.Errors][o.id]),
+	}
+}
+
+func (t *trial) list(ctx context.Context, target order.Target, depth messaging.Depth) (map[string][]messaging.Stored, error) {
+	listing, err := t.broker.List(ctx, t.lane.Queue(target), depth)
+	byID := map[string][]messaging.Stored{}
+	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
+		id := m.Headers[order.BusinessID]
+		byID[id] = append(byID[id], m)
+	}
+	return byID, err
+}
+
+// stories reads the evidence. Without holdings it has each order's steps and counts, but not its state.
+func (t *trial) stories(holdings *evidence.Holdings) (map[string]evidence.Order, error) {
+	logs := evidence.Logs{Home: t.box.Home, Namespace: t.lane.Namespace}
+	report, err := logs.Judge(holdings)
+	byID := map[string]evidence.Order{}
+	for _, o := range report.Orders {
+		byID[o.BusinessID] = o
+	}
+	return byID, err
+}
+
+// story is one order's evidence, with its state.
+func (t *trial) story(ctx context.Context, id string) (evidence.Order, error) {
+	holdings, err := evidence.Survey(ctx, t.connect, t.lane.Namespace)
+	if err != nil {
+		return evidence.Order{}, err
+	}
+	stories, err := t.stories(holdings)
+	return stories[id], err
+}
+
+func logged(o evidence.Order, name string) bool {
+	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Name == name })
+}

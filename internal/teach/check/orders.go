@@ -1,0 +1,127 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"acklab/internal/shop/order"
+)
+
+// kind says where an order belongs in the end.
+type kind int
+
+const (
+	valid      kind = iota
+	invalid         // in the DLQ, with no effect
+	declined        // on the errors queue, as a notice
+	unworkable      // valid, but its work always fails: in the DLQ
+)
+
+// planned is one order of a check.
+type planned struct {
+	order.Order
+	id, name string
+	kind     kind
+	sends    int
+	flaw     string // what makes it invalid
+}
+
+// plan is a check's orders, all drawn from one seed, so that no answer can know them.
+type plan struct {
+	orders []*planned
+	sends  []*planned // in the order of sending; an order that is sent twice is here twice
+}
+
+// flaw is one way of being invalid. A class of "" is left out.
+type flaw struct{ header, body, told string }
+
+var flaws = []flaw{
+	{order.Invalid, order.Invalid, `its priorityClass is "invalid"`},
+	{"overnight", "overnight", `its priorityClass is "overnight"`},
+	{order.Standard, "urgent", `its body's priorityClass is "urgent"`},
+	{"bulk", order.Standard, `its priorityClass header is "bulk"`},
+	{"", "", "it has no priorityClass"},
+}
+
+func newRand(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
+
+// draw plans the orders that put a promise to the test. The first and the last are valid and sent once:
+// a fault on them cannot hide behind a second copy, and every other order has good neighbours.
+func (p Promise) draw(random *rand.Rand) plan {
+	middle := make([]kind, 3+random.IntN(2))
+	if p.Invalid {
+		for i := range 1 + random.IntN(2) {
+			middle[i] = invalid
+		}
+	}
+	if p.Declined {
+		middle = append(middle, declined)
+	}
+	random.Shuffle(len(middle), func(i, j int) { middle[i], middle[j] = middle[j], middle[i] })
+	drawn := newPlan(random, slices.Concat([]kind{valid}, middle, []kind{valid}))
+	if p.Once {
+		first := 1 + slices.Index(middle, valid)
+		drawn.orders[first].sends++
+		drawn.sends = slices.Insert(drawn.sends, first+1+random.IntN(len(middle)+1-first), drawn.orders[first])
+	}
+	return drawn
+}
+
+// newPlan makes an order of each kind, with no flaw twice.
+// The IDs differ only in their middles, so a key made of either end fails.
+func newPlan(random *rand.Rand, kinds []kind) plan {
+	var drawn plan
+	stem, tail := randomWord(random), randomWord(random)
+	numbers, flawOrder, express := random.Perm(900), random.Perm(len(flaws)), random.IntN(2) == 0
+	for i, k := range kinds {
+		o := &planned{id: fmt.Sprint(stem, "-", 100+numbers[i], "-", tail), name: fmt.Sprint("order-", i+1), kind: k, sends: 1}
+		class := flaw{order.Standard, order.Standard, ""}
+		if k == invalid {
+			class, flawOrder = flaws[flawOrder[0]], flawOrder[1:]
+		} else if express = !express; express {
+			class = flaw{order.Express, order.Express, ""}
+		}
+		o.flaw, o.Order = class.told, o.write(class)
+		drawn.orders = append(drawn.orders, o)
+	}
+	drawn.sends = slices.Clone(drawn.orders)
+	return drawn
+}
+
+func (o *planned) write(class flaw) order.Order {
+	written := order.Order{Headers: map[string]string{"content-type": "application/json"}, Body: []byte("{}")}
+	headers := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: class.header}
+	fields := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: class.body}
+	if o.kind == declined {
+		fields[order.Card] = order.Declined
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if fields[key] != "" {
+			written, _ = written.WithField(key, fields[key]) // The body is a JSON object.
+		}
+		if headers[key] != "" {
+			written = written.WithHeader(key, headers[key])
+		}
+	}
+	return written
+}
+
+func randomWord(random *rand.Rand) string {
+	const consonants, vowels = "bdfgklmnprstvz", "aeiou"
+	var word strings.Builder
+	for range 2 + random.IntN(2) {
+		word.WriteByte(consonants[random.IntN(len(consonants))])
+		word.WriteByte(vowels[random.IntN(len(vowels))])
+	}
+	return word.String()
+}
+
+func (p plan) find(id string) *planned {
+	if i := slices.IndexFunc(p.orders, func(o *planned) bool { return o.id == id }); i >= 0 {
+		return p.orders[i]
+	}
+	return nil
+}

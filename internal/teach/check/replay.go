@@ -1,0 +1,85 @@
+package check
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+// playReplay puts valid letters of both classes, and one with each flaw, in the DLQ.
+func playReplay(ctx context.Context, t *trial) error {
+	random := newRand(t.seed)
+	kinds := append(slices.Repeat([]kind{invalid}, len(flaws)), slices.Repeat([]kind{valid}, 2+random.IntN(2))...)
+	random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
+	drawn := newPlan(random, kinds)
+	if err := t.send(ctx, order.DLQ, drawn); err != nil {
+		return err
+	}
+	if err := t.work(ctx, order.DLQ, func(int) string { return "exercise dead-letters --part replay" }); err != nil {
+		return err
+	}
+	seen, err := t.observe(ctx, drawn)
+	if err != nil {
+		return err
+	}
+	resent, err := t.list(ctx, order.Orders, messaging.ReadyBodies)
+	if err != nil {
+		return err
+	}
+	for _, o := range drawn.orders {
+		if finding := judgeReplayed(o, seen.fateOf(o), resent[o.id]); finding != nil {
+			finding.Text, finding.about = o.name+finding.Text, o.id
+			return finding
+		}
+	}
+	return nil
+}
+
+func judgeReplayed(o *planned, f fate, copies []messaging.Stored) *Finding {
+	switch {
+	case f.effects > 0:
+		return found(Doubled, 0, " was shipped by the replay, and a worker will ship it again. A replay only sends.")
+	case f.dead > 0:
+		return found(Stuck, 1, " is still in the DLQ: its replay was never committed.")
+	case len(copies) == 0:
+		return found(Lost, 1, " was lost: its dead letter was committed with no new send in that transaction. Send before you commit.")
+	case len(copies) > 1:
+		return found(Doubled, 1, " was sent back %d times, and would be shipped as often.", len(copies))
+	case f.notices > 0:
+		return found(Misreported, 0, " was reported, although it was replayed.")
+	}
+	got, want := copies[0].Order, o.Order
+	if o.kind == invalid {
+		want, _ = want.WithHeader(order.PriorityClass, order.Standard).WithField(order.PriorityClass, order.Standard)
+	}
+	header, body := got.Headers[order.PriorityClass], got.Field(order.PriorityClass)
+	switch {
+	case bytes.Equal(got.Body, want.Body) && includes(got.Headers, want.Headers):
+		return nil
+	case o.kind == valid:
+		return found(Altered, 0, " was a valid order, and your repair changed it. Repair only what Validate refuses.")
+	case header == order.Standard && body == order.Standard:
+		return found(Altered, 0, " was repaired, but more than its priorityClass was changed.")
+	}
+	what := "was sent back still invalid"
+	switch {
+	case got.Valid():
+		what = `was not repaired to "standard"`
+	case body == order.Standard && body != o.Field(order.PriorityClass):
+		what = "was repaired in its body only"
+	case header == order.Standard && header != o.Headers[order.PriorityClass]:
+		what = "was repaired in its header only"
+	}
+	return found(Altered, 2, " %s: priorityClass is %q in the header and %q in the body.", what, header, body)
+}
+
+// includes allows for headers that were added, as a note of the repair might be.
+func includes(headers, wanted map[string]string) bool {
+	merged := maps.Clone(headers)
+	maps.Copy(merged, wanted)
+	return maps.Equal(merged, headers)
+}

@@ -1,0 +1,131 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+)
+
+// The exercises' promises state these limits.
+const (
+	quoteLife    = 2 * time.Second
+	outage       = 1500 * time.Millisecond
+	mostAttempts = 5
+	firstRetry   = 250 * time.Millisecond
+	longestWait  = 2 * time.Second
+)
+
+// playPersistence has one point, and it is the broker that dies there: a sender's crash changes nothing.
+func playPersistence(ctx context.Context, t *trial) error {
+	result, err := t.student(ctx, "exercise persistence")
+	if err != nil {
+		return err
+	}
+	if t.Trial == Crash {
+		return t.crashTheBroker(ctx)
+	}
+	t.points = []event.Event{event.New("POINT", "point", "broker-after-send", order.Name, "order-1")}
+	sent := result.Named("SEND")
+	if len(sent) != 2 {
+		return found(Settings, 0, "Your code ended the process before the messages were sent. Just return the options.")
+	}
+	lifetime, _ := time.ParseDuration(sent[1].Get("ttlMs") + "ms")
+	switch {
+	case sent[0].Get("expires") != "":
+		return found(Settings, 2, "The order has a time to live, so it will expire unshipped if no worker comes in time.")
+	case lifetime == 0:
+		return found(Settings, 2, "The quote never expires, so a customer can get a stale price.")
+	case lifetime > quoteLife:
+		return found(Settings, 2, "The quote can still be delivered after its %v are over.", quoteLife)
+	case lifetime < quoteLife:
+		return found(Settings, 2, "The quote expires after %v, before its %v are over.", lifetime, quoteLife)
+	case sent[1].Get("persistent") != "false":
+		return found(Settings, 2, "The quote is written to disk, although it will be stale before a broker could restart.")
+	case priorityOf(sent[1]) <= priorityOf(sent[0]):
+		return found(Settings, 0, "The quote waits behind the order. Give it the higher priority.")
+	}
+	return t.prepare(ctx, "s05 browse --target expiry --wait-for 1 --timeout 1m")
+}
+
+func priorityOf(sent event.Event) string { // One digit, so it compares as text.
+	if priority, given := sent.Lookup("priority"); given {
+		return priority
+	}
+	return fmt.Sprint(messaging.DefaultPriority)
+}
+
+func (t *trial) crashTheBroker(ctx context.Context) error {
+	if err := t.prepare(ctx, "broker stop --crash"); err != nil {
+		return err
+	}
+	if err := t.box.StartBroker(ctx); err != nil {
+		return err
+	}
+	story, err := t.story(ctx, scenario.TheOrder)
+	if err == nil && story.State != evidence.Pending {
+		return &Finding{Problem: Lost, Hint: 1, about: scenario.TheOrder, Text: "The order was lost when the broker crashed: it was only in memory."}
+	}
+	return err
+}
+
+func playOutage(ctx context.Context, t *trial) error {
+	if _, err := t.student(ctx, "exercise redelivery-delay"); err != nil {
+		return err
+	}
+	neededAttempts, allowed, err := t.judgeLimits(ctx)
+	id := randomWord(newRand(t.seed))
+	if err == nil {
+		err = t.prepare(ctx, "s05 produce --id "+id)
+	}
+	if err == nil {
+		err = t.work(ctx, order.Orders, func(start int) string {
+			if start == 0 {
+				return fmt.Sprint("s05 consume --drain --fail-for ", outage.Milliseconds())
+			}
+			return "s05 consume --drain --fail-until " + t.firstDelivery.Add(outage).UTC().Format(time.RFC3339Nano)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	story, err := t.story(ctx, id)
+	// The sums count too: a slow machine stretches the waits, and would let a short policy through.
+	switch {
+	case err != nil:
+		return err
+	case t.Trial == Clean && (story.State != evidence.Done || neededAttempts > allowed):
+		return &Finding{Problem: Dead, Hint: 2, about: id,
+			Text: fmt.Sprintf("%s's %d attempts are all spent before the outage of %v is over.", story.Name, allowed, outage)}
+	case story.State != evidence.Done || (t.Where.Get("point") == string(messaging.AfterWork) && neededAttempts == allowed):
+		return &Finding{Problem: Dead, Hint: 1, about: id,
+			Text: story.Name + " needs its last attempt to outlast the outage, so one crash sends it to the DLQ. Keep an attempt spare."}
+	default:
+		return nil
+	}
+}
+
+// judgeLimits reads the policy back from the broker. It returns the first attempt after the outage, and the last allowed.
+func (t *trial) judgeLimits(ctx context.Context) (needed, allowed int, err error) {
+	stats, err := t.broker.Stats(ctx, t.lane.Queue(order.Orders))
+	switch rules := stats.Policy; {
+	case err != nil:
+		return 0, 0, err
+	case rules.MaxAttempts <= 0 || rules.MaxAttempts > mostAttempts:
+		return 0, 0, found(Settings, 2, "The policy uses more than %d attempts, so a poison order would be retried too often.", mostAttempts)
+	case rules.DelayAfter(1) > firstRetry:
+		return 0, 0, found(Settings, 2, "The first retry comes after %v, so a mere blip holds an order up for more than %v.", rules.DelayAfter(1), firstRetry)
+	case rules.DelayAfter(rules.MaxAttempts-1) > longestWait:
+		return 0, 0, found(Settings, 2, "The last wait is %v, and none may exceed %v. Set MaxDelay.", rules.DelayAfter(rules.MaxAttempts-1), longestWait)
+	}
+	needed = 1
+	for at := time.Duration(0); at < outage && needed <= mostAttempts; needed++ {
+		at += stats.Policy.DelayAfter(needed)
+	}
+	return needed, stats.Policy.MaxAttempts, nil
+}

@@ -1,0 +1,161 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/host/sandbox"
+	"acklab/internal/messaging"
+	"acklab/internal/messaging/dialect"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+)
+
+const (
+	silenceLimit = 6 * time.Second // far beyond any wait that an exercise allows
+	lineLimit    = 1000
+	startLimit   = 12 // more than the attempts of any order
+)
+
+// QuietVariable keeps a checked process from saying whose code it runs, so that its stderr is only its error.
+const QuietVariable = "LAB_CHECKING"
+
+// trial is one run of an exercise, in a namespace of its own.
+type trial struct {
+	Outcome
+	exercise Exercise
+	seed     int
+	box      *sandbox.Sandbox
+	lane     order.Lane
+	chosen   bool
+	watch    func(line string)
+
+	broker        messaging.Broker
+	points        []event.Event
+	firstDelivery time.Time
+}
+
+// Error lets a finding end a trial from any depth.
+func (f *Finding) Error() string { return f.Text }
+
+func found(problem Problem, hint int, format string, args ...any) *Finding {
+	return &Finding{Problem: problem, Hint: hint, Text: fmt.Sprintf(format, args...)}
+}
+
+func (t *trial) run(ctx context.Context) (err error) {
+	if t.broker, err = t.connect(ctx); err != nil {
+		return err
+	}
+	defer t.broker.Close()
+	err = t.exercise.play(ctx, t)
+	finding, failed := errors.AsType[*Finding](err)
+	if !failed {
+		return err
+	}
+	if t.Finding = finding; finding.about == "" {
+		return nil
+	}
+	story, err := t.story(ctx, finding.about)
+	finding.Timeline = story.Draw()
+	return err
+}
+
+func (t *trial) connect(ctx context.Context) (messaging.Broker, error) {
+	endpoint, err := t.box.Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	return dialect.Connect(ctx, endpoint)
+}
+
+func (t *trial) command(line string) sandbox.Command {
+	return sandbox.Command{Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + string(t.lane.Namespace), QuietVariable + "=1"}}
+}
+
+// prepare runs a command that involves none of the student's code.
+func (t *trial) prepare(ctx context.Context, line string) error {
+	result, err := t.box.Run(ctx, t.command(line))
+	if err == nil && result.Code != exit.OK {
+		err = fmt.Errorf("The check could not run `lab %s`. %v", line, result.Err())
+	}
+	return err
+}
+
+var (
+	errHang    = errors.New("hang")
+	errRunaway = errors.New("runaway")
+)
+
+// student runs a command that calls the student's code. Any end but success or a crash is a finding.
+func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error) {
+	run, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	last, lines := "it started", 0
+	watchdog := time.AfterFunc(silenceLimit, func() { stop(errHang) })
+	defer watchdog.Stop()
+	command := t.command(line)
+	command.Watch = func(line string) {
+		watchdog.Reset(silenceLimit)
+		if lines++; lines == lineLimit {
+			stop(errRunaway)
+		}
+		if t.watch != nil && !strings.HasPrefix(line, "POINT ") {
+			t.watch(line)
+		}
+	}
+	result, err := t.box.Run(run, command)
+	for _, e := range result.Events {
+		if e.Name != "POINT" {
+			last = strings.TrimSpace(e.Name + " " + e.Get(order.Name))
+		}
+	}
+	switch cause := context.Cause(run); {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case errors.Is(cause, errHang):
+		return result, found(Stuck, 0, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
+	case errors.Is(cause, errRunaway) && len(result.Named("REPLAY")) > attempts && t.exercise.Part == MainPart:
+		return result, found(Stuck, 0, "Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
+			"so the attempt limit can end none of them. To retry an order, roll it back.")
+	case errors.Is(cause, errRunaway):
+		return result, found(Stuck, 0, "Your code never finishes: it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
+	case err != nil || result.Code == exit.OK || result.Code == exit.Crash:
+		return result, err
+	}
+	// After an empty line come the stack traces of a panic that no guard could catch.
+	said, _, _ := strings.Cut(result.Err().Error(), "\n\n")
+	if received := result.Named("RECEIVE"); len(received) > 0 {
+		return result, found(Stuck, 0, "After receiving %s: %s", received[len(received)-1].Get(order.Name), said)
+	}
+	return result, found(Settings, 0, "%s", said)
+}
+
+// work runs the worker, crashing it in a crash trial, and restarts it until the queue is empty.
+// line gives the command for each start, counted from 0.
+func (t *trial) work(ctx context.Context, source order.Target, line func(start int) string) error {
+	result, err := t.student(ctx, line(0)+map[string]string{Clean: " --list-points", Crash: fmt.Sprint(" --crash-at ", t.Point)}[t.Trial])
+	if err != nil {
+		return err
+	}
+	if (result.Code == exit.Crash) != (t.Trial == Crash) && !t.exercise.timed {
+		return found(Stuck, 0, "Your code does not do the same for the same orders each time, or ends the process itself, so the check cannot place its crashes.")
+	}
+	t.points = result.Named("POINT")
+	if received := result.Named("RECEIVE"); len(received) > 0 {
+		t.firstDelivery = received[0].Time
+	}
+	for start := 1; start <= startLimit; start++ {
+		stats, err := t.broker.Stats(ctx, t.lane.Queue(source))
+		if err != nil || stats.Total() == 0 {
+			return err
+		}
+		if _, err := t.student(ctx, line(start)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

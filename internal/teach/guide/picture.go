@@ -1,0 +1,157 @@
+package guide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+)
+
+const mostLanes = 40
+
+// picture is the live view of one namespace.
+type picture struct {
+	Namespace  string
+	Namespaces []string
+	Trouble    string
+	Stale      bool
+	Find       string
+	Flow       flow
+	Totals     []total
+	Lanes      []lane
+	Matching   int // orders that could have had a lane
+}
+
+// flow holds the diagram's counts. Each is "?" when its source cannot be asked.
+type flow struct {
+	Waiting, InHand, Retrying, Dead, Done, Replayed string
+}
+
+type total struct {
+	Name, Count string
+}
+
+// draw looks at the named namespace, or the one used last. find narrows the lanes.
+func (w *watcher) draw(name, find string) picture {
+	p := picture{Namespaces: w.recent(), Find: strings.TrimSpace(find)}
+	namespace, err := order.NewNamespace(w.Prefix, cmp.Or(name, append(p.Namespaces, "default")[0]))
+	if err != nil {
+		p.Trouble = "That is not a namespace. Choose one from the list."
+		return p
+	}
+	seen, overdue := w.latest(namespace)
+	switch age := time.Since(seen.at); {
+	case seen.at.IsZero():
+		p.Trouble = "No picture yet: the broker does not answer, or has many orders to list."
+		return p
+	case overdue && seen.holdings != nil:
+		p.Stale, p.Trouble = true, "This picture is old: the broker does not answer, or has many orders to list."
+	case overdue:
+		p.Stale, p.Trouble = true, seen.trouble
+	case age > 2*promptAnswer:
+		p.Trouble = cmp.Or(seen.trouble, fmt.Sprintf("With %d orders, this picture is redrawn only every few seconds.", len(seen.Orders)))
+	default:
+		p.Trouble = seen.trouble
+	}
+	totals := evidence.Total(seen.Orders)
+	p.Namespace, p.Flow, p.Totals = namespace.Name(), flowOf(seen, totals), totalsOf(seen, totals)
+	orders := slices.DeleteFunc(slices.Clone(seen.Orders), func(o evidence.Order) bool { return !matches(o, strings.ToLower(p.Find)) })
+	p.Matching = len(orders)
+	for _, o := range mostTelling(orders) {
+		p.Lanes = append(p.Lanes, laneOf(o))
+	}
+	return p
+}
+
+// shortestIDPart keeps a word or a number from matching random message IDs.
+const shortestIDPart = 6
+
+// matches looks for lower-case text in all that a lane's heading and tracks are labelled with.
+func matches(o evidence.Order, find string) bool {
+	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), find) }
+	return holds(o.BusinessID) || strings.EqualFold(o.Name, find) || find == o.Scenario || find == string(o.State) ||
+		(find == "doubled" && o.Doubled()) || (find == "dlq" && o.State == evidence.Dead) ||
+		(len(find) >= shortestIDPart && slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return holds(step.MessageID) }))
+}
+
+// rank is lower the worse an order has fared.
+func rank(o evidence.Order) int {
+	switch {
+	case o.State == evidence.Lost || o.Doubled():
+		return 0
+	case o.State == evidence.Dead || o.State == evidence.Expired:
+		return 1
+	default:
+		return 2
+	}
+}
+
+// mostTelling picks the orders that went wrong, then the newest. Within a rank they stay as sent, so that lanes keep still.
+func mostTelling(orders []evidence.Order) []evidence.Order {
+	var byRank [3][]evidence.Order
+	for _, o := range orders {
+		byRank[rank(o)] = append(byRank[rank(o)], o)
+	}
+	var shown []evidence.Order
+	for _, peers := range byRank {
+		room := mostLanes - len(shown)
+		shown = append(shown, peers[max(0, len(peers)-room):]...)
+	}
+	return shown
+}
+
+func countIf(known bool, count int) string {
+	if !known {
+		return "?"
+	}
+	return strconv.Itoa(count)
+}
+
+func totalsOf(seen sight, totals evidence.Totals) []total {
+	canTellLost := !seen.unread && seen.holdings != nil && seen.Damaged == 0
+	list := []total{
+		{"sent", countIf(!seen.unread, totals.Sent)},
+		{"lost", countIf(canTellLost, totals.In[evidence.Lost])},
+		{"doubled", countIf(!seen.unread, totals.Doubled)},
+	}
+	for _, state := range []evidence.State{evidence.Expired, evidence.Reported, evidence.Unknown} {
+		if totals.In[state] > 0 {
+			list = append(list, total{string(state), strconv.Itoa(totals.In[state])})
+		}
+	}
+	return list
+}
+
+func flowOf(seen sight, totals evidence.Totals) flow {
+	replays := 0
+	for _, o := range seen.Orders {
+		for _, step := range o.Steps {
+			if step.Name == "REPLAY" {
+				replays++
+			}
+		}
+	}
+	f := flow{
+		Waiting: "?", InHand: "?", Retrying: "?", Dead: "?",
+		Done: countIf(!seen.unread, totals.In[evidence.Done]), Replayed: countIf(!seen.unread, replays),
+	}
+	if seen.holdings == nil {
+		return f
+	}
+	var waiting, inHand, retrying, dead int
+	for queue, counts := range seen.holdings.Queues {
+		switch _, target, _ := order.ParseQueue(queue); target {
+		case order.Orders:
+			waiting, inHand, retrying = waiting+counts.Visible, inHand+counts.Delivering, retrying+counts.Scheduled
+		case order.DLQ:
+			dead += counts.Total()
+		}
+	}
+	f.Waiting, f.InHand, f.Retrying, f.Dead = strconv.Itoa(waiting), strconv.Itoa(inHand), strconv.Itoa(retrying), strconv.Itoa(dead)
+	return f
+}

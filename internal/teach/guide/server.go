@@ -1,0 +1,97 @@
+package guide
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"html/template"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"acklab/internal/shop/order"
+	"acklab/internal/teach/worksheet"
+)
+
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+type server struct {
+	*watcher
+	templates *template.Template
+	files     map[string][]byte
+}
+
+// Serve answers on the listener until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, source Source) (err error) {
+	s := &server{watcher: &watcher{Source: source, lifetime: ctx, watches: map[order.Namespace]*watch{}}}
+	if s.templates, err = parseTemplates(); err != nil {
+		return err
+	}
+	if s.files, err = buildSite(s.templates, true); err != nil {
+		return err
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /{$}", s.file)
+	routes.HandleFunc("GET /{file}", s.file)
+	routes.HandleFunc("GET /picture", s.picture)
+	routes.HandleFunc("GET /evidence/{station}", s.stationEvidence)
+	web := &http.Server{Handler: guarded(routes), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
+	err = web.Serve(listener)
+	return cmp.Or(ctx.Err(), err)
+}
+
+// guarded refuses other host names, through which a web site could read these pages by pointing its own name here.
+func guarded(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-cache")
+		if host, _, _ := strings.Cut(r.Host, ":"); host != "127.0.0.1" && host != "localhost" {
+			http.Error(w, "The guide answers only as 127.0.0.1 or localhost.", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Windows's registry can give these extensions other types, which nosniff would then enforce.
+var contentTypes = map[string]string{"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+func (s *server) file(w http.ResponseWriter, r *http.Request) {
+	name := cmp.Or(r.PathValue("file"), "index.html")
+	content, found := s.files[name]
+	if !found {
+		http.NotFound(w, r)
+		return
+	}
+	_, extension, _ := strings.Cut(name, ".")
+	w.Header().Set("Content-Type", contentTypes[extension]+"; charset=utf-8")
+	_, _ = w.Write(content)
+}
+
+func (s *server) picture(w http.ResponseWriter, r *http.Request) {
+	var out bytes.Buffer
+	if err := s.templates.ExecuteTemplate(&out, "picture.html", s.draw(r.FormValue("namespace"), r.FormValue("find"))); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = out.WriteTo(w)
+}
+
+// stationEvidence is the Markdown that a student downloads with their notes.
+func (s *server) stationEvidence(w http.ResponseWriter, r *http.Request) {
+	sheet, err := worksheet.Find(r.PathValue("station"))
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, s.handIn(r.Context(), sheet.Namespaces()))
+}

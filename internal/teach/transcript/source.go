@@ -1,0 +1,119 @@
+package transcript
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
+	"acklab/internal/teach/worksheet"
+)
+
+// Source is one transcript.
+type Source struct {
+	*worksheet.Document
+	Label    string // its path, or where the embedded one is in the repository
+	Embedded bool
+}
+
+// Load reads the transcripts that a user named: files, folders of Markdown files, or stations.
+func Load(names ...string) ([]Source, error) {
+	var sources []Source
+	for _, name := range names {
+		found, err := load(name)
+		if err != nil {
+			return nil, err
+		}
+		// A folder may hold prose beside its transcripts. But what checks nothing must not pass.
+		if !slices.ContainsFunc(found, Source.runnable) {
+			return nil, exit.Errorf(exit.Usage, "%s:1: There is nothing to run. Put `$ lab ...` lines in a fenced block marked console.", found[0].Label)
+		}
+		sources = append(sources, found...)
+	}
+	return sources, nil
+}
+
+func (s Source) runnable() bool {
+	return slices.ContainsFunc(s.Commands(), func(c *worksheet.Command) bool { return !c.Wait })
+}
+
+func load(name string) ([]Source, error) {
+	info, err := os.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return loadEmbedded(name)
+	case err != nil:
+		return nil, unreadable(err)
+	case !info.IsDir():
+		source, err := loadFile(name)
+		return []Source{source}, err
+	}
+	var sources []Source
+	err = filepath.WalkDir(name+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return unreadable(err)
+		}
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !strings.EqualFold(filepath.Ext(path), ".md") {
+			return nil
+		}
+		source, err := loadFile(path)
+		sources = append(sources, source)
+		return err
+	})
+	if err == nil && len(sources) == 0 {
+		err = exit.Errorf(exit.Usage, "The folder %s holds no .md file. Name a transcript, or a station from `lab stations`.", name)
+	}
+	return sources, err
+}
+
+func loadEmbedded(name string) ([]Source, error) {
+	sheets, err := worksheet.Course()
+	if name != "worksheets" {
+		sheet, missing := worksheet.Find(name)
+		if missing != nil {
+			return nil, exit.Errorf(exit.Usage, "There is no file, folder or station %q. Check the path, or see `lab stations`.", name)
+		}
+		sheets = []*worksheet.Sheet{sheet}
+	}
+	var sources []Source
+	for _, sheet := range sheets {
+		sources = append(sources, Source{sheet.Document, "worksheets/" + sheet.Name + ".md", true})
+	}
+	return sources, err
+}
+
+func loadFile(path string) (Source, error) {
+	data, err := proc.ReadAtMost(path, worksheet.MaxSize+1)
+	if err != nil {
+		return Source{}, unreadable(err)
+	}
+	doc, err := worksheet.Parse(data)
+	if err != nil {
+		return Source{}, exit.Errorf(exit.Usage, "%s:%w", path, err)
+	}
+	return Source{Document: doc, Label: path}, nil
+}
+
+func unreadable(err error) error {
+	return exit.Errorf(exit.Usage, "The transcript cannot be read (%w). Check its path and permissions.", err)
+}
+
+func (s Source) save(expected map[*worksheet.Command][]string) error {
+	data, err := s.Rewritten(expected)
+	if err != nil {
+		return err
+	}
+	path, err := filepath.EvalSymlinks(s.Label)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return proc.WriteWhole(path, data, info.Mode())
+}

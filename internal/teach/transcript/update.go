@@ -1,0 +1,97 @@
+package transcript
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"acklab/internal/event"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+	"acklab/internal/teach/worksheet"
+)
+
+// generatedID is a business ID that produce made up.
+var generatedID = regexp.MustCompile(`^[0-9A-F]{8}(-\d+)?$`)
+
+// messageID is a JMSMessageID that lab made up.
+var messageID = regexp.MustCompile(`ID:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+// transcribe writes what was seen as expected lines that will hold on the next run too.
+// A pattern that the author wrote stays if it still fits. reserved are the names that the file uses already.
+func transcribe(command *worksheet.Command, seen []event.Event, code exit.Code, names Names, reserved map[string]bool) []string {
+	var lines []string
+	written := map[string][]event.Event{} // by name, in order
+	for _, expected := range command.Expected {
+		written[expected.Event.Name] = append(written[expected.Event.Name], expected.Event)
+	}
+	for _, e := range seen {
+		line, old := event.Event{Name: e.Name}, event.Event{}
+		if rest := written[e.Name]; len(rest) > 0 {
+			old, written[e.Name] = rest[0], rest[1:]
+		}
+		for _, field := range e.Fields {
+			value := fmt.Sprint(field.Value)
+			pattern, wasWritten := old.Lookup(field.Key)
+			switch key := field.Key; {
+			case wasWritten && names.fits(key, pattern, e):
+				line = line.With(key, pattern)
+			case key == "body":
+				line = line.With(key, names.inBody(value, e.Get(order.BusinessID), reserved))
+			case key == "JMSMessageID" || key == "replaces":
+				line = line.With(key, names.mention(value, "message", reserved))
+			case key == order.BusinessID && generatedID.MatchString(value):
+				line = line.With(key, names.mention(value, "order", reserved))
+			case key == "afterMs" || key == "atMs" || key == "gapMs":
+				line = line.With(key, "0..")
+			case !volatile(key):
+				line = line.With(key, value)
+			}
+		}
+		lines = append(lines, line.String())
+	}
+	if code != exit.OK {
+		lines = append(lines, fmt.Sprintf("[%d]", code))
+	}
+	return lines
+}
+
+// fits reports whether an event's field fits a pattern, and if so takes the names in it.
+func (n Names) fits(key, pattern string, seen event.Event) bool {
+	trial := matcher{names: maps.Clone(n)}
+	if trial.compare(key, pattern, seen, new([]string)) != "" {
+		return false
+	}
+	maps.Copy(n, trial.names)
+	return true
+}
+
+// inBody puts {names} for the made-up IDs in a body.
+func (n Names) inBody(body, businessID string, reserved map[string]bool) string {
+	if generatedID.MatchString(businessID) {
+		body = strings.ReplaceAll(body, businessID, n.mention(businessID, "order", reserved))
+	}
+	return messageID.ReplaceAllStringFunc(body, func(id string) string { return n.mention(id, "message", reserved) })
+}
+
+// volatile picks out the fields that differ from run to run, and are no identity worth a name.
+func volatile(key string) bool {
+	switch key {
+	case "url", "home", "path", "expires", "ms", "measuredMs", "confirmedMs", "freeMb", "version", "lab", "go", "platform":
+		return true
+	}
+	return false
+}
+
+// mention returns the {name} that stands for a value, making one up if there is none.
+func (n Names) mention(value, stem string, reserved map[string]bool) string {
+	name, known := n.nameOf(value)
+	for number := 1; !known; number++ {
+		name = fmt.Sprint(stem, number)
+		_, taken := n[name]
+		known = !taken && !reserved["{"+name+"}"]
+	}
+	n[name] = value
+	return "{" + name + "}"
+}

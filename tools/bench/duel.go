@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	artemisengine "acklab/internal/host/artemis"
+	"acklab/internal/messaging"
+	"acklab/internal/messaging/dialect"
+	"acklab/internal/shop/order"
+	"acklab/internal/stomp"
+)
+
+const (
+	labClient     = "lab"
+	artemisClient = "artemis"
+)
+
+var duelLane = order.Lane{Namespace: "bench", Scenario: order.Acknowledgement}
+
+// duel is one Artemis, and one queue on it, that both lab and Artemis's own client can reach.
+type duel struct {
+	*broker
+	endpoint stomp.Endpoint
+	script   string // Artemis's launcher
+	coreURL  string
+}
+
+// startDuel starts lab's own Artemis with a CORE acceptor added. System properties
+// add it, so the product has no setting that opens a second protocol.
+func (r *rig) startDuel(ctx context.Context) (*duel, error) {
+	home, installed := artemisengine.Installed()
+	if !installed {
+		return nil, errors.New("Artemis is not installed")
+	}
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	options := "JDK_JAVA_OPTIONS=" + os.Getenv("JDK_JAVA_OPTIONS")
+	for _, setting := range []string{
+		"factoryClassName=org.apache.activemq.artemis.core.remoting.impl.netty.NettyAcceptorFactory",
+		"params.host=127.0.0.1", "params.port=" + port, "params.protocols=CORE",
+	} {
+		options += " -Dbrokerconfig.acceptorConfigurations.core." + setting
+	}
+	d := &duel{script: filepath.Join(home, "bin", "artemis"), coreURL: "tcp://127.0.0.1:" + port}
+	if runtime.GOOS == "windows" {
+		d.script += ".cmd"
+	}
+	if d.broker, err = r.start(ctx, artemis, options); err != nil {
+		return nil, err
+	}
+	if d.endpoint, err = d.box.Endpoint(); err != nil {
+		return nil, err
+	}
+	return d, d.reset(ctx)
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+}
+
+// reset leaves the queue provisioned and empty.
+func (d *duel) reset(ctx context.Context) error {
+	admin, err := dialect.Connect(ctx, d.endpoint)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	if err := admin.Remove(ctx, duelLane.Namespace); err != nil {
+		return err
+	}
+	return messaging.Prepare(ctx, admin, duelLane)
+}
+
+func (d *duel) lab(verb string, count int, flags ...string) []string {
+	return append([]string{
+		d.box.Binary, duelLane.Scenario, verb, "--namespace", duelLane.Namespace.Name(), "--count", strconv.Itoa(count),
+	}, flags...)
+}
+
+func (d *duel) artemis(verb string, count int, flags ...string) []string {
+	return append([]string{
+		d.script, verb, "--silent", "--url", d.coreURL, "--user", d.endpoint.User, "--password", d.endpoint.Password,
+		"--destination", "queue://" + duelLane.Queue(order.Orders), "--message-count", strconv.Itoa(count),
+	}, flags...)
+}
+
+// producer sends persistent text messages, each with the body of an order.
+func (d *duel) producer(count int, flags ...string) []string {
+	body := messaging.NewMessage(order.New("0123ABCD-1000", 1000, order.Standard)).Body
+	return d.artemis("producer", count, append(flags, "--message", string(body))...)
+}
+
+// run meters a command, and then asks the broker: Artemis's client exits with 0 even when its work failed.
+func (d *duel) run(ctx context.Context, command []string, wantQueued int) (cost, error) {
+	c, err := meter(ctx, d.box, command)
+	if err != nil {
+		return c, err
+	}
+	admin, err := dialect.Connect(ctx, d.endpoint)
+	if err != nil {
+		return c, err
+	}
+	defer admin.Close()
+	stats, err := admin.Stats(ctx, duelLane.Queue(order.Orders))
+	if err == nil && stats.Total() != wantQueued {
+		err = fmt.Errorf("%s left %d messages queued, not %d", command[:3], stats.Total(), wantQueued)
+	}
+	return c, err
+}
