@@ -12,7 +12,6 @@ import (
 	"acklab/internal/host/home"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 )
 
 func (a *app) brokerLogCommand() *cobra.Command {
@@ -55,10 +54,10 @@ func (a *app) brokerLogCommand() *cobra.Command {
 // readBrokerLog returns the events from an offset: those of a namespace since it was last cleared or, for "", all.
 func readBrokerLog(h home.Home, offset int64, namespace order.Namespace) (events []event.Event, next int64, err error) {
 	next, _, err = event.ReadLog(h.BrokerLog(), offset, func(e event.Event) {
-		switch lane, _, _ := order.ParseQueue(e.Get("queue")); {
-		case e.Name != event.LogStart && (namespace == "" || lane.Namespace == namespace):
+		switch lane, _, _ := order.ParseQueue(event.As[event.DeadLetter](e).Queue); {
+		case !e.Is(event.LogStart{}) && (namespace == "" || lane.Namespace == namespace):
 			events = append(events, e)
-		case namespace != "" && e.Get(scenario.ClearedField) == string(namespace):
+		case namespace != "" && event.As[event.LogStart](e).Cleared == string(namespace):
 			events = nil
 		}
 	})

@@ -11,11 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/broker/policy"
-	"acklab/internal/host/home"
-	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 	"acklab/internal/teach/worksheet"
 	"acklab/worksheets"
 )
@@ -90,46 +86,6 @@ func withoutSpoilers(sheet *worksheet.Sheet, withExpected bool) []worksheet.Part
 		parts = append(parts, section.Parts...)
 	}
 	return parts
-}
-
-func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
-	h, err := home.Locate()
-	if err != nil {
-		return err
-	}
-	broker, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer broker.Close()
-	for _, name := range sheet.Namespaces() {
-		namespace, err := order.NewNamespace(a.prefix(), name)
-		if err == nil {
-			err = a.report(scenario.Clear(ctx, broker, h, namespace, true))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return a.resetGlobalPolicy(ctx, broker, h, sheet)
-}
-
-// resetGlobalPolicy puts back a global policy that the station may have left. Any other would
-// spoil the second try too, but is somebody's choice, and so gets a note.
-func (a *app) resetGlobalPolicy(ctx context.Context, admin messaging.Admin, h home.Home, sheet *worksheet.Sheet) error {
-	global, err := admin.Overrides(ctx, policy.Scope{})
-	if err != nil || global == (policy.Overrides{}) {
-		return err
-	}
-	if a.brokerURL() != "" || !slices.ContainsFunc(sheet.Commands(), (*worksheet.Command).ChangesGlobalPolicy) {
-		a.say("Note: the broker has a global policy (%s), and the stations expect none. If it is yours to drop: lab policy reset --all", namesOf(global))
-		return nil
-	}
-	if err := scenario.ChangePolicy(ctx, admin, h, policy.Scope{}, scenario.DropPolicy); err != nil {
-		return err
-	}
-	a.say("The global policy (%s) is back at its defaults.", namesOf(global))
-	return nil
 }
 
 // startOverAdvice is for a student who has lost their place in the station that uses the namespace; "" if none does.

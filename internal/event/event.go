@@ -2,15 +2,11 @@
 package event
 
 import (
-	"encoding/base64"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
-	"unicode/utf8"
 )
-
-// Unknown is the value of a field that the broker did not report.
-const Unknown = "unknown"
 
 // Field is one key=value pair. Value is a string, a number or a bool.
 type Field struct {
@@ -34,17 +30,15 @@ func New(name string, pairs ...any) Event {
 func (e Event) With(pairs ...any) Event {
 	e.Fields = slices.Grow(slices.Clip(e.Fields), len(pairs)/2)
 	for pair := range slices.Chunk(pairs, 2) {
-		e.Fields = append(e.Fields, Field{text(pair[0]), pair[1]})
+		e.Fields = append(e.Fields, Field{text(pair[0]), plain(reflect.ValueOf(pair[1]))})
 	}
 	return e
 }
 
-// WithBody adds a message's body: as body if it is UTF-8, else as bodyBase64, since JSON holds only text.
+// WithBody adds a message's body.
 func (e Event) WithBody(body []byte) Event {
-	if utf8.Valid(body) {
-		return e.With("body", string(body))
-	}
-	return e.With("bodyBase64", base64.StdEncoding.EncodeToString(body))
+	e.Fields = append(slices.Clip(e.Fields), FieldsOf(BodyOf(body))...)
+	return e
 }
 
 // Lookup returns a field as text, and whether the event has it.
@@ -61,14 +55,6 @@ func (e Event) Lookup(key string) (string, bool) {
 func (e Event) Get(key string) string {
 	value, _ := e.Lookup(key)
 	return value
-}
-
-// Count renders a number that is negative when nobody knows it.
-func Count(n int) any {
-	if n < 0 {
-		return Unknown
-	}
-	return n
 }
 
 func text(value any) string {

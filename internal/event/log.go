@@ -7,15 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"sync"
 )
 
 // LogFormat is the version of log files; docs/formats.md describes it.
 const LogFormat = 1
-
-// LogStart names the event that opens each writer's part of a log.
-const LogStart = "LOG"
 
 // Log appends events to a JSON Lines file, unbuffered, so that a crash loses none.
 type Log struct {
@@ -23,13 +19,14 @@ type Log struct {
 	file *os.File
 }
 
-// OpenLog starts appending to a file, beginning with a LogStart event that holds the given fields.
-func OpenLog(path string, pairs ...any) (*Log, error) {
+// OpenLog starts appending to a file, beginning with the given line and the format.
+func OpenLog(path string, opening LogStart) (*Log, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	start := New(LogStart, "format", LogFormat).With(pairs...).JSONLine()
+	opening.Format = LogFormat
+	start := Of(opening).JSONLine()
 	if info, err := file.Stat(); err == nil && info.Size() > 0 {
 		start = append([]byte{'\n'}, start...) // The last writer may have died in mid-line.
 	}
@@ -70,8 +67,9 @@ func ReadLog(path string, offset int64, visit func(Event)) (next int64, damaged 
 		case err != nil && !errors.Is(err, io.EOF):
 			return offset, damaged, err
 		case readable:
-			if format, _ := strconv.Atoi(e.Get("format")); e.Name == LogStart && format > LogFormat {
-				return offset, damaged, fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.", path, format, LogFormat)
+			if e.Is(LogStart{}) && As[LogStart](e).Format > LogFormat {
+				return offset, damaged, fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.",
+					path, As[LogStart](e).Format, LogFormat)
 			}
 			visit(e)
 		case err != nil:

@@ -23,7 +23,7 @@ func (p *Printer) Print(e Event) error {
 	case p.JSON:
 		line = e.JSONLine()
 	case p.Colour:
-		paint := color.New(colourOf(e.Name), color.Bold)
+		paint := color.New(colourOf(e), color.Bold)
 		paint.EnableColor()
 		line = []byte(paint.Sprint(e.Name) + e.fieldText() + "\n")
 	default:
@@ -35,17 +35,17 @@ func (p *Printer) Print(e Event) error {
 	return err
 }
 
-func colourOf(name string) color.Attribute {
-	switch name {
-	case "COMMIT", "ACK", "BROKER_READY", "PASS":
+func colourOf(e Event) color.Attribute {
+	switch {
+	case e.Is(Commit{}, Ack{}, BrokerReady{}, TrialPassed{}):
 		return color.FgGreen
-	case "ROLLBACK", "FAILED", "TIMEOUT", "ACK_TIMEOUT", "CLOSE", "KEPT", "SKIP":
+	case e.Is(Rollback{}, Failed{}, Timeout{}, AckTimeout{}, Close{}, Kept{}, TranscriptSkipped{}):
 		return color.FgYellow
-	case "CRASH", "CRASH_BEFORE_JMS_COMMIT", "BROKER_CRASHED", "IN_DOUBT", "DEAD_LETTER", "ACK_REFUSED", "FAIL":
+	case e.Is(Crash{}, CrashBeforeCommit{}, BrokerCrashed{}, InDoubt{}, DeadLetter{}, AckRefused{}, TrialFailed{}):
 		return color.FgRed
-	case "SEND", "REPLAY", "REPORT":
+	case e.Is(Send{}, Replay{}, Report{}):
 		return color.FgCyan
-	case "RECEIVE":
+	case e.Is(Receive{}):
 		return color.FgMagenta
 	default:
 		return color.Reset

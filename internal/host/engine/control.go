@@ -175,7 +175,7 @@ func killOwner(h home.Home, owner home.Broker) error {
 	if err != nil {
 		return fmt.Errorf("The broker's process, %d, cannot be ended (%w). End it in your task manager.", owner.PID, err)
 	}
-	if log, err := event.OpenLog(h.BrokerLog()); err == nil {
+	if log, err := event.OpenLog(h.BrokerLog(), event.LogStart{}); err == nil {
 		defer log.Close()
 		_ = log.Append(event.New("BROKER_CRASHED", "engine", owner.Engine)) // It is ended, logged or not.
 	}

@@ -76,7 +76,7 @@ func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
 		return fmt.Errorf("The lab home cannot be locked (%w). Check LAB_HOME, and that folder's permissions.", err)
 	}
 	defer pidLock.Close()
-	log, err := event.OpenLog(h.BrokerLog())
+	log, err := event.OpenLog(h.BrokerLog(), event.LogStart{})
 	if err != nil {
 		return fmt.Errorf("The broker's log cannot be written (%w). Free some disk space, or check LAB_HOME.", err)
 	}

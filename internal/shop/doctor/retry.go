@@ -120,7 +120,7 @@ func (p *probe) judgeCounts(j journey) {
 	}
 	r, advice, seen := ok, "", make([]string, len(j.counts))
 	for i, count := range j.counts {
-		seen[i] = fmt.Sprint(event.Count(count))
+		seen[i] = fmt.Sprint(event.Count(count).Value())
 		switch {
 		case count == messaging.Unknown && r == ok:
 			r, advice = warn, "This broker gives no delivery count, so a redelivery shows attempt=unknown. "+

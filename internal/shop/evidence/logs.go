@@ -107,7 +107,7 @@ func (l *Logs) add(r *run, e event.Event) {
 	if l.Progress != nil {
 		l.Progress()
 	}
-	if e.Name == event.LogStart {
+	if e.Is(event.LogStart{}) {
 		r.command, r.scenario, r.ownBroker = e.Get("command"), e.Get("scenario"), e.Get("ownBroker") == "true"
 	}
 	r.ended = r.ended || e.Name == end || strings.HasPrefix(e.Name, "CRASH")

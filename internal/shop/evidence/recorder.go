@@ -61,7 +61,7 @@ func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn f
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
 		name := fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command)
-		r.log, err = event.OpenLog(filepath.Join(dir, name), "command", command, "scenario", lane.Scenario, "ownBroker", ownBroker)
+		r.log, err = event.OpenLog(filepath.Join(dir, name), event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker})
 	}
 	r.giveUpOn(err)
 	return r

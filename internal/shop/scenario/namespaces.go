@@ -118,14 +118,12 @@ func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, names
 	return cleared, nil
 }
 
-// ClearedField is on the LogStart line that Clear adds to the broker's log. It names the namespace, whose earlier lines are then out of date.
-const ClearedField = "cleared"
-
+// markCleared notes in the broker's log that the namespace's earlier lines are out of date.
 func markCleared(h home.Home, namespace order.Namespace) error {
 	if _, err := os.Stat(h.BrokerLog()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	log, err := event.OpenLog(h.BrokerLog(), ClearedField, string(namespace))
+	log, err := event.OpenLog(h.BrokerLog(), event.LogStart{Cleared: string(namespace)})
 	if err != nil {
 		return err
 	}

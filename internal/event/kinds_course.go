@@ -1,0 +1,89 @@
+package event
+
+import "time"
+
+// The events about transcripts, exercises and the guide.
+
+// TranscriptResult is what a replay that ran has to show.
+type TranscriptResult struct {
+	File     string        `key:"file"`
+	Commands int           `key:"commands"`
+	Duration time.Duration `key:"ms"`
+}
+
+// TranscriptPassed is a replay that matched.
+type TranscriptPassed struct {
+	kind `event:"PASS"`
+	TranscriptResult
+}
+
+// TranscriptFailed is a replay that did not.
+type TranscriptFailed struct {
+	kind `event:"FAIL"`
+	TranscriptResult
+}
+
+// TranscriptSkipped is a file that was not replayed.
+type TranscriptSkipped struct {
+	kind   `event:"SKIP"`
+	File   string `key:"file"`
+	Reason string `key:"reason"`
+}
+
+// TranscriptUpdated is a file whose expected events were rewritten.
+type TranscriptUpdated struct {
+	kind     `event:"UPDATED"`
+	File     string `key:"file"`
+	Commands int    `key:"commands"`
+}
+
+// Run counts the replays.
+type Run struct {
+	kind    `event:"RUN"`
+	Passed  int `key:"passed"`
+	Failed  int `key:"failed"`
+	Skipped int `key:"skipped"`
+}
+
+// Trial names one run of an exercise.
+type Trial struct {
+	Name   string `key:"trial"`
+	Number int    `key:"number,optional"`
+	Point  string `key:"point,optional"`
+	Order  string `key:"order,optional"`
+}
+
+// TrialPassed is a trial in which the promise held.
+type TrialPassed struct {
+	kind `event:"PASS"`
+	Trial
+}
+
+// TrialFailed is a trial in which it did not.
+type TrialFailed struct {
+	kind `event:"FAIL"`
+	Trial
+	Problem string `key:"problem"`
+}
+
+// Checked counts the trials.
+type Checked struct {
+	kind    `event:"CHECKED"`
+	Station string `key:"station"`
+	Passed  int    `key:"passed"`
+	Failed  int    `key:"failed"`
+	Seed    int    `key:"seed"`
+}
+
+// GuideReady says where the guide serves.
+type GuideReady struct {
+	kind `event:"GUIDE_READY"`
+	URL  string `key:"url"`
+}
+
+// GuideExported is the guide, written as a static site.
+type GuideExported struct {
+	kind  `event:"GUIDE_EXPORTED"`
+	Path  string `key:"path"`
+	Files int    `key:"files"`
+}
