@@ -41,7 +41,7 @@ var lockWait = 30 * time.Second
 // Open opens or creates the database, and returns what it holds.
 func Open(path string) (*Store, queue.Snapshot, error) {
 	const contents = "messages and policies"
-	db, err := sqlite.Open(path, sqlite.Format{Version: 1, Schema: schema, Pragmas: []string{"locking_mode(EXCLUSIVE)"}, Wait: lockWait})
+	db, err := sqlite.Open(path, sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"locking_mode(EXCLUSIVE)"}, Wait: lockWait})
 	if err != nil {
 		return nil, queue.Snapshot{}, sqlite.Explain(path, contents, err)
 	}

@@ -23,16 +23,16 @@ type damage string
 
 func (d damage) Error() string { return string(d) }
 
-// inspect checks a file before anything writes to it.
-func inspect(path string, format Format) error {
+// inspect checks a file before anything writes to it, and returns its version.
+func inspect(path string, format Format) (int, error) {
 	// SQLite takes an empty file for a new one, and fills half a page with zeros.
 	switch info, err := os.Stat(path); {
 	case err != nil:
-		return err
+		return 0, err
 	case info.Size() == 0:
-		return damage("it is empty")
+		return 0, damage("it is empty")
 	case info.Size()%pageSize != 0:
-		return damage("it is cut short, or is no database")
+		return 0, damage("it is cut short, or is no database")
 	}
 	mode := "rw" // to undo the transaction of a writer that died
 	if hasContent(path + "-wal") {
@@ -40,23 +40,23 @@ func inspect(path string, format Format) error {
 	}
 	db, err := connect(path, mode, Format{Wait: format.Wait})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer db.Close()
 	var version int
 	switch err := db.QueryRow("PRAGMA user_version").Scan(&version); {
 	case err != nil:
-		return err
-	case version > format.Version:
-		return NewerFormat{version, format.Version}
-	case version < format.Version:
-		return damage("it is not one of the lab's databases")
+		return 0, err
+	case version > len(format.Migrations):
+		return 0, NewerFormat{version, len(format.Migrations)}
+	case version < 1:
+		return 0, damage("it is not one of the lab's databases")
 	}
 	var verdict string
 	if err := db.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil || verdict == "ok" {
-		return err
+		return version, err
 	}
-	return damage(strings.Join(strings.Fields(verdict), " "))
+	return 0, damage(strings.Join(strings.Fields(verdict), " "))
 }
 
 // Explain names the file in one of its errors, and says what can be done. contents is what starting afresh would lose.

@@ -1,4 +1,4 @@
-// Package sqlite opens the lab's databases: durable, and with a format version.
+// Package sqlite opens the lab's databases: durable, and brought up to date by numbered migrations.
 package sqlite
 
 import (
@@ -19,25 +19,33 @@ import (
 
 // Format describes what a database file holds.
 type Format struct {
-	Version int
-	Schema  string        // creates an empty database of that version
-	Pragmas []string      // applied first, as "name(value)"
-	Wait    time.Duration // for another process's lock
+	// Migrations[n] is the SQL that takes version n to n+1. A released entry never changes: add one.
+	Migrations []string
+	Pragmas    []string      // applied first, as "name(value)"
+	Wait       time.Duration // for another process's lock
 }
 
 // EXTRA also syncs a rollback journal's removal, which is the commit. On macOS only fullfsync reaches the disk itself.
 var durable = []string{"synchronous(EXTRA)", "fullfsync(ON)"}
 
-// Open opens or creates a database on one connection. Every commit is synced to disk.
+// Open opens or creates a database on one connection, and migrates it. Every commit is synced to disk.
 // A file that is damaged, or from a later release, is left untouched. Its errors are for Explain.
 func Open(path string, format Format) (*sql.DB, error) {
 	if err := createIfMissing(path, format); err != nil {
 		return nil, err
 	}
-	if err := inspect(path, format); err != nil {
+	version, err := inspect(path, format)
+	if err != nil {
 		return nil, err
 	}
-	return connect(path, "rw", format)
+	db, err := connect(path, "rw", format)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(db, version, format.Migrations); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
 func connect(path, mode string, format Format) (*sql.DB, error) {
@@ -72,12 +80,11 @@ func createIfMissing(path string, format Format) error {
 	if err := draft.Close(); err != nil {
 		return err
 	}
-	db, err := connect(draft.Name(), "rw", Format{})
+	db, err := connect(draft.Name(), "rw", Format{Pragmas: []string{fmt.Sprintf("page_size(%d)", pageSize)}})
 	if err != nil {
 		return err
 	}
-	_, err = db.Exec(fmt.Sprintf("PRAGMA page_size = %d; BEGIN; %s; PRAGMA user_version = %d; COMMIT", pageSize, format.Schema, format.Version))
-	if err := cmp.Or(err, db.Close()); err != nil {
+	if err := cmp.Or(migrate(db, 0, format.Migrations), db.Close()); err != nil {
 		return err
 	}
 	// A link never replaces the file of a process that got there first. Not every file system has links.

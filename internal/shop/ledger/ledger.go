@@ -44,7 +44,7 @@ func Open(h home.Home, namespace order.Namespace) (*Ledger, error) {
 	}
 	l := &Ledger{path: path(h, namespace)}
 	var err error
-	if l.db, err = sqlite.Open(l.path, sqlite.Format{Version: 1, Schema: schema, Wait: time.Minute}); err != nil {
+	if l.db, err = sqlite.Open(l.path, sqlite.Format{Migrations: []string{schema}, Wait: time.Minute}); err != nil {
 		return nil, l.explain(err)
 	}
 	return l, nil
