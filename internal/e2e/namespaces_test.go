@@ -21,7 +21,7 @@ func (l lab) leaveFiles(prefix, name string) string {
 	l.Helper()
 	namespace, err := order.NewNamespace(prefix, name)
 	must(l.T, err)
-	dir := l.box.Home.NamespaceDir(namespace)
+	dir := l.box.Home.NamespaceDir(string(namespace))
 	must(l.T, os.MkdirAll(dir, 0o700))
 	must(l.T, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))
 	return dir

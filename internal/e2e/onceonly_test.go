@@ -72,7 +72,7 @@ func TestANewerLedgerIsRefusedAndCostsNoAttempt(t *testing.T) {
 	t.Parallel()
 	l := onShared(t, "builtin")
 	l.ok("s09 produce")
-	db, err := sqlite.Open(filepath.Join(l.box.Home.NamespaceDir(l.lane(order.OnceOnly).Namespace), "ledger.db"), sqlite.Format{Migrations: []string{"SELECT 1", "SELECT 2"}})
+	db, err := sqlite.Open(filepath.Join(l.box.Home.NamespaceDir(string(l.lane(order.OnceOnly).Namespace)), "ledger.db"), sqlite.Format{Migrations: []string{"SELECT 1", "SELECT 2"}})
 	must(t, err)
 	must(t, db.Close())
 	l.run("s09 ledger").refuses(exit.Failure, "format 2")

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"acklab/internal/platform/proc"
-	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 
@@ -49,26 +48,27 @@ func (h Home) Path(parts ...string) string {
 // Namespaces is the folder that holds one folder for each namespace.
 func (h Home) Namespaces() string { return h.Path("namespaces") }
 
-// NamespaceDir holds a namespace's evidence and ledger. The "ns-" keeps names such as "con" legal on Windows.
-func (h Home) NamespaceDir(namespace order.Namespace) string {
-	return filepath.Join(h.Namespaces(), "ns-"+string(namespace))
+// namespaceDirPrefix keeps names such as "con" legal on Windows.
+const namespaceDirPrefix = "ns-"
+
+// NamespaceDir holds a namespace's evidence and ledger.
+func (h Home) NamespaceDir(namespace string) string {
+	return filepath.Join(h.Namespaces(), namespaceDirPrefix+namespace)
 }
 
-// UsedNamespaces lists those that have files in this home.
-func (h Home) UsedNamespaces() ([]order.Namespace, error) {
+// NamespaceNames lists the names for which a NamespaceDir exists. It does not check that they are valid.
+func (h Home) NamespaceNames() ([]string, error) {
 	entries, err := os.ReadDir(h.Namespaces())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("The lab home cannot be read (%w). Check LAB_HOME, and that folder's permissions.", err)
 	}
-	var found []order.Namespace
+	var names []string
 	for _, entry := range entries {
-		_, name, _ := strings.Cut(entry.Name(), "-")
-		namespace, err := order.NewNamespace(order.Namespace(name).Prefix(), order.Namespace(name).Name())
-		if err == nil && entry.IsDir() && h.NamespaceDir(namespace) == filepath.Join(h.Namespaces(), entry.Name()) {
-			found = append(found, namespace)
+		if name, ours := strings.CutPrefix(entry.Name(), namespaceDirPrefix); ours && entry.IsDir() {
+			names = append(names, name)
 		}
 	}
-	return found, nil
+	return names, nil
 }
 
 // BrokerLog holds the events of the home's broker, as JSON Lines.
@@ -89,8 +89,8 @@ type Broker struct {
 	AnyPort  bool   `json:"anyPort,omitempty"` // Port was picked freely, and may be picked again
 	User     string `json:"user"`
 	Password string `json:"password"`
-	Control  int    `json:"control,omitempty"`  // the owner's port for stop and status
-	PID      int    `json:"pid,omitempty"`      // the owner's
+	Control  int    `json:"control,omitempty"`  // the port on which the `broker start` process takes stop and status
+	PID      int    `json:"pid,omitempty"`      // of that process
 	Starting bool   `json:"starting,omitempty"` // Port is still the last run's
 }
 

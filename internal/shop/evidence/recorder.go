@@ -27,7 +27,7 @@ const (
 const end = "END"
 
 func logDir(h home.Home, namespace order.Namespace) string {
-	return filepath.Join(h.NamespaceDir(namespace), "evidence")
+	return filepath.Join(h.NamespaceDir(string(namespace)), "evidence")
 }
 
 // HasProduced reports whether produce has run in the namespace from this lab home.

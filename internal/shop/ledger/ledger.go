@@ -34,12 +34,12 @@ func (l *Ledger) explain(err error) error {
 }
 
 func path(h home.Home, namespace order.Namespace) string {
-	return filepath.Join(h.NamespaceDir(namespace), "ledger.db")
+	return filepath.Join(h.NamespaceDir(string(namespace)), "ledger.db")
 }
 
 // Open opens or creates the namespace's ledger.
 func Open(h home.Home, namespace order.Namespace) (*Ledger, error) {
-	if err := home.MakeDir(h.NamespaceDir(namespace)); err != nil {
+	if err := home.MakeDir(h.NamespaceDir(string(namespace))); err != nil {
 		return nil, err
 	}
 	l := &Ledger{path: path(h, namespace)}

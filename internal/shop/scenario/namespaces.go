@@ -14,6 +14,7 @@ import (
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/proc"
+	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
 
@@ -25,7 +26,7 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 	if refusal != nil && !errors.Is(refusal, messaging.ErrCannotManage) {
 		return nil, refusal
 	}
-	local, err := h.UsedNamespaces()
+	local, err := evidence.UsedNamespaces(h)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, names
 		return event.Event{}, fmt.Errorf("%s still holds %d message(s), so nothing was removed. "+
 			"To throw them away: lab clear --force --namespace %s", name, messages, name)
 	}
-	_, statErr := os.Lstat(h.NamespaceDir(namespace))
+	_, statErr := os.Lstat(h.NamespaceDir(string(namespace)))
 	existed := len(queues) > 0 || statErr == nil
 	if !existed {
 		if existed, err = hasPolicy(ctx, admin, namespace); err != nil {
@@ -107,7 +108,7 @@ func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, names
 	if err := admin.Remove(ctx, namespace); err != nil {
 		return event.Event{}, err
 	}
-	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(namespace))); err != nil {
+	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(string(namespace)))); err != nil {
 		return event.Event{}, fmt.Errorf("The queues are gone, but not the evidence and ledger (%w). "+
 			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
 	}

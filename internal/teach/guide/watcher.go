@@ -119,7 +119,7 @@ func (w *watcher) refresh(watched *watch) {
 
 // recent lists the user's namespaces, the one used last first.
 func (w *watcher) recent() []string {
-	namespaces, _ := w.Home.UsedNamespaces()
+	namespaces, _ := evidence.UsedNamespaces(w.Home)
 	namespaces = slices.DeleteFunc(namespaces, func(n order.Namespace) bool { return n.Prefix() != w.Prefix })
 	used := map[order.Namespace]time.Time{}
 	for _, namespace := range namespaces {
