@@ -60,9 +60,9 @@ func (s *settings) endpoint() (stomp.Endpoint, error) {
 	endpoint, err := s.address()
 	// A LAB_CA_FILE left in the terminal must not bar the way back to one's own broker.
 	if err == nil && s.caFile() != "" && (s.given("ca-file") || s.brokerURL() != "") {
-		endpoint, err = endpoint.Trusting(s.caFile())
+		endpoint, err = trustCAFile(endpoint, s.caFile())
 	}
-	for variable, into := range map[string]*time.Duration{"LAB_PATIENCE": &endpoint.Patience, "LAB_HEARTBEAT": &endpoint.HeartBeat} {
+	for variable, into := range map[string]*time.Duration{"LAB_PATIENCE": &endpoint.ReplyTimeout, "LAB_HEARTBEAT": &endpoint.HeartBeat} {
 		if text := os.Getenv(variable); text != "" && err == nil {
 			if (*millis)(into).Set(text) != nil || *into < 100*time.Millisecond {
 				err = usagef("%s=%q is not a time of at least 100 ms. Write it as 10000 or 10s, or unset it.", variable, text)
@@ -74,7 +74,7 @@ func (s *settings) endpoint() (stomp.Endpoint, error) {
 
 func (s *settings) address() (stomp.Endpoint, error) {
 	if url := s.brokerURL(); url != "" {
-		return stomp.ParseURL(url)
+		return parseBrokerURL(url)
 	}
 	h, err := home.Locate()
 	if err != nil {

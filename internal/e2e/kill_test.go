@@ -74,7 +74,7 @@ func (k killer) provision() {
 
 func (k killer) dialPatiently() *stomp.Conn {
 	endpoint := k.endpoint()
-	endpoint.Patience = patience
+	endpoint.ReplyTimeout = patience
 	conn, err := stomp.Dial(k.ctx(), endpoint)
 	must(k.T, err)
 	return conn

@@ -25,8 +25,8 @@ func (r Refusal) Error() string { return string(r) }
 
 // Conn is a logged-in connection. It is safe for concurrent use.
 type Conn struct {
-	Server   string        // the CONNECTED frame's server header
-	Patience time.Duration // bounds each wait for an answer
+	Server       string        // the CONNECTED frame's server header
+	ReplyTimeout time.Duration // bounds each wait for an answer
 
 	socket *IdleConn
 	reader *Reader
@@ -42,10 +42,10 @@ type Conn struct {
 	done     chan struct{}
 }
 
-func newConn(socket net.Conn, patience time.Duration) *Conn {
+func newConn(socket net.Conn, replyTimeout time.Duration) *Conn {
 	idle := &IdleConn{Conn: socket}
 	return &Conn{
-		Patience: patience, socket: idle, reader: NewReader(idle, clientLimits),
+		ReplyTimeout: replyTimeout, socket: idle, reader: NewReader(idle, clientLimits),
 		receipts: map[string]chan error{}, inboxes: map[string]*Inbox{}, done: make(chan struct{}),
 	}
 }
@@ -73,13 +73,13 @@ func (c *Conn) Request(frames ...*frame.Frame) (wait func() error) {
 	c.mu.Unlock()
 	c.Post(frames...)
 	return func() error {
-		watchdog := time.AfterFunc(c.Patience, c.GiveUp)
+		watchdog := time.AfterFunc(c.ReplyTimeout, c.GiveUp)
 		defer watchdog.Stop()
 		for _, answer := range answers {
 			if err := <-answer; err != nil {
 				return err
 			}
-			watchdog.Reset(c.Patience)
+			watchdog.Reset(c.ReplyTimeout)
 		}
 		return nil
 	}
@@ -101,7 +101,7 @@ func (c *Conn) Post(frames ...*frame.Frame) {
 }
 
 // GiveUp drops a connection whose broker owes an answer.
-func (c *Conn) GiveUp() { c.fail(fmt.Sprintf("no answer within %v", c.Patience)) }
+func (c *Conn) GiveUp() { c.fail(fmt.Sprintf("no answer within %v", c.ReplyTimeout)) }
 
 // Disconnect says goodbye, waits for the broker to hear it, and closes.
 func (c *Conn) Disconnect() error {
@@ -129,7 +129,7 @@ func (c *Conn) write(frames ...*frame.Frame) error {
 	if len(frames) == 0 {
 		encoded = []byte{'\n'} // a heart-beat
 	}
-	if err := c.socket.SetWriteDeadline(time.Now().Add(c.Patience)); err != nil {
+	if err := c.socket.SetWriteDeadline(time.Now().Add(c.ReplyTimeout)); err != nil {
 		return err
 	}
 	_, err = c.socket.Write(encoded)
@@ -162,7 +162,7 @@ func (c *Conn) readLoop() {
 		case frame.MESSAGE:
 			c.route(f)
 		case frame.ERROR:
-			// Let the broker close first: Artemis can deadlock when a client does so at this moment.
+			// Let the broker close first, as the specification has it do: closing both ends at once can deadlock it.
 			_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
 			_, _ = io.Copy(io.Discard, c.socket.Conn)
 			c.answer(f, Refusal(reasonOf(f)))

@@ -7,40 +7,54 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"regexp"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
 )
 
 // A listing of a very deep queue comes as one frame.
 var clientLimits = Limits{Header: 1 << 20, Body: 1 << 30}
 
-// Why Dial failed, for callers that tell a broker from another program.
+// Why Dial failed.
 var (
-	ErrNoListener = errors.New("No broker answers")
-	ErrNotSTOMP   = errors.New("does not answer as a STOMP broker")
-	ErrLogin      = errors.New("refused the login")
-	ErrRefused    = errors.New("refused the connection")
+	ErrLookup      = errors.New("the host name cannot be looked up")
+	ErrDialTimeout = errors.New("connecting timed out")
+	ErrNoListener  = errors.New("nothing listens on the port")
+	ErrUnreachable = errors.New("the host cannot be reached")
+	ErrCertificate = errors.New("the certificate cannot be verified")
+	ErrNotTLS      = errors.New("the peer does not answer with TLS")
+	ErrNotSTOMP    = errors.New("the peer does not answer as a STOMP broker")
+	ErrLoginText   = errors.New("the login holds a control character")
+	ErrLogin       = errors.New("the broker refused the login")
+	ErrRefused     = errors.New("the broker refused the connection")
 )
+
+// DialError is a failure to connect or to log in. It matches both its fields under errors.Is.
+type DialError struct {
+	Kind  error // one of the errors above
+	Cause error // what the network or the broker said; never nil
+}
+
+func (e DialError) Error() string { return fmt.Sprintf("%v: %v", e.Kind, e.Cause) }
+
+func (e DialError) Unwrap() []error { return []error{e.Kind, e.Cause} }
 
 // STOMP has no error codes, so only an ERROR's words tell a wrong login from, say, a full broker.
 var aboutLogin = regexp.MustCompile(`(?i)passw|passcode|login|credential|authenticat|access.refused|security|validate user`)
 
-// Dial connects and logs in.
+// Dial connects and logs in. It fails with a DialError, or with the context's error.
 func Dial(ctx context.Context, to Endpoint) (*Conn, error) {
-	to.Patience = cmp.Or(to.Patience, 10*time.Second)
+	to.ReplyTimeout = cmp.Or(to.ReplyTimeout, DefaultReplyTimeout)
 	to.HeartBeat = cmp.Or(to.HeartBeat, 10*time.Second)
 	socket, err := openSocket(ctx, to)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
-	c := newConn(socket, to.Patience)
+	c := newConn(socket, to.ReplyTimeout)
 	if err := c.handshake(to); err != nil {
 		_ = socket.Close()
 		return nil, cmp.Or(ctx.Err(), err)
@@ -50,11 +64,11 @@ func Dial(ctx context.Context, to Endpoint) (*Conn, error) {
 }
 
 func openSocket(ctx context.Context, to Endpoint) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, to.Patience)
+	ctx, cancel := context.WithTimeout(ctx, to.ReplyTimeout)
 	defer cancel()
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", to.Host)
 	if err != nil {
-		return nil, explainDial(to, err)
+		return nil, networkFailure(err)
 	}
 	if !to.TLS {
 		return socket, nil
@@ -66,25 +80,22 @@ func openSocket(ctx context.Context, to Endpoint) (net.Conn, error) {
 	}
 	_ = socket.Close()
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return nil, exit.Errorf(exit.NoBroker, "The certificate of %s cannot be verified (%v). "+
-			"Check the host name, and pass its authority's PEM file with --ca-file.", to, untrusted.Err)
+		return nil, DialError{ErrCertificate, untrusted.Err}
 	}
-	return nil, exit.Errorf(exit.NoBroker, "%s does not answer with TLS. Check the port, or use stomp:// for a plain one.", to)
+	return nil, DialError{ErrNotTLS, err}
 }
 
-func explainDial(to Endpoint, err error) error {
-	const check = "check --broker and LAB_BROKER"
+func networkFailure(err error) DialError {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return exit.Errorf(exit.NoBroker, "The host name of %s cannot be looked up (%s). Join its network or VPN, or %s.", to, lookup.Err, check)
+		return DialError{ErrLookup, errors.New(lookup.Err)}
 	}
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		return exit.Errorf(exit.NoBroker, "Connecting to %s timed out after %v. Its machine may be off, or behind a firewall or VPN; or %s.",
-			to, to.Patience, check)
+		return DialError{ErrDialTimeout, err}
 	}
 	if errors.Is(err, proc.ErrConnectionRefused) {
-		return exit.Errorf(exit.NoBroker, "%w at %s: nothing listens on that port. Start one with `lab broker start`, or %s.", ErrNoListener, to, check)
+		return DialError{ErrNoListener, err}
 	}
-	return exit.Errorf(exit.NoBroker, "%s cannot be reached (%v). Check the network, or %s.", to, err, check)
+	return DialError{ErrUnreachable, err}
 }
 
 func (c *Conn) handshake(to Endpoint) error {
@@ -96,33 +107,32 @@ func (c *Conn) handshake(to Endpoint) error {
 		hello.Header.Add(frame.Login, to.User)
 		hello.Header.Add(frame.Passcode, to.Password)
 	}
-	c.socket.Idle = to.Patience
+	c.socket.Idle = to.ReplyTimeout
 	var reply *frame.Frame
 	err := c.write(hello)
 	if _, unsendable := errors.AsType[FrameError](err); unsendable {
-		return exit.Errorf(exit.Usage, "The login in the broker URL holds a control character. Check --broker and LAB_BROKER.")
+		return DialError{ErrLoginText, err}
 	}
 	if err == nil {
 		reply, err = c.reader.Read()
 	}
 	switch {
-	case err == nil && reply.Command == frame.ERROR && !aboutLogin.MatchString(reasonOf(reply)):
-		return exit.Errorf(exit.NoBroker, "The broker at %s %w (%s).", to, ErrRefused, reasonOf(reply))
-	case err == nil && reply.Command == frame.ERROR:
-		return exit.Errorf(exit.NoBroker, "The broker at %s %w (%s). Check the user and password in --broker or LAB_BROKER; "+
-			"`lab broker url` prints those of your own broker.", to, ErrLogin, reasonOf(reply))
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return exit.Errorf(exit.NoBroker, "The program at %s %w within %v. If it is a busy broker, try again; otherwise check the port.", to, ErrNotSTOMP, to.Patience)
-	case err != nil || reply.Command != frame.CONNECTED:
-		return exit.Errorf(exit.NoBroker, "The program at %s %w. Check the port, and whether it needs stomp+ssl://.", to, ErrNotSTOMP)
+	case err != nil:
+		return DialError{ErrNotSTOMP, err}
+	case reply.Command == frame.ERROR && aboutLogin.MatchString(reasonOf(reply)):
+		return DialError{ErrLogin, Refusal(reasonOf(reply))}
+	case reply.Command == frame.ERROR:
+		return DialError{ErrRefused, Refusal(reasonOf(reply))}
+	case reply.Command != frame.CONNECTED:
+		return DialError{ErrNotSTOMP, fmt.Errorf("its first frame is %q", reply.Command)}
 	}
 	c.Server = reply.Header.Get(frame.Server)
 	theySend, theyExpect, _ := frame.ParseHeartBeat(reply.Header.Get(frame.HeartBeat))
 	c.socket.Idle = 0
 	if theySend > 0 {
-		c.socket.Idle = 2*max(theySend, to.HeartBeat) + to.Patience
+		c.socket.Idle = 2*max(theySend, to.HeartBeat) + to.ReplyTimeout
 	}
-	// Artemis holds a client to the rate that it offered, whatever CONNECTED asks for.
+	// A broker may hold a client to the rate that it offered, whatever CONNECTED asks for.
 	go c.beat(min(to.HeartBeat, cmp.Or(theyExpect, to.HeartBeat)) / 2)
 	return nil
 }

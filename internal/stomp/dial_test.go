@@ -1,24 +1,22 @@
 package stomp
 
 import (
+	"errors"
 	"net"
 	"os"
-	"strings"
 	"testing"
 
-	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
 )
 
-func TestEachFailureToConnectHasItsOwnWords(t *testing.T) {
-	for phrase, cause := range map[string]error{
-		"cannot be looked up": &net.DNSError{Err: "no such host"},
-		"timed out":           os.ErrDeadlineExceeded,
-		"nothing listens":     os.NewSyscallError("connect", proc.ErrConnectionRefused),
-		"cannot be reached":   os.ErrPermission,
+func TestEachNetworkFailureHasItsOwnKind(t *testing.T) {
+	for kind, cause := range map[error]error{
+		ErrLookup:      &net.DNSError{Err: "no such host"},
+		ErrDialTimeout: os.ErrDeadlineExceeded,
+		ErrNoListener:  os.NewSyscallError("connect", proc.ErrConnectionRefused),
+		ErrUnreachable: os.ErrPermission,
 	} {
-		err := explainDial(Loopback(1, "", ""), &net.OpError{Op: "dial", Err: cause})
-		if !strings.Contains(err.Error(), phrase) || exit.CodeOf(err) != exit.NoBroker {
+		if err := networkFailure(&net.OpError{Op: "dial", Err: cause}); !errors.Is(err, kind) {
 			t.Errorf("%v gave %v", cause, err)
 		}
 	}

@@ -3,18 +3,26 @@ package stomp
 import (
 	"cmp"
 	"crypto/x509"
+	"errors"
 	"net"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"acklab/internal/platform/exit"
 )
 
 // DefaultPort is STOMP's customary port.
 const DefaultPort = 61613
+
+// DefaultReplyTimeout applies to an Endpoint that sets none.
+const DefaultReplyTimeout = 10 * time.Second
+
+// Why ParseURL failed.
+var (
+	ErrURL     = errors.New("not a stomp:// or stomp+ssl:// URL")
+	ErrURLPort = errors.New("the URL's port is not from 1 to 65535")
+)
 
 // Endpoint says where a broker is and how to talk to it.
 type Endpoint struct {
@@ -22,7 +30,7 @@ type Endpoint struct {
 	User, Password string
 	TLS            bool
 	Roots          *x509.CertPool // nil trusts the system's authorities
-	Patience       time.Duration  // bounds each wait for an answer; 10 s when zero
+	ReplyTimeout   time.Duration  // bounds each wait for an answer; DefaultReplyTimeout when zero
 	HeartBeat      time.Duration  // 10 s when zero
 }
 
@@ -37,12 +45,11 @@ func ParseURL(text string) (Endpoint, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || (u.Scheme != "stomp" && u.Scheme != "stomp+ssl") || u.Hostname() == "" ||
 		strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return Endpoint{}, exit.Errorf(exit.Usage, "The broker URL (--broker or LAB_BROKER) is not valid. "+
-			"Write stomp://user:password@host:port or stomp+ssl://..., percent-encoding any / ? # %% or space in the password.")
+		return Endpoint{}, ErrURL
 	}
 	port := cmp.Or(u.Port(), strconv.Itoa(DefaultPort))
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-		return Endpoint{}, exit.Errorf(exit.Usage, "The broker URL has a port that cannot exist. Give one from 1 to 65535.")
+		return Endpoint{}, ErrURLPort
 	}
 	password, _ := u.User.Password()
 	return Endpoint{

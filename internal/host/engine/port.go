@@ -25,7 +25,7 @@ func choosePort(ctx context.Context, record *home.Broker, asked int) (int, error
 	case record.AnyPort:
 		return 0, nil
 	}
-	endpoint.Patience = time.Second
+	endpoint.ReplyTimeout = time.Second
 	conn, dialErr := stomp.Dial(ctx, endpoint)
 	if dialErr == nil {
 		conn.Close()

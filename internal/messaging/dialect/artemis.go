@@ -91,7 +91,7 @@ func (a *artemis) receivingConn(ctx context.Context, alone bool) (*stomp.Conn, e
 	if !alone && a.worker != nil {
 		return a.worker, nil
 	}
-	conn, err := stomp.Dial(ctx, a.endpoint)
+	conn, err := messaging.Dial(ctx, a.endpoint)
 	switch {
 	case err != nil:
 		return nil, err
@@ -218,7 +218,7 @@ const settlePause = 100 * time.Millisecond
 func (a *artemis) awaitDeparture(queue string, consumers map[string]bool) error {
 	ctx := context.Background()
 	var heldByOthers int
-	gone, err := poll(ctx, a.control.Patience, func() (bool, error) {
+	gone, err := poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
 		var present []struct {
 			ConsumerID        jsonText
 			MessagesInTransit int

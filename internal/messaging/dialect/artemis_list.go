@@ -142,7 +142,7 @@ func (a *artemis) peek(ctx context.Context, queue string, counts messaging.Count
 		return listing, fmt.Errorf("%s has %d messages, and Artemis could run out of memory showing the bodies of more than %d. "+
 			"Use `browse` without --body.", queue, counts.Visible, mostPeeked)
 	}
-	conn, err := stomp.Dial(ctx, a.endpoint)
+	conn, err := messaging.Dial(ctx, a.endpoint)
 	if err != nil {
 		return listing, err
 	}
@@ -182,5 +182,5 @@ func (a *artemis) nextPeeked(ctx context.Context, inbox *stomp.Inbox, queue stri
 	if counts[0].Visible == 0 { // The rest are on their way, or a worker took them.
 		return inbox.Next(ctx, 2*time.Second)
 	}
-	return inbox.Next(ctx, inbox.Conn.Patience)
+	return inbox.Next(ctx, inbox.Conn.ReplyTimeout)
 }

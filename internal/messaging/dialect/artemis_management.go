@@ -64,7 +64,7 @@ func (a *artemis) manage(ctx context.Context, calls ...call) error {
 	for chunk := range slices.Chunk(calls, 200) {
 		a.control.Post(a.requestFrames(chunk)...)
 		for _, c := range chunk {
-			patience := a.control.Patience
+			patience := a.control.ReplyTimeout
 			if c.slow {
 				patience *= 6
 			}
@@ -125,7 +125,7 @@ func (a *artemis) managementLost(ctx context.Context, cause error) error {
 	if !slices.ContainsFunc(refusals, func(sign string) bool { return strings.Contains(cause.Error(), sign) }) {
 		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
 	}
-	conn, err := stomp.Dial(ctx, a.endpoint) // The refusal ended the connection.
+	conn, err := messaging.Dial(ctx, a.endpoint) // The refusal ended the connection.
 	if err != nil {
 		return err
 	}

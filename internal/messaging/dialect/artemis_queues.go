@@ -184,7 +184,7 @@ func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
 // dismissWorkers closes the connections that consume from the queues. destroyQueue can do that too, but
 // its way deadlocks the whole broker when a worker hangs up on the ERROR frame that it is sent.
 func (a *artemis) dismissWorkers(ctx context.Context, queues []string) error {
-	_, err := poll(ctx, a.control.Patience, func() (bool, error) {
+	_, err := poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
 		counts, err := a.counts(ctx, queues...)
 		var calls []call
 		for i, count := range counts {

@@ -24,7 +24,7 @@ func (b *builtin) ask(ctx context.Context, request protocol.Request) (protocol.R
 	send.Body, _ = json.Marshal(request)
 	b.conn.Post(append(frames, send)...)
 	var response protocol.Response
-	reply, err := b.replies.Reply(ctx, b.conn.Patience)
+	reply, err := b.replies.Reply(ctx, b.conn.ReplyTimeout)
 	if err != nil {
 		b.replies = nil // A late reply must not answer the next request.
 		return response, fmt.Errorf("The broker gave no answer to %q: %w. Check it with `lab broker status`.", request.Op, err)
@@ -72,7 +72,7 @@ func (b *builtin) List(ctx context.Context, queue string, depth messaging.Depth)
 		protocol.AllStates, strconv.FormatBool(depth == messaging.AllHeaders)))
 	defer func() { b.conn.Post(inbox.Unsubscribe()) }()
 	for {
-		f, err := inbox.Reply(ctx, b.conn.Patience)
+		f, err := inbox.Reply(ctx, b.conn.ReplyTimeout)
 		switch {
 		case err != nil:
 			return listing, cannotRead(queue, err)

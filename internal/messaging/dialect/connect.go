@@ -23,7 +23,7 @@ func isBeforeOldestArtemis(version string) bool {
 
 // Connect logs in and picks the dialect by the name that the broker gives.
 func Connect(ctx context.Context, endpoint stomp.Endpoint) (messaging.Broker, error) {
-	conn, err := stomp.Dial(ctx, endpoint)
+	conn, err := messaging.Dial(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func (a *artemis) blameSize(out messaging.Outgoing, err error) error {
 	if size < suspectHeaderBytes || !strings.Contains(string(refusal), "AMQ339011") {
 		return err
 	}
-	conn, dialErr := stomp.Dial(context.Background(), a.endpoint)
+	conn, dialErr := messaging.Dial(context.Background(), a.endpoint)
 	if dialErr != nil {
 		return err
 	}
