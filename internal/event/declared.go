@@ -13,6 +13,7 @@ import (
 // event's name, and each key tag a field's. A nil pointer is left out, as is a zero value tagged optional.
 type Declared interface{ declared() }
 
+// kind is embedded in each declaration, to carry the event tag and to make it a Declared.
 type kind struct{}
 
 func (kind) declared() {}
@@ -50,11 +51,13 @@ func As[T any](e Event) (typed T) {
 	return typed
 }
 
+// layout is what a struct's tags declare. It is cached, since evidence reads hundreds of thousands of events.
 type layout struct {
 	name  string
 	slots []slot
 }
 
+// slot says where in a struct one key's value is.
 type slot struct {
 	key      string // "" for a list of further fields
 	optional bool
@@ -92,6 +95,7 @@ func (l *layout) encode(typed reflect.Value) []Field {
 	return fields
 }
 
+// plain turns a struct field into a Field's value: a string, a number or a bool.
 func plain(value reflect.Value) any {
 	if value.Kind() == reflect.String {
 		return value.String()
@@ -106,6 +110,7 @@ func plain(value reflect.Value) any {
 	}
 }
 
+// decode is the inverse of plain. It starts from text, since that is all that a parsed line has.
 func decode(text string, into reflect.Value) {
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))

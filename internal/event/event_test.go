@@ -14,7 +14,7 @@ func FuzzValuesSurviveBothForms(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		e := New("SEND", "id", value, "n", 2)
+		e := Event{Name: "SEND", Fields: []Field{{"id", value}, {"n", 2}}}
 		line, object := e.String(), strings.TrimSuffix(string(e.JSONLine()), "\n")
 		if strings.ContainsFunc(line+object, func(r rune) bool { return !unicode.IsPrint(r) }) {
 			t.Fatalf("unprintable: %q %q", line, object)

@@ -93,14 +93,14 @@ type AckRefused struct {
 	Reason string `key:"reason"`
 }
 
-// Crash is a deliberate death outside a transaction.
+// Crash is a deliberate exit of the process outside a transaction.
 type Crash struct {
 	kind `event:"CRASH"`
 	Subject
 	Point string `key:"point"`
 }
 
-// CrashBeforeCommit is a deliberate death inside a transaction.
+// CrashBeforeCommit is a deliberate exit of the process inside a transaction.
 type CrashBeforeCommit struct {
 	kind `event:"CRASH_BEFORE_JMS_COMMIT"`
 	Subject
@@ -174,7 +174,7 @@ type Entry struct {
 	Number    int    `key:"entry"`
 }
 
-// DeadLetter is the broker's word that a message's attempts ran out.
+// DeadLetter is the broker's report that a message's attempts ran out.
 type DeadLetter struct {
 	kind `event:"DEAD_LETTER"`
 	Subject

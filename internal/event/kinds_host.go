@@ -84,7 +84,7 @@ type LogStart struct {
 	Command   string `key:"command,optional"`
 	Scenario  string `key:"scenario,optional"`
 	OwnBroker *bool  `key:"ownBroker"`
-	Cleared   string `key:"cleared,optional"` // a namespace whose earlier lines belong to a past life
+	Cleared   string `key:"cleared,optional"` // a namespace that was cleared here, so its earlier lines no longer count
 }
 
 // LogEnd closes the log of a command that finished, and is never printed. Without it, or a crash,

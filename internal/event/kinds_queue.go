@@ -4,14 +4,14 @@ import "time"
 
 // The events about queues, namespaces and runs of a command.
 
-// Uncommitted is an outsider's look at a queue while a transaction is open.
+// Uncommitted is what a second connection sees of a queue while a transaction is open.
 type Uncommitted struct {
 	kind    `event:"UNCOMMITTED"`
 	Visible Count  `key:"visible"`
 	Queue   string `key:"queue"`
 }
 
-// Timeout says that fewer came than were asked for.
+// Timeout says that fewer messages came than were asked for.
 type Timeout struct {
 	kind     `event:"TIMEOUT"`
 	Queue    string         `key:"queue,optional"`
@@ -20,7 +20,7 @@ type Timeout struct {
 	Wanted   int            `key:"wanted,optional"`
 }
 
-// Close is a session that ended with deliveries in hand.
+// Close is a session that ended with unacknowledged deliveries.
 type Close struct {
 	kind           `event:"CLOSE"`
 	Unacknowledged int `key:"unacknowledged"`

@@ -3,13 +3,14 @@ package event
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"unicode/utf8"
 )
 
 // Unknown is the value of a field that the broker did not report.
 const Unknown = "unknown"
 
-// Count is a number that is negative when nobody knows it.
+// Count is a number that the broker may not report. A negative one is shown as "unknown".
 type Count int
 
 // Value is the count as a field shows it.
@@ -20,7 +21,7 @@ func (c Count) Value() any {
 	return int(c)
 }
 
-// Limit is a number that is not positive when there is none.
+// Limit is an upper bound. Zero or less is shown as "unlimited".
 type Limit int
 
 // Value is the limit as a field shows it.
@@ -37,6 +38,20 @@ const BusinessIDKey = "businessId"
 // SubjectOf makes a message's Subject from its labels: the headers, or body fields, with the Subject's keys.
 func SubjectOf(label func(key string) string) Subject {
 	return Subject{cmp.Or(label(BusinessIDKey), Unknown), cmp.Or(label("order"), Unknown)}
+}
+
+// WithoutSubject returns an event's fields but for those of its Subject.
+func WithoutSubject(fields []Field) []Field {
+	subject := Event{Fields: FieldsOf(Subject{})}
+	return slices.DeleteFunc(slices.Clone(fields), func(f Field) bool {
+		_, inSubject := subject.Lookup(f.Key)
+		return inSubject
+	})
+}
+
+// Message reads, with As, the message ID of an event of any kind. ID is "" when the event gives none.
+type Message struct {
+	ID string `key:"JMSMessageID"`
 }
 
 // Body shows a message's body: as text if it is UTF-8, else in Base64, since JSON holds only text.
