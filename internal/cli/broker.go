@@ -124,7 +124,7 @@ func (a *app) brokerResetCommand() *cobra.Command {
 			}
 			a.say("The broker was stopped first. Start it again with `lab broker start`.")
 		}
-		return a.report(event.New("BROKER_RESET", "home", string(h)), engine.Reset(ctx, h))
+		return a.report(event.Of(event.BrokerReset{Home: string(h)}), engine.Reset(ctx, h))
 	})
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
 	return cmd
@@ -139,7 +139,7 @@ func (a *app) brokerInstallCommand() *cobra.Command {
 			return err
 		}
 		installed, err := artemis.Install(cmd.Context(), o)
-		return a.report(event.New("BROKER_INSTALLED", "engine", engine.Artemis, "source", installed.Source, "path", installed.Dir), err)
+		return a.report(event.Of(event.BrokerInstalled{Engine: engine.Artemis, Source: installed.Source, Path: installed.Dir}), err)
 	}
 	a.installFlags(cmd, &o)
 	return cmd

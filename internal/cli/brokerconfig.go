@@ -15,7 +15,7 @@ func (a *app) brokerConfigCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("write-plugin") {
 				path, err := artemis.ExportPlugin(etc)
-				return a.report(event.New("PLUGIN_WRITTEN", "path", path, "artemis", artemis.Version), err)
+				return a.report(event.Of(event.PluginWritten{Path: path, Artemis: artemis.Version}), err)
 			}
 			text, err := artemis.SharedConfig()
 			a.print(text)

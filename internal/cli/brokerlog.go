@@ -40,7 +40,7 @@ func (a *app) brokerLogCommand() *cobra.Command {
 				return err
 			}
 			if time.Now().After(end) {
-				a.emit(event.New("TIMEOUT", "received", printed, "wanted", waitFor))
+				a.emit(event.Of(event.Timeout{Received: printed, Wanted: waitFor}))
 				return exit.Errorf(exit.Timeout, "The broker logged too few events in time. Check --namespace, or raise --timeout.")
 			}
 		}

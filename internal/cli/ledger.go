@@ -8,7 +8,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/shop/ledger"
-	"acklab/internal/shop/order"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {
@@ -22,9 +21,10 @@ func (a *app) ledgerCommand() *cobra.Command {
 			return err
 		}
 		for i, entry := range entries {
-			a.emit(event.New("ENTRY", order.BusinessID, entry.BusinessID, order.Name, entry.Name, "JMSMessageID", entry.MessageID, "entry", i+1))
+			subject := event.Subject{BusinessID: entry.BusinessID, Order: entry.Name}
+			a.emit(event.Of(event.Entry{Subject: subject, MessageID: entry.MessageID, Number: i + 1}))
 		}
-		a.emit(event.New("SUMMARY", "effects", len(entries), "orders", len(ledger.ByBusinessID(entries))))
+		a.emit(event.Of(event.LedgerSummary{Effects: len(entries), Orders: len(ledger.ByBusinessID(entries))}))
 		return nil
 	})
 }

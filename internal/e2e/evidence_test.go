@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
@@ -29,7 +30,7 @@ func TestEvidenceFollowsEachOrder(t *testing.T) {
 		if want := []string{"SEND", "RECEIVE", "WORK", "CRASH_BEFORE_JMS_COMMIT", "RECEIVE", "WORK", "COMMIT"}; !slices.Equal(timeline.values("STEP", "step"), want) {
 			l.Fatal(timeline)
 		}
-		if matches := l.ok("evidence order-1"); len(matches.Named("ORDER")) != 2 {
+		if matches := l.ok("evidence order-1"); len(matches.Named(event.NameOf(event.Verdict{}))) != 2 {
 			l.Fatal(matches)
 		}
 		l.run("evidence order-9").refuses(exit.Usage, "no order")

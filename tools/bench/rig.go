@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
 )
 
@@ -62,10 +63,11 @@ func (r *rig) start(ctx context.Context, engine string, env ...string) (*broker,
 	if b.owner, err = box.Start(sandbox.Command{Args: []string{"broker", "start"}, Env: env}); err != nil {
 		return nil, err
 	}
-	if !b.owner.WaitFor(ctx, "BROKER_READY") {
+	ready := event.NameOf(event.BrokerReady{})
+	if !b.owner.WaitFor(ctx, ready) {
 		return nil, errors.Join(fmt.Errorf("%s did not start", engine), b.owner.Wait(ctx).Err())
 	}
-	b.startup = b.owner.SoFar().Named("BROKER_READY")[0].Time.Sub(began)
+	b.startup = b.owner.SoFar().Named(ready)[0].Time.Sub(began)
 	return b, nil
 }
 

@@ -97,8 +97,9 @@ func TestBroker(t *testing.T) {
 		for attempt := 1; attempt <= 3; attempt++ {
 			crashOn(t, server, "lab.a.orders", attempt)
 		}
-		want := event.New("DEAD_LETTER", "businessId", id, "order", "order-2", "JMSMessageID", "ID:7",
-			"queue", "lab.a.orders", "attempts", 3, "to", "lab.a.dlq")
+		want := event.Of(event.DeadLetter{
+			Subject: event.Subject{BusinessID: id, Order: "order-2"}, MessageID: "ID:7", Queue: "lab.a.orders", Attempts: 3, To: "lab.a.dlq",
+		})
 		if got := receive(t, events); got.String() != want.String() {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -124,7 +125,7 @@ func TestBroker(t *testing.T) {
 		c.send("lab.b.orders")
 		crashOn(t, server, "lab.b.orders", 1)
 		got := receive(t, events)
-		if got.Get("to") != "discard" || got.Get("order") != event.Unknown || number(got.Get("JMSMessageID")) < 0 {
+		if dead := event.As[event.DeadLetter](got); dead.To != event.Discard || dead.Order != event.Unknown || number(dead.MessageID) < 0 {
 			t.Errorf("got %s", got)
 		}
 	})

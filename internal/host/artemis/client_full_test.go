@@ -48,7 +48,7 @@ func (c *client) write(f *frame.Frame) {
 
 func (c *client) read() *frame.Frame {
 	c.t.Helper()
-	must(c.t, c.conn.SetReadDeadline(time.Now().Add(patience)))
+	must(c.t, c.conn.SetReadDeadline(time.Now().Add(testTimeout)))
 	for {
 		f, err := c.reader.Read()
 		must(c.t, err)
@@ -125,7 +125,7 @@ func (c *client) setRetries(queue string, attempts int, deadLetters string) {
 // eventually polls the broker for a state that it does not announce.
 func eventually(t *testing.T, reached func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !reached(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); !reached(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the state was never reached")
 		}

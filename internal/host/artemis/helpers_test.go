@@ -8,8 +8,8 @@ import (
 	"acklab/internal/platform/exit"
 )
 
-// patience only bounds a test that is going to fail.
-const patience = time.Minute
+// testTimeout only bounds a test that is going to fail.
+const testTimeout = time.Minute
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -35,7 +35,7 @@ func receive[T any](t *testing.T, from <-chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatal("nothing arrived")
 		panic("unreachable")
 	}

@@ -18,12 +18,12 @@ func openLog(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 }
 
-// A logged error, the JVM's own complaint, or the head of a stack trace.
-var complaintPattern = regexp.MustCompile(
+// errorPattern matches a logged error, the JVM's own error message, or the head of a stack trace.
+var errorPattern = regexp.MustCompile(
 	`(?m)^(?:\S+ \S+ ERROR \[\S+\] |Error: |Caused by: |Exception in thread "main" |Terminating due to |[\w.]+(?:Exception|Error): )(.+)$`)
 
-// lastComplaint is the log's best guess at why the JVM ended, or "".
-func lastComplaint(path string) string {
+// lastError is the log's best guess at why the JVM ended, or "".
+func lastError(path string) string {
 	const tail = 32 << 10
 	log, err := os.Open(path)
 	if err != nil {
@@ -32,7 +32,7 @@ func lastComplaint(path string) string {
 	defer log.Close()
 	_, _ = log.Seek(-tail, io.SeekEnd) // A shorter log is read from its start.
 	text, _ := io.ReadAll(log)
-	matches := complaintPattern.FindAllSubmatch(text, -1)
+	matches := errorPattern.FindAllSubmatch(text, -1)
 	if matches == nil {
 		return ""
 	}

@@ -35,16 +35,16 @@ func readReports(stdout io.Reader, log io.Writer, ready func(port int), events e
 }
 
 func deadLetter(fields url.Values) event.Event {
-	return event.New("DEAD_LETTER",
-		"businessId", cmp.Or(fields.Get("businessId"), event.Unknown),
-		"order", cmp.Or(fields.Get("order"), event.Unknown),
-		"JMSMessageID", cmp.Or(fields.Get("labMessageId"), fields.Get("brokerId")),
-		"queue", fields.Get("queue"),
-		"attempts", event.Count(number(fields.Get("attempts"))),
-		"to", cmp.Or(fields.Get("to"), "discard"))
+	return event.Of(event.DeadLetter{
+		Subject:   event.SubjectOf(fields.Get),
+		MessageID: cmp.Or(fields.Get("labMessageId"), fields.Get("brokerId")),
+		Queue:     fields.Get("queue"),
+		Attempts:  event.Count(number(fields.Get("attempts"))),
+		To:        cmp.Or(fields.Get("to"), event.Discard),
+	})
 }
 
-// number is -1 for what is not one.
+// number parses an integer, and returns -1 for any other text.
 func number(text string) int {
 	n, err := strconv.Atoi(text)
 	if err != nil {

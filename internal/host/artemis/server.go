@@ -21,10 +21,10 @@ type Server struct {
 	logPath string
 	port    int
 
-	ready    chan int
-	done     chan error
-	ended    chan struct{} // Closed once the JVM is gone and all its events are delivered.
-	askedFor atomic.Bool   // Whether we ended it.
+	ready         chan int
+	done          chan error
+	ended         chan struct{} // Closed once the JVM is gone and all its events are delivered.
+	stopRequested atomic.Bool   // Set by Stop and Kill, so that Done stays quiet.
 }
 
 func launch(cmd *exec.Cmd, logPath string, events event.Sink) (*Server, error) {
@@ -50,7 +50,7 @@ func launch(cmd *exec.Cmd, logPath string, events event.Sink) (*Server, error) {
 		readReports(stdout, log, s.noteReady, events)
 		_ = cmd.Wait() // cause reads the outcome from ProcessState.
 		log.Close()
-		if !s.askedFor.Load() {
+		if !s.stopRequested.Load() {
 			s.done <- exit.Errorf(exit.Failure, "Artemis ended by itself (%s). Its log is %s", s.cause(), logPath)
 		}
 	}()
@@ -93,8 +93,8 @@ func (s *Server) awaitReady(ctx context.Context, limit time.Duration) error {
 func (s *Server) cause() string {
 	state := s.cmd.ProcessState
 	if state != nil && state.Exited() { // The log knows nothing about a signal.
-		if complaint := lastComplaint(s.logPath); complaint != "" {
-			return state.String() + "; last error: " + complaint
+		if logged := lastError(s.logPath); logged != "" {
+			return state.String() + "; last error: " + logged
 		}
 	}
 	return state.String()
@@ -110,7 +110,7 @@ func (s *Server) Done() <-chan error { return s.done }
 func (s *Server) Stop() error { return s.stopWithin(stopLimit) }
 
 func (s *Server) stopWithin(limit time.Duration) error {
-	s.askedFor.Store(true)
+	s.stopRequested.Store(true)
 	_, _ = io.WriteString(s.stdin, "\n") // This fails only if it is gone already.
 	select {
 	case <-s.ended:
@@ -123,7 +123,7 @@ func (s *Server) stopWithin(limit time.Duration) error {
 
 // Kill ends Artemis outright, as a crash would, and waits.
 func (s *Server) Kill() {
-	s.askedFor.Store(true)
+	s.stopRequested.Store(true)
 	_ = proc.KillTree(s.cmd.Process) // Our own child cannot refuse.
 	_ = s.stdin.Close()              // Halts a JVM that the kill missed, behind a wrapper.
 	<-s.ended

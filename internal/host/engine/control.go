@@ -27,13 +27,13 @@ const (
 	stateStarting = "starting"
 	stateReady    = "ready"
 
-	controlPatience = 5 * time.Second
+	controlTimeout = 5 * time.Second
 )
 
 var (
-	errStopOrdered  = errors.New("stop ordered")
-	errCrashOrdered = errors.New("crash ordered")
-	errSilent       = errors.New("The broker's process does not answer")
+	errStopRequested  = errors.New("stop requested")
+	errCrashRequested = errors.New("crash requested")
+	errNoAnswer       = errors.New("The broker's process does not answer")
 )
 
 type controlSocket struct {
@@ -41,7 +41,7 @@ type controlSocket struct {
 	ready atomic.Bool
 }
 
-func listenForOrders(password string, end context.CancelCauseFunc) (*controlSocket, error) {
+func listenForControl(password string, end context.CancelCauseFunc) (*controlSocket, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("No loopback port can be opened (%w). Check this machine's firewall.", err)
@@ -53,7 +53,7 @@ func listenForOrders(password string, end context.CancelCauseFunc) (*controlSock
 			if err != nil {
 				return
 			}
-			go control.obey(conn, password, end)
+			go control.handle(conn, password, end)
 		}
 	}()
 	return control, nil
@@ -61,9 +61,9 @@ func listenForOrders(password string, end context.CancelCauseFunc) (*controlSock
 
 func (c *controlSocket) port() int { return c.Addr().(*net.TCPAddr).Port }
 
-func (c *controlSocket) obey(conn net.Conn, password string, end context.CancelCauseFunc) {
+func (c *controlSocket) handle(conn net.Conn, password string, end context.CancelCauseFunc) {
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(controlPatience))
+	_ = conn.SetDeadline(time.Now().Add(controlTimeout))
 	var given, verb string
 	if _, err := fmt.Fscanln(io.LimitReader(conn, 256), &given, &verb); err != nil ||
 		subtle.ConstantTimeCompare([]byte(given), []byte(password)) != 1 {
@@ -76,29 +76,29 @@ func (c *controlSocket) obey(conn net.Conn, password string, end context.CancelC
 	_, _ = fmt.Fprintln(conn, state)
 	switch verb {
 	case verbStop:
-		end(errStopOrdered)
+		end(errStopRequested)
 	case verbCrash:
-		end(errCrashOrdered)
+		end(errCrashRequested)
 	}
 }
 
 // ErrNotRunning means that no process owns the home's broker.
 var ErrNotRunning = exit.Errorf(exit.NoBroker, "This lab home's broker is not running. Start it with `lab broker start`.")
 
-// ask sends one verb to the owner, which may still be opening its socket.
+// ask sends one verb to the owner. It retries, since the owner may still be opening its socket.
 func ask(ctx context.Context, h home.Home, verb string) (state string, record home.Broker, err error) {
-	for end := time.Now().Add(controlPatience); Running(h); {
+	for end := time.Now().Add(controlTimeout); Running(h); {
 		if record, err = h.Broker(); err == nil {
 			state, err = exchange(record, verb)
 		}
 		if err == nil {
 			if verb == verbStatus {
-				record, err = h.Broker() // It is complete once the owner says ready.
+				record, err = h.Broker() // The record has its final port only once the owner says ready.
 			}
 			return state, record, err
 		}
 		if time.Now().After(end) {
-			return "", record, fmt.Errorf("%w (%w). It may be suspended: resume it, or end it with `lab broker stop --crash`.", errSilent, err)
+			return "", record, fmt.Errorf("%w (%w). It may be suspended: resume it, or end it with `lab broker stop --crash`.", errNoAnswer, err)
 		}
 		if err := pause(ctx); err != nil {
 			return "", record, err
@@ -108,12 +108,12 @@ func ask(ctx context.Context, h home.Home, verb string) (state string, record ho
 }
 
 func exchange(record home.Broker, verb string) (state string, err error) {
-	conn, err := net.DialTimeout("tcp", stomp.Loopback(record.Control, "", "").Host, controlPatience)
+	conn, err := net.DialTimeout("tcp", stomp.Loopback(record.Control, "", "").Host, controlTimeout)
 	if err != nil {
 		return "", err
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(controlPatience))
+	_ = conn.SetDeadline(time.Now().Add(controlTimeout))
 	if _, err = fmt.Fprintln(conn, record.Password, verb); err == nil {
 		_, err = fmt.Fscanln(conn, &state)
 	}
@@ -132,21 +132,21 @@ func pause(ctx context.Context) error {
 // Status describes the home's broker, or returns ErrNotRunning.
 func Status(ctx context.Context, h home.Home) (event.Event, error) {
 	state, record, err := ask(ctx, h, verbStatus)
-	status := event.New("BROKER_STATUS", "state", state)
+	status := event.BrokerStatus{State: state, Home: string(h)}
 	if state == stateReady {
-		status = status.With("engine", record.Engine, "url", record.Endpoint().String())
+		status.Engine, status.URL = record.Engine, record.Endpoint().String()
 	}
-	return status.With("home", string(h)), err
+	return event.Of(status), err
 }
 
 // Stop ends the home's broker, cleanly or not, and waits until it is gone.
 func Stop(ctx context.Context, h home.Home, crash bool) (event.Event, error) {
-	verb, name := verbStop, "BROKER_STOPPED"
+	verb := verbStop
 	if crash {
-		verb, name = verbCrash, "BROKER_CRASHED"
+		verb = verbCrash
 	}
 	_, record, err := ask(ctx, h, verb)
-	if crash && errors.Is(err, errSilent) {
+	if crash && errors.Is(err, errNoAnswer) {
 		err = killOwner(h, record)
 	}
 	for end := time.Now().Add(time.Minute); err == nil && stillOwns(h, record); err = pause(ctx) {
@@ -154,7 +154,10 @@ func Stop(ctx context.Context, h home.Home, crash bool) (event.Event, error) {
 			return event.Event{}, fmt.Errorf("The broker is still running after a minute. End its process, %d, in your task manager.", record.PID)
 		}
 	}
-	return event.New(name, "engine", record.Engine), err
+	if crash {
+		return event.Of(event.BrokerCrashed{Engine: record.Engine}), err
+	}
+	return event.Of(event.BrokerStopped{Engine: record.Engine}), err
 }
 
 // stillOwns is false once that owner is gone, even if another has started since.
@@ -163,10 +166,10 @@ func stillOwns(h home.Home, owner home.Broker) bool {
 	return Running(h) && (err != nil || now.PID == owner.PID)
 }
 
-// killOwner ends an owner that takes no orders. Its Artemis then halts by itself.
+// killOwner ends an owner that does not answer on its control socket. Its Artemis then halts by itself.
 func killOwner(h home.Home, owner home.Broker) error {
 	if owner.PID <= 0 || !isHeld(pidLockOf(h)) || !stillOwns(h, owner) {
-		return fmt.Errorf("%w, and its ID is not on record. Press Ctrl-C in its terminal, or end `lab broker start` in your task manager.", errSilent)
+		return fmt.Errorf("%w, and its ID is not on record. Press Ctrl-C in its terminal, or end `lab broker start` in your task manager.", errNoAnswer)
 	}
 	process, err := os.FindProcess(owner.PID)
 	if err == nil {
@@ -177,7 +180,7 @@ func killOwner(h home.Home, owner home.Broker) error {
 	}
 	if log, err := event.OpenLog(h.BrokerLog(), event.LogStart{}); err == nil {
 		defer log.Close()
-		_ = log.Append(event.New("BROKER_CRASHED", "engine", owner.Engine)) // It is ended, logged or not.
+		_ = log.Append(event.Of(event.BrokerCrashed{Engine: owner.Engine})) // The kill succeeded, even if it cannot be logged.
 	}
 	return nil
 }

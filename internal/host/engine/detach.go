@@ -27,13 +27,13 @@ func Detach(ctx context.Context, h home.Home, o Options) (event.Event, error) {
 	if err := home.MakeDir(string(h)); err != nil {
 		return event.Event{}, err
 	}
-	complaints, err := os.Create(h.Path("broker-errors.txt"))
+	stderr, err := os.Create(h.Path("broker-errors.txt"))
 	if err != nil {
 		return event.Event{}, fmt.Errorf("The lab home cannot be written (%w). Check LAB_HOME.", err)
 	}
-	defer complaints.Close()
+	defer stderr.Close()
 	owner := exec.Command(self, o.arguments()...)
-	owner.Stderr = complaints
+	owner.Stderr = stderr
 	proc.Detach(owner)
 	if err := owner.Start(); err != nil {
 		return event.Event{}, fmt.Errorf("The broker's process cannot be started (%w). Try without --detach.", err)
@@ -46,9 +46,9 @@ func Detach(ctx context.Context, h home.Home, o Options) (event.Event, error) {
 	for {
 		select {
 		case <-ended:
-			said, _ := os.ReadFile(complaints.Name())
+			message, _ := os.ReadFile(stderr.Name())
 			return event.Event{}, exit.Errorf(max(exit.Failure, exit.Code(owner.ProcessState.ExitCode())), "%s",
-				strings.TrimSpace(string(said)))
+				strings.TrimSpace(string(message)))
 		default:
 		}
 		switch state, record, err := ask(ctx, h, verbStatus); {

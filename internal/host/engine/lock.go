@@ -17,13 +17,13 @@ func lockOf(h home.Home) *flock.Flock { return flock.New(h.Path("broker.lock")) 
 // pidLockOf is taken once the owner's PID is on record. While it is held, that number is no other process's.
 func pidLockOf(h home.Home) *flock.Flock { return flock.New(h.Path("broker-pid.lock")) }
 
-// own takes the home's lock. The system drops it when the owner dies, which no PID file can promise.
-func own(ctx context.Context, h home.Home) (unlock func(), err error) {
+// lockHome takes the home's lock. The system drops it when the owner dies, which no PID file can promise.
+func lockHome(ctx context.Context, h home.Home) (unlock func(), err error) {
 	if err := home.MakeDir(string(h)); err != nil {
 		return nil, err
 	}
 	lock := lockOf(h)
-	brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond) // Running holds it for an instant.
+	brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond) // Another process's call of Running holds the lock for an instant.
 	defer cancel()
 	_, err = lock.TryLockContext(brief, 5*time.Millisecond)
 	switch {

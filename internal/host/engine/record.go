@@ -26,8 +26,9 @@ func Last(h home.Home) string {
 		return record.Engine
 	}
 	var logged string
-	_, _, _ = event.ReadLog(h.BrokerLog(), 0, func(e event.Event) { // It may be gone too.
-		if name := e.Get("engine"); slices.Contains(Names(), name) {
+	_, _, _ = event.ReadLog(h.BrokerLog(), 0, func(e event.Event) { // The log may be gone too.
+		// BROKER_STOPPED and BROKER_CRASHED name the engine under the same key.
+		if name := event.As[event.BrokerReady](e).Engine; slices.Contains(Names(), name) {
 			logged = name
 		}
 	})

@@ -1,5 +1,5 @@
 // Package engine starts and stops the broker of a lab home. The process that runs
-// `broker start` owns it: it holds the home's lock, and takes orders on a control socket.
+// `broker start` is its owner: it holds the home's lock, and takes commands on a control socket.
 package engine
 
 import (
@@ -48,7 +48,7 @@ type broker interface {
 
 // Serve runs the home's broker until it is stopped, or ctx ends.
 func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
-	unlock, err := own(ctx, h)
+	unlock, err := lockHome(ctx, h)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	control, err := listenForOrders(record.Password, end)
+	control, err := listenForControl(record.Password, end)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
 }
 
 func readyEvent(record home.Broker) event.Event {
-	return event.New("BROKER_READY", "engine", record.Engine, "url", record.Endpoint().String())
+	return event.Of(event.BrokerReady{Engine: record.Engine, URL: record.Endpoint().String()})
 }
 
 func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink) (broker, error) {
@@ -134,21 +134,21 @@ func dataDir(h home.Home, engine string) string { return h.Path(engine) }
 func supervise(ctx context.Context, running broker, engine string, report event.Sink) error {
 	select {
 	case err := <-running.Done():
-		report(event.New("BROKER_CRASHED", "engine", engine))
+		report(event.Of(event.BrokerCrashed{Engine: engine}))
 		return err
 	case <-ctx.Done():
 	}
 	cause := context.Cause(ctx)
-	if errors.Is(cause, errCrashOrdered) {
+	if errors.Is(cause, errCrashRequested) {
 		running.Kill()
-		report(event.New("BROKER_CRASHED", "engine", engine))
+		report(event.Of(event.BrokerCrashed{Engine: engine}))
 		return exit.Silently(exit.Crash)
 	}
 	if err := running.Stop(); err != nil {
 		return err
 	}
-	report(event.New("BROKER_STOPPED", "engine", engine))
-	if errors.Is(cause, errStopOrdered) {
+	report(event.Of(event.BrokerStopped{Engine: engine}))
+	if errors.Is(cause, errStopRequested) {
 		return nil
 	}
 	return ctx.Err()
@@ -156,16 +156,16 @@ func supervise(ctx context.Context, running broker, engine string, report event.
 
 // Reset deletes every namespace: both engines' data, the evidence and the ledgers.
 func Reset(ctx context.Context, h home.Home) error {
-	unlock, err := own(ctx, h)
+	unlock, err := lockHome(ctx, h)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	doomed := []string{h.Namespaces(), h.BrokerLog()}
+	paths := []string{h.Namespaces(), h.BrokerLog()}
 	for _, engine := range Names() {
-		doomed = append(doomed, dataDir(h, engine))
+		paths = append(paths, dataDir(h, engine))
 	}
-	for _, path := range doomed {
+	for _, path := range paths {
 		if err := proc.RemoveAll(path); err != nil {
 			return fmt.Errorf("The reset is incomplete (%w). End every running lab command, then run it again.", err)
 		}

@@ -8,10 +8,10 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lifelineVariable names a file that a sandbox's maker keeps locked for as long as it lives.
+// lifelineVariable names a file that the process that created a sandbox keeps locked for as long as it lives.
 const lifelineVariable = "LAB_LIFELINE"
 
-// FollowLifeline calls end if this process runs in a sandbox whose maker has died,
+// FollowLifeline calls end if this process runs in a sandbox whose creator has died,
 // so that even a killed `lab run` leaves no broker behind.
 func FollowLifeline(ctx context.Context, end func()) {
 	path := os.Getenv(lifelineVariable)

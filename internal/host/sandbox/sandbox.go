@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"acklab/internal/event"
 	"acklab/internal/host/engine"
 	"acklab/internal/host/home"
 	"acklab/internal/platform/proc"
@@ -41,7 +42,7 @@ func New(binary string, settings ...string) (*Sandbox, error) {
 	}
 	s := &Sandbox{Binary: binary, Home: home.Home(dir), processes: map[*Process]struct{}{}}
 	s.lifeline = flock.New(s.Home.Path("lifeline"))
-	s.env = slices.Concat(slices.DeleteFunc(os.Environ(), pointsElsewhere),
+	s.env = slices.Concat(slices.DeleteFunc(os.Environ(), isUserSetting),
 		[]string{"LAB_HOME=" + dir, lifelineVariable + "=" + s.lifeline.Path()}, settings)
 	// With port 0 on record, no command can fall back on the user's own broker.
 	if err := errors.Join(s.lifeline.Lock(), s.Home.SaveBroker(home.Broker{AnyPort: true})); err != nil {
@@ -50,8 +51,8 @@ func New(binary string, settings ...string) (*Sandbox, error) {
 	return s, nil
 }
 
-// pointsElsewhere picks out the user's own settings, which must not steer a sandbox.
-func pointsElsewhere(variable string) bool {
+// isUserSetting picks out the user's own settings, which must not steer a sandbox.
+func isUserSetting(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
 	return slices.Contains([]string{"LAB_HOME", "LAB_BROKER", "LAB_CA_FILE", "LAB_ENGINE", "LAB_NAMESPACE", "LAB_PREFIX", "LAB_DRAW", lifelineVariable}, name)
 }
@@ -62,7 +63,7 @@ func (s *Sandbox) StartBroker(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !owner.WaitFor(ctx, "BROKER_READY") {
+	if !owner.WaitFor(ctx, event.NameOf(event.BrokerReady{})) {
 		return errors.Join(ctx.Err(), owner.Wait(ctx).Err())
 	}
 	return nil

@@ -1,6 +1,10 @@
 package evidence
 
-import "slices"
+import (
+	"slices"
+
+	"acklab/internal/event"
+)
 
 // Delivery is one RECEIVE, and what its command logged of it afterwards.
 type Delivery struct {
@@ -11,60 +15,60 @@ type Delivery struct {
 	failed    bool
 }
 
-// hand is what one command holds of one order. Most events name only the order,
-// so which of its copies they concern follows from their sequence.
-type hand struct {
-	held []*Delivery // not yet confirmed or given back, oldest first
-	last *Delivery
+// deliveryTracker follows one command's deliveries of one order. Most events name only the order,
+// so which delivery they concern has to be inferred from their sequence.
+type deliveryTracker struct {
+	unacknowledged []*Delivery // oldest first
+	last           *Delivery   // the latest received
 }
 
-// follow returns the delivery that the step belongs to; nil for none.
-func (h *hand) follow(step Step) *Delivery {
+// track records a step, and returns the delivery that it belongs to; nil for none.
+func (t *deliveryTracker) track(step Step) *Delivery {
 	sameMessage := func(d *Delivery) bool { return d.messageID == step.MessageID }
-	if step.Name == "RECEIVE" {
-		h.last = &Delivery{messageID: step.MessageID}
-		h.held = append(slices.DeleteFunc(h.held, sameMessage), h.last)
+	if step.Is(event.Receive{}) {
+		t.last = &Delivery{messageID: step.MessageID}
+		t.unacknowledged = append(slices.DeleteFunc(t.unacknowledged, sameMessage), t.last)
 	}
-	d := h.last
+	d := t.last
 	if d == nil {
 		return nil
 	}
-	switch step.Name {
-	case "WORK":
+	switch {
+	case step.Is(event.Work{}):
 		if d.Worked || d.failed {
-			d = h.oldest(func(d *Delivery) bool { return !d.Worked && !d.failed })
+			d = t.oldest(func(d *Delivery) bool { return !d.Worked && !d.failed })
 		}
 		d.Worked = true
-	case "FAILED":
+	case step.Is(event.Failed{}):
 		if d.failed {
-			d = h.oldest(func(d *Delivery) bool { return !d.failed })
+			d = t.oldest(func(d *Delivery) bool { return !d.failed })
 		}
 		d.failed = true
-	case "REPORT":
+	case step.Is(event.Report{}):
 		d.Reported = true
-	case "COMMIT", "ACK":
-		d = h.release(h.oldest(func(d *Delivery) bool { return d.Worked && !d.failed }, anyDelivery))
-	case "ROLLBACK", "ACK_TIMEOUT":
-		d = h.release(h.oldest(anyDelivery))
-	case "KEPT", "IN_DOUBT":
-		d = h.release(h.oldest(sameMessage))
+	case step.Is(event.Commit{}, event.Ack{}):
+		d = t.release(t.oldest(func(d *Delivery) bool { return d.Worked && !d.failed }, anyDelivery))
+	case step.Is(event.Rollback{}, event.AckTimeout{}):
+		d = t.release(t.oldest(anyDelivery))
+	case step.Is(event.Kept{}, event.InDoubt{}):
+		d = t.release(t.oldest(sameMessage))
 	}
 	return d
 }
 
 func anyDelivery(*Delivery) bool { return true }
 
-// oldest tries each test in turn on the deliveries held, and falls back on the last received.
-func (h *hand) oldest(tests ...func(*Delivery) bool) *Delivery {
+// oldest tries each test in turn on the unacknowledged deliveries, and falls back on the last received.
+func (t *deliveryTracker) oldest(tests ...func(*Delivery) bool) *Delivery {
 	for _, test := range tests {
-		if i := slices.IndexFunc(h.held, test); i >= 0 {
-			return h.held[i]
+		if i := slices.IndexFunc(t.unacknowledged, test); i >= 0 {
+			return t.unacknowledged[i]
 		}
 	}
-	return h.last
+	return t.last
 }
 
-func (h *hand) release(d *Delivery) *Delivery {
-	h.held = slices.DeleteFunc(h.held, func(other *Delivery) bool { return other == d })
+func (t *deliveryTracker) release(d *Delivery) *Delivery {
+	t.unacknowledged = slices.DeleteFunc(t.unacknowledged, func(other *Delivery) bool { return other == d })
 	return d
 }

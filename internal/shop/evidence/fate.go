@@ -3,6 +3,8 @@ package evidence
 import (
 	"slices"
 	"time"
+
+	"acklab/internal/event"
 )
 
 // fate is what the logs say of one of an order's messages.
@@ -14,20 +16,20 @@ type fate struct {
 	dead      bool      // it went to the DLQ
 	replayed  bool      // another message took its place
 	left      time.Time // when it left the broker; zero when the logs do not show that it did
-	how       string
-	expired   bool // before it left
+	how       string    // the way in which it left, worded for the `why` of an ORDER event
+	expired   bool      // before it left
 }
 
 // outage is a time without this home's broker. from is zero when it was killed, and so logged no end.
 type outage struct{ from, until time.Time }
 
-// fates follows each of an order's messages. Nothing is called lost unless they show
-// how it left the broker: a worker on another machine may have taken it.
+// fates follows each of an order's messages. An order is called lost only if the logs show
+// how each left the broker, since a worker on another machine may have taken it.
 func (l *Logs) fates(steps []Step) []*fate {
 	var fates []*fate
 	byID := map[string]*fate{}
 	for i, step := range steps {
-		if step.MessageID == "" || step.Name == "REPORT" {
+		if step.MessageID == "" || step.Is(event.Report{}) {
 			continue
 		}
 		f := byID[step.MessageID]
@@ -35,22 +37,22 @@ func (l *Logs) fates(steps []Step) []*fate {
 			f = &fate{messageID: step.MessageID}
 			fates, byID[step.MessageID] = append(fates, f), f
 		}
-		switch step.Name {
-		case "SEND", "REPLAY":
+		switch {
+		case step.Is(event.Send{}, event.Replay{}):
 			f.send, f.queued = &steps[i], step.Time
-			if replaced := byID[step.Get("replaces")]; replaced != nil {
+			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil {
 				replaced.replayed = true
 			}
-		case "RECEIVE":
+		case step.Is(event.Receive{}):
 			if step.Command == Consume {
 				f.queued = step.Time
 			}
-		case "WORK":
+		case step.Is(event.Work{}):
 			f.worked = true
-		case "COMMIT", "ACK":
+		case step.Is(event.Commit{}, event.Ack{}):
 			f.left, f.how = step.Time, "it was confirmed with no work done"
-		case "DEAD_LETTER":
-			if f.dead = true; step.Get("to") == "discard" {
+		case step.Is(event.DeadLetter{}):
+			if f.dead = true; event.As[event.DeadLetter](step.Event).To == event.Discard {
 				f.left, f.how = step.Time, "it was discarded after its last attempt"
 			}
 		}
@@ -63,7 +65,11 @@ func (l *Logs) fates(steps []Step) []*fate {
 
 // applyRestart ends a message that was only in memory when this home's broker next stopped.
 func (l *Logs) applyRestart(f *fate) {
-	if !f.left.IsZero() || f.send == nil || f.send.Get("persistent") != "false" || !f.send.run.ownBroker {
+	if !f.left.IsZero() || f.send == nil || !f.send.run.ownBroker {
+		return
+	}
+	options := event.As[event.DeliveryOptions](f.send.Event)
+	if options.Persistent == nil || *options.Persistent {
 		return
 	}
 	next := slices.IndexFunc(l.outages, func(o outage) bool { return o.until.After(f.send.Time) })
@@ -72,7 +78,7 @@ func (l *Logs) applyRestart(f *fate) {
 	}
 	down := l.outages[next]
 	f.left, f.how = down.until, "it was not persistent, and the broker restarted"
-	expires, err := time.Parse(time.RFC3339, f.send.Get("expires"))
+	expires, err := time.Parse(time.RFC3339, options.Expires)
 	switch {
 	case err != nil || f.dead: // A dead letter no longer expires.
 	case expires.Before(down.from):

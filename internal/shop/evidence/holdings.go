@@ -12,7 +12,7 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// Holdings are what the broker has of a namespace now.
+// Holdings are the messages that the broker holds in a namespace's queues.
 type Holdings struct {
 	Queues map[string]messaging.Counts
 
@@ -41,7 +41,7 @@ func Survey(ctx context.Context, connect messaging.Connect, namespace order.Name
 		return nil, err
 	}
 	h := &Holdings{Queues: queues, began: began, places: map[key][]place{}, moving: map[string]bool{}}
-	// Backwards, orders come first: a message that dies meanwhile is then seen twice rather than never.
+	// Reverse order lists the orders queue before the DLQ, so a message that is dead-lettered meanwhile is seen twice rather than never.
 	for _, queue := range slices.Backward(slices.Sorted(maps.Keys(queues))) {
 		listing, err := admin.List(ctx, queue, messaging.AllHeaders)
 		if err != nil {
@@ -61,7 +61,8 @@ func Survey(ctx context.Context, connect messaging.Connect, namespace order.Name
 	return h, nil
 }
 
-// stillOn gives one of the order's messages for each queue that has any, but for those that have left since the survey began.
+// stillOn returns one of the order's messages for each queue that holds any.
+// It skips a message that the logs show to have left the broker since the survey began.
 func (h *Holdings) stillOn(k key, fates []*fate) map[order.Target]place {
 	on := map[order.Target]place{}
 	for _, p := range h.places[k] {

@@ -24,7 +24,7 @@ const (
 	Unknown  State = "unknown"
 )
 
-// Order is one business ID's story, in one scenario.
+// Order is what became of one business ID in one scenario, with the steps that show it.
 type Order struct {
 	BusinessID, Name string
 	Scenario         string
@@ -39,7 +39,7 @@ type Order struct {
 // Doubled reports whether the order's work took effect more than once.
 func (o Order) Doubled() bool { return o.Work > 1 && !o.anonymous() }
 
-// anonymous stands for all of another client's messages that have no business ID.
+// anonymous reports whether this Order lumps together other clients' messages that have no business ID.
 func (o Order) anonymous() bool { return o.BusinessID == event.Unknown && !o.Sent }
 
 // Report is the verdict on a namespace.
@@ -49,7 +49,7 @@ type Report struct {
 }
 
 // Judge joins the broker's holdings, which are nil when it could not be asked, with the logs and the
-// ledger. It reads those afresh: whatever had left the broker by then is in them.
+// ledger. It reads those two after the survey, so that they cover every message that had left the broker by then.
 func (l *Logs) Judge(holdings *Holdings) (Report, error) {
 	if err := l.Refresh(); err != nil {
 		return Report{}, err
@@ -80,12 +80,12 @@ func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Or
 	o := Order{BusinessID: k.businessID, Scenario: k.scenario, Name: event.Unknown, Steps: l.timeline(k)}
 	reported := false
 	for _, step := range o.Steps {
-		o.Name = cmp.Or(step.Get(order.Name), o.Name)
-		o.Sent, reported = o.Sent || step.Name == "SEND", reported || step.Name == "REPORT"
-		if step.Name == "RECEIVE" && step.Command == Consume {
+		o.Name = cmp.Or(event.As[event.Subject](step.Event).Order, o.Name)
+		o.Sent, reported = o.Sent || step.Is(event.Send{}), reported || step.Is(event.Report{})
+		if step.Is(event.Receive{}) && step.Command == Consume {
 			o.Deliveries++
 		}
-		if step.Name == "WORK" && step.Get("effect") != "duplicate" {
+		if step.Is(event.Work{}) && event.As[event.Work](step.Event).Effect != event.Duplicate {
 			o.Work++
 		}
 	}
@@ -137,7 +137,7 @@ func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Or
 	return o
 }
 
-// despiteWork explains an order that was worked, and yet has a message that did not end there.
+// despiteWork words the `why` of an order whose work was done, although one of its messages is still queued or expired.
 func (o Order) despiteWork(fates []*fate, messageID, where string) string {
 	switch {
 	case o.Work == 0:
@@ -153,10 +153,10 @@ func (o Order) despiteWork(fates []*fate, messageID, where string) string {
 func mayStillWork(steps []Step) bool {
 	undecided := map[*run]bool{}
 	for _, step := range steps {
-		switch step.Name {
-		case "RECEIVE":
+		switch {
+		case step.Is(event.Receive{}):
 			undecided[step.run] = step.Command == Consume && !step.run.ended
-		case "FAILED", "ROLLBACK", "WORK":
+		case step.Is(event.Failed{}, event.Rollback{}, event.Work{}):
 			undecided[step.run] = false
 		}
 	}
@@ -165,12 +165,10 @@ func mayStillWork(steps []Step) bool {
 
 // Event is the order's ORDER line.
 func (o Order) Event() event.Event {
-	e := event.New("ORDER", order.BusinessID, o.BusinessID, order.Name, o.Name,
-		"state", string(o.State), "deliveries", o.Deliveries, "work", o.Work)
-	if o.Why != "" {
-		e = e.With("why", o.Why)
-	}
-	return e.With("scenario", o.Scenario)
+	return event.Of(event.Verdict{
+		Subject: event.Subject{BusinessID: o.BusinessID, Order: o.Name},
+		State:   string(o.State), Deliveries: o.Deliveries, Work: o.Work, Why: o.Why, Scenario: o.Scenario,
+	})
 }
 
 // Totals count orders.
@@ -196,6 +194,8 @@ func Total(orders []Order) Totals {
 
 // Event is the EVIDENCE line.
 func (t Totals) Event() event.Event {
-	return event.New("EVIDENCE", "sent", t.Sent, "done", t.In[Done], "pending", t.In[Pending], "dead", t.In[Dead],
-		"expired", t.In[Expired], "reported", t.In[Reported], "lost", t.In[Lost], "doubled", t.Doubled, "unknown", t.In[Unknown])
+	return event.Of(event.Evidence{
+		Sent: t.Sent, Done: t.In[Done], Pending: t.In[Pending], Dead: t.In[Dead], Expired: t.In[Expired],
+		Reported: t.In[Reported], Lost: t.In[Lost], Doubled: t.Doubled, Unknown: t.In[Unknown],
+	})
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"acklab/internal/event"
@@ -35,7 +34,7 @@ type run struct {
 	scenario  string
 	ownBroker bool
 	ended     bool
-	hands     map[string]*hand // by business ID
+	trackers  map[string]*deliveryTracker // by business ID
 }
 
 // Logs are what a namespace's commands, and this home's broker, have logged.
@@ -63,7 +62,7 @@ func (l *Logs) Refresh() error {
 	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool {
 		return !isLogOf(file, Produce) && !isLogOf(file, Consume) && !isLogOf(file, Replay)
 	})
-	if l.runs == nil || l.lostAny(files) {
+	if l.runs == nil || l.anyLogDeleted(files) {
 		*l = Logs{
 			Home: l.Home, Namespace: l.Namespace, Progress: l.Progress,
 			runs: map[string]*run{}, steps: map[key][]Step{}, deadLetters: map[string][]Step{},
@@ -72,11 +71,11 @@ func (l *Logs) Refresh() error {
 	for _, file := range files {
 		r := l.runs[file.Name()]
 		if r == nil {
-			r = &run{hands: map[string]*hand{}}
+			r = &run{trackers: map[string]*deliveryTracker{}}
 			l.runs[file.Name()] = r
 		}
 		if r.ended {
-			r.hands = nil
+			r.trackers = nil
 			continue
 		}
 		var damaged int
@@ -92,8 +91,8 @@ func (l *Logs) Refresh() error {
 	return err
 }
 
-// lostAny reports whether a log that was read is gone, as after `lab clear`.
-func (l *Logs) lostAny(files []fs.DirEntry) bool {
+// anyLogDeleted reports whether a log that was read is gone, as after `lab clear`.
+func (l *Logs) anyLogDeleted(files []fs.DirEntry) bool {
 	known := 0
 	for _, file := range files {
 		if l.runs[file.Name()] != nil {
@@ -108,19 +107,20 @@ func (l *Logs) add(r *run, e event.Event) {
 		l.Progress()
 	}
 	if e.Is(event.LogStart{}) {
-		r.command, r.scenario, r.ownBroker = e.Get("command"), e.Get("scenario"), e.Get("ownBroker") == "true"
+		start := event.As[event.LogStart](e)
+		r.command, r.scenario, r.ownBroker = start.Command, start.Scenario, start.OwnBroker != nil && *start.OwnBroker
 	}
-	r.ended = r.ended || e.Name == end || strings.HasPrefix(e.Name, "CRASH")
-	id, concernsOrder := e.Lookup(order.BusinessID)
-	if !concernsOrder || e.Name == "DRY_RUN" || (r.command == Produce && (e.Name == "COMMIT" || e.Name == "ROLLBACK")) {
+	r.ended = r.ended || e.Is(event.LogEnd{}, event.Crash{}, event.CrashBeforeCommit{})
+	id, concernsOrder := e.Lookup(event.BusinessIDKey)
+	if !concernsOrder || e.Is(event.DryRun{}) || (r.command == Produce && e.Is(event.Commit{}, event.Rollback{})) {
 		return
 	}
-	step := Step{Event: e, Command: r.command, MessageID: e.Get("JMSMessageID"), run: r}
-	if e.Name != "SEND" && e.Name != "REPLAY" {
-		if r.hands[id] == nil {
-			r.hands[id] = &hand{}
+	step := Step{Event: e, Command: r.command, MessageID: event.As[event.Message](e).ID, run: r}
+	if !e.Is(event.Send{}, event.Replay{}) {
+		if r.trackers[id] == nil {
+			r.trackers[id] = &deliveryTracker{}
 		}
-		if step.Delivery = r.hands[id].follow(step); step.Delivery != nil {
+		if step.Delivery = r.trackers[id].track(step); step.Delivery != nil {
 			step.MessageID = cmp.Or(step.MessageID, step.Delivery.messageID)
 		}
 	}
@@ -129,14 +129,16 @@ func (l *Logs) add(r *run, e event.Event) {
 }
 
 func (l *Logs) addFromBroker(e event.Event) {
-	switch lane, _, _ := order.ParseQueue(e.Get("queue")); {
-	case e.Name == "BROKER_READY":
+	switch {
+	case e.Is(event.BrokerReady{}):
 		l.outages, l.stopped = append(l.outages, outage{l.stopped, e.Time}), time.Time{}
-	case e.Name == "BROKER_STOPPED" || e.Name == "BROKER_CRASHED":
+	case e.Is(event.BrokerStopped{}, event.BrokerCrashed{}):
 		l.stopped = e.Time
-	case e.Name == "DEAD_LETTER" && lane.Namespace == l.Namespace:
-		id := e.Get("JMSMessageID")
-		l.deadLetters[id] = append(l.deadLetters[id], Step{Event: e, MessageID: id})
+	case e.Is(event.DeadLetter{}):
+		dead := event.As[event.DeadLetter](e)
+		if lane, _, _ := order.ParseQueue(dead.Queue); lane.Namespace == l.Namespace {
+			l.deadLetters[dead.MessageID] = append(l.deadLetters[dead.MessageID], Step{Event: e, MessageID: dead.MessageID})
+		}
 	}
 }
 
@@ -149,13 +151,13 @@ func (l *Logs) KnowsIn(scenario, businessID string) bool {
 func (l *Logs) timeline(k key) []Step {
 	steps, seen := slices.Clone(l.steps[k]), map[string]bool{}
 	for _, step := range l.steps[k] {
-		// By message ID, so that the dead letters of a namespace that was cleared stay out.
+		// Dead letters are matched by message ID, so that those from before a `lab clear` stay out.
 		if !seen[step.MessageID] {
 			seen[step.MessageID], steps = true, append(steps, l.deadLetters[step.MessageID]...)
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
-	// Each process logs when it hears, so an effect can be logged an instant before its cause.
+	// Each process logs an event when the broker's answer reaches it, so an effect can be logged an instant before its cause.
 	for i := 1; i < len(steps); i++ {
 		for j := i; j > 0 && causes(steps[j], steps[j-1]); j-- {
 			steps[j].Time = steps[j-1].Time
@@ -165,15 +167,16 @@ func (l *Logs) timeline(k key) []Step {
 	return steps
 }
 
+// causes reports whether the step that was logged later must have happened first.
 func causes(later, earlier Step) bool {
 	if later.Time.Sub(earlier.Time) > time.Second || later.run == earlier.run {
 		return false
 	}
-	switch later.Name {
-	case "SEND", "REPLAY":
+	switch {
+	case later.Is(event.Send{}, event.Replay{}):
 		return earlier.Command == Consume && (earlier.MessageID == later.MessageID || earlier.MessageID == "")
-	case "ROLLBACK", "ACK_TIMEOUT":
-		return earlier.Name == "DEAD_LETTER" && later.Command == Consume && earlier.MessageID == later.MessageID
+	case later.Is(event.Rollback{}, event.AckTimeout{}):
+		return earlier.Is(event.DeadLetter{}) && later.Command == Consume && earlier.MessageID == later.MessageID
 	default:
 		return false
 	}

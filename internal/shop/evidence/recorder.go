@@ -22,10 +22,6 @@ const (
 	Replay  = "replay"
 )
 
-// end closes the log of a command that finished. Without it, or a crash event,
-// the command may be running still, or may have done more than it logged.
-const end = "END"
-
 func logDir(h home.Home, namespace order.Namespace) string {
 	return filepath.Join(h.NamespaceDir(string(namespace)), "evidence")
 }
@@ -84,7 +80,7 @@ func (r *Recorder) Add(e event.Event) {
 
 // Close marks the command as finished.
 func (r *Recorder) Close() {
-	if r.Add(event.New(end)); r.log != nil {
+	if r.Add(event.Of(event.LogEnd{})); r.log != nil {
 		r.giveUpOn(r.log.Close())
 	}
 }

@@ -7,21 +7,16 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/shop/order"
 )
 
 // StepEvents is the order's timeline, one STEP event each.
 func (o Order) StepEvents() []event.Event {
 	var events []event.Event
 	for i, step := range o.Steps {
-		e := event.New("STEP", order.BusinessID, o.BusinessID, "step", step.Name, "by", cmp.Or(step.Command, "broker"),
-			"atMs", step.Time.Sub(o.Steps[0].Time).Milliseconds(), "gapMs", o.gapBefore(i).Milliseconds())
-		for _, field := range step.Fields {
-			if field.Key != order.BusinessID && field.Key != order.Name {
-				e = e.With(field.Key, field.Value)
-			}
-		}
-		events = append(events, e)
+		events = append(events, event.Of(event.Step{
+			BusinessID: o.BusinessID, Step: step.Name, By: cmp.Or(step.Command, "broker"),
+			At: step.Time.Sub(o.Steps[0].Time), Gap: o.gapBefore(i), Details: event.WithoutSubject(step.Fields),
+		}))
 	}
 	return events
 }
@@ -42,7 +37,7 @@ func (o Order) Draw() string {
 			line("", "┊", Span(gap)+" later")
 		}
 		// A replay's COMMIT reads best beside the send that it publishes.
-		if id := step.MessageID; id != "" && id != current && (step.Command != Replay || step.Name != "COMMIT") {
+		if id := step.MessageID; id != "" && id != current && (step.Command != Replay || !step.Is(event.Commit{})) {
 			if current = id; numbers[id] == 0 {
 				numbers[id] = len(numbers) + 1
 			}
@@ -68,30 +63,28 @@ func Span(d time.Duration) string {
 
 // Detail says in a few words what a step's name does not.
 func (s Step) Detail() string {
-	value := func(key string) string { return event.Quote(s.Get(key)) }
-	switch s.Name {
-	case "SEND":
-		return "priorityClass=" + value(order.PriorityClass)
-	case "REPLAY":
-		return "a new send, priorityClass=" + value(order.PriorityClass)
-	case "RECEIVE":
-		if s.Command == Replay {
-			return "from the DLQ, to replay it"
-		}
-		return "attempt " + value("attempt")
-	case "DEAD_LETTER":
-		return "after " + value("attempts") + " attempt(s), to " + value("to")
-	case "COMMIT":
-		if s.Command == Replay {
-			return "the dead letter is gone"
-		}
+	switch e := s.Event; {
+	case e.Is(event.Send{}):
+		return "priorityClass=" + event.Quote(event.As[event.Send](e).PriorityClass)
+	case e.Is(event.Replay{}):
+		return "a new send, priorityClass=" + event.Quote(event.As[event.Replay](e).PriorityClass)
+	case e.Is(event.Receive{}) && s.Command == Replay:
+		return "from the DLQ, to replay it"
+	case e.Is(event.Receive{}):
+		return fmt.Sprintf("attempt %v", event.As[event.Receive](e).Attempt.Value())
+	case e.Is(event.DeadLetter{}):
+		dead := event.As[event.DeadLetter](e)
+		return fmt.Sprintf("after %v attempt(s), to %s", dead.Attempts.Value(), event.Quote(dead.To))
+	case e.Is(event.Commit{}) && s.Command == Replay:
+		return "the dead letter is gone"
 	}
-	for _, key := range []string{"reason", "effect", "point", "operation"} {
-		if s.Get(key) != "" {
-			return value(key)
-		}
+	// Several kinds share each of these keys: every one with a reason reads as a Rollback, and both crashes as a Crash.
+	detail := cmp.Or(event.As[event.Rollback](s.Event).Reason, string(event.As[event.Work](s.Event).Effect),
+		event.As[event.Crash](s.Event).Point, event.As[event.InDoubt](s.Event).Operation)
+	if detail == "" {
+		return ""
 	}
-	return ""
+	return event.Quote(detail)
 }
 
 // Verdict is the order's state in a sentence.
