@@ -95,6 +95,16 @@ func TestFurtherFieldsFollowTheDeclaredOnes(t *testing.T) {
 	}
 }
 
+func TestAStepKeepsTheNumbersOfALoggedEvent(t *testing.T) {
+	var logged Event
+	if err := logged.UnmarshalJSON(Of(Receive{Attempt: 2}).JSONLine()); err != nil {
+		t.Fatal(err)
+	}
+	if line := string(Of(Step{Details: WithoutSubject(logged.Fields)}).JSONLine()); !strings.Contains(line, `"attempt":2}`) {
+		t.Errorf("got %s", line)
+	}
+}
+
 func TestIsMatchesAnyOfItsKinds(t *testing.T) {
 	if e := Of(Ack{}); !e.Is(Commit{}, Ack{}) || e.Is(Commit{}, AckTimeout{}) || e.Is() {
 		t.Errorf("%s is matched wrongly", e)

@@ -43,6 +43,9 @@ func appendPrintable(to, encoded []byte) []byte {
 	return to
 }
 
+// usualFields is room for most events, which spares a long log three allocations a line.
+const usualFields = 5
+
 // UnmarshalJSON reads what MarshalJSON wrote, keeping the order of the fields.
 func (e *Event) UnmarshalJSON(object []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(object))
@@ -50,7 +53,7 @@ func (e *Event) UnmarshalJSON(object []byte) error {
 	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
 		return errors.New("an event is a JSON object")
 	}
-	*e = Event{}
+	*e = Event{Fields: make([]Field, 0, usualFields)}
 	for decoder.More() {
 		key, err := decoder.Token()
 		if err != nil {

@@ -38,7 +38,9 @@ func (l *Logs) fates(steps []Step) []*fate {
 			fates, byID[step.MessageID] = append(fates, f), f
 		}
 		switch {
-		case step.Is(event.Send{}, event.Replay{}):
+		case step.Is(event.Send{}):
+			f.send, f.queued = &steps[i], step.Time
+		case step.Is(event.Replay{}):
 			f.send, f.queued = &steps[i], step.Time
 			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil {
 				replaced.replayed = true

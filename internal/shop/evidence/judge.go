@@ -78,9 +78,14 @@ func (l *Logs) Judge(holdings *Holdings) (Report, error) {
 
 func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Order {
 	o := Order{BusinessID: k.businessID, Scenario: k.scenario, Name: event.Unknown, Steps: l.timeline(k)}
+	for _, step := range slices.Backward(o.Steps) {
+		if name := event.As[event.Subject](step.Event).Order; name != "" {
+			o.Name = name
+			break
+		}
+	}
 	reported := false
 	for _, step := range o.Steps {
-		o.Name = cmp.Or(event.As[event.Subject](step.Event).Order, o.Name)
 		o.Sent, reported = o.Sent || step.Is(event.Send{}), reported || step.Is(event.Report{})
 		if step.Is(event.Receive{}) && step.Command == Consume {
 			o.Deliveries++
