@@ -88,6 +88,11 @@ func TestLauncher(t *testing.T) {
 	want("unchanged, so no build", withoutGo, 17, "first|")
 	edit("cmd/lab/sheet.md", "second")
 	want("an embedded file changed", withGo, 17, "second|")
+	want("built, so no build", withoutGo, 17, "second|")
+	write("worksheets/course.toml", "format = 1")
+	later := time.Now().Add(time.Hour)
+	must(t, os.Chtimes(filepath.Join(root, "worksheets/course.toml"), later, later))
+	want("the manifest changed, so a build is tried", withoutGo, 1, "Install Go")
 	edit("cmd/lab/main.go", "broken")
 	want("a broken source", withGo, 1, "main.go")
 

@@ -1,14 +1,9 @@
-// Package worksheets carries the course's Markdown files into the binary.
+// Package worksheets carries the built-in course's folder into the binary.
 package worksheets
 
 import "embed"
 
-// Files holds NAME.md for each name in Order.
+// Files holds the manifest and the worksheets.
 //
-//go:embed *.md
+//go:embed course.toml *.md
 var Files embed.FS
-
-// Order lists the worksheets as they are taught.
-func Order() []string {
-	return []string{"setup", "dead-letters", "ack-modes", "persistence", "redelivery-delay", "once-only", "recap"}
-}

@@ -15,7 +15,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/host/engine"
 	"acklab/internal/platform/exit"
-	"acklab/internal/shop/order"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/training"
 	"acklab/internal/teach/worksheet"
@@ -27,9 +26,9 @@ func (a *app) checkCommand() *cobra.Command {
 	var part *string
 	var chosenEngine func() (string, error)
 	var cmd *cobra.Command
-	cmd = onStation("check STATION", "Judge your exercise by crashing it at every step", 1,
+	cmd = a.onStation("check STATION", "Judge your exercise by crashing it at every step", 1,
 		func(ctx context.Context, sheet *worksheet.Sheet, _ []string) (err error) {
-			if o.Exercise, err = check.Find(sheet.Name, *part); err != nil {
+			if o.Exercise, err = exerciseOf(sheet, *part); err != nil {
 				return err
 			}
 			if o.Engine, err = chosenEngine(); err != nil {
@@ -51,7 +50,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reportCheck(o, solution, outcomes)
+			return a.reportCheck(sheet.Name, o, solution, outcomes)
 		})
 	cmd.Example = "  lab check dead-letters\n  lab check dead-letters --seed 7 --crash-at 2"
 	part, chosenEngine = partFlag(cmd), engineFlag(cmd)
@@ -60,6 +59,14 @@ func (a *app) checkCommand() *cobra.Command {
 	boundedVar(cmd.Flags(), &o.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
 	boundedVar(cmd.Flags(), &o.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
 	return cmd
+}
+
+// exerciseOf returns the exercise that a worksheet's front matter names.
+func exerciseOf(sheet *worksheet.Sheet, part string) (check.Exercise, error) {
+	if sheet.Exercise == "" {
+		return check.Exercise{}, usagef("%s has no exercise. Try `lab check dead-letters`.", sheet.Name)
+	}
+	return check.Find(sheet.Exercise, part)
 }
 
 func (a *app) runCheck(ctx context.Context, o check.Options, solution bool) (outcomes []check.Outcome, err error) {
@@ -89,23 +96,25 @@ func (a *app) runCheck(ctx context.Context, o check.Options, solution bool) (out
 	return check.Run(ctx, o)
 }
 
-func (a *app) reportCheck(o check.Options, solution bool, outcomes []check.Outcome) error {
+func (a *app) reportCheck(station string, o check.Options, solution bool, outcomes []check.Outcome) error {
 	var failures []check.Outcome
 	for _, outcome := range outcomes {
-		e := event.New("PASS", "trial", outcome.Trial)
+		trial := event.Trial{Name: outcome.Trial}
 		if outcome.Trial == check.Crash {
-			e = e.With("number", outcome.Point, "point", outcome.Where.Get("point"), order.Name, outcome.Where.Get(order.Name))
+			point := event.As[event.Point](outcome.Where)
+			trial.Number, trial.Point, trial.Order = outcome.Point, point.Point, point.Order
 		}
-		if outcome.Finding != nil {
-			e = e.With("problem", string(outcome.Finding.Problem))
-			e.Name, failures = "FAIL", append(failures, outcome)
+		if outcome.Finding == nil {
+			a.emit(event.Of(event.TrialPassed{Trial: trial}))
+			continue
 		}
-		a.emit(e)
+		failures = append(failures, outcome)
+		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
 	}
-	a.emit(event.New("CHECKED", "station", o.Exercise.Station, "passed", len(outcomes)-len(failures), "failed", len(failures), "seed", o.Seed))
+	a.emit(event.Of(event.Checked{Station: station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: o.Seed}))
 	switch {
 	case len(failures) > 0:
-		a.explainFailure(o, solution, failures[0])
+		a.explainFailure(station, o, solution, failures[0])
 		return exit.Silently(exit.Failure)
 	case o.Only != "":
 		a.say("That was only part of the check. Leave out --trial and --crash-at for the verdict.")
@@ -115,7 +124,7 @@ func (a *app) reportCheck(o check.Options, solution bool, outcomes []check.Outco
 	return nil
 }
 
-func (a *app) explainFailure(o check.Options, solution bool, failure check.Outcome) {
+func (a *app) explainFailure(station string, o check.Options, solution bool, failure check.Outcome) {
 	if failure.Trial == check.Build {
 		a.say("%s", failure.Finding.Text)
 		return
@@ -124,7 +133,7 @@ func (a *app) explainFailure(o check.Options, solution bool, failure check.Outco
 	if failure.Finding.Timeline != "" {
 		a.narrate(failure.Finding.Timeline + "\n")
 	}
-	again := []string{"lab check", o.Exercise.Station}
+	again := []string{"lab check", station}
 	if o.Exercise.Part != check.MainPart {
 		again = append(again, "--part", o.Exercise.Part)
 	}
@@ -141,6 +150,6 @@ func (a *app) explainFailure(o check.Options, solution bool, failure check.Outco
 	}
 	a.say("To watch just that run: %s", strings.Join(again, " "))
 	if failure.Finding.Hint > 0 {
-		a.say("If you are stuck: lab hint %s %d", o.Exercise.Station, failure.Finding.Hint)
+		a.say("If you are stuck: lab hint %s %d", station, failure.Finding.Hint)
 	}
 }

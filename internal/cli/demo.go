@@ -25,7 +25,7 @@ func (a *app) demoCommand() *cobra.Command {
 }
 
 func (a *app) playDemo(ctx context.Context, name string, o playOptions) error {
-	sources, err := transcript.Load(name)
+	sources, err := transcript.Load(a.stations, name)
 	if err != nil {
 		return err
 	}

@@ -102,13 +102,13 @@ func (a *app) exerciseCommand() *cobra.Command {
 	var cmd *cobra.Command
 	var part *string
 	var plan func() messaging.CrashPlan
-	cmd = onStation("exercise STATION", "Run a station's exercise in a namespace: yours with --training, else the worked answer", 1,
+	cmd = a.onStation("exercise STATION", "Run a station's exercise in a namespace: yours with --training, else the worked answer", 1,
 		func(_ context.Context, sheet *worksheet.Sheet, _ []string) error {
-			exercise, err := check.Find(sheet.Name, *part)
+			exercise, err := exerciseOf(sheet, *part)
 			if err != nil {
 				return err
 			}
-			if err := a.sayWhose(sheet.Name, *part); err != nil {
+			if err := a.sayWhose(sheet.Exercise, *part); err != nil {
 				return err
 			}
 			if !a.course.Training {

@@ -21,9 +21,13 @@ func (a *app) guideCommand() *cobra.Command {
 		if err := refuseClashes(cmd, clash{"export", []string{"port"}, "an export starts no server"}); err != nil {
 			return err
 		}
+		c, err := a.stations()
+		if err != nil {
+			return err
+		}
 		if cmd.Flags().Changed("export") {
-			files, err := guide.Export(export)
-			return a.report(event.New("GUIDE_EXPORTED", "path", export, "files", files), err)
+			files, err := guide.Export(c, export)
+			return a.report(event.Of(event.GuideExported{Path: export, Files: files}), err)
 		}
 		prefix, err := a.ownPrefix()
 		if err != nil {
@@ -37,12 +41,12 @@ func (a *app) guideCommand() *cobra.Command {
 			return fmt.Errorf("Port %d cannot be used (%w). Run `lab guide --port 0` to take a free one.", port, err)
 		}
 		url := "http://" + listener.Addr().String() + "/"
-		a.emit(event.New("GUIDE_READY", "url", url))
+		a.emit(event.Of(event.GuideReady{URL: url}))
 		if noOpen || proc.OpenBrowser(url) != nil {
 			a.say("Open that address in a browser.")
 		}
 		a.say("The guide runs until you press Ctrl-C, so give it a terminal of its own.")
-		return guide.Serve(ctx, listener, guide.Source{Home: h, Prefix: prefix, Connect: a.connect})
+		return guide.Serve(ctx, listener, c, guide.Source{Home: h, Prefix: prefix, Connect: a.connect})
 	})
 	boundedVar(cmd.Flags(), &port, "port", "the loopback port; 0 picks a free one, as does a taken default", 0, 65535)
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "do not open a browser")

@@ -6,16 +6,18 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"acklab/internal/host/sandbox"
 	"acklab/internal/kit"
 	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
+	"acklab/internal/teach/course"
 )
 
 // Main runs the command line with the course's answers, and returns the exit code.
-func Main(course kit.Course) int {
+func Main(answers kit.Course) int {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		endings = append(endings, syscall.SIGHUP)
@@ -29,7 +31,7 @@ func Main(course kit.Course) int {
 	defer abort(nil)
 	sandbox.FollowLifeline(ctx, func() { abort(nil) })
 
-	a := &app{course: course, streams: newStreams(abort), args: os.Args[1:]}
+	a := &app{course: answers, streams: newStreams(abort), args: os.Args[1:]}
 	err := a.execute(ctx)
 	if broken, ok := errors.AsType[outputError](context.Cause(ctx)); ok {
 		err = broken.explain()
@@ -49,6 +51,16 @@ type app struct {
 	settings
 	course kit.Course
 	args   []string
+
+	loadCourse sync.Once
+	loaded     *course.Course
+	loadErr    error
+}
+
+// stations loads the course on first use, so that a command with no use for it does not pay for parsing it.
+func (a *app) stations() (*course.Course, error) {
+	a.loadCourse.Do(func() { a.loaded, a.loadErr = course.Builtin() })
+	return a.loaded, a.loadErr
 }
 
 func (a *app) execute(ctx context.Context) error {

@@ -53,7 +53,7 @@ func (a *app) provision(ctx context.Context, typed []string, o provisionOptions)
 	}
 	var stations worksheet.Document
 	for _, name := range o.stations {
-		sheet, err := worksheet.Find(strings.TrimSpace(name))
+		sheet, err := a.findStation(strings.TrimSpace(name))
 		if err != nil {
 			return err
 		}

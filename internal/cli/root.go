@@ -116,8 +116,9 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the versions of lab, Go and the pinned Artemis", Args: takes(0, 0),
 		Run: func(*cobra.Command, []string) {
-			a.emit(event.New("VERSION", "lab", version(), "go", runtime.Version(),
-				"platform", runtime.GOOS+"/"+runtime.GOARCH, "artemis", artemis.Version))
+			a.emit(event.Of(event.Version{
+				Lab: version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Artemis: artemis.Version,
+			}))
 		},
 	}
 }

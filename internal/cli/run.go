@@ -111,7 +111,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) (err error) {
-	sources, err := transcript.Load(names...)
+	sources, err := transcript.Load(a.stations, names...)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) 
 		}
 		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, "lab run", cases), report.Close()) }()
 	}
-	counts := map[string]int{}
+	var counts event.Run
 	for range o.repeat {
 		for _, source := range sources {
 			outcome, err := runner.Run(ctx, source)
@@ -147,27 +147,32 @@ func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) 
 			if err != nil {
 				return err
 			}
-			counts[a.reportOutcome(outcome)]++
+			a.reportOutcome(outcome, &counts)
 		}
 	}
-	a.emit(event.New("RUN", "passed", counts["PASS"]+counts["UPDATED"], "failed", counts["FAIL"], "skipped", counts["SKIP"]))
-	if counts["FAIL"] > 0 {
+	a.emit(event.Of(counts))
+	if counts.Failed > 0 {
 		return exit.Silently(exit.Failure)
 	}
 	return nil
 }
 
-func (a *app) reportOutcome(outcome transcript.Outcome) (verdict string) {
-	e := event.New("PASS", "file", outcome.Label, "commands", outcome.Commands, "ms", outcome.Duration.Milliseconds())
+// reportOutcome prints one replay's verdict, and adds it to counts.
+func (a *app) reportOutcome(outcome transcript.Outcome, counts *event.Run) {
+	result := event.TranscriptResult{File: outcome.Label, Commands: outcome.Commands, Duration: outcome.Duration}
 	switch {
 	case outcome.Skipped != "":
-		e = event.New("SKIP", "file", outcome.Label, "reason", outcome.Skipped)
+		counts.Skipped++
+		a.emit(event.Of(event.TranscriptSkipped{File: outcome.Label, Reason: outcome.Skipped}))
 	case outcome.Failure != nil:
-		e.Name = "FAIL"
+		counts.Failed++
 		a.narrate(event.Printable(fmt.Sprintln(outcome.Failure)))
+		a.emit(event.Of(event.TranscriptFailed{TranscriptResult: result}))
 	case outcome.Updated > 0:
-		e = event.New("UPDATED", "file", outcome.Label, "commands", outcome.Updated)
+		counts.Passed++
+		a.emit(event.Of(event.TranscriptUpdated{File: outcome.Label, Commands: outcome.Updated}))
+	default:
+		counts.Passed++
+		a.emit(event.Of(event.TranscriptPassed{TranscriptResult: result}))
 	}
-	a.emit(e)
-	return e.Name
 }

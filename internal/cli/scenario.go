@@ -68,7 +68,7 @@ func (a *app) recorded(ctx context.Context, run scenario.Run, command string, co
 	bar := a.startProgress(command, cmp.Or(counts.total, unknownTotal))
 	defer bar.stop()
 	run.Connect, run.Course, run.Say = a.connect, a.course, a.say
-	run.StartOver = func() string { return startOverAdvice(run.Lane.Namespace) }
+	run.StartOver = func() string { return a.startOverAdvice(run.Lane.Namespace) }
 	run.Emit = func(e event.Event) {
 		recorder.Add(e)
 		if a.emit(e); e.Name == counts.event {

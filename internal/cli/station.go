@@ -13,19 +13,34 @@ import (
 
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/worksheet"
-	"acklab/worksheets"
 )
 
 func (a *app) terminal() worksheet.Terminal {
 	return worksheet.Terminal{Program: a.program, Colour: a.printer.Colour}
 }
 
+func (a *app) findStation(name string) (*worksheet.Sheet, error) {
+	c, err := a.stations()
+	if err != nil {
+		return nil, err
+	}
+	return c.Find(name)
+}
+
+func (a *app) completeStation(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	c, err := a.stations()
+	if err != nil || len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return slices.DeleteFunc(c.Names(), func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+}
+
 // onStation is a command whose first argument names a worksheet.
-func onStation(use, short string, mostArgs int, run func(ctx context.Context, sheet *worksheet.Sheet, rest []string) error) *cobra.Command {
+func (a *app) onStation(use, short string, mostArgs int, run func(ctx context.Context, sheet *worksheet.Sheet, rest []string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: takes(1, mostArgs), ValidArgs: worksheets.Order(),
+		Use: use, Short: short, Args: takes(1, mostArgs), ValidArgsFunction: a.completeStation,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sheet, err := worksheet.Find(args[0])
+			sheet, err := a.findStation(args[0])
 			if err != nil {
 				return err
 			}
@@ -38,19 +53,22 @@ func (a *app) stationsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stations", Short: "List the course", Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			sheets, err := worksheet.Course()
-			for _, sheet := range sheets {
+			c, err := a.stations()
+			if err != nil {
+				return err
+			}
+			for _, sheet := range c.Stations {
 				a.print(a.terminal().Paragraph(sheet.Goal+" ("+sheet.Duration+")", fmt.Sprintf("%-18s", sheet.Name), strings.Repeat(" ", 18)))
 			}
 			a.print("\n" + a.terminal().Paragraph("Read one with `lab station setup`, or in a browser with `lab guide`.", "", ""))
-			return err
+			return nil
 		},
 	}
 }
 
 func (a *app) stationCommand() *cobra.Command {
 	var reset, expected bool
-	cmd := onStation("station NAME", "Read a station's worksheet", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+	cmd := a.onStation("station NAME", "Read a station's worksheet", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
 		if reset {
 			return a.resetStation(ctx, sheet)
 		}
@@ -89,9 +107,12 @@ func withoutSpoilers(sheet *worksheet.Sheet, withExpected bool) []worksheet.Part
 }
 
 // startOverAdvice is for a student who has lost their place in the station that uses the namespace; "" if none does.
-func startOverAdvice(namespace order.Namespace) string {
-	sheets, _ := worksheet.Course()
-	for _, sheet := range sheets {
+func (a *app) startOverAdvice(namespace order.Namespace) string {
+	c, err := a.stations()
+	if err != nil {
+		return ""
+	}
+	for _, sheet := range c.Stations {
 		if slices.Contains(sheet.Namespaces(), namespace.Name()) {
 			return "If you repeated or interrupted a step, start the station again: lab station " + sheet.Name + " --reset"
 		}
@@ -100,7 +121,7 @@ func startOverAdvice(namespace order.Namespace) string {
 }
 
 func (a *app) hintCommand() *cobra.Command {
-	return onStation("hint NAME [N]", "Show one of a station's hints", 2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
+	return a.onStation("hint NAME [N]", "Show one of a station's hints", 2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
 		hints := sheet.Hints()
 		if len(hints) == 0 {
 			return usagef("%s has no hints. Try `lab hint dead-letters`.", sheet.Name)
@@ -119,7 +140,7 @@ func (a *app) hintCommand() *cobra.Command {
 }
 
 func (a *app) quizCommand() *cobra.Command {
-	return onStation("quiz NAME", "Answer a station's questions; nothing is stored", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+	return a.onStation("quiz NAME", "Answer a station's questions; nothing is stored", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
 		questions, rightFirstTime := sheet.Questions(), 0
 		if len(questions) == 0 {
 			return usagef("%s has no questions. Try `lab quiz dead-letters`.", sheet.Name)
@@ -143,7 +164,7 @@ func (a *app) quizCommand() *cobra.Command {
 }
 
 func (a *app) askUntilRight(ctx context.Context, question worksheet.Question) (tries int, err error) {
-	letters := "abcdefgh"[:len(question.Options)]
+	letters := worksheet.OptionLetters[:len(question.Options)]
 	for i, option := range question.Options {
 		a.print(a.terminal().Paragraph(option.Text, "   "+letters[i:i+1]+") ", "      "))
 	}

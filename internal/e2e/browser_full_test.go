@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/yuin/goldmark"
 
+	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 )
 
@@ -147,18 +148,18 @@ func TestTheLiveViewFollowsTheTerminals(t *testing.T) {
 	b := l.browse(profileDir(t)).do(chromedp.Navigate(l.guide()+"live.html")).reads("#picture .trouble", "The broker is down")
 	l.ok("broker start --detach")
 	l.ok("s06 produce --count 3 --namespace pilot-retry")
-	b.sees(`$$(".lane.pending").length === 3 && !text("#picture").includes("is down")`)
+	b.sees(`$$(".row.pending").length === 3 && !text("#picture").includes("is down")`)
 	l.ok("s06 consume --count 5 --namespace pilot-retry")
-	b.reads(".lane.dead", "attempt 3").sees(`$(".flow").ariaLabel.includes("2 done, 0 waiting to retry, 1 in the DLQ")`)
+	b.reads(".row.dead", "attempt 3").sees(`$(".flow").ariaLabel.includes("2 done, 0 waiting to retry, 1 in the DLQ")`)
 	l.ok("s06 replay --namespace pilot-retry")
 	l.run("s06 consume --crash=after-work --namespace pilot-retry").is(exit.Crash)
 	l.ok("s06 consume --namespace pilot-retry")
-	b.reads(".lane.doubled", "×2 DOUBLED").reads(".lane.doubled", "message 2").reads(".lane.doubled", "✗ crash")
+	b.reads(".row.doubled", "×2 DOUBLED").reads(".row.doubled", "message 2").reads(".row.doubled", "✗ crash")
 
 	const markup = `<img src=x onerror="window.ran=1"><b>bold</b>`
 	l.run("s05 produce --namespace markup --id", markup).is(exit.OK)
-	b.reads(".lane .id", markup).sees(`!$("#picture img") && window.ran === undefined`)
-	b.do(chromedp.SendKeys("#find", "no such order")).sees(`$$(".lane").length === 0`)
+	b.reads(".row .id", markup).sees(`!$("#picture img") && window.ran === undefined`)
+	b.do(chromedp.SendKeys("#find", "no such order")).sees(`$$(".row").length === 0`)
 }
 
 func TestAnswersRenderAsTheyWereTyped(t *testing.T) {
@@ -190,14 +191,14 @@ func TestTheLiveViewKeepsStillAndAdmitsItsAge(t *testing.T) {
 	l.ok("s05 produce --count 30 --id a --namespace busy")
 	l.ok("s05 produce --namespace later")
 	guide := l.start("guide --port 0 --no-open").await("GUIDE_READY")
-	b := l.browse(profileDir(t)).do(chromedp.Navigate(guide.SoFar().Events[0].Get("url")+"live.html")).reads(".score", "later")
+	b := l.browse(profileDir(t)).do(chromedp.Navigate(event.As[event.GuideReady](guide.SoFar().Events[0]).URL+"live.html")).reads(".score", "later")
 	b.do(chromedp.SendKeys("#namespace", "b")).reads(".score", "busy").reload().reads(".score", "busy")
 
-	b.evaluate(`window.mark = document.querySelectorAll(".lane .id")[19]; mark.scrollIntoView(); scrollBy(0, -60);
+	b.evaluate(`window.mark = document.querySelectorAll(".row .id")[19]; mark.scrollIntoView(); scrollBy(0, -60);
 		getSelection().selectAllChildren(mark); window.was = mark.getBoundingClientRect().top`)
 	l.ok("s05 consume --count 25 --namespace busy")
 	l.run("s05 consume --ack auto --crash=before-work --namespace busy").is(exit.Crash)
-	b.sees(`$(".lane").matches(".lost") && $$(".lane.done").length === 25`)
+	b.sees(`$(".row").matches(".lost") && $$(".row.done").length === 25`)
 	b.sees(`String(getSelection()) === "a-20" && Math.abs(mark.getBoundingClientRect().top - was) < 40`)
 
 	const warned = `$("#offline").checkVisibility() && $("#offline").getBoundingClientRect().top >= 0 && getComputedStyle($("#picture")).opacity < 1`

@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"acklab/internal/platform/exit"
-	"acklab/worksheets"
 )
 
 // bundles is the folder with the two ZIPs that can run here, built on first use.
@@ -75,7 +74,7 @@ func TestTheLinuxBundleNeedsNoGoAndNoJava(t *testing.T) {
 	if got := l.ok("version", "VERSION platform=linux/amd64").Events[0].Get("lab"); got == "dev" && isCheckout(t) {
 		t.Error("no version was stamped")
 	}
-	for _, station := range worksheets.Order() {
+	for _, station := range builtinCourse(t).Names() {
 		l.ok("station " + station)
 		l.ok("run "+station, "PASS", "RUN passed=1 failed=0")
 	}
@@ -108,8 +107,8 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 			}
 			return err
 		}))
-		wanted := []string{"RUN.md", "scripts/lab", "scripts/lab.cmd", "internal/platform/proc/proc_unix.go", "internal/platform/proc/proc_windows.go"}
-		for _, station := range worksheets.Order() {
+		wanted := []string{"RUN.md", "worksheets/course.toml", "scripts/lab", "scripts/lab.cmd", "internal/platform/proc/proc_unix.go", "internal/platform/proc/proc_windows.go"}
+		for _, station := range builtinCourse(t).Names() {
 			wanted = append(wanted, "worksheets/"+station+".md")
 		}
 		for _, name := range wanted {

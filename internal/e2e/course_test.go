@@ -7,14 +7,21 @@ import (
 	"unicode/utf8"
 
 	"acklab/internal/platform/exit"
-	"acklab/worksheets"
+	"acklab/internal/teach/course"
 )
+
+func builtinCourse(t *testing.T) *course.Course {
+	t.Helper()
+	c, err := course.Builtin()
+	must(t, err)
+	return c
+}
 
 func TestTheCourseFitsEightyColumns(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "")
 	commands := []string{"stations", "hint d", "hint dead-letters 2"}
-	for _, name := range worksheets.Order() {
+	for _, name := range builtinCourse(t).Names() {
 		commands = append(commands, "station "+name)
 	}
 	for _, command := range commands {
@@ -33,7 +40,7 @@ func TestAStationKeepsItsSpoilersBack(t *testing.T) {
 	page := strings.Join(l.ok("station d").Lines, "\n")
 	for phrase, shown := range map[string]bool{
 		"\n./scripts/lab s06 consume --count 5 --namespace pilot-retry\n": true, "./scripts/lab hint dead-letters 1": true,
-		"[x]": false, "transaction boundary": false, "reason=invalid-order": false,
+		"[x]": false, "alias:": false, "exercise: dead-letters": false, "transaction boundary": false, "reason=invalid-order": false,
 	} {
 		if strings.Contains(page, phrase) != shown {
 			t.Errorf("%q: want shown=%v", phrase, shown)

@@ -13,12 +13,12 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/event"
 	"acklab/internal/platform/exit"
-	"acklab/worksheets"
 )
 
 func (l lab) guide() string {
-	return l.start("guide --port 0 --no-open").await("GUIDE_READY").SoFar().Events[0].Get("url")
+	return event.As[event.GuideReady](l.start("guide --port 0 --no-open").await("GUIDE_READY").SoFar().Events[0]).URL
 }
 
 func (l lab) request(method, url, host string) (*http.Response, string) {
@@ -67,7 +67,7 @@ func TestExportWritesASiteThatStandsAlone(t *testing.T) {
 	for range 2 {
 		l.run("guide --export", dir).is(exit.OK, "GUIDE_EXPORTED")
 	}
-	for _, name := range append(worksheets.Order(), "index") {
+	for _, name := range append(builtinCourse(t).Names(), "index") {
 		page, err := os.ReadFile(filepath.Join(dir, name+".html"))
 		if must(t, err); strings.Contains(string(page), "live.html") || strings.Contains(string(page), `="http`) {
 			t.Errorf("%s needs a server", name)
@@ -131,10 +131,10 @@ func TestThePictureShowsTroubleAndFindsIt(t *testing.T) {
 	picture := l.picture(url, "")
 	l.finds(picture, "2 replayed", "<b>1</b> lost")
 	l.finds(strings.Split(picture, "<article")[1], "✗ LOST", "✗ ack, no work")
-	for find, lanes := range map[string]int{"LOST": 1, "Order-2": 1, sent: 1, "parcel": 2, "s06": 2, "absent": 0} {
+	for find, rows := range map[string]int{"LOST": 1, "Order-2": 1, sent: 1, "parcel": 2, "s06": 2, "absent": 0} {
 		found := l.picture(url, "find="+find)
-		if strings.Count(found, "<article") != lanes || strings.Contains(found, "Nothing matches") != (lanes == 0) {
-			t.Errorf("%s: want %d lanes in\n%s", find, lanes, found)
+		if strings.Count(found, "<article") != rows || strings.Contains(found, "Nothing matches") != (rows == 0) {
+			t.Errorf("%s: want %d rows in\n%s", find, rows, found)
 		}
 	}
 	l.ok("broker stop")

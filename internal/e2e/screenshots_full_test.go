@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"acklab/internal/platform/exit"
-	"acklab/worksheets"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder for pictures of every page of the guide")
@@ -31,8 +30,8 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	l.ok("s06 replay")
 	l.ok("s06 consume")
 	url, b := l.guide(), l.browse(profileDir(t))
-	for _, page := range append(worksheets.Order(), "index", "live") {
-		b.do(chromedp.Navigate(url + page + ".html")).sees(`!$("#picture") || $(".lane")`)
+	for _, page := range append(builtinCourse(t).Names(), "index", "live") {
+		b.do(chromedp.Navigate(url + page + ".html")).sees(`!$("#picture") || $(".row")`)
 		for _, width := range []int64{320, 640, 1366} {
 			b.do(chromedp.EmulateViewport(width, 768)).sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
 			b.sees(`$$(".flow text").every((label) => !label.getBoundingClientRect().height || label.getBoundingClientRect().height >= 12)`)

@@ -14,7 +14,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/teach/transcript"
-	"acklab/internal/teach/worksheet"
 )
 
 func TestAClassOnASharedArtemis(t *testing.T) {
@@ -81,7 +80,7 @@ func (s *school) doTheStation(t *testing.T, name string) {
 
 // typeStation compares each command's events with the worksheet's. The worksheet's IDs tie them to this student's own sends.
 func typeStation(student, instructor lab, prefix string) (finished bool) {
-	sheet, err := worksheet.Find("dead-letters")
+	sheet, err := builtinCourse(student.T).Find("dead-letters")
 	must(student.T, err)
 	names := transcript.Names{}
 	for _, command := range sheet.Commands() {

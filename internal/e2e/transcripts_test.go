@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )
@@ -33,7 +34,7 @@ func TestEveryWorksheetAndDemoReplays(t *testing.T) {
 func TestTheDemoEndsOnItsEvidence(t *testing.T) {
 	t.Parallel()
 	shown := inNewHome(t, "").ok("demo").says("Crash while holding it", "● message 2")
-	if last := shown.Events[len(shown.Events)-1]; last.Name != "EVIDENCE" || last.Get("done") != "1" {
+	if last := shown.Events[len(shown.Events)-1]; !last.Is(event.Evidence{}) || event.As[event.Evidence](last).Done != 1 {
 		t.Fatal(shown)
 	}
 }
@@ -103,7 +104,7 @@ func TestAKilledRunLeavesNoBroker(t *testing.T) {
 		path := l.transcript("$ lab broker start", "BROKER_READY", "$ lab s05 consume --follow --timeout 50")
 		run := l.start("run --verbose", path).await("TIMEOUT")
 		must(l.T, run.OS().Kill())
-		l.with("LAB_BROKER=" + run.SoFar().Events[0].Get("url")).awaitPortClosed()
+		l.with("LAB_BROKER=" + event.As[event.BrokerReady](run.SoFar().Events[0]).URL).awaitPortClosed()
 	})
 }
 

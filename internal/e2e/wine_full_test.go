@@ -15,7 +15,6 @@ import (
 	"acklab/internal/host/sandbox"
 	"acklab/internal/platform/exit"
 	"acklab/internal/teach/transcript"
-	"acklab/internal/teach/worksheet"
 )
 
 // wine is a Windows user with a fresh profile, in the lab root of the Windows bundle.
@@ -98,7 +97,7 @@ func (w wine) run(line string, verbatim ...string) outcome {
 
 // typeStation runs a station's commands one by one, as a student does, and returns their exit codes.
 func (w wine) typeStation(name string) (codes []exit.Code) {
-	sheet, err := worksheet.Find(name)
+	sheet, err := builtinCourse(w.l.T).Find(name)
 	must(w.l.T, err)
 	names := transcript.Names{}
 	for _, command := range sheet.Commands() {

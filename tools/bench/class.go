@@ -8,13 +8,14 @@ import (
 	"sync"
 	"time"
 
+	"acklab/internal/teach/course"
 	"acklab/internal/teach/transcript"
 )
 
 // measureClass has every student start the dead-letters station in the same instant, and type without a pause.
 // A student is correct when each command printed what the worksheet says, and the clean-up succeeded.
 func measureClass(ctx context.Context, r *rig) ([]row, error) {
-	station, err := transcript.Load("dead-letters")
+	station, err := transcript.Load(course.Builtin, "dead-letters")
 	if err != nil {
 		return nil, err
 	}

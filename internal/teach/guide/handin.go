@@ -12,24 +12,24 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// handInPatience is how long a download waits for the broker, before it makes do with the logs.
-const handInPatience = 4 * time.Second
+// handInTimeout is how long a download waits for the broker, before it makes do with the logs.
+const handInTimeout = 4 * time.Second
 
 // handIn is the namespaces' evidence as Markdown. What it lacks is said first, in quoted lines that the page repeats.
 func (s Source) handIn(ctx context.Context, names []string) string {
-	ctx, cancel := context.WithTimeout(ctx, handInPatience)
+	ctx, cancel := context.WithTimeout(ctx, handInTimeout)
 	defer cancel()
-	sights := make([]sight, len(names))
+	snapshots := make([]snapshot, len(names))
 	var looks sync.WaitGroup
 	for i, name := range names {
 		namespace, _ := order.NewNamespace(s.Prefix, name)
-		looks.Go(func() { sights[i] = s.look(ctx, &evidence.Logs{Home: s.Home, Namespace: namespace}) })
+		looks.Go(func() { snapshots[i] = s.look(ctx, &evidence.Logs{Home: s.Home, Namespace: namespace}) })
 	}
 	looks.Wait()
 
 	var gaps, empty []string
 	var timelines strings.Builder
-	for i, seen := range sights {
+	for i, seen := range snapshots {
 		if seen.trouble != "" && !slices.Contains(gaps, seen.trouble) {
 			gaps = append(gaps, seen.trouble)
 		}
@@ -37,7 +37,7 @@ func (s Source) handIn(ctx context.Context, names []string) string {
 			empty = append(empty, names[i])
 			continue
 		}
-		shown := mostTelling(seen.Orders)
+		shown := worstThenNewest(seen.Orders)
 		if len(shown) < len(seen.Orders) {
 			gaps = append(gaps, fmt.Sprintf("Only %d of the %d orders of %s are drawn: those that went wrong, then the newest. Its totals count all.",
 				len(shown), len(seen.Orders), names[i]))

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
 
-const mostLanes = 40
+const mostRows = 40
 
 // picture is the live view of one namespace.
 type picture struct {
@@ -23,8 +24,8 @@ type picture struct {
 	Find       string
 	Flow       flow
 	Totals     []total
-	Lanes      []lane
-	Matching   int // orders that could have had a lane
+	Rows       []row
+	Matching   int // orders that could have had a row
 }
 
 // flow holds the diagram's counts. Each is "?" when its source cannot be asked.
@@ -36,7 +37,7 @@ type total struct {
 	Name, Count string
 }
 
-// draw looks at the named namespace, or the one used last. find narrows the lanes.
+// draw looks at the named namespace, or the one used last. find narrows the rows.
 func (w *watcher) draw(name, find string) picture {
 	p := picture{Namespaces: w.recent(), Find: strings.TrimSpace(find)}
 	namespace, err := order.NewNamespace(w.Prefix, cmp.Or(name, append(p.Namespaces, "default")[0]))
@@ -53,7 +54,7 @@ func (w *watcher) draw(name, find string) picture {
 		p.Stale, p.Trouble = true, "This picture is old: the broker does not answer, or has many orders to list."
 	case overdue:
 		p.Stale, p.Trouble = true, seen.trouble
-	case age > 2*promptAnswer:
+	case age > 2*staleAfter:
 		p.Trouble = cmp.Or(seen.trouble, fmt.Sprintf("With %d orders, this picture is redrawn only every few seconds.", len(seen.Orders)))
 	default:
 		p.Trouble = seen.trouble
@@ -62,8 +63,8 @@ func (w *watcher) draw(name, find string) picture {
 	p.Namespace, p.Flow, p.Totals = namespace.Name(), flowOf(seen, totals), totalsOf(seen, totals)
 	orders := slices.DeleteFunc(slices.Clone(seen.Orders), func(o evidence.Order) bool { return !matches(o, strings.ToLower(p.Find)) })
 	p.Matching = len(orders)
-	for _, o := range mostTelling(orders) {
-		p.Lanes = append(p.Lanes, laneOf(o))
+	for _, o := range worstThenNewest(orders) {
+		p.Rows = append(p.Rows, rowOf(o))
 	}
 	return p
 }
@@ -71,7 +72,7 @@ func (w *watcher) draw(name, find string) picture {
 // shortestIDPart keeps a word or a number from matching random message IDs.
 const shortestIDPart = 6
 
-// matches looks for lower-case text in all that a lane's heading and tracks are labelled with.
+// matches looks for lower-case text in all that a row's heading and tracks are labelled with.
 func matches(o evidence.Order, find string) bool {
 	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), find) }
 	return holds(o.BusinessID) || strings.EqualFold(o.Name, find) || find == o.Scenario || find == string(o.State) ||
@@ -91,15 +92,15 @@ func rank(o evidence.Order) int {
 	}
 }
 
-// mostTelling picks the orders that went wrong, then the newest. Within a rank they stay as sent, so that lanes keep still.
-func mostTelling(orders []evidence.Order) []evidence.Order {
+// worstThenNewest picks the orders that went wrong, then the newest. Within a rank they stay as sent, so that rows keep still.
+func worstThenNewest(orders []evidence.Order) []evidence.Order {
 	var byRank [3][]evidence.Order
 	for _, o := range orders {
 		byRank[rank(o)] = append(byRank[rank(o)], o)
 	}
 	var shown []evidence.Order
 	for _, peers := range byRank {
-		room := mostLanes - len(shown)
+		room := mostRows - len(shown)
 		shown = append(shown, peers[max(0, len(peers)-room):]...)
 	}
 	return shown
@@ -112,7 +113,7 @@ func countIf(known bool, count int) string {
 	return strconv.Itoa(count)
 }
 
-func totalsOf(seen sight, totals evidence.Totals) []total {
+func totalsOf(seen snapshot, totals evidence.Totals) []total {
 	canTellLost := !seen.unread && seen.holdings != nil && seen.Damaged == 0
 	list := []total{
 		{"sent", countIf(!seen.unread, totals.Sent)},
@@ -127,11 +128,11 @@ func totalsOf(seen sight, totals evidence.Totals) []total {
 	return list
 }
 
-func flowOf(seen sight, totals evidence.Totals) flow {
+func flowOf(seen snapshot, totals evidence.Totals) flow {
 	replays := 0
 	for _, o := range seen.Orders {
 		for _, step := range o.Steps {
-			if step.Name == "REPLAY" {
+			if step.Is(event.Replay{}) {
 				replays++
 			}
 		}

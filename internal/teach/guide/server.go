@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"acklab/internal/shop/order"
-	"acklab/internal/teach/worksheet"
+	"acklab/internal/teach/course"
 )
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; " +
@@ -20,17 +20,18 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 
 type server struct {
 	*watcher
+	course    *course.Course
 	templates *template.Template
 	files     map[string][]byte
 }
 
 // Serve answers on the listener until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, source Source) (err error) {
-	s := &server{watcher: &watcher{Source: source, lifetime: ctx, watches: map[order.Namespace]*watch{}}}
+func Serve(ctx context.Context, listener net.Listener, c *course.Course, source Source) (err error) {
+	s := &server{course: c, watcher: &watcher{Source: source, lifetime: ctx, watches: map[order.Namespace]*watch{}}}
 	if s.templates, err = parseTemplates(); err != nil {
 		return err
 	}
-	if s.files, err = buildSite(s.templates, true); err != nil {
+	if s.files, err = buildSite(c, s.templates, true); err != nil {
 		return err
 	}
 	routes := http.NewServeMux()
@@ -87,7 +88,7 @@ func (s *server) picture(w http.ResponseWriter, r *http.Request) {
 
 // stationEvidence is the Markdown that a student downloads with their notes.
 func (s *server) stationEvidence(w http.ResponseWriter, r *http.Request) {
-	sheet, err := worksheet.Find(r.PathValue("station"))
+	sheet, err := s.course.Find(r.PathValue("station"))
 	if err != nil {
 		http.NotFound(w, r)
 		return

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"acklab/internal/platform/exit"
+	"acklab/internal/teach/course"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -38,23 +39,23 @@ func parseTemplates() (*template.Template, error) {
 }
 
 // buildSite renders every file that does not change, by name.
-func buildSite(templates *template.Template, live bool) (map[string][]byte, error) {
-	course, err := worksheet.Course()
+func buildSite(c *course.Course, templates *template.Template, live bool) (map[string][]byte, error) {
+	var err error
 	files := map[string][]byte{}
 	render := func(file, name string, p page) {
 		var out bytes.Buffer
-		p.Live, p.Course = live, course
+		p.Live, p.Course = live, c.Stations
 		err = errors.Join(err, templates.ExecuteTemplate(&out, name, p))
 		files[file] = out.Bytes()
 	}
-	render("index.html", "index.html", page{Title: "The course"})
+	render("index.html", "index.html", page{Title: c.Title})
 	if live {
 		render("live.html", "live.html", page{Title: "Live view"})
 	}
-	for i, sheet := range course {
+	for i, sheet := range c.Stations {
 		p := page{Title: sheet.Title, Sheet: sheet, Sections: sectionsOf(sheet, live)}
-		if i+1 < len(course) {
-			p.Next = course[i+1]
+		if i+1 < len(c.Stations) {
+			p.Next = c.Stations[i+1]
 		}
 		render(sheet.Name+".html", "station.html", p)
 	}
@@ -69,12 +70,12 @@ func buildSite(templates *template.Template, live bool) (map[string][]byte, erro
 const mark = "acklab guide"
 
 // Export writes the pages as a static site, and returns the number of files. It replaces only an earlier export's.
-func Export(dir string) (int, error) {
+func Export(c *course.Course, dir string) (int, error) {
 	templates, err := parseTemplates()
 	if err != nil {
 		return 0, err
 	}
-	files, err := buildSite(templates, false)
+	files, err := buildSite(c, templates, false)
 	if err != nil {
 		return 0, err
 	}

@@ -33,7 +33,7 @@ type piece struct {
 var (
 	terminalPattern = regexp.MustCompile(`\*\*Terminal (\d) · (\w+)\*\*\s*$`)
 	listPattern     = regexp.MustCompile(`(?ms)^(?:-|\d+\.) .*`)
-	stationPattern  = regexp.MustCompile(`<code>lab station ([a-z-]+)</code>`)
+	stationPattern  = regexp.MustCompile(`<code>lab station ([a-z0-9-]+)</code>`)
 )
 
 func sectionsOf(sheet *worksheet.Sheet, live bool) []section {

@@ -21,8 +21,8 @@ type Source struct {
 	Connect messaging.Connect
 }
 
-// sight is one look at a namespace.
-type sight struct {
+// snapshot is one look at a namespace.
+type snapshot struct {
 	evidence.Report
 	holdings *evidence.Holdings // nil when the broker could not be asked
 	unread   bool               // the logs could not be read
@@ -30,9 +30,9 @@ type sight struct {
 	at       time.Time // zero before the first look has ended
 }
 
-func (s Source) look(ctx context.Context, logs *evidence.Logs) sight {
+func (s Source) look(ctx context.Context, logs *evidence.Logs) snapshot {
 	holdings, err := evidence.Survey(ctx, s.Connect, logs.Namespace)
-	seen := sight{holdings: holdings}
+	seen := snapshot{holdings: holdings}
 	// In words of our own: the broker's could name the login.
 	if errors.Is(err, messaging.ErrCannotManage) {
 		seen.trouble = "Your login may not list the broker's queues, so this shows only what your terminals logged."
@@ -49,7 +49,7 @@ func (s Source) look(ctx context.Context, logs *evidence.Logs) sight {
 }
 
 const (
-	promptAnswer = time.Second            // a look that takes longer leaves the picture marked as old
+	staleAfter   = time.Second            // a look that takes longer leaves the picture marked as old
 	restPerOrder = 200 * time.Microsecond // about three times what an order adds to a look
 	forgetAfter  = 10 * time.Second
 )
@@ -68,13 +68,13 @@ type watch struct {
 	logs      evidence.Logs // belongs to the look under way
 	looking   chan struct{} // closed when that ends; nil between looks
 	began     time.Time
-	last      sight
+	last      snapshot
 	restUntil time.Time
 	asked     time.Time
 }
 
-// latest returns the newest sight of the namespace. overdue says that a newer one should have come by now.
-func (w *watcher) latest(namespace order.Namespace) (seen sight, overdue bool) {
+// latest returns the newest snapshot of the namespace. overdue says that a newer one should have come by now.
+func (w *watcher) latest(namespace order.Namespace) (seen snapshot, overdue bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	watched := w.watch(namespace)
@@ -82,7 +82,7 @@ func (w *watcher) latest(namespace order.Namespace) (seen sight, overdue bool) {
 		watched.looking, watched.began = make(chan struct{}), time.Now()
 		go w.refresh(watched)
 	}
-	if looking, wait := watched.looking, promptAnswer-time.Since(watched.began); looking != nil {
+	if looking, wait := watched.looking, staleAfter-time.Since(watched.began); looking != nil {
 		w.mu.Unlock()
 		select {
 		case <-looking:

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"acklab/internal/event"
-	"acklab/internal/shop/order"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -31,13 +30,13 @@ func (m *Mismatch) Error() string {
 const searchBudget = 5_000_000
 
 // matcher searches for a way to pair expected lines with events. The events are in
-// lanes that each keep their order: one for all, or one for each business ID.
+// sequences that each keep their order: one for all, or one for each business ID.
 type matcher struct {
-	command *worksheet.Command
-	lanes   [][]event.Event // what is still unpaired
-	names   Names
-	skips   bool // an unordered block has a `...`, which then holds everywhere
-	budget  int
+	command   *worksheet.Command
+	sequences [][]event.Event // what is still unpaired
+	names     Names
+	skips     bool // an unordered block has a `...`, which then holds everywhere
+	budget    int
 
 	worst      *Mismatch
 	worstScore int
@@ -45,9 +44,9 @@ type matcher struct {
 
 // Match compares a command's events with what the transcript expects, and adds to names on success.
 func Match(command *worksheet.Command, seen []event.Event, names Names) *Mismatch {
-	m := &matcher{command: command, lanes: [][]event.Event{seen}, names: maps.Clone(names), budget: searchBudget, worstScore: -1}
+	m := &matcher{command: command, sequences: [][]event.Event{seen}, names: maps.Clone(names), budget: searchBudget, worstScore: -1}
 	if command.Unordered {
-		m.lanes = byBusinessID(seen)
+		m.sequences = byBusinessID(seen)
 		for _, expected := range command.Expected {
 			m.skips = m.skips || expected.Skip
 		}
@@ -63,16 +62,16 @@ func Match(command *worksheet.Command, seen []event.Event, names Names) *Mismatc
 }
 
 func byBusinessID(events []event.Event) [][]event.Event {
-	var lanes [][]event.Event
+	var sequences [][]event.Event
 	index := map[string]int{}
 	for _, e := range events {
-		id := e.Get(order.BusinessID)
+		id := e.Get(event.BusinessIDKey)
 		if _, known := index[id]; !known {
-			index[id], lanes = len(lanes), append(lanes, nil)
+			index[id], sequences = len(sequences), append(sequences, nil)
 		}
-		lanes[index[id]] = append(lanes[index[id]], e)
+		sequences[index[id]] = append(sequences[index[id]], e)
 	}
-	return lanes
+	return sequences
 }
 
 func (m *matcher) from(at int, skipping bool) bool {
@@ -85,15 +84,15 @@ func (m *matcher) from(at int, skipping bool) bool {
 		return m.from(at+1, true)
 	}
 	m.note(at, 0, Mismatch{expected.Line, expected.Text, "no more events", "An event is missing."})
-	for i, lane := range m.lanes {
-		for skipped := 0; skipped < len(lane) && (skipping || skipped == 0) && m.budget > 0; skipped++ {
+	for i, sequence := range m.sequences {
+		for skipped := 0; skipped < len(sequence) && (skipping || skipped == 0) && m.budget > 0; skipped++ {
 			m.budget--
-			m.lanes[i] = lane[skipped+1:]
-			if m.pair(at, lane[skipped]) {
+			m.sequences[i] = sequence[skipped+1:]
+			if m.pair(at, sequence[skipped]) {
 				return true
 			}
 		}
-		m.lanes[i] = lane
+		m.sequences[i] = sequence
 	}
 	return false
 }
@@ -103,9 +102,9 @@ func (m *matcher) nothingLeft() bool {
 	if n := len(m.command.Expected); n > 0 {
 		line = m.command.Expected[n-1].Line
 	}
-	for _, lane := range m.lanes {
-		if len(lane) > 0 {
-			m.note(len(m.command.Expected), 0, Mismatch{line, "no more events", lane[0].String(), "There is an extra event."})
+	for _, sequence := range m.sequences {
+		if len(sequence) > 0 {
+			m.note(len(m.command.Expected), 0, Mismatch{line, "no more events", sequence[0].String(), "There is an extra event."})
 			return false
 		}
 	}

@@ -81,9 +81,9 @@ func (p *play) finish(ctx context.Context, command *worksheet.Command, process *
 	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	var result sandbox.Result
-	if _, detached := command.Flag("--detach"); command.Is("broker", "start") && !detached && process.WaitFor(ctx, "BROKER_READY") {
+	if _, detached := command.Flag("--detach"); command.Is("broker", "start") && !detached && process.WaitFor(ctx, event.NameOf(event.BrokerReady{})) {
 		result = process.SoFar()
-		result.Events = result.Events[:slices.IndexFunc(result.Events, func(e event.Event) bool { return e.Name == "BROKER_READY" })+1]
+		result.Events = result.Events[:slices.IndexFunc(result.Events, func(e event.Event) bool { return e.Is(event.BrokerReady{}) })+1]
 	} else if result = process.Wait(ctx); errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return &worksheet.Error{Line: command.Line, Message: fmt.Sprintf(
 			"`lab %s` was still running after %v, and was ended. Give it a --count, or raise the run's --timeout.", command.Text, p.Timeout)}

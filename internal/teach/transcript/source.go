@@ -10,6 +10,7 @@ import (
 
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
+	"acklab/internal/teach/course"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -21,10 +22,11 @@ type Source struct {
 }
 
 // Load reads the transcripts that a user named: files, folders of Markdown files, or stations.
-func Load(names ...string) ([]Source, error) {
+// It calls stations only for a name that is no file or folder.
+func Load(stations func() (*course.Course, error), names ...string) ([]Source, error) {
 	var sources []Source
 	for _, name := range names {
-		found, err := load(name)
+		found, err := load(stations, name)
 		if err != nil {
 			return nil, err
 		}
@@ -41,11 +43,11 @@ func (s Source) runnable() bool {
 	return slices.ContainsFunc(s.Commands(), func(c *worksheet.Command) bool { return !c.Wait })
 }
 
-func load(name string) ([]Source, error) {
+func load(stations func() (*course.Course, error), name string) ([]Source, error) {
 	info, err := os.Stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return loadEmbedded(name)
+		return loadStations(stations, name)
 	case err != nil:
 		return nil, unreadable(err)
 	case !info.IsDir():
@@ -70,10 +72,15 @@ func load(name string) ([]Source, error) {
 	return sources, err
 }
 
-func loadEmbedded(name string) ([]Source, error) {
-	sheets, err := worksheet.Course()
-	if name != "worksheets" {
-		sheet, missing := worksheet.Find(name)
+// loadStations finds one station, or all of them by the name of the course's folder.
+func loadStations(stations func() (*course.Course, error), name string) ([]Source, error) {
+	c, err := stations()
+	if err != nil {
+		return nil, err
+	}
+	sheets := c.Stations
+	if name != c.Folder {
+		sheet, missing := c.Find(name)
 		if missing != nil {
 			return nil, exit.Errorf(exit.Usage, "There is no file, folder or station %q. Check the path, or see `lab stations`.", name)
 		}
@@ -81,9 +88,9 @@ func loadEmbedded(name string) ([]Source, error) {
 	}
 	var sources []Source
 	for _, sheet := range sheets {
-		sources = append(sources, Source{sheet.Document, "worksheets/" + sheet.Name + ".md", true})
+		sources = append(sources, Source{sheet.Document, c.Path(sheet), true})
 	}
-	return sources, err
+	return sources, nil
 }
 
 func loadFile(path string) (Source, error) {

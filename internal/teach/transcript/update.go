@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
-	"acklab/internal/shop/order"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -22,6 +22,7 @@ var messageID = regexp.MustCompile(`ID:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}
 // A pattern that the author wrote stays if it still fits. reserved are the names that the file uses already.
 func transcribe(command *worksheet.Command, seen []event.Event, code exit.Code, names Names, reserved map[string]bool) []string {
 	var lines []string
+	keys := varyingKeys()
 	written := map[string][]event.Event{} // by name, in order
 	for _, expected := range command.Expected {
 		written[expected.Event.Name] = append(written[expected.Event.Name], expected.Event)
@@ -36,18 +37,19 @@ func transcribe(command *worksheet.Command, seen []event.Event, code exit.Code, 
 			pattern, wasWritten := old.Lookup(field.Key)
 			switch key := field.Key; {
 			case wasWritten && names.fits(key, pattern, e):
-				line = line.With(key, pattern)
-			case key == "body":
-				line = line.With(key, names.inBody(value, e.Get(order.BusinessID), reserved))
-			case key == "JMSMessageID" || key == "replaces":
-				line = line.With(key, names.mention(value, "message", reserved))
-			case key == order.BusinessID && generatedID.MatchString(value):
-				line = line.With(key, names.mention(value, "order", reserved))
-			case key == "afterMs" || key == "atMs" || key == "gapMs":
-				line = line.With(key, "0..")
-			case !volatile(key):
-				line = line.With(key, value)
+				value = pattern
+			case slices.Contains(keys.body, key):
+				value = names.inBody(value, e.Get(event.BusinessIDKey), reserved)
+			case slices.Contains(keys.messageID, key):
+				value = names.mention(value, "message", reserved)
+			case key == event.BusinessIDKey && generatedID.MatchString(value):
+				value = names.mention(value, "order", reserved)
+			case slices.Contains(keys.elapsed, key):
+				value = "0.."
+			case slices.Contains(keys.omitted, key):
+				continue
 			}
+			line.Fields = append(line.Fields, event.Field{Key: field.Key, Value: value})
 		}
 		lines = append(lines, line.String())
 	}
@@ -73,15 +75,6 @@ func (n Names) inBody(body, businessID string, reserved map[string]bool) string 
 		body = strings.ReplaceAll(body, businessID, n.mention(businessID, "order", reserved))
 	}
 	return messageID.ReplaceAllStringFunc(body, func(id string) string { return n.mention(id, "message", reserved) })
-}
-
-// volatile picks out the fields that differ from run to run, and are no identity worth a name.
-func volatile(key string) bool {
-	switch key {
-	case "url", "home", "path", "expires", "ms", "measuredMs", "confirmedMs", "freeMb", "version", "lab", "go", "platform":
-		return true
-	}
-	return false
 }
 
 // mention returns the {name} that stands for a value, making one up if there is none.

@@ -1,4 +1,4 @@
-// Package worksheet reads Markdown files as transcripts, and the course's own as lessons.
+// Package worksheet reads Markdown files as transcripts, and a course's worksheets as lessons.
 package worksheet
 
 import (
@@ -25,11 +25,12 @@ type Document struct {
 	form  saved
 }
 
-// Part is a heading, a console block, or the Markdown between them.
+// Part is a heading, a console block, or the Markdown between them. Front matter is in no part.
 type Part struct {
 	Level int    // of a heading; otherwise 0
 	Text  string // the heading's, or the Markdown
 	Block *Block
+	Line  int // where it starts in the file, from 1
 }
 
 // Block is a fenced console block.
@@ -52,16 +53,21 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, proseStart := &Document{lines: lines, form: form}, 0
+	doc := &Document{lines: lines, form: form}
+	_, proseStart := findFrontMatter(lines)
 	add := func(at, next int, part Part) {
-		if prose := strings.Trim(strings.Join(lines[proseStart:at], "\n"), "\n"); strings.TrimSpace(prose) != "" {
-			doc.Parts = append(doc.Parts, Part{Text: prose})
+		for proseStart < at && lines[proseStart] == "" {
+			proseStart++
+		}
+		if prose := strings.TrimRight(strings.Join(lines[proseStart:at], "\n"), "\n"); strings.TrimSpace(prose) != "" {
+			doc.Parts = append(doc.Parts, Part{Text: prose, Line: proseStart + 1})
 		}
 		if proseStart = next; part != (Part{}) {
+			part.Line = at + 1
 			doc.Parts = append(doc.Parts, part)
 		}
 	}
-	for at := 0; at < len(lines); at++ {
+	for at := proseStart; at < len(lines); at++ {
 		if heading := headingPattern.FindStringSubmatch(lines[at]); heading != nil {
 			add(at, at+1, Part{Level: len(heading[1]), Text: heading[2]})
 		} else if fence := fencePattern.FindStringSubmatch(lines[at]); fence != nil {

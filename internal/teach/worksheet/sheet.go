@@ -1,14 +1,10 @@
 package worksheet
 
 import (
-	"fmt"
-	"io/fs"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
-
-	"acklab/internal/platform/exit"
-	"acklab/worksheets"
 )
 
 // The sections that commands and pages treat specially. docs/instructors.md lists them all.
@@ -29,14 +25,18 @@ const Legend = "Expected events show only the fields that matter. `{name}` stand
 // Sheet is one of the course's worksheets.
 type Sheet struct {
 	*Document
+	FrontMatter
 	Name, Title    string
 	Goal, Duration string
+
+	questions []Question
 }
 
 // Section is a heading and all that is under it.
 type Section struct {
 	Title string
 	Parts []Part
+	Line  int
 }
 
 // Question is a multiple-choice question. Its texts are Markdown.
@@ -51,50 +51,6 @@ type Option struct {
 	Correct        bool
 }
 
-// Course returns the embedded worksheets in teaching order.
-func Course() ([]*Sheet, error) {
-	var sheets []*Sheet
-	for _, name := range worksheets.Order() {
-		data, err := fs.ReadFile(worksheets.Files, name+".md")
-		if err != nil {
-			return nil, err
-		}
-		doc, err := Parse(data)
-		if err != nil {
-			return nil, fmt.Errorf("worksheets/%s.md:%w", name, err)
-		}
-		sheet := &Sheet{Document: doc, Name: name, Title: doc.Parts[0].Text}
-		sheet.Goal, sheet.Duration = sheet.fact("Goal"), sheet.fact("Duration")
-		sheets = append(sheets, sheet)
-	}
-	return sheets, nil
-}
-
-// Find returns the worksheet that a user named.
-func Find(name string) (*Sheet, error) {
-	sheets, err := Course()
-	if err != nil {
-		return nil, err
-	}
-	wanted := strings.ToLower(name)
-	if wanted == "d" {
-		wanted = "dead-letters"
-	}
-	if i := slices.IndexFunc(sheets, func(sheet *Sheet) bool { return sheet.Name == wanted }); i >= 0 {
-		return sheets[i], nil
-	}
-	return nil, exit.Errorf(exit.Usage, "%q is not a station. Choose from %s.", name, strings.Join(worksheets.Order(), ", "))
-}
-
-// fact reads a list item such as "- **Goal:** ..." from the top of the sheet.
-func (s *Sheet) fact(label string) string {
-	item := regexp.MustCompile(`(?m)^- \*\*` + label + `:\*\*(.*(?:\n  .*)*)`).FindStringSubmatch(s.Parts[1].Text)
-	if item == nil {
-		return ""
-	}
-	return oneLine(item[1])
-}
-
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Split cuts parts at the headings of one level. What precedes the first becomes a section with no title.
@@ -102,11 +58,11 @@ func Split(parts []Part, level int) []Section {
 	var sections []Section
 	for _, part := range parts {
 		if part.Level == level {
-			sections = append(sections, Section{Title: part.Text})
+			sections = append(sections, Section{Title: part.Text, Line: part.Line})
 			continue
 		}
 		if len(sections) == 0 {
-			sections = append(sections, Section{})
+			sections = append(sections, Section{Line: part.Line})
 		}
 		last := &sections[len(sections)-1]
 		last.Parts = append(last.Parts, part)
@@ -131,32 +87,33 @@ func (d *Document) Section(title string) []Part {
 func (s *Sheet) Hints() []Section { return Split(s.Section(Hints), 3) }
 
 // Questions are the sheet's quiz.
-func (s *Sheet) Questions() []Question {
-	var questions []Question
-	for _, section := range Split(s.Section(Questions), 3) {
-		question := Question{Text: section.Title}
-		for _, item := range Items(section.Parts) {
-			text, feedback, _ := strings.Cut(item, " > ")
-			question.Options = append(question.Options, Option{
-				Text: text[len("[ ] "):], Feedback: strings.ReplaceAll(feedback, " > ", " "), Correct: strings.HasPrefix(text, "[x]"),
-			})
-		}
-		questions = append(questions, question)
-	}
-	return questions
-}
+func (s *Sheet) Questions() []Question { return s.questions }
 
 var itemPattern = regexp.MustCompile(`(?m)^(?:-|\d+\.) (.*(?:\n  .*)*)`)
 
 // Items returns the Markdown of each list item in the parts, on one line.
 func Items(parts []Part) []string {
 	var items []string
-	for _, part := range parts {
-		for _, item := range itemPattern.FindAllStringSubmatch(part.Text, -1) {
-			items = append(items, oneLine(item[1]))
-		}
+	for _, item := range itemsByLine(parts) {
+		items = append(items, item)
 	}
 	return items
+}
+
+// itemsByLine yields each list item with the line on which it starts.
+func itemsByLine(parts []Part) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for _, part := range parts {
+			line, counted := part.Line, 0
+			for _, span := range itemPattern.FindAllStringSubmatchIndex(part.Text, -1) {
+				line += strings.Count(part.Text[counted:span[0]], "\n")
+				counted = span[0]
+				if !yield(line, oneLine(part.Text[span[2]:span[3]])) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Namespaces lists those that the document's commands name, shown-only ones included, in order of first use.

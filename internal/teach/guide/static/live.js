@@ -32,13 +32,13 @@ function patch(parent, model) {
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }
 
-// keepingPlace holds the first lane in view still, whatever grows or moves above it.
+// keepingPlace holds the first row in view still, whatever grows or moves above it.
 function keepingPlace(change) {
-  const places = [...picture.querySelectorAll(".lane")].map((lane) => [lane, lane.getBoundingClientRect().top]);
-  const scrolledToLanes = picture.querySelector(".overview")?.getBoundingClientRect().top < 0;
+  const places = [...picture.querySelectorAll(".row")].map((row) => [row, row.getBoundingClientRect().top]);
+  const scrolledToRows = picture.querySelector(".overview")?.getBoundingClientRect().top < 0;
   change();
-  const [lane, top] = places.find(([lane, top]) => lane.isConnected && top >= 0) ?? [];
-  if (scrolledToLanes && lane) scrollBy(0, lane.getBoundingClientRect().top - top);
+  const [row, top] = places.find(([row, top]) => row.isConnected && top >= 0) ?? [];
+  if (scrolledToRows && row) scrollBy(0, row.getBoundingClientRect().top - top);
 }
 
 function show(html) {

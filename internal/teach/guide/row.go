@@ -1,0 +1,139 @@
+package guide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/shop/evidence"
+)
+
+// row is one business ID's timeline: a track for each of its JMSMessageIDs.
+type row struct {
+	evidence.Order
+	Key    string // changes only when the row must move
+	Tracks []*track
+}
+
+// track is the boxes of one message, from left to right.
+type track struct {
+	MessageID string
+	Boxes     []*box
+
+	latest time.Time // of its steps so far
+}
+
+// box is a send, a whole attempt, or a move by the broker.
+type box struct {
+	Gap   string // since its message's step before
+	Kind  string // picks its colour
+	Title string
+	Notes []string
+}
+
+// outcome is what an event adds to its attempt's box. Each has a sign and a word, so that colour is never the only signal.
+type outcome struct{ kind, note string }
+
+var outcomes = map[event.Declared]outcome{
+	event.Work{}:              {"", "● work"},
+	event.Report{}:            {"", "! report"},
+	event.Commit{}:            {"good", "✓ commit"},
+	event.Ack{}:               {"good", "✓ ack"},
+	event.Rollback{}:          {"retry", "↺ rollback"},
+	event.Failed{}:            {"retry", "✗ failed"},
+	event.AckTimeout{}:        {"retry", "↺ timed out"},
+	event.Kept{}:              {"retry", "↺ kept"},
+	event.AckRefused{}:        {"bad", "✗ ack refused"},
+	event.InDoubt{}:           {"bad", "? in doubt"},
+	event.Crash{}:             {"bad", "✗ crash"},
+	event.CrashBeforeCommit{}: {"bad", "✗ crash"},
+}
+
+func outcomeOf(step evidence.Step) (result outcome, shown bool) {
+	for kind, result := range outcomes {
+		if step.Is(kind) {
+			return result, true
+		}
+	}
+	return outcome{}, false
+}
+
+const mostBoxes = 12
+
+func rowOf(o evidence.Order) row {
+	r := row{Order: o, Key: fmt.Sprintf("%d %s %q", rank(o), o.Scenario, o.BusinessID)}
+	r.BusinessID, r.Name = event.Printable(o.BusinessID), event.Printable(o.Name)
+	attempts := map[*evidence.Delivery]*box{}
+	for _, step := range o.Steps {
+		if attempt := attempts[step.Delivery]; attempt != nil {
+			attempt.add(step, o.State)
+			if !step.Is(event.Report{}) { // A report's message ID is the notice's, not the order's.
+				r.track(step.MessageID).latest = step.Time
+			}
+			continue
+		}
+		next, on := boxFor(step), r.track(step.MessageID)
+		if step.Is(event.Receive{}) {
+			attempts[step.Delivery] = next
+		}
+		if len(on.Boxes) > 0 && !step.Is(event.DeadLetter{}) {
+			next.Gap = evidence.Span(step.Time.Sub(on.latest))
+		}
+		on.Boxes, on.latest = append(on.Boxes, next), step.Time
+	}
+	for _, t := range r.Tracks {
+		if extra := len(t.Boxes) - mostBoxes; extra > 1 {
+			t.Boxes = slices.Replace(t.Boxes, mostBoxes/2, mostBoxes/2+extra, &box{Kind: "more", Title: fmt.Sprintf("… %d more", extra)})
+		}
+	}
+	return r
+}
+
+// add notes on an attempt what came of it.
+func (b *box) add(step evidence.Step, state evidence.State) {
+	outcome, shown := outcomeOf(step)
+	if !shown {
+		return
+	}
+	idle := step.Command == evidence.Consume && !step.Delivery.Worked && !step.Delivery.Reported
+	switch {
+	case event.As[event.Work](step.Event).Effect == event.Duplicate:
+		outcome.note = "○ duplicate"
+	case outcome.kind == "good" && idle && state == evidence.Lost:
+		outcome.kind, outcome.note = "bad", "✗ "+strings.ToLower(step.Name)+", no work"
+	case outcome.kind == "good" && idle:
+		outcome.kind, outcome.note = "", "○ "+strings.ToLower(step.Name)+", no work"
+	}
+	if b.Notes = append(b.Notes, outcome.note); outcome.kind != "" && b.Kind != "bad" {
+		b.Kind = outcome.kind
+	}
+}
+
+func (r *row) track(messageID string) *track {
+	messageID = event.Printable(messageID)
+	i := slices.IndexFunc(r.Tracks, func(t *track) bool { return t.MessageID == messageID })
+	if i < 0 {
+		i, r.Tracks = len(r.Tracks), append(r.Tracks, &track{MessageID: messageID})
+	}
+	return r.Tracks[i]
+}
+
+func boxFor(step evidence.Step) *box {
+	switch {
+	case step.Is(event.Send{}, event.Replay{}):
+		return &box{Kind: "send", Title: strings.ToLower(step.Name), Notes: []string{event.Printable(event.As[event.Send](step.Event).PriorityClass)}}
+	case step.Is(event.Receive{}) && step.Command == evidence.Replay:
+		return &box{Title: "for replay"}
+	case step.Is(event.Receive{}):
+		return &box{Title: step.Detail()}
+	case step.Is(event.DeadLetter{}) && event.As[event.DeadLetter](step.Event).To == event.Discard:
+		return &box{Kind: "bad", Title: "discarded", Notes: []string{"✗ gone"}}
+	case step.Is(event.DeadLetter{}):
+		return &box{Kind: "dead", Title: "DLQ", Notes: []string{"† dead letter"}}
+	default: // A send in doubt.
+		doubt, _ := outcomeOf(step)
+		return &box{Kind: doubt.kind, Title: "send", Notes: []string{doubt.note}}
+	}
+}

@@ -1,0 +1,130 @@
+package worksheet
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Need is something that a station cannot be done without.
+type Need string
+
+// What a worksheet may list under `needs`.
+const (
+	OwnBroker Need = "own-broker"
+	Artemis   Need = "artemis"
+	Java      Need = "java"
+)
+
+// FrontMatter is the YAML between two `---` lines at the top of a worksheet. All of it is optional.
+type FrontMatter struct {
+	Needs     []Need
+	Exercise  string // its name in the table of exercises
+	Alias     string // a second name for the station
+	AliasLine int
+}
+
+var (
+	keyPattern       = regexp.MustCompile(`(?m)^\s*[\w-]+\s*:`)
+	yamlErrorPattern = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
+)
+
+func isRule(line string) bool { return strings.TrimSpace(line) == "---" }
+
+// findFrontMatter returns the indexes of its first line and of the line after its last; both are 0 if there is none.
+// Two horizontal rules around prose or a code block are not front matter, so no command is ever hidden.
+func findFrontMatter(lines []string) (start, end int) {
+	start = slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if start < 0 || !isRule(lines[start]) {
+		return 0, 0
+	}
+	length := slices.IndexFunc(lines[start+1:], isRule)
+	if length < 0 {
+		return 0, 0
+	}
+	inside := lines[start+1 : start+1+length]
+	text := strings.TrimSpace(strings.Join(inside, "\n"))
+	if slices.ContainsFunc(inside, fencePattern.MatchString) || (text != "" && !keyPattern.MatchString(text)) {
+		return 0, 0
+	}
+	return start, start + length + 2
+}
+
+// frontMatter is strict, so only a station asks for it: any other transcript may carry another tool's keys.
+func (d *Document) frontMatter() (front FrontMatter, err error) {
+	start, end := findFrontMatter(d.lines)
+	if end == 0 {
+		return front, nil
+	}
+	// Empty lines stand for what is above, so that YAML's line numbers are the file's.
+	text := strings.Repeat("\n", start+1) + strings.Join(d.lines[start+1:end-1], "\n")
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+		line, reason := start+1, err.Error()
+		if located := yamlErrorPattern.FindStringSubmatch(reason); located != nil {
+			line, _ = strconv.Atoi(located[1])
+			reason = located[2]
+		}
+		return front, &Error{line, "The front matter cannot be read (" + reason + "). Write one `key: value` a line."}
+	}
+	if len(root.Content) == 0 {
+		return front, nil
+	}
+	pairs := root.Content[0]
+	if pairs.Kind != yaml.MappingNode {
+		return front, &Error{pairs.Line, "The front matter cannot be read. Write one `key: value` a line, with a space after the colon."}
+	}
+	given := map[string]bool{}
+	for pair := range slices.Chunk(pairs.Content, 2) {
+		key, value := pair[0], pair[1]
+		if given[key.Value] {
+			return front, &Error{key.Line, key.Value + " is given twice. Remove one."}
+		}
+		given[key.Value] = true
+		if err := front.set(key, value); err != nil {
+			return front, err
+		}
+	}
+	return front, nil
+}
+
+func (f *FrontMatter) set(key, value *yaml.Node) (err error) {
+	switch key.Value {
+	case "needs":
+		f.Needs, err = needsIn(value)
+	case "exercise":
+		f.Exercise, err = nameIn(value)
+	case "alias":
+		f.AliasLine = key.Line
+		f.Alias, err = nameIn(value)
+	default:
+		err = &Error{key.Line, fmt.Sprintf("%.80q is not a key of the front matter. Use needs, exercise or alias.", key.Value)}
+	}
+	return err
+}
+
+func nameIn(value *yaml.Node) (string, error) {
+	if value.Kind != yaml.ScalarNode || len(strings.Fields(value.Value)) != 1 {
+		return "", &Error{value.Line, "One name belongs here. Write it after the colon, or remove the line."}
+	}
+	return value.Value, nil
+}
+
+func needsIn(value *yaml.Node) (needs []Need, err error) {
+	items := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		items = value.Content
+	}
+	for _, item := range items {
+		need := Need(item.Value)
+		if !slices.Contains([]Need{OwnBroker, Artemis, Java}, need) {
+			return nil, &Error{item.Line, fmt.Sprintf("%.80q is not a need. Choose from [%s, %s, %s], in brackets.", need, OwnBroker, Artemis, Java)}
+		}
+		needs = append(needs, need)
+	}
+	return needs, nil
+}
