@@ -14,6 +14,7 @@ import (
 	"acklab/internal/host/artemis"
 	"acklab/internal/host/engine"
 	"acklab/internal/host/home"
+	"acklab/internal/shop/order"
 )
 
 func (a *app) brokerCommand() *cobra.Command {
@@ -64,7 +65,7 @@ func (a *app) installFlags(cmd *cobra.Command, o *artemis.InstallOptions) {
 }
 
 func (a *app) brokerStartCommand() *cobra.Command {
-	var o engine.Options
+	o := engine.Options{Naming: order.Naming}
 	var detach bool
 	var chosenEngine func() (string, error)
 	var cmd *cobra.Command

@@ -99,17 +99,13 @@ func (a *app) runCheck(ctx context.Context, o check.Options, solution bool) (out
 func (a *app) reportCheck(station string, o check.Options, solution bool, outcomes []check.Outcome) error {
 	var failures []check.Outcome
 	for _, outcome := range outcomes {
-		trial := event.Trial{Name: outcome.Trial}
-		if outcome.Trial == check.Crash {
-			point := event.As[event.Point](outcome.Where)
-			trial.Number, trial.Point, trial.Order = outcome.Point, point.Point, point.Order
-		}
+		trial := event.Trial{Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order}
 		if outcome.Finding == nil {
 			a.emit(event.Of(event.TrialPassed{Trial: trial}))
 			continue
 		}
-		failures = append(failures, outcome)
 		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
+		failures = append(failures, outcome)
 	}
 	a.emit(event.Of(event.Checked{Station: station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: o.Seed}))
 	switch {

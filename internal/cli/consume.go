@@ -7,20 +7,42 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
+	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
+	"acklab/internal/shop/worker"
 	"acklab/internal/teach/check"
 )
 
+// The values of --crash and --on-invalid.
+const (
+	crashBeforeWork = "before-work"
+	crashAfterWork  = "after-work"
+	invalidRollback = "rollback"
+	invalidReport   = "report"
+)
+
+// consumeFlags go no further than this file.
+type consumeFlags struct {
+	Count                     int
+	Timeout                   time.Duration
+	Follow, Drain, NoAck      bool
+	Crash, AckOnly, OnInvalid string
+	Dedupe                    worker.Dedupe
+	Session                   messaging.Options
+	Work                      worker.Conditions
+}
+
 func (a *app) consumeCommand(name string) *cobra.Command {
-	o := scenario.ConsumeOptions{Count: 1, Timeout: defaultTimeout, OnInvalid: scenario.InvalidRollback, Dedupe: scenario.DedupeBusinessID}
+	o := consumeFlags{Count: 1, Timeout: defaultTimeout, OnInvalid: invalidRollback, Dedupe: worker.ByBusinessID}
 	o.Session = messaging.Options{Mode: messaging.Transacted, Batch: 1}
 	var plan func() messaging.CrashPlan
 	cmd := &cobra.Command{
 		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 && (args[0] == scenario.CrashBeforeWork || args[0] == scenario.CrashAfterWork) {
+			if len(args) == 1 && (args[0] == crashBeforeWork || args[0] == crashAfterWork) {
 				return usagef("--crash takes its value after an equals sign. Type --crash=%s.", args[0])
 			}
 			return takes(0, 0)(cmd, args)
@@ -34,10 +56,11 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 				return err
 			}
 			o.Session.CrashAt = plan()
-			if err := a.sayWhoseHandler(name, o); err != nil {
+			consumer, err := a.consumer(name, o)
+			if err != nil {
 				return err
 			}
-			return a.inLane(cmd, meter{"RECEIVE", o.Count}, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, o) })
+			return a.inLane(cmd, meter{event.Receive{}, o.Count}, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, consumer) })
 		},
 	}
 	flags := cmd.Flags()
@@ -52,8 +75,8 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	millisVar(flags, &o.Work.FailFor, "fail-for", "fail the deliveries of an outage this long, which begins at the first")
 	flags.TimeVar(&o.Work.FailUntil, "fail-until", time.Time{}, []string{time.RFC3339Nano}, "fail the deliveries until this `moment`, as in 2030-01-31T09:00:00Z")
 	flags.BoolVar(&o.NoAck, "no-ack", false, "receive, then close cleanly without working or confirming")
-	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", scenario.CrashBeforeWork, scenario.CrashAfterWork)
-	flags.Lookup("crash").NoOptDefVal = scenario.CrashBeforeWork
+	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", crashBeforeWork, crashAfterWork)
+	flags.Lookup("crash").NoOptDefVal = crashBeforeWork
 	choiceVar(flags, &o.Session.Mode, "ack", "how deliveries are confirmed",
 		messaging.Transacted, messaging.Auto, messaging.DupsOK, messaging.Client, messaging.Individual)
 	flags.BoolVar(&o.Session.Listener, "listener", false, "work in a listener: auto then confirms after the work, and a failure is redelivered")
@@ -62,28 +85,66 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	millisVar(flags, &o.Session.AckTimeout, "ack-timeout", "give back a delivery left unacknowledged this long (client, individual)")
 	if name != order.Acknowledgement {
 		choiceVar(flags, &o.OnInvalid, "on-invalid", "roll an invalid order back, or commit it with a notice on errors",
-			scenario.InvalidRollback, scenario.InvalidReport)
+			invalidRollback, invalidReport)
 	}
 	if name == order.OnceOnly {
 		choiceVar(flags, &o.Dedupe, "dedupe", "the key by which the ledger spots a repeat",
-			scenario.DedupeBusinessID, scenario.DedupeMessageID, scenario.DedupeNone)
+			worker.ByBusinessID, worker.ByMessageID, worker.NoDedupe)
 	}
 	return cmd
 }
 
-func (a *app) sayWhoseHandler(name string, o scenario.ConsumeOptions) error {
-	switch {
-	case name == order.Retry && o.Plain():
-		return a.sayWhose("dead-letters", check.MainPart)
-	case name == order.OnceOnly && o.Plain():
-		return a.sayWhose("once-only", check.MainPart)
+// consumer turns the flags into the value that the scenario runs.
+func (a *app) consumer(name string, o consumeFlags) (scenario.Consumer, error) {
+	c := scenario.Consumer{Intake: scenario.Intake{Count: o.Count, Timeout: o.Timeout}, Session: o.Session, Conditions: o.Work}
+	if o.Follow {
+		c.Intake.WhenIdle = scenario.Follow
+	} else if o.Drain {
+		c.Intake.WhenIdle = scenario.Drain
+	}
+	if o.Crash != "" {
+		c.Session.CrashAt = crashOnDelivery(o.Count, o.Crash)
+	}
+	handler, err := a.handler(name, o)
+	if o.AckOnly != "" {
+		c.Routine = worker.HandleOnly(o.AckOnly, handler)
+	} else if !o.NoAck {
+		c.Routine = worker.HandleEach(handler)
+	}
+	return c, err
+}
+
+func crashOnDelivery(number int, when string) messaging.CrashPlan {
+	steps := []messaging.Step{messaging.AfterReceive}
+	if when == crashAfterWork { // An order that fails has no work to crash after, and must not be settled either.
+		steps = []messaging.Step{messaging.AfterWork, messaging.OnFailure, messaging.AfterSend}
+	}
+	return func(p messaging.Point) bool { return p.Received == number && slices.Contains(steps, p.Step) }
+}
+
+// handler is the exercise's, unless a flag asks for what only the stock one does.
+func (a *app) handler(name string, o consumeFlags) (worker.Handler, error) {
+	transacted := o.Session.Mode == messaging.Transacted
+	switch plain := transacted && o.OnInvalid == invalidRollback && o.Dedupe == worker.ByBusinessID; {
+	case plain && name == order.Retry:
+		return kit.Adapt(a.course.Handle), a.sayWhose("dead-letters", check.MainPart)
+	case plain && name == order.OnceOnly:
+		return kit.Adapt(a.course.HandleOnce), a.sayWhose("once-only", check.MainPart)
 	case a.course.Training:
 		a.sayUnlessChecked("Running a stock handler, not your code: only plain s06 and s09 consume call yours.")
 	}
-	return nil
+	// s05 is about acknowledgement alone, so it accepts any order.
+	stock := worker.Stock{Validate: name != order.Acknowledgement, Dedupe: o.Dedupe}
+	if o.OnInvalid == invalidReport {
+		stock.Report = append(stock.Report, worker.ErrInvalidOrder)
+	}
+	if transacted {
+		stock.Report = append(stock.Report, worker.ErrDeclined)
+	}
+	return stock.Handle, nil
 }
 
-func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
+func checkConsume(cmd *cobra.Command, o consumeFlags) error {
 	switch {
 	case o.Timeout < time.Millisecond:
 		return usagef("--timeout 0 leaves no time for a delivery. Give a longer one, or add --follow to wait without end.")
@@ -107,7 +168,7 @@ func checkConsume(cmd *cobra.Command, o scenario.ConsumeOptions) error {
 }
 
 // checkMode refuses a flag that means nothing in the chosen acknowledgement mode.
-func checkMode(o scenario.ConsumeOptions) error {
+func checkMode(o consumeFlags) error {
 	in := func(modes ...messaging.Mode) bool { return slices.Contains(modes, o.Session.Mode) }
 	byHand := in(messaging.Client, messaging.Individual)
 	for _, rule := range []struct {
@@ -115,7 +176,7 @@ func checkMode(o scenario.ConsumeOptions) error {
 		flag, why string
 	}{
 		{o.Work.FailAll && !in(messaging.Transacted), "--rollback", "only a transaction can roll back. Use --fail-first N to fail the work"},
-		{o.OnInvalid == scenario.InvalidReport && !in(messaging.Transacted), "--on-invalid report", "the notice needs a transaction. Drop --ack"},
+		{o.OnInvalid == invalidReport && !in(messaging.Transacted), "--on-invalid report", "the notice needs a transaction. Drop --ack"},
 		{o.NoAck && in(messaging.Auto, messaging.DupsOK), "--no-ack", "that mode acknowledges by itself. Use --ack client"},
 		{o.Session.Batch > 1 && in(messaging.Auto, messaging.Individual), "--batch", "that mode confirms one at a time. Use --ack dups-ok or client"},
 		{o.AckOnly != "" && !byHand, "--ack-only", "the worker must choose what to acknowledge. Use --ack client or individual"},

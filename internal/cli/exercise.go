@@ -10,11 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/broker/policy"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/proc"
-	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
 	"acklab/internal/teach/check"
@@ -89,7 +87,7 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 				return false
 			}
 			if number++; list {
-				a.emit(event.New("POINT", "number", number, "point", string(p.Step), order.Name, p.Delivery.Label(order.Name)))
+				a.emit(event.Of(event.Point{Number: number, Point: string(p.Step), Order: p.Delivery.Label(order.Name)}))
 			}
 			return number == at
 		}
@@ -97,8 +95,8 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 }
 
 func (a *app) exerciseCommand() *cobra.Command {
-	o := scenario.ConsumeOptions{Timeout: defaultTimeout, Drain: true}
-	batch := 3
+	o := check.Practice{Course: a.course, Batch: 3}
+	o.Intake = scenario.Intake{Timeout: defaultTimeout, WhenIdle: scenario.Drain}
 	var cmd *cobra.Command
 	var part *string
 	var plan func() messaging.CrashPlan
@@ -115,36 +113,13 @@ func (a *app) exerciseCommand() *cobra.Command {
 				a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
 			}
 			o.Session.CrashAt = plan()
-			role, action := a.exerciseAction(exercise, o, batch)
-			return a.inLaneAs(cmd.Context(), exercise.Scenario, role, meter{}, action)
+			return a.inLaneAs(cmd.Context(), exercise.Scenario, exercise.Role, meter{}, func(ctx context.Context, run scenario.Run) error {
+				return exercise.Run(ctx, run, o)
+			})
 		})
 	cmd.Example = "  lab --training exercise ack-modes --namespace try"
 	part, plan = partFlag(cmd), a.crashPoints(cmd)
-	boundedVar(cmd.Flags(), &o.Work.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
-	boundedVar(cmd.Flags(), &batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
+	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
+	boundedVar(cmd.Flags(), &o.Batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
 	return cmd
-}
-
-// exerciseAction says what an exercise does, and the command whose role it has in the evidence.
-func (a *app) exerciseAction(exercise check.Exercise, o scenario.ConsumeOptions, batch int) (string, func(context.Context, scenario.Run) error) {
-	switch {
-	case exercise.Part == check.ReplayPart:
-		return evidence.Replay, func(ctx context.Context, run scenario.Run) error {
-			return run.Replay(ctx, scenario.ReplayOptions{All: true, Timeout: o.Timeout, CrashAt: o.Session.CrashAt})
-		}
-	case exercise.Station == "ack-modes":
-		o.Count = batch
-		return evidence.Consume, func(ctx context.Context, run scenario.Run) error { return run.ConsumeBatch(ctx, o) }
-	case exercise.Station == "persistence":
-		return evidence.Produce, func(ctx context.Context, run scenario.Run) error { return run.SendWithOptions(ctx) }
-	case exercise.Station == "redelivery-delay":
-		return "policy", func(ctx context.Context, run scenario.Run) error {
-			if err := run.ApplyPolicy(ctx); err != nil {
-				return err
-			}
-			return a.showPolicy(ctx, run.Broker, policy.Scope{Namespace: run.Lane.Namespace})
-		}
-	default:
-		return evidence.Consume, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, o) }
-	}
 }

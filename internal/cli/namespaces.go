@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/scenario"
@@ -51,7 +52,7 @@ func (a *app) clearCommand() *cobra.Command {
 		}
 		defer broker.Close()
 		cleared, err := scenario.Clear(ctx, broker, h, namespace, force)
-		if cleared.Get("existed") == "false" {
+		if event.As[event.Cleared](cleared).Existed != nil {
 			a.say("There is no namespace %s, so there was nothing to remove. `lab namespaces` lists yours.", namespace.Name())
 		}
 		return a.report(cleared, err)

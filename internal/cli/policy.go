@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/event"
 	"acklab/internal/host/home"
-	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
 )
@@ -77,7 +73,7 @@ func addPolicyFlags(flags *pflag.FlagSet, into *policy.Overrides) {
 // atScope is a policy command: it applies change, if there is one, and shows the result.
 func (a *app) atScope(use, short string, change scenario.PolicyChange) *cobra.Command {
 	var all bool
-	var scope policy.Scope
+	var scope order.Lane
 	cmd := &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
 		if err := refuseClashes(cmd, clash{"all", []string{"namespace", "scenario"}, "each names a scope"}); err != nil {
 			return err
@@ -101,41 +97,9 @@ func (a *app) atScope(use, short string, change scenario.PolicyChange) *cobra.Co
 				return err
 			}
 		}
-		return a.showPolicy(cmd.Context(), broker, scope)
+		return scenario.Run{Broker: broker, Emit: a.emit, Say: a.say}.ShowPolicy(cmd.Context(), scope)
 	}}
 	cmd.Flags().BoolVar(&all, "all", false, "every namespace on the broker")
 	choiceVar(cmd.Flags(), &scope.Scenario, "scenario", "only this scenario's queue in the namespace", order.Scenarios()...)
 	return cmd
-}
-
-// showPolicy reads the settings back from the broker, so that it prints only what is stored.
-func (a *app) showPolicy(ctx context.Context, admin messaging.Admin, scope policy.Scope) error {
-	var layers []policy.Overrides
-	for _, link := range scope.Chain() {
-		layer, err := admin.Overrides(ctx, link)
-		if err != nil {
-			return err
-		}
-		layers = append(layers, layer)
-	}
-	merged := policy.Resolve(layers...)
-	a.emit(event.New("POLICY", "scope", scope.Match()).With(merged.Fields()...).With("setHere", namesOf(layers[0])))
-	if merged.MaxDelay < merged.Delay {
-		a.say("Note: the maximum is below the delay, so every delay is %d ms. Raise it with --max-delay.", merged.MaxDelay.Milliseconds())
-	}
-	return nil
-}
-
-func namesOf(own policy.Overrides) string {
-	var names []string
-	flags := []string{"max-attempts", "delay", "multiplier", "max-delay", "on-exhausted"}
-	for i, set := range []bool{own.MaxAttempts != nil, own.DelayMs != nil, own.Multiplier != nil, own.MaxDelayMs != nil, own.Discard != nil} {
-		if set {
-			names = append(names, flags[i])
-		}
-	}
-	if len(names) == 0 {
-		return "none"
-	}
-	return strings.Join(names, ",")
 }

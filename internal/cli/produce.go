@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
@@ -22,7 +23,7 @@ func (a *app) produceCommand(name string) *cobra.Command {
 			if err := checkProduce(cmd, o); err != nil {
 				return err
 			}
-			return a.inLane(cmd, meter{"SEND", o.Sends()}, func(ctx context.Context, run scenario.Run) error { return run.Produce(ctx, o) })
+			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.Run) error { return run.Produce(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()

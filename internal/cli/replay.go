@@ -6,12 +6,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
+	"acklab/internal/kit"
+	"acklab/internal/messaging"
 	"acklab/internal/shop/scenario"
 	"acklab/internal/teach/check"
 )
 
 func (a *app) replayCommand(name string) *cobra.Command {
 	o := scenario.ReplayOptions{Count: 1, Timeout: defaultTimeout}
+	var noRepair, crash bool
 	cmd := &cobra.Command{
 		Use: "replay", Short: "Repair dead letters and send them back to the orders queue", Args: takes(0, 0),
 		Example: "  lab " + name + " replay --all --dry-run --namespace pilot-retry",
@@ -23,12 +27,18 @@ func (a *app) replayCommand(name string) *cobra.Command {
 			)); err != nil {
 				return err
 			}
-			if !o.DryRun && !o.NoRepair && !o.Rollback {
+			if !noRepair {
+				o.Repair = kit.Adapt(a.course.Replay)
+			}
+			if crash {
+				o.CrashAt = func(point messaging.Point) bool { return point.Step == messaging.AfterSend }
+			}
+			if !o.DryRun && !noRepair && !o.Rollback {
 				if err := a.sayWhose("dead-letters", check.ReplayPart); err != nil {
 					return err
 				}
 			}
-			return a.inLane(cmd, meter{event: "REPLAY"}, func(ctx context.Context, run scenario.Run) error { return run.Replay(ctx, o) })
+			return a.inLane(cmd, meter{event: event.Replay{}}, func(ctx context.Context, run scenario.Run) error { return run.Replay(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()
@@ -37,8 +47,8 @@ func (a *app) replayCommand(name string) *cobra.Command {
 	flags.StringVar(&o.ID, "id", "", "only dead letters with this business `ID`")
 	millisVar(flags, &o.Timeout, "timeout", "how long to wait for each dead letter")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show the change, and touch nothing")
-	flags.BoolVar(&o.NoRepair, "no-repair", false, "send them back as they are")
+	flags.BoolVar(&noRepair, "no-repair", false, "send them back as they are")
 	flags.BoolVar(&o.Rollback, "rollback", false, "roll back instead of committing")
-	flags.BoolVar(&o.Crash, "crash", false, "die after issuing the first new send, before its dead letter is confirmed")
+	flags.BoolVar(&crash, "crash", false, "die after issuing the first new send, before its dead letter is confirmed")
 	return cmd
 }

@@ -37,17 +37,17 @@ func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
 // resetGlobalPolicy puts back a global policy that the station may have left. Any other would
 // spoil the second try too, but is somebody's choice, and so gets a note.
 func (a *app) resetGlobalPolicy(ctx context.Context, admin messaging.Admin, h home.Home, sheet *worksheet.Sheet) error {
-	global, err := admin.Overrides(ctx, policy.Scope{})
+	global, err := admin.Overrides(ctx, order.Naming.Main)
 	if err != nil || global == (policy.Overrides{}) {
 		return err
 	}
 	if a.brokerURL() != "" || !slices.ContainsFunc(sheet.Commands(), (*worksheet.Command).ChangesGlobalPolicy) {
-		a.say("Note: the broker has a global policy (%s), and the stations expect none. If it is yours to drop: lab policy reset --all", namesOf(global))
+		a.say("Note: the broker has a global policy (%s), and the stations expect none. If it is yours to drop: lab policy reset --all", scenario.SettingNames(global))
 		return nil
 	}
-	if err := scenario.ChangePolicy(ctx, admin, h, policy.Scope{}, scenario.DropPolicy); err != nil {
+	if err := scenario.ChangePolicy(ctx, admin, h, order.Lane{}, scenario.DropPolicy); err != nil {
 		return err
 	}
-	a.say("The global policy (%s) is back at its defaults.", namesOf(global))
+	a.say("The global policy (%s) is back at its defaults.", scenario.SettingNames(global))
 	return nil
 }

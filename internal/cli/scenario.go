@@ -28,7 +28,7 @@ func (a *app) scenarioCommand(name, short string) *cobra.Command {
 
 // meter says what a command's progress bar counts.
 type meter struct {
-	event string
+	event event.Declared // nil for none
 	total int
 }
 
@@ -67,11 +67,11 @@ func (a *app) recorded(ctx context.Context, run scenario.Run, command string, co
 	defer recorder.Close()
 	bar := a.startProgress(command, cmp.Or(counts.total, unknownTotal))
 	defer bar.stop()
-	run.Connect, run.Course, run.Say = a.connect, a.course, a.say
+	run.Connect, run.Say = a.connect, a.say
 	run.StartOver = func() string { return a.startOverAdvice(run.Lane.Namespace) }
 	run.Emit = func(e event.Event) {
 		recorder.Add(e)
-		if a.emit(e); e.Name == counts.event {
+		if a.emit(e); counts.event != nil && e.Is(counts.event) {
 			bar.tick()
 		}
 	}
@@ -88,7 +88,7 @@ func (a *app) browseCommand(name string) *cobra.Command {
 		Use: "browse", Short: "List a queue's ready messages, consuming nothing", Args: takes(0, 0),
 		Example: "  lab " + name + " browse --target dlq --namespace pilot-retry",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.inLane(cmd, meter{event: "BROWSE"}, func(ctx context.Context, run scenario.Run) error { return run.Browse(ctx, o) })
+			return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.Run) error { return run.Browse(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()

@@ -11,7 +11,6 @@ import (
 	"acklab/internal/host/engine"
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
@@ -92,5 +91,5 @@ func (s *settings) connect(ctx context.Context) (messaging.Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dialect.Connect(ctx, endpoint)
+	return order.Connect(ctx, endpoint)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
@@ -25,12 +26,12 @@ type rawConsumer struct {
 func newRawConsumer(t *testing.T, headers ...string) rawConsumer {
 	t.Parallel()
 	s := newSubject(onShared(t, "artemis"))
-	s.setPolicy(retries(3, 0))
-	s.send("a", "b")
+	s.SetPolicy(dialecttest.Retries(3, 0))
+	s.Send("a", "b")
 	conn := s.dialRaw()
 	c := rawConsumer{s, conn, conn.NewInbox()}
 	// Of repeated headers the first counts, so the caller's win.
-	c.do(c.inbox.Subscribe(s.orders, append(headers,
+	c.do(c.inbox.Subscribe(s.Queue, append(headers,
 		frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST", "consumer-window-size", "0")...))
 	return c
 }
@@ -53,15 +54,15 @@ func (c rawConsumer) next(id string) string {
 func (c rawConsumer) leave(left int) {
 	c.Helper()
 	must(c.T, c.conn.Disconnect())
-	c.awaitCounts(c.orders, messaging.Counts{Visible: left})
+	c.AwaitCounts(c.Queue, messaging.Counts{Visible: left})
 }
 
 func TestArtemisNackDiscards(t *testing.T) {
 	c := newRawConsumer(t)
 	c.do(frame.New(frame.NACK, frame.Id, c.next("a")), c.inbox.Unsubscribe())
 	c.leave(1)
-	c.drain("b")
-	same(c.subject, "dead letters", c.stats(c.dlq).Added, 0)
+	c.Drain("b")
+	same(c.subject, "dead letters", c.Stats(c.DLQ).Added, 0)
 }
 
 func TestArtemisAckIgnoresItsTransaction(t *testing.T) {
@@ -70,7 +71,7 @@ func TestArtemisAckIgnoresItsTransaction(t *testing.T) {
 		frame.New(frame.ACK, frame.Id, c.next("a"), frame.Transaction, "tx"),
 		frame.New(frame.ABORT, frame.Transaction, "tx"), c.inbox.Unsubscribe())
 	c.leave(1)
-	c.drain("b")
+	c.Drain("b")
 }
 
 func TestArtemisAckThenDisconnectChargesTheNextMessage(t *testing.T) {
@@ -78,7 +79,7 @@ func TestArtemisAckThenDisconnectChargesTheNextMessage(t *testing.T) {
 	c.do(frame.New(frame.ACK, frame.Id, c.next("a")))
 	c.next("b") // Nobody asked for it.
 	c.leave(1)
-	c.expect("b", 2)
+	c.Expect("b", 2)
 }
 
 func TestArtemisDisconnectChargesOnlyTheFirstOfASubscription(t *testing.T) {
@@ -86,8 +87,8 @@ func TestArtemisDisconnectChargesOnlyTheFirstOfASubscription(t *testing.T) {
 	c.next("a")
 	c.next("b")
 	c.leave(2)
-	c.expect("a", 2)
-	c.expect("b", 1)
+	c.Expect("a", 2)
+	c.Expect("b", 1)
 }
 
 func TestArtemisUnsubscribeCountsNothing(t *testing.T) {
@@ -95,7 +96,7 @@ func TestArtemisUnsubscribeCountsNothing(t *testing.T) {
 	c.next("a")
 	c.do(c.inbox.Unsubscribe())
 	c.leave(2)
-	c.drain("a", "b")
+	c.Drain("a", "b")
 }
 
 func TestArtemisBrowserHeaderConsumes(t *testing.T) {
@@ -103,5 +104,5 @@ func TestArtemisBrowserHeaderConsumes(t *testing.T) {
 	c.next("a")
 	c.next("b")
 	c.conn.Close()
-	c.drain()
+	c.Drain()
 }

@@ -21,13 +21,11 @@ import (
 	"testing"
 
 	"acklab/internal/event"
-	"acklab/internal/kit"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
+	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
-	"acklab/solutions/deadletters"
 )
 
 const stepsInAProgram = 25
@@ -76,7 +74,7 @@ func playProgram(l lab, seed int) []string {
 		p.look()
 	}
 	p.emptyBothQueues()
-	must(p.T, p.broker.Remove(p.ctx(), p.own.Namespace))
+	must(p.T, order.Remove(p.ctx(), p.Broker, p.lane(order.Retry).Namespace))
 	return append(p.transcript, "end")
 }
 
@@ -86,17 +84,16 @@ func (p *player) note(format string, args ...any) {
 
 // command runs one of lab's commands on a connection of its own, as a process would.
 func (p *player) command(run func(scenario.Run, context.Context) error) {
-	connect := func(ctx context.Context) (messaging.Broker, error) { return dialect.Connect(ctx, p.endpoint()) }
+	connect := func(ctx context.Context) (messaging.Broker, error) { return order.Connect(ctx, p.endpoint()) }
 	broker := p.connect()
-	defer p.settle()
+	defer p.awaitRest()
 	defer broker.Close()
 	var err error
 	var process sync.WaitGroup
 	process.Go(func() {
 		err = run(scenario.Run{
-			Broker: broker, Connect: connect, Lane: p.own,
-			Course: kit.Course{Handle: deadletters.Handle, Replay: deadletters.Replay},
-			Emit:   p.record, Say: func(string, ...any) {},
+			Broker: broker, Connect: connect, Lane: p.lane(order.Retry),
+			Emit: p.record, Say: func(string, ...any) {},
 			Die: func() {
 				p.note("[%d]", exit.Crash)
 				runtime.Goexit() // Not a panic, which the kit would take for the handler's.
@@ -109,11 +106,11 @@ func (p *player) command(run func(scenario.Run, context.Context) error) {
 	}
 }
 
-// settle waits until the broker has noticed that a command is gone.
-func (p *player) settle() {
-	for _, queue := range []string{p.orders, p.dlq} {
+// awaitRest waits until the broker has noticed that a command is gone.
+func (p *player) awaitRest() {
+	for _, queue := range []string{p.Queue, p.DLQ} {
 		p.eventually(queue+" at rest", func() bool {
-			stats := p.stats(queue)
+			stats := p.Stats(queue)
 			return stats.Consumers == 0 && stats.Delivering == 0
 		})
 	}
@@ -129,7 +126,7 @@ func (p *player) record(e event.Event) {
 		if field.Key == "afterMs" || field.Key == "atomic" {
 			value = "*"
 		}
-		line += " " + field.Key + "=" + strings.ReplaceAll(value, string(p.own.Namespace), "*")
+		line += " " + field.Key + "=" + strings.ReplaceAll(value, string(p.lane(order.Retry).Namespace), "*")
 	}
 	p.note("%s", messageIDPattern.ReplaceAllStringFunc(line, func(id string) string {
 		if p.names[id] == "" {
@@ -141,29 +138,29 @@ func (p *player) record(e event.Event) {
 
 // look records where every message is, and learns what the next step may ask for.
 func (p *player) look() {
-	orders, dlq := p.list(p.orders, messaging.AllHeaders), p.list(p.dlq, messaging.ReadyHeaders)
-	letters := businessIDs(dlq.Ready)
+	orders, dlq := p.List(p.Queue, messaging.AllHeaders), p.List(p.DLQ, messaging.ReadyHeaders)
+	letters := dialecttest.BusinessIDs(dlq.Ready)
 	p.shuffled = len(letters) > len(p.letters)+1 || (p.shuffled && len(letters) > 1)
 	if p.shuffled {
 		slices.Sort(letters)
 	}
 	p.ready, p.letters = len(orders.Ready), letters
-	p.note("  ready=%v delayed=%v dead=%v added=%d,%d", businessIDs(orders.Ready),
-		slices.Sorted(slices.Values(businessIDs(orders.NotReady))), letters, p.stats(p.orders).Added, p.stats(p.dlq).Added)
+	p.note("  ready=%v delayed=%v dead=%v added=%d,%d", dialecttest.BusinessIDs(orders.Ready),
+		slices.Sorted(slices.Values(dialecttest.BusinessIDs(orders.NotReady))), letters, p.Stats(p.Queue).Added, p.Stats(p.DLQ).Added)
 }
 
 // emptyBothQueues brings to light the attempts that no step happened to show.
 func (p *player) emptyBothQueues() {
-	take := func(want messaging.Want) {
-		d := p.receive(want)
-		p.record(d.Event("LEFT").With("queue", want.Queue, "JMSMessageID", d.ID, "attempt", d.Attempt,
-			order.PriorityClass, d.Headers[order.PriorityClass], "body", string(d.Body)))
-		p.commit(d)
+	take := func(want messaging.ReceiveOptions) {
+		d := p.Receive(want)
+		p.record(event.Of(event.Receive{Subject: d.Subject(), MessageID: d.ID, Attempt: event.Count(d.Attempt)}))
+		p.record(event.Of(event.Browse{From: want.Queue, PriorityClass: order.Class(d.Content), Body: event.BodyOf(d.Body)}))
+		p.Commit(d)
 	}
 	for range p.ready {
-		take(messaging.Want{Queue: p.orders})
+		take(messaging.ReceiveOptions{Queue: p.Queue})
 	}
 	for _, id := range p.letters {
-		take(messaging.Want{Queue: p.dlq, BusinessID: id})
+		take(messaging.ReceiveOptions{Queue: p.DLQ, BusinessID: id})
 	}
 }

@@ -8,10 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"acklab/exercises/deadletters"
 	"acklab/internal/broker/policy"
+	"acklab/internal/kit"
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
+	"acklab/internal/shop/worker"
 )
 
 func pick[T any](p *player, choices ...T) T { return choices[p.random.IntN(len(choices))] }
@@ -39,10 +43,10 @@ func (p *player) changePolicy() {
 		attempts = max(attempts, p.attempts)
 	}
 	p.attempts = attempts
-	overrides := retries(attempts, pick[time.Duration](p, 0, 0, 0, 0, never))
+	overrides := dialecttest.Retries(attempts, pick[time.Duration](p, 0, 0, 0, 0, dialecttest.Never))
 	overrides.Discard = new(p.oneIn(6))
 	p.note("$ policy %+v", policy.Resolve(overrides))
-	p.setPolicy(overrides)
+	p.SetPolicy(overrides)
 }
 
 func (p *player) produce() {
@@ -56,7 +60,7 @@ func (p *player) produce() {
 }
 
 func (p *player) consume() {
-	o := scenario.ConsumeOptions{Count: 1 + p.random.IntN(min(p.ready, 4)), Timeout: patience}
+	o := scenario.Consumer{Intake: scenario.Intake{Count: 1 + p.random.IntN(min(p.ready, 4)), Timeout: patience}}
 	o.Session.Mode = pick(p, messaging.Transacted, messaging.Transacted, messaging.Transacted,
 		messaging.Auto, messaging.DupsOK, messaging.Client, messaging.Individual)
 	switch o.Session.Mode {
@@ -66,21 +70,27 @@ func (p *player) consume() {
 		o.Session.Listener = p.oneIn(2)
 	default:
 		if p.oneIn(3) {
-			o.Session.AckTimeout = never // It never falls due, but each delivery is taken Alone.
+			o.Session.AckTimeout = dialecttest.Never // It never falls due, but makes each delivery Independent.
 		}
 	}
+	o.Routine = worker.HandleEach(worker.Stock{Validate: true}.Handle)
+	if o.Session.Mode == messaging.Transacted {
+		o.Routine = worker.HandleEach(kit.Adapt(deadletters.Handle))
+	}
+	var crash []messaging.Step
 	switch p.random.IntN(7) {
 	case 0:
-		o.Work.FailAll = true
+		o.Conditions.FailAll = true
 	case 1:
-		o.Work.FailFirst = 1 + p.random.IntN(2)
+		o.Conditions.FailFirst = 1 + p.random.IntN(2)
 	case 2:
-		o.NoAck = true
+		o.Routine = worker.Routine{}
 	case 3, 4:
-		o.Crash = pick(p, scenario.CrashBeforeWork, scenario.CrashAfterWork)
+		crash = pick(p, []messaging.Step{messaging.AfterReceive}, []messaging.Step{messaging.AfterWork, messaging.OnFailure})
+		o.Session.CrashAt = func(at messaging.Point) bool { return at.Received == o.Intake.Count && slices.Contains(crash, at.Step) }
 	}
 	p.note("$ consume count=%d %s batch=%d listener=%v alone=%v noAck=%v crash=%q %+v",
-		o.Count, o.Session.Mode, o.Session.Batch, o.Session.Listener, o.Session.AckTimeout > 0, o.NoAck, o.Crash, o.Work)
+		o.Intake.Count, o.Session.Mode, o.Session.Batch, o.Session.Listener, o.Session.AckTimeout > 0, o.Routine.OnEach == nil, crash, o.Conditions)
 	p.command(func(r scenario.Run, ctx context.Context) error { return r.Consume(ctx, o) })
 }
 
@@ -94,7 +104,10 @@ func (p *player) browse() {
 }
 
 func (p *player) replay() {
-	o := scenario.ReplayOptions{Count: 1, Timeout: patience, NoRepair: p.oneIn(4)}
+	o := scenario.ReplayOptions{Count: 1, Timeout: patience}
+	if !p.oneIn(4) {
+		o.Repair = kit.Adapt(deadletters.Replay)
+	}
 	switch {
 	case p.shuffled || p.oneIn(3):
 		o.ID = pick(p, p.letters...)
@@ -104,7 +117,8 @@ func (p *player) replay() {
 		o.Count += p.random.IntN(len(p.letters))
 	}
 	run := func() {
-		p.note("$ replay %+v", o)
+		p.note("$ replay count=%d all=%v id=%q dryRun=%v rollback=%v repair=%v crash=%v",
+			o.Count, o.All, o.ID, o.DryRun, o.Rollback, o.Repair != nil, o.CrashAt != nil)
 		p.command(func(r scenario.Run, ctx context.Context) error { return r.Replay(ctx, o) })
 	}
 	switch p.random.IntN(5) {
@@ -114,9 +128,9 @@ func (p *player) replay() {
 		o.Rollback = true
 	case 2:
 		// Only Artemis shows the copy before the rerun, so the engines are compared after it.
-		o.Crash = true
+		o.CrashAt = func(at messaging.Point) bool { return at.Step == messaging.AfterSend }
 		run()
-		o.Crash, o.Count = false, 1
+		o.CrashAt, o.Count = nil, 1
 	}
 	run()
 }

@@ -31,7 +31,7 @@ func TestDoctorFindsOrdersThatWillLoopOrVanishOnArtemis(t *testing.T) {
 	l := onShared(t, "artemis")
 	looping, vanishing, unbound := l.lane(order.Acknowledgement), l.lane(order.Retry), l.lane(order.OnceOnly)
 	for _, lane := range []order.Lane{looping, vanishing, unbound} {
-		must(t, l.connect().Provision(l.ctx(), lane))
+		must(t, l.connect().Provision(l.ctx(), lane.Queue(order.Orders)))
 	}
 	l.misconfigure("addAddressSettings", looping.Queue(order.Orders),
 		`{"maxDeliveryAttempts":0,"deadLetterAddress":"`+looping.Queue(order.DLQ)+`"}`)

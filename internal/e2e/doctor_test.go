@@ -63,7 +63,7 @@ func TestDoctorIsQuickUnderAnyPolicy(t *testing.T) {
 	eachEngineIn(t, inNewHome, func(l lab) {
 		must(l.T, l.box.StartBroker(l.ctx()))
 		broker := l.connect()
-		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope{},
+		must(l.T, broker.SetOverrides(l.ctx(), order.Lane{}.Scope(),
 			policy.Overrides{MaxAttempts: new(policy.Unlimited), DelayMs: new(time.Hour.Milliseconds()), Discard: new(true)}))
 		l.ok("doctor").checks(
 			"name=policy result=warn maxAttempts=unlimited onExhausted=discard",
@@ -71,7 +71,7 @@ func TestDoctorIsQuickUnderAnyPolicy(t *testing.T) {
 			"name=delay result=ok configuredMs=3600000 testedMs=250", "name=dlq result=ok",
 		).says("will loop", "--max-attempts 3 --all", "will vanish", "--on-exhausted dlq --all")
 
-		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope{}, policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0))}))
+		must(l.T, broker.SetOverrides(l.ctx(), order.Lane{}.Scope(), policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0))}))
 		l.ok("doctor").checks("name=policy result=ok", "name=attempts configured=1 measured=3", "name=delay result=ok testedMs=0")
 	})
 }
@@ -81,8 +81,8 @@ func TestDoctorInspectsYourLanes(t *testing.T) {
 		l.ok("s05 produce")
 		l.ok("s06 produce")
 		broker, looping, vanishing := l.connect(), l.lane(order.Acknowledgement), l.lane(order.Retry)
-		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope(looping), policy.Overrides{MaxAttempts: new(policy.Unlimited)}))
-		must(l.T, broker.SetOverrides(l.ctx(), policy.Scope(vanishing), policy.Overrides{Discard: new(true)}))
+		must(l.T, broker.SetOverrides(l.ctx(), looping.Scope(), policy.Overrides{MaxAttempts: new(policy.Unlimited)}))
+		must(l.T, broker.SetOverrides(l.ctx(), vanishing.Scope(), policy.Overrides{Discard: new(true)}))
 		l.ok("doctor").checks(
 			"name=lanes result=warn problem=loop queue="+looping.Queue(order.Orders),
 			"name=lanes result=warn problem=vanish queue="+vanishing.Queue(order.Orders),

@@ -57,7 +57,7 @@ func TestMessagesWithNoBusinessIDAreNotOneDoubledOrder(t *testing.T) {
 	l := onShared(t, "builtin")
 	broker, lane := l.connect(), l.lane(order.Acknowledgement)
 	for range 2 {
-		must(t, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(order.Order{}), Queue: lane.Queue(order.Orders)})())
+		must(t, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(messaging.Content{}), Queue: lane.Queue(order.Orders)})())
 	}
 	l.ok("s05 consume --count 2")
 	l.ok("evidence --strict", "ORDER businessId=unknown state=unknown work=2", "EVIDENCE doubled=0")
@@ -154,7 +154,7 @@ func TestEvidenceOutlastsAListingThatArtemisFails(t *testing.T) {
 	t.Parallel()
 	s := newSubject(onShared(t, "artemis"))
 	s.ok("s06 produce --id held")
-	s.expect("held", 1)
+	s.Expect("held", 1)
 	failing := func(times int) lab {
 		return s.through(func(f *frame.Frame) verdict {
 			if f.Command == frame.MESSAGE && bytes.Contains(f.Body, []byte("consumerName")) && times > 0 {

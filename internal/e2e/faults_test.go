@@ -84,7 +84,7 @@ func TestProduceWithAFaultAtEveryFrame(t *testing.T) {
 		held := slices.DeleteFunc(messageIDs(l.atRest(order.Orders)), func(id string) bool {
 			return slices.Contains(first.values("IN_DOUBT", "JMSMessageID"), id)
 		})
-		queues, err := l.connect().Queues(l.ctx(), func(lane order.Lane) bool { return lane == l.lane(order.Retry) })
+		queues, err := order.Queues(l.ctx(), l.connect(), func(lane order.Lane) bool { return lane == l.lane(order.Retry) })
 		if must(l.T, err); !slices.Equal(held, confirmed) || len(queues) != len(order.Targets()) || (first.Code == exit.OK) != (len(confirmed) == 4) {
 			l.Fatalf("the broker has %v on %v after\n%s", held, queues, first)
 		}
@@ -93,7 +93,7 @@ func TestProduceWithAFaultAtEveryFrame(t *testing.T) {
 
 func TestConsumeWithAFaultAtEveryFrame(t *testing.T) {
 	atEveryFrame(t, "s06 consume --count 2 --timeout 1m", func(l lab) {
-		must(l.T, l.connect().SetOverrides(l.ctx(), policy.Scope(l.lane(order.Retry)), policy.Overrides{DelayMs: new(int64(0))}))
+		must(l.T, l.connect().SetOverrides(l.ctx(), l.lane(order.Retry).Scope(), policy.Overrides{DelayMs: new(int64(0))}))
 		l.plant(order.Orders, order.New("good", 1, order.Standard), poison("bad"))
 	}, func(l lab, first outcome) {
 		l.atRest(order.Orders)

@@ -66,10 +66,10 @@ func (k killer) provision() {
 	admin := k.connect()
 	defer admin.Close()
 	for _, scenario := range order.Scenarios() {
-		must(k.T, admin.Provision(k.ctx(), k.lane(scenario)))
+		must(k.T, admin.Provision(k.ctx(), k.lane(scenario).Queue(order.Orders)))
 	}
 	// A short delay, so that a kill finds messages in every state.
-	must(k.T, admin.SetOverrides(k.ctx(), policy.Scope{}, policy.Overrides{MaxAttempts: new(killAttempts), DelayMs: new(int64(2))}))
+	must(k.T, admin.SetOverrides(k.ctx(), order.Lane{}.Scope(), policy.Overrides{MaxAttempts: new(killAttempts), DelayMs: new(int64(2))}))
 }
 
 func (k killer) dialPatiently() *stomp.Conn {

@@ -11,7 +11,6 @@ import (
 
 	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
@@ -134,17 +133,17 @@ func (l lab) endpoint() stomp.Endpoint {
 
 func (l lab) connect() messaging.Broker {
 	l.Helper()
-	broker, err := dialect.Connect(l.ctx(), l.endpoint())
+	broker, err := order.Connect(l.ctx(), l.endpoint())
 	must(l.T, err)
 	l.Cleanup(broker.Close)
 	return broker
 }
 
 // plant puts messages that lab's producer would never write on a queue of s06.
-func (l lab) plant(target order.Target, orders ...order.Order) {
+func (l lab) plant(target order.Target, orders ...messaging.Content) {
 	l.Helper()
 	broker, lane := l.connect(), l.lane(order.Retry)
-	must(l.T, broker.Provision(l.ctx(), lane))
+	must(l.T, broker.Provision(l.ctx(), lane.Queue(order.Orders)))
 	for _, o := range orders {
 		must(l.T, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(o), Queue: lane.Queue(target)})())
 	}
@@ -166,3 +165,12 @@ const (
 	emptyQueue = "SUMMARY visible=0 scheduled=0 delivering=0"
 	patience   = time.Minute // for a delivery that must come
 )
+
+// dialRaw is another STOMP client, which knows nothing of lab.
+func (l lab) dialRaw() *stomp.Conn {
+	l.Helper()
+	conn, err := stomp.Dial(l.ctx(), l.endpoint())
+	must(l.T, err)
+	l.Cleanup(conn.Close)
+	return conn
+}

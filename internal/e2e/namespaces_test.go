@@ -49,7 +49,7 @@ func TestNamespacesListsOnlyYourOwn(t *testing.T) {
 
 func TestClearRemovesOneNamespaceWhole(t *testing.T) {
 	eachEngine(t, func(l lab) {
-		broker, scope := l.connect(), policy.Scope{Namespace: l.lane(order.Retry).Namespace}
+		broker, scope := l.connect(), order.Lane{Namespace: l.lane(order.Retry).Namespace}.Scope()
 		must(l.T, broker.SetOverrides(l.ctx(), scope, policy.Overrides{MaxAttempts: new(7)}))
 		l.ok("s05 produce")
 		l.plant(order.DLQ, order.New("dead", 1, order.Invalid))
@@ -140,7 +140,7 @@ func TestAPolicyChangeThatAnotherHomeUndoesIsAnError(t *testing.T) {
 	l.through(func(f *frame.Frame) verdict {
 		if f.Command == frame.MESSAGE && written {
 			written = false
-			_ = other.SetOverrides(l.Context(), policy.Scope{Namespace: l.lane(order.Retry).Namespace}, policy.Overrides{MaxAttempts: new(9)})
+			_ = other.SetOverrides(l.Context(), order.Lane{Namespace: l.lane(order.Retry).Namespace}.Scope(), policy.Overrides{MaxAttempts: new(9)})
 		}
 		written = written || strings.Contains(string(f.Body), protocol.OpSetOverrides)
 		return pass

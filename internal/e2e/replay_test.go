@@ -15,7 +15,7 @@ import (
 	"acklab/internal/stomp"
 )
 
-func poison(id string) order.Order { return order.New(id, 1, order.Invalid) }
+func poison(id string) messaging.Content { return order.New(id, 1, order.Invalid) }
 
 func TestReplayAfterACrashNeitherLosesNorDoubles(t *testing.T) {
 	eachEngine(t, func(l lab) {
@@ -45,7 +45,7 @@ func TestReplayChangesOnlyThePriorityClass(t *testing.T) {
 		letter.Body = []byte(`{ "z": 1.50, "priorityClass" : 7, "big": 12345678901234567890, "order":"order-1", "businessId":"rich" }`)
 		l.plant(order.DLQ, letter)
 		l.ok("s06 replay")
-		d, err := l.connect().Receive(l.ctx(), messaging.Want{Queue: l.lane(order.Retry).Queue(order.Orders), Timeout: patience})
+		d, err := l.connect().Receive(l.ctx(), messaging.ReceiveOptions{Queue: l.lane(order.Retry).Queue(order.Orders), Timeout: patience})
 		must(l.T, err)
 		want := `{ "z": 1.50, "priorityClass" : "standard", "big": 12345678901234567890, "order":"order-1", "businessId":"rich" }`
 		if string(d.Body) != want || len(d.Headers) != len(letter.Headers) || d.From != "" ||
@@ -81,13 +81,13 @@ func TestReplaySelectsRehearsesAndRollsBack(t *testing.T) {
 }
 
 // classed is a dead letter whose header and body each give a priorityClass.
-func classed(id, header, body string) order.Order {
+func classed(id, header, body string) messaging.Content {
 	return order.New(id, 1, body).WithHeader(order.PriorityClass, header)
 }
 
 func TestReplayNeverDowngradesAnExpressOrder(t *testing.T) {
 	eachEngine(t, func(l lab) {
-		headerless := order.Order{Body: order.New("no-header", 1, order.Express).Body}
+		headerless := messaging.Content{Body: order.New("no-header", 1, order.Express).Body}
 		l.plant(order.DLQ, classed("loud", "EXPRESS", "EXPRESS"), classed("spaced", "express", " Express "), headerless,
 			classed("torn", "EXPRESS", "standard"), classed("plain", "STANDARD", "STANDARD"))
 		want := []string{"express", "express", "express", "standard", "standard"}
@@ -107,7 +107,7 @@ func TestReplayNeverDowngradesAnExpressOrder(t *testing.T) {
 
 func TestABodyThatIsNotTextIsShownInBase64(t *testing.T) {
 	eachEngine(t, func(l lab) {
-		l.plant(order.DLQ, order.Order{Body: []byte{0x1f, 0x8b, 0xff}}, order.Order{Body: []byte("\uFFFD é")})
+		l.plant(order.DLQ, messaging.Content{Body: []byte{0x1f, 0x8b, 0xff}}, messaging.Content{Body: []byte("\uFFFD é")})
 		for _, command := range []string{"s06 browse --target dlq --body --json", "s06 replay --all --dry-run --no-repair --json"} {
 			shown := l.ok(command)
 			if !strings.HasSuffix(shown.Lines[0], `"bodyBase64":"H4v/"}`) || strings.Contains(shown.Lines[0], `"body"`) ||
@@ -126,7 +126,7 @@ func TestReplaySaysHowManyLettersDidNotMatch(t *testing.T) {
 		l.ok("s06 replay --id outage --all --dry-run").says(account)
 		l.run("s06 replay --id outage --timeout 50").is(exit.Timeout, "TIMEOUT").says(account)
 
-		_, err := l.connect().Receive(l.ctx(), messaging.Want{Queue: l.lane(order.Retry).Queue(order.DLQ), Timeout: patience})
+		_, err := l.connect().Receive(l.ctx(), messaging.ReceiveOptions{Queue: l.lane(order.Retry).Queue(order.DLQ), Timeout: patience})
 		must(l.T, err)
 		l.ok("s06 replay --id outage-1 --all").says("Another command holds 1")
 	})

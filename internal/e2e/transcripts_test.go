@@ -91,7 +91,7 @@ func TestARunOnANamedBrokerLeavesItAsItWas(t *testing.T) {
 		mine := l.transcript("$ lab s05 produce --id {x}", "SEND", "$ lab s05 browse", "BROWSE", "SUMMARY queue=lab.default.s05.orders visible=1")
 		controlling := l.transcript("$ lab --json broker stop")
 		l.run("run --broker", l.endpoint().URLWithLogin(), mine, controlling).is(exit.OK, "PASS", "SKIP", "RUN passed=1 skipped=1")
-		queues, err := l.connect().Queues(l.ctx(), func(lane order.Lane) bool { return strings.HasPrefix(lane.Namespace.Prefix(), "run-") })
+		queues, err := order.Queues(l.ctx(), l.connect(), func(lane order.Lane) bool { return strings.HasPrefix(lane.Namespace.Prefix(), "run-") })
 		if must(l.T, err); len(queues) > 0 {
 			l.Fatal(queues)
 		}

@@ -2,17 +2,18 @@
 package kit
 
 import (
-	"errors"
 	"time"
 
 	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/worker"
 )
 
 // ErrInvalidOrder is what Validate finds. Retrying cannot mend it.
-var ErrInvalidOrder = errors.New("invalid-order")
+var ErrInvalidOrder = worker.ErrInvalidOrder
 
 // ErrDeclined is Work's answer when the customer's card is declined. Any other error from Work will pass.
-var ErrDeclined = errors.New("card-declined")
+var ErrDeclined = worker.ErrDeclined
 
 // Order is one delivery of an order.
 type Order struct {
@@ -20,24 +21,24 @@ type Order struct {
 	MessageID  string // the JMSMessageID: this send's identity
 
 	delivery *messaging.Delivery
-	draft    messaging.Message
+	draft    messaging.Content
 }
 
 // Validate returns ErrInvalidOrder unless priorityClass is "standard" or
 // "express" in both the header and the JSON body.
 func (o *Order) Validate() error {
-	if !o.draft.Valid() {
+	if !order.Valid(o.draft) {
 		return ErrInvalidOrder
 	}
 	return nil
 }
 
 // SetHeader changes one header of your copy, for a later Send.
-func (o *Order) SetHeader(name, value string) { o.draft.Order = o.draft.WithHeader(name, value) }
+func (o *Order) SetHeader(name, value string) { o.draft = o.draft.WithHeader(name, value) }
 
 // SetField changes one field in the JSON body of your copy, for a later Send.
 func (o *Order) SetField(name, value string) (err error) {
-	o.draft.Order, err = o.draft.WithField(name, value)
+	o.draft, err = o.draft.WithField(name, value)
 	return err
 }
 

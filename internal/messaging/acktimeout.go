@@ -3,6 +3,8 @@ package messaging
 import (
 	"context"
 	"time"
+
+	"acklab/internal/event"
 )
 
 // Spend lets time pass, as slow work does. Acknowledgement deadlines fall due meanwhile.
@@ -35,7 +37,7 @@ func (s *Session) giveBackOverdue() error {
 		if err := s.giveBack([]*Delivery{d}); err != nil {
 			return err
 		}
-		s.emit(d.Event("ACK_TIMEOUT").With("timeoutMs", s.AckTimeout.Milliseconds()))
+		s.emit(event.AckTimeout{Subject: d.Subject(), Timeout: s.AckTimeout})
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 
@@ -13,7 +12,7 @@ import (
 var ErrCannotManage = errors.New("This needs the broker's manage permission, which your login lacks. " +
 	"Ask your instructor, or use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
 
-// MissingQueue is the refusal that a login meets when it uses a lane that it could not make.
+// MissingQueue is the refusal that a login meets when it uses a queue that it could not make.
 type MissingQueue struct{ stomp.Refusal }
 
 func (m MissingQueue) Error() string {
@@ -66,20 +65,20 @@ type Listing struct {
 // Admin inspects and configures a broker. Methods return ErrCannotManage
 // when the login may not, except where they say otherwise.
 type Admin interface {
-	// Provision makes a lane's queues, with their policy, unless they exist.
-	Provision(ctx context.Context, lane order.Lane) error
-	// Queues counts the messages of every lab queue that keep accepts.
-	Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]Counts, error)
+	// Provision makes a queue and its side queues, with their policy, unless they exist.
+	Provision(ctx context.Context, queue string) error
+	// Queues counts the messages of every queue that keep accepts.
+	Queues(ctx context.Context, keep func(queue string) bool) (map[string]Counts, error)
 	// Stats describes one queue.
 	Stats(ctx context.Context, queue string) (Stats, error)
 	// KeepsDeadLetters reports whether a message that uses up its attempts on the queue reaches another.
 	KeepsDeadLetters(ctx context.Context, queue string) (bool, error)
 	// List looks at a queue. It works without the manage permission, but for AllHeaders.
 	List(ctx context.Context, queue string, depth Depth) (Listing, error)
-	// Settle waits briefly for the deliveries of a consumer that just died to come back.
-	Settle(ctx context.Context, queue string) error
-	// Remove deletes a namespace's queues, messages and policies.
-	Remove(ctx context.Context, namespace order.Namespace) error
+	// AwaitRedelivery waits briefly for the deliveries of a consumer that just died to come back.
+	AwaitRedelivery(ctx context.Context, queue string) error
+	// Remove deletes those of the queues that exist, in that order, with their messages; and drops the scopes' settings.
+	Remove(ctx context.Context, queues []string, scopes []policy.Scope) error
 	// Overrides returns the settings made at exactly this scope.
 	Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error)
 	// SetOverrides replaces them, at once for the queues that exist.
@@ -99,10 +98,10 @@ type Broker interface {
 // Connect opens a connection to a broker that has already been chosen.
 type Connect func(context.Context) (Broker, error)
 
-// Prepare provisions a lane on first use. Without the manage permission the
-// lane must have been made ahead of time, and using it will tell.
-func Prepare(ctx context.Context, admin Admin, lane order.Lane) error {
-	if err := admin.Provision(ctx, lane); !errors.Is(err, ErrCannotManage) {
+// Prepare provisions a queue on first use. Without the manage permission the
+// queue must have been made ahead of time, and using it will tell.
+func Prepare(ctx context.Context, admin Admin, queue string) error {
+	if err := admin.Provision(ctx, queue); !errors.Is(err, ErrCannotManage) {
 		return err
 	}
 	return nil

@@ -15,19 +15,19 @@ import (
 
 type pendingSend struct {
 	Outgoing
-	announce func(Message) event.Event
+	announce func(Message) event.Declared
 }
 
 // Forward adds to the transaction a new send that follows from a delivery. announce makes
 // the event to print once it has committed, from the message with its new JMSMessageID.
-func (s *Session) Forward(cause *Delivery, queue string, m Message, announce func(Message) event.Event) {
+func (s *Session) Forward(cause *Delivery, queue string, m Message, announce func(Message) event.Declared) {
 	s.outbox = append(s.outbox, pendingSend{cause.FollowUp(queue, m), announce})
 	cause.forwards++
 }
 
 // FollowUp is the message as the next send that follows from the delivery.
 func (d *Delivery) FollowUp(queue string, m Message) Outgoing {
-	// The broker's ID makes the key the same on a rerun, yet new when this order dies again.
+	// The broker's ID makes the key the same on a rerun, yet new when this message dies again.
 	seed := d.Queue + "/" + d.BrokerID + "/" + d.ID + "/" + strconv.Itoa(d.forwards)
 	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed)).String()
 	m.ID = "ID:" + key
@@ -59,7 +59,7 @@ func (s *Session) Flush() error {
 			inTime = append(inTime, d)
 			continue
 		}
-		s.emit(d.Event("ACK_REFUSED").With("reason", "ack-timeout"))
+		s.emit(event.AckRefused{Subject: d.Subject(), Reason: "ack-timeout"})
 		refusal = errLate
 	}
 	s.finished = nil
@@ -78,9 +78,9 @@ func (s *Session) confirm(deliveries []*Delivery) error {
 	if len(deliveries) == 0 {
 		return nil
 	}
-	name, operation := "ACK", "acknowledgement"
+	operation := "acknowledgement"
 	if s.Mode == Transacted {
-		name, operation = "COMMIT", "commit"
+		operation = "commit"
 	}
 	outbox, last := s.outbox, deliveries[len(deliveries)-1]
 	s.outbox = nil
@@ -104,7 +104,11 @@ func (s *Session) confirm(deliveries []*Delivery) error {
 		s.emit(send.announce(send.Message))
 	}
 	for _, d := range deliveries {
-		s.emit(d.Event(name))
+		if s.Mode == Transacted {
+			s.emit(event.Commit{Subject: d.Subject()})
+		} else {
+			s.emit(event.Ack{Subject: d.Subject()})
+		}
 	}
 	s.reach(AfterConfirm, last)
 	return nil
@@ -135,11 +139,11 @@ func (s *Session) Fail(d *Delivery, reason string) error {
 	if s.Mode == Transacted {
 		return s.Rollback(reason)
 	}
-	s.emit(d.Event("FAILED").With("reason", reason))
+	s.emit(event.Failed{Subject: d.Subject(), Reason: reason})
 	switch {
 	case s.Listener && (s.Mode == Auto || s.Mode == DupsOK):
 		for _, other := range s.finished {
-			s.emit(other.Event("FAILED").With("reason", "its-batch-failed"))
+			s.emit(event.Failed{Subject: other.Subject(), Reason: "its-batch-failed"})
 		}
 		s.finished = nil
 		return s.giveBack(s.held)
@@ -160,7 +164,7 @@ func (s *Session) Rollback(reason string) error {
 		return err
 	}
 	for _, d := range held {
-		s.emit(d.Event("ROLLBACK").With("reason", reason))
+		s.emit(event.Rollback{Subject: d.Subject(), Reason: reason})
 	}
 	s.reach(AfterRollback, held[len(held)-1])
 	return nil

@@ -1,5 +1,7 @@
 package messaging
 
+import "acklab/internal/event"
+
 // Step is a place between two actions of a session, where a process can die.
 type Step string
 
@@ -27,10 +29,10 @@ func (s *Session) reach(step Step, d *Delivery) {
 	if s.CrashAt == nil || !s.CrashAt(Point{step, d, s.received}) {
 		return
 	}
-	name := "CRASH"
 	if s.Mode == Transacted && step != AfterConfirm && step != AfterRollback {
-		name = "CRASH_BEFORE_JMS_COMMIT"
+		s.emit(event.CrashBeforeCommit{Subject: d.Subject(), Point: string(step)})
+	} else {
+		s.emit(event.Crash{Subject: d.Subject(), Point: string(step)})
 	}
-	s.emit(d.Event(name).With("point", string(step)))
 	s.Die()
 }

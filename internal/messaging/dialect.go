@@ -3,13 +3,11 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/shop/order"
 )
 
 // Unknown is a count that the broker did not give.
@@ -18,9 +16,9 @@ const Unknown = -1
 // DefaultPriority is JMS's.
 const DefaultPriority = 4
 
-// Message is an order with its delivery options.
+// Message is content with its delivery options.
 type Message struct {
-	order.Order
+	Content
 	ID         string // the JMSMessageID
 	Persistent bool
 	Priority   int
@@ -28,12 +26,8 @@ type Message struct {
 	Text       bool      // sent with no content-length, which JMS clients see as a TextMessage
 }
 
-// Event starts an event about the message.
-func (m Message) Event(name string) event.Event {
-	return event.New(name,
-		order.BusinessID, cmp.Or(m.Label(order.BusinessID), event.Unknown),
-		order.Name, cmp.Or(m.Label(order.Name), event.Unknown))
-}
+// Subject opens an event about the message.
+func (m Message) Subject() event.Subject { return event.SubjectOf(m.Label) }
 
 // Stored is a message as a broker holds it.
 type Stored struct {
@@ -63,15 +57,15 @@ type Outgoing struct {
 	Key string
 }
 
-// Want describes the delivery to wait for.
-type Want struct {
-	Queue      string
-	BusinessID string // "" for any
-	Timeout    time.Duration
-	Alone      bool // it may be failed while other deliveries are kept
-	// More promises the same Want again straight after this delivery's Commit, or else a
+// ReceiveOptions describe the delivery to wait for.
+type ReceiveOptions struct {
+	Queue       string
+	BusinessID  string // "" for any
+	Timeout     time.Duration
+	Independent bool // it may be failed while other deliveries are kept
+	// Prefetch promises the same ReceiveOptions again straight after this delivery's Commit, or else a
 	// Release. A dialect may then ask for the next message along with that Commit.
-	More bool
+	Prefetch bool
 }
 
 // ErrTimeout means that nothing was delivered in time.
@@ -91,16 +85,16 @@ type Dialect interface {
 	// Send starts a send outside any transaction, and returns the wait for its confirmation.
 	Send(out Outgoing) (wait func() error)
 	// Receive takes one message and disturbs no other.
-	Receive(ctx context.Context, want Want) (*Delivery, error)
+	Receive(ctx context.Context, options ReceiveOptions) (*Delivery, error)
 	// CheckSize returns TooLarge for a send that is known to be past the broker's limits. It sends nothing.
 	CheckSize(out Outgoing) error
 	// Stage issues a transaction's sends. It may find one TooLarge.
 	Stage(sends []Outgoing) error
 	// Commit publishes what was staged and acknowledges the deliveries.
 	Commit(deliveries []*Delivery) error
-	// Fail drops what was staged and gives the deliveries back, counting an attempt for each.
-	// They must be all that is held, unless they were received Alone.
-	Fail(deliveries []*Delivery) error
+	// Rollback drops what was staged and gives the deliveries back, counting an attempt for each.
+	// They must be all that is held, unless they were received as Independent.
+	Rollback(deliveries []*Delivery) error
 	// Release gives the deliveries back without counting an attempt.
 	Release(deliveries []*Delivery) error
 }

@@ -38,7 +38,7 @@ type Options struct {
 type Session struct {
 	Options
 	dialect Dialect
-	emit    event.Sink
+	sink    event.Sink
 
 	held     []*Delivery // received and not yet confirmed or given back
 	aside    []*Delivery // held only so that they do not come straight back
@@ -48,17 +48,19 @@ type Session struct {
 	failedAt map[string]time.Time // by broker ID
 }
 
-// NewSession opens a session that reports to emit.
-func NewSession(dialect Dialect, emit event.Sink, options Options) *Session {
+// NewSession opens a session that reports to sink.
+func NewSession(dialect Dialect, sink event.Sink, options Options) *Session {
 	if options.Mode == "" {
 		options.Mode = Transacted
 	}
-	return &Session{Options: options, dialect: dialect, emit: emit, failedAt: map[string]time.Time{}}
+	return &Session{Options: options, dialect: dialect, sink: sink, failedAt: map[string]time.Time{}}
 }
 
+func (s *Session) emit(happened event.Declared) { s.sink(event.Of(happened)) }
+
 // Receive waits for one delivery, or returns ErrTimeout.
-func (s *Session) Receive(ctx context.Context, want Want) (*Delivery, error) {
-	d, err := s.await(ctx, want)
+func (s *Session) Receive(ctx context.Context, options ReceiveOptions) (*Delivery, error) {
+	d, err := s.await(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +69,9 @@ func (s *Session) Receive(ctx context.Context, want Want) (*Delivery, error) {
 	if s.AckTimeout > 0 {
 		d.deadline = time.Now().Add(s.AckTimeout)
 	}
-	received := d.Event("RECEIVE").With("JMSMessageID", d.ID, "JMSRedelivered", d.Redelivered, "attempt", event.Count(d.Attempt))
+	received := event.Receive{Subject: d.Subject(), MessageID: d.ID, Redelivered: d.Redelivered, Attempt: event.Count(d.Attempt)}
 	if failed, ok := s.failedAt[d.BrokerID]; ok {
-		received = received.With("afterMs", time.Since(failed).Milliseconds())
+		received.After = new(time.Since(failed))
 		delete(s.failedAt, d.BrokerID)
 	}
 	s.emit(received)
@@ -82,13 +84,13 @@ func (s *Session) Receive(ctx context.Context, want Want) (*Delivery, error) {
 	return d, nil
 }
 
-func (s *Session) await(ctx context.Context, want Want) (*Delivery, error) {
-	want.Alone = s.AckTimeout > 0
+func (s *Session) await(ctx context.Context, options ReceiveOptions) (*Delivery, error) {
+	options.Independent = s.AckTimeout > 0
 	// Only where nothing, neither work nor a crash, comes between a confirmation and the next receive.
-	want.More = want.More && s.Mode == Transacted && s.CrashAt == nil
-	for end := time.Now().Add(want.Timeout); ctx.Err() == nil; {
-		want.Timeout = s.untilNextDeadline(end)
-		d, err := s.dialect.Receive(ctx, want)
+	options.Prefetch = options.Prefetch && s.Mode == Transacted && s.CrashAt == nil
+	for end := time.Now().Add(options.Timeout); ctx.Err() == nil; {
+		options.Timeout = s.untilNextDeadline(end)
+		d, err := s.dialect.Receive(ctx, options)
 		if !errors.Is(err, ErrTimeout) {
 			return d, err
 		}
@@ -103,8 +105,8 @@ func (s *Session) await(ctx context.Context, want Want) (*Delivery, error) {
 }
 
 // Worked records that the delivery's business effect took place.
-func (s *Session) Worked(d *Delivery, details ...any) {
-	s.emit(d.Event("WORK").With(details...))
+func (s *Session) Worked(d *Delivery, effect event.Effect) {
+	s.emit(event.Work{Subject: d.Subject(), Effect: effect})
 	s.reach(AfterWork, d)
 }
 
@@ -126,7 +128,7 @@ func (s *Session) Close() error {
 	if err := s.giveBack(s.held); err != nil {
 		return err
 	}
-	s.emit(event.New("CLOSE", "unacknowledged", held))
+	s.emit(event.Close{Unacknowledged: held})
 	return nil
 }
 
@@ -136,7 +138,7 @@ func (s *Session) releaseAside() error {
 	return s.dialect.Release(aside)
 }
 
-// giveBack fails the deliveries, and drops the sends that were to commit with them.
+// giveBack has the dialect roll the deliveries back, and drops the sends that were to commit with them.
 func (s *Session) giveBack(deliveries []*Delivery) error {
 	s.outbox = nil
 	s.drop(deliveries)
@@ -144,7 +146,7 @@ func (s *Session) giveBack(deliveries []*Delivery) error {
 	// The broker's delay starts after this moment, so afterMs never reads short.
 	began := time.Now()
 	if err == nil {
-		err = s.dialect.Fail(deliveries)
+		err = s.dialect.Rollback(deliveries)
 	}
 	if err != nil {
 		return s.inDoubt("rollback", messagesOf(deliveries), err)
@@ -181,7 +183,7 @@ func (s *Session) failure(operation string, messages []Message, allOrNothing boo
 
 func (s *Session) inDoubt(operation string, messages []Message, cause error) error {
 	for _, m := range messages {
-		s.emit(m.Event("IN_DOUBT").With("JMSMessageID", m.ID, "operation", operation))
+		s.emit(event.InDoubt{Subject: m.Subject(), MessageID: m.ID, Operation: operation})
 	}
 	return fmt.Errorf("The broker did not confirm the %s (%w), so it may or may not have happened. "+
 		"Run `lab evidence` or `browse` before you repeat it.", operation, cause)

@@ -12,7 +12,6 @@ import (
 
 	artemisengine "acklab/internal/host/artemis"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
@@ -73,15 +72,15 @@ func freePort() (string, error) {
 
 // reset leaves the queue provisioned and empty.
 func (d *duel) reset(ctx context.Context) error {
-	admin, err := dialect.Connect(ctx, d.endpoint)
+	admin, err := order.Connect(ctx, d.endpoint)
 	if err != nil {
 		return err
 	}
 	defer admin.Close()
-	if err := admin.Remove(ctx, duelLane.Namespace); err != nil {
+	if err := order.Remove(ctx, admin, duelLane.Namespace); err != nil {
 		return err
 	}
-	return messaging.Prepare(ctx, admin, duelLane)
+	return messaging.Prepare(ctx, admin, duelLane.Queue(order.Orders))
 }
 
 func (d *duel) lab(verb string, count int, flags ...string) []string {
@@ -109,7 +108,7 @@ func (d *duel) run(ctx context.Context, command []string, wantQueued int) (cost,
 	if err != nil {
 		return c, err
 	}
-	admin, err := dialect.Connect(ctx, d.endpoint)
+	admin, err := order.Connect(ctx, d.endpoint)
 	if err != nil {
 		return c, err
 	}

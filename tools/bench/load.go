@@ -11,9 +11,9 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
+	"acklab/internal/shop/worker"
 	"acklab/solutions/deadletters"
 )
 
@@ -23,17 +23,17 @@ const crowd = 16
 // open is what `lab s06 ...` sets up before it runs, with a sink in place of the terminal.
 func (b *broker) open(ctx context.Context, emit event.Sink) (scenario.Run, error) {
 	run := scenario.Run{
-		Lane: order.Lane{Namespace: "bench", Scenario: order.Retry}, Course: kit.Course{Handle: deadletters.Handle},
+		Lane: order.Lane{Namespace: "bench", Scenario: order.Retry},
 		Emit: emit, Say: func(string, ...any) {},
 	}
 	endpoint, err := b.box.Endpoint()
 	if err != nil {
 		return run, err
 	}
-	if run.Broker, err = dialect.Connect(ctx, endpoint); err != nil {
+	if run.Broker, err = order.Connect(ctx, endpoint); err != nil {
 		return run, err
 	}
-	if err = messaging.Prepare(ctx, run.Broker, run.Lane); err != nil {
+	if err = messaging.Prepare(ctx, run.Broker, run.Lane.Queue(order.Orders)); err != nil {
 		run.Broker.Close()
 	}
 	return run, err
@@ -53,9 +53,12 @@ func (b *broker) produce(ctx context.Context, count int) error {
 func (b *broker) consume(ctx context.Context, workers, each int) (time.Duration, error) {
 	var commits atomic.Int64
 	count := func(e event.Event) {
-		if e.Name == "COMMIT" {
+		if e.Is(event.Commit{}) {
 			commits.Add(1)
 		}
+	}
+	consumer := scenario.Consumer{
+		Intake: scenario.Intake{Count: each, Timeout: time.Minute}, Routine: worker.HandleEach(kit.Adapt(deadletters.Handle)),
 	}
 	var runs []scenario.Run
 	for range workers {
@@ -69,7 +72,7 @@ func (b *broker) consume(ctx context.Context, workers, each int) (time.Duration,
 	group, ctx := errgroup.WithContext(ctx)
 	began := time.Now()
 	for _, run := range runs {
-		group.Go(func() error { return run.Consume(ctx, scenario.ConsumeOptions{Count: each, Timeout: time.Minute}) })
+		group.Go(func() error { return run.Consume(ctx, consumer) })
 	}
 	err := group.Wait()
 	took := time.Since(began)

@@ -1,4 +1,4 @@
-// Package policy holds retry settings: their scopes, how they merge, and the delay formula.
+// Package policy holds retry settings: how they merge, the delay formula, and which queues they apply to.
 package policy
 
 import (
@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"acklab/internal/shop/order"
+	"acklab/internal/event"
 )
 
 // Unlimited is the MaxAttempts that never gives up.
@@ -36,23 +36,14 @@ func (p Policy) DelayAfter(failures int) time.Duration {
 	return time.Duration(min(float64(p.Delay)*math.Pow(p.Multiplier, float64(failures-1)), float64(p.MaxDelay)))
 }
 
-// AttemptLimit is MaxAttempts as an event shows it.
-func (p Policy) AttemptLimit() any {
-	if p.MaxAttempts <= 0 {
-		return "unlimited"
-	}
-	return p.MaxAttempts
-}
-
-// Fields are the policy as an event's alternating keys and values.
-func (p Policy) Fields() []any {
+// Settings are the policy as events show it.
+func (p Policy) Settings() event.RetrySettings {
 	exhausted := "dlq"
 	if p.Discard {
-		exhausted = "discard"
+		exhausted = event.Discard
 	}
-	return []any{
-		"maxAttempts", p.AttemptLimit(), "delayMs", p.Delay.Milliseconds(), "multiplier", p.Multiplier,
-		"maxDelayMs", p.MaxDelay.Milliseconds(), "onExhausted", exhausted,
+	return event.RetrySettings{
+		MaxAttempts: event.Limit(p.MaxAttempts), Delay: p.Delay, Multiplier: p.Multiplier, MaxDelay: p.MaxDelay, OnExhausted: exhausted,
 	}
 }
 
@@ -111,24 +102,4 @@ func Resolve(layers ...Overrides) Policy {
 		MaxDelay:    time.Duration(*merged.MaxDelayMs) * time.Millisecond,
 		Discard:     *merged.Discard,
 	}
-}
-
-// Scope is every queue (the zero value), a namespace, or one scenario in a namespace.
-type Scope order.Lane
-
-// Chain lists the scope and those around it, narrowest first.
-func (s Scope) Chain() []Scope {
-	switch {
-	case s.Scenario != "":
-		return []Scope{s, {Namespace: s.Namespace}, {}}
-	case s.Namespace != "":
-		return []Scope{s, {}}
-	default:
-		return []Scope{{}}
-	}
-}
-
-// Match is the scope as a pattern over queue names, such as lab.demo.*.orders.
-func (s Scope) Match() string {
-	return order.Lane{Namespace: cmp.Or(s.Namespace, "*"), Scenario: cmp.Or(s.Scenario, "*")}.Queue(order.Orders)
 }

@@ -4,13 +4,12 @@ package protocol
 
 import (
 	"acklab/internal/broker/policy"
-	"acklab/internal/shop/order"
 )
 
 // ServerName and Version make the CONNECTED frame's server header.
 const (
 	ServerName = "acklab"
-	Version    = "1"
+	Version    = "2"
 )
 
 // Headers of SUBSCRIBE.
@@ -50,10 +49,15 @@ const (
 // Request is one administrative operation.
 type Request struct {
 	Op        string           `json:"op"`
-	Queue     string           `json:"queue,omitempty"`
-	Namespace order.Namespace  `json:"namespace,omitempty"`
-	Scenario  string           `json:"scenario,omitempty"`
+	Queue     string           `json:"queue,omitempty"`  // provision, stats
+	Queues    []string         `json:"queues,omitempty"` // remove
+	Scope     policy.Scope     `json:"scope,omitempty"`  // overrides, set-overrides
+	Scopes    []policy.Scope   `json:"scopes,omitempty"` // remove
 	Overrides policy.Overrides `json:"overrides,omitzero"`
+
+	// Version 1 named queues and scopes by the words that fill the wildcards of policy.Naming's Main.
+	FirstWord  string `json:"namespace,omitempty"`
+	SecondWord string `json:"scenario,omitempty"`
 }
 
 // Response holds whichever part the operation fills.

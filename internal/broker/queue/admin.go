@@ -5,40 +5,25 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
-	"acklab/internal/shop/order"
 )
 
-// SideQueues names where a queue's dead letters and expired messages go. Side
-// queues have none, so that nothing can die twice.
-func SideQueues(name string) (dlq, expiry string) {
-	if lane, target, ok := order.ParseQueue(name); ok {
-		if target != order.Orders {
-			return "", ""
-		}
-		return lane.Queue(order.DLQ), lane.Queue(order.Expiry)
-	}
-	if strings.HasSuffix(name, ".dlq") || strings.HasSuffix(name, ".expiry") {
-		return "", ""
-	}
-	return name + ".dlq", name + ".expiry"
-}
-
-// Policy is what a failure on the queue leads to. A queue outside the lab's lanes follows the global scope.
+// Policy is what a failure on the queue leads to.
 func (b *Machine) Policy(name string) policy.Policy {
-	if dlq, _ := SideQueues(name); dlq == "" {
+	if b.naming.SideQueues(name) == nil {
 		return policy.Keep
 	}
-	lane, _, _ := order.ParseQueue(name)
 	var layers []policy.Overrides
-	for _, scope := range policy.Scope(lane).Chain() {
+	for _, scope := range b.naming.Chain(policy.Scope(name)) {
 		layers = append(layers, b.overrides[scope])
 	}
 	return policy.Resolve(layers...)
 }
+
+// Scopes yields every scope that has settings of its own, in no order.
+func (b *Machine) Scopes() iter.Seq[policy.Scope] { return maps.Keys(b.overrides) }
 
 // Overrides returns the settings made at exactly this scope.
 func (b *Machine) Overrides(scope policy.Scope) policy.Overrides { return b.overrides[scope] }
@@ -78,7 +63,7 @@ func (b *Machine) Counts(name string) protocol.Counts {
 // Stats describe a queue.
 func (b *Machine) Stats(name string) protocol.Stats {
 	stats := protocol.Stats{Counts: b.Counts(name), Policy: b.Policy(name)}
-	if stats.DeadLetter, stats.Expiry = SideQueues(name); stats.Policy.Discard {
+	if stats.DeadLetter, stats.Expiry = b.naming.Addresses(name); stats.Policy.Discard {
 		stats.DeadLetter = ""
 	}
 	if q := b.queues[name]; q != nil {
@@ -105,21 +90,17 @@ func (b *Machine) Browse(name string, all bool) []Message {
 	return copies
 }
 
-// Remove deletes a namespace's messages and policies, and those of its queues that nobody is subscribed to.
-func (b *Machine) Remove(namespace order.Namespace) {
-	for _, scenario := range append(order.Scenarios(), "") {
-		b.SetOverrides(policy.Scope{Namespace: namespace, Scenario: scenario}, policy.Overrides{})
+// Remove deletes a queue's messages, and the queue too unless somebody is subscribed to it.
+func (b *Machine) Remove(name string) {
+	q := b.queues[name]
+	if q == nil {
+		return
 	}
-	for name, q := range b.queues {
-		if lane, _, ok := order.ParseQueue(name); !ok || lane.Namespace != namespace {
-			continue
-		}
-		for _, m := range slices.AppendSeq(slices.Clone(q.ready.items), maps.Keys(q.notReady)) {
-			b.move(m, gone)
-		}
-		if q.added = 0; q.consumers == 0 {
-			delete(b.queues, name)
-			b.noteQueue(name, false)
-		}
+	for _, m := range slices.AppendSeq(slices.Clone(q.ready.items), maps.Keys(q.notReady)) {
+		b.move(m, gone)
+	}
+	if q.added = 0; q.consumers == 0 {
+		delete(b.queues, name)
+		b.noteQueue(name, false)
 	}
 }

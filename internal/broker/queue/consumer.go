@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"acklab/internal/shop/order"
+	"acklab/internal/event"
 )
 
 // Consumer is one subscription to a queue.
@@ -106,21 +106,21 @@ func (b *Machine) Grant(c *Consumer) {
 
 // reconsider keeps a consumer in line for exactly as long as it can take a delivery.
 func (b *Machine) reconsider(c *Consumer) {
-	hungry := c.Credit > 0 && (c.Limit == 0 || c.delivered < c.Limit) && (c.Window == 0 || c.heldBytes < c.Window)
+	ready := c.Credit > 0 && (c.Limit == 0 || c.delivered < c.Limit) && (c.Window == 0 || c.heldBytes < c.Window)
 	switch {
-	case hungry && c.turn == nil:
-		c.turn = c.on.hungry.PushBack(c)
-		b.stir(c.on)
-	case !hungry && c.turn != nil:
-		c.on.hungry.Remove(c.turn)
+	case ready && c.turn == nil:
+		c.turn = c.on.waiting.PushBack(c)
+		b.markForDispatch(c.on)
+	case !ready && c.turn != nil:
+		c.on.waiting.Remove(c.turn)
 		c.turn = nil
 	}
 }
 
 // dispatch serves a queue's consumers in turn, until a whole round finds nothing.
 func (b *Machine) dispatch(q *queue) {
-	for passed := 0; q.ready.Len() > 0 && passed < q.hungry.Len(); {
-		c := q.hungry.Front().Value.(*Consumer)
+	for passed := 0; q.ready.Len() > 0 && passed < q.waiting.Len(); {
+		c := q.waiting.Front().Value.(*Consumer)
 		m := q.firstFor(c)
 		if m != nil && m.Failures > 0 {
 			if rules := b.Policy(m.Queue); rules.Exhausted(m.Failures) { // The limit was lowered while it waited.
@@ -128,13 +128,13 @@ func (b *Machine) dispatch(q *queue) {
 				continue
 			}
 		}
-		q.hungry.MoveToBack(c.turn)
+		q.waiting.MoveToBack(c.turn)
 		if passed++; m != nil {
 			passed = 0
 			b.deliver(c, m)
 		}
 	}
-	q.stirred = false
+	q.needsDispatch = false
 }
 
 func (q *queue) firstFor(c *Consumer) *Message {
@@ -143,7 +143,7 @@ func (q *queue) firstFor(c *Consumer) *Message {
 	}
 	var first *Message
 	for _, m := range q.ready.items {
-		if m.Header(order.BusinessID) == c.BusinessID && (first == nil || deliveredBefore(m, first)) {
+		if m.Header(event.BusinessIDKey) == c.BusinessID && (first == nil || deliveredBefore(m, first)) {
 			first = m
 		}
 	}

@@ -50,33 +50,35 @@ type Effects struct {
 }
 
 type queue struct {
-	ready     messageHeap
-	notReady  map[*Message]struct{}
-	scheduled int
-	added     int
-	consumers int
-	hungry    list.List // of *Consumer with room for a delivery, in turn
-	stirred   bool
+	ready         messageHeap
+	notReady      map[*Message]struct{}
+	scheduled     int
+	added         int
+	consumers     int
+	waiting       list.List // of *Consumer with room for a delivery, in turn
+	needsDispatch bool
 }
 
 // Machine holds every queue. It is not safe for concurrent use.
 type Machine struct {
+	naming    policy.Naming
 	queues    map[string]*queue
 	overrides map[policy.Scope]policy.Overrides
 	alarms    messageHeap
 	nextID    int64
 	bytes     int
 
-	stirred []*queue // those that may have something to deliver
-	touched map[*Message]struct{}
-	effects Effects
+	needsDispatch []*queue // those that may have something to deliver
+	touched       map[*Message]struct{}
+	effects       Effects
 }
 
 // New resumes from a snapshot. A delivery that was out when the broker ended counts as failed.
-func New(now time.Time, snapshot Snapshot) *Machine {
+func New(now time.Time, naming policy.Naming, snapshot Snapshot) *Machine {
 	b := &Machine{
+		naming: naming,
 		queues: map[string]*queue{}, overrides: map[policy.Scope]policy.Overrides{}, touched: map[*Message]struct{}{},
-		alarms: messageHeap{slot: 1, before: ringsBefore}, nextID: snapshot.NextID,
+		alarms: messageHeap{slot: 1, before: dueBefore}, nextID: snapshot.NextID,
 	}
 	for _, name := range snapshot.Queues {
 		b.Declare(name)
@@ -146,7 +148,7 @@ func (b *Machine) link(m *Message) {
 	q := b.queues[m.Queue]
 	if m.State == Ready {
 		q.ready.add(m)
-		b.stir(q)
+		b.markForDispatch(q)
 	} else {
 		q.notReady[m] = struct{}{}
 	}
@@ -179,10 +181,10 @@ func (b *Machine) touch(m *Message) {
 	}
 }
 
-func (b *Machine) stir(q *queue) {
-	if !q.stirred {
-		q.stirred = true
-		b.stirred = append(b.stirred, q)
+func (b *Machine) markForDispatch(q *queue) {
+	if !q.needsDispatch {
+		q.needsDispatch = true
+		b.needsDispatch = append(b.needsDispatch, q)
 	}
 }
 
@@ -202,7 +204,7 @@ func (b *Machine) fail(now time.Time, m *Message) {
 }
 
 func (b *Machine) giveUp(m *Message, rules policy.Policy) {
-	dlq, _ := SideQueues(m.Queue)
+	dlq, _ := b.naming.Addresses(m.Queue)
 	if rules.Discard {
 		dlq = ""
 	}
@@ -226,7 +228,7 @@ func (b *Machine) Advance(now time.Time) {
 			b.move(m, Ready)
 			continue
 		}
-		_, expiry := SideQueues(m.Queue)
+		_, expiry := b.naming.Addresses(m.Queue)
 		b.divert(m, expiry)
 	}
 }
@@ -242,10 +244,10 @@ func (b *Machine) NextAlarm() time.Time {
 // Step delivers what can be delivered, and returns every effect since the last Step.
 func (b *Machine) Step(now time.Time) Effects {
 	b.Advance(now)
-	for i := 0; i < len(b.stirred); i++ { // A dead letter can stir one more.
-		b.dispatch(b.stirred[i])
+	for i := 0; i < len(b.needsDispatch); i++ { // A dead letter can add its DLQ.
+		b.dispatch(b.needsDispatch[i])
 	}
-	b.stirred = b.stirred[:0]
+	b.needsDispatch = b.needsDispatch[:0]
 	effects := b.effects
 	for m := range b.touched {
 		switch {

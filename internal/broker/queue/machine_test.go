@@ -27,7 +27,10 @@ const (
 	orders = "lab.n.s06.orders"
 	dlq    = "lab.n.s06.dlq"
 	expiry = "lab.n.s06.expiry"
+	scope  = "lab.n.*.orders"
 )
+
+var naming = policy.Naming{Main: "lab.*.*.orders"}
 
 // fact is what an outside observer knows of one confirmed send.
 type fact struct {
@@ -110,11 +113,11 @@ func (w *world) setPolicy(t *rapid.T) {
 		Multiplier:  new(rapid.SampledFrom([]float64{1, 3}).Draw(t, "multiplier")),
 		Discard:     new(rapid.Bool().Draw(t, "discard")),
 	}
-	w.SetOverrides(policy.Scope{Namespace: "n"}, w.rules)
+	w.SetOverrides(scope, w.rules)
 }
 
 func (w *world) restart(*rapid.T) {
-	snapshot := Snapshot{NextID: w.nextID, Overrides: map[policy.Scope]policy.Overrides{{Namespace: "n"}: w.rules}}
+	snapshot := Snapshot{NextID: w.nextID, Overrides: map[policy.Scope]policy.Overrides{scope: w.rules}}
 	for _, id := range slices.Sorted(maps.Keys(w.disk)) {
 		snapshot.Messages = append(snapshot.Messages, new(w.disk[id]))
 	}
@@ -124,7 +127,7 @@ func (w *world) restart(*rapid.T) {
 	for _, f := range w.facts {
 		f.finished = f.finished || !f.persistent
 	}
-	w.Machine, w.consumers = New(w.now, snapshot), nil
+	w.Machine, w.consumers = New(w.now, naming, snapshot), nil
 }
 
 func (w *world) step(t *rapid.T) {
@@ -200,7 +203,7 @@ func (w *world) checkPlaces(t *rapid.T) {
 func TestQueueRulesHold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := &world{now: time.UnixMilli(1e12), disk: map[int64]Message{}, held: map[int64]Message{}, facts: map[string]*fact{}}
-		w.Machine = New(w.now, Snapshot{NextID: 1})
+		w.Machine = New(w.now, naming, Snapshot{NextID: 1})
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.step, "send": w.send, "subscribe": w.subscribe, "leave": w.leave, "policy": w.setPolicy, "restart": w.restart,
 			"wait": func(t *rapid.T) {
@@ -221,7 +224,7 @@ func TestQueueRulesHold(t *testing.T) {
 }
 
 func TestConsumersTakeTurnsByPriority(t *testing.T) {
-	b, a, z := New(time.Time{}, Snapshot{}), &Consumer{Queue: "q", Credit: 9, Owner: "a"}, &Consumer{Queue: "q", Credit: 9, Owner: "z"}
+	b, a, z := New(time.Time{}, naming, Snapshot{}), &Consumer{Queue: "q", Credit: 9, Owner: "a"}, &Consumer{Queue: "q", Credit: 9, Owner: "z"}
 	for i, priority := range []int{4, 9, 4, 0} {
 		b.Send("q", Content{Body: []byte(strconv.Itoa(i)), Priority: priority}, time.Time{})
 	}

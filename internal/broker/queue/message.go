@@ -76,7 +76,7 @@ func deliveredBefore(a, b *Message) bool {
 	return a.ID < b.ID
 }
 
-func ringsBefore(a, b *Message) bool {
+func dueBefore(a, b *Message) bool {
 	if order := a.alarm().Compare(b.alarm()); order != 0 {
 		return order < 0
 	}

@@ -1,15 +1,17 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
-	"acklab/internal/shop/order"
 )
 
 func (c *client) administer(f *frame.Frame) error {
@@ -25,13 +27,17 @@ func (c *client) administer(f *frame.Frame) error {
 }
 
 func (s *Server) answer(request protocol.Request) (response protocol.Response, err error) {
-	scope := policy.Scope{Namespace: request.Namespace, Scenario: request.Scenario}
-	if err := checkScope(scope); err != nil {
+	if request.Op == protocol.OpRemove && request.FirstWord == "" && len(request.Queues)+len(request.Scopes) == 0 {
+		return response, errors.New("remove needs queues or scopes")
+	}
+	request = s.fromVersion1(request)
+	scope := request.Scope
+	if err := s.checkScope(scope); err != nil {
 		return response, err
 	}
 	switch request.Op {
 	case protocol.OpProvision:
-		err = s.provision(order.Lane(scope))
+		err = s.provision(request.Queue)
 	case protocol.OpQueues:
 		response.Queues = map[string]protocol.Counts{}
 		for name := range s.machine.Names() {
@@ -40,10 +46,7 @@ func (s *Server) answer(request protocol.Request) (response protocol.Response, e
 	case protocol.OpStats:
 		response.Stats = s.machine.Stats(request.Queue)
 	case protocol.OpRemove:
-		if scope.Namespace == "" {
-			return response, errors.New("remove needs a namespace")
-		}
-		s.machine.Remove(scope.Namespace)
+		s.remove(request.Queues, request.Scopes)
 	case protocol.OpOverrides:
 		response.Overrides = s.machine.Overrides(scope)
 	case protocol.OpSetOverrides:
@@ -56,26 +59,56 @@ func (s *Server) answer(request protocol.Request) (response protocol.Response, e
 	return response, err
 }
 
-func checkScope(scope policy.Scope) error {
-	lane := order.Lane(scope)
-	if lane.Scenario == "" {
-		lane.Scenario = order.Acknowledgement
+// fromVersion1 gives queues and scopes to a request that names them by words, or not at all.
+func (s *Server) fromVersion1(request protocol.Request) protocol.Request {
+	scope := s.Naming.Main.Fill(request.FirstWord, request.SecondWord)
+	if request.Scope = cmp.Or(request.Scope, scope); request.FirstWord == "" {
+		return request
 	}
-	if _, _, ok := order.ParseQueue(lane.Queue(order.Orders)); !ok && scope != (policy.Scope{}) {
-		return fmt.Errorf("%.200q is not a scope of the lab", scope.Match())
+	request.Queue = cmp.Or(request.Queue, string(scope))
+	if request.Op != protocol.OpRemove {
+		return request
+	}
+	whole := s.Naming.Main.Fill(request.FirstWord)
+	for _, family := range append(s.Naming.SideQueues(string(whole)), string(whole)) {
+		for name := range s.machine.Names() {
+			if policy.Scope(family).Matches(name) {
+				request.Queues = append(request.Queues, name)
+			}
+		}
+	}
+	for scope := range s.machine.Scopes() {
+		if whole.Matches(string(scope)) {
+			request.Scopes = append(request.Scopes, scope)
+		}
+	}
+	return request
+}
+
+// checkScope accepts only what some queue's chain of scopes can hold: any other setting would silently do nothing.
+func (s *Server) checkScope(scope policy.Scope) error {
+	queue := strings.ReplaceAll(string(scope), "*", "any")
+	if scope != s.Naming.Main && (s.checkName(queue) != nil || !slices.Contains(s.Naming.Chain(policy.Scope(queue)), scope)) {
+		return fmt.Errorf("%.200q is not a scope of this broker", scope)
 	}
 	return nil
 }
 
-func (s *Server) provision(lane order.Lane) error {
-	if lane.Scenario == "" {
-		return errors.New("provision needs a namespace and a scenario")
-	}
-	if err := s.roomForQueue(lane.Queue(order.Orders)); err != nil {
+func (s *Server) provision(name string) error {
+	if err := cmp.Or(s.checkName(name), s.roomForQueue(name)); err != nil {
 		return err
 	}
-	for _, target := range order.Targets() {
-		s.machine.Declare(lane.Queue(target))
+	for _, queue := range append(s.Naming.SideQueues(name), name) {
+		s.machine.Declare(queue)
 	}
 	return nil
+}
+
+func (s *Server) remove(queues []string, scopes []policy.Scope) {
+	for _, name := range queues {
+		s.machine.Remove(name)
+	}
+	for _, scope := range scopes {
+		s.machine.SetOverrides(scope, policy.Overrides{})
+	}
 }

@@ -32,15 +32,19 @@ func (s *Server) destination(f *frame.Frame) (string, error) {
 	if err != nil || s.machine.Has(name) {
 		return name, err
 	}
+	return name, s.checkName(name)
+}
+
+func (s *Server) checkName(name string) error {
 	if !queueName.MatchString(name) {
-		return "", fmt.Errorf("%.80q is not a queue: this broker has no topics, and a name is NAME or /queue/NAME, "+
-			"of letters, digits and . _ - ~", given)
+		return fmt.Errorf("%.80q is not a queue: this broker has no topics, and a name is NAME or /queue/NAME, "+
+			"of letters, digits and . _ - ~", name)
 	}
-	if _, expiry := queue.SideQueues(name); max(len(name), len(expiry)) > longestName {
-		return "", fmt.Errorf("queue name limit: a name may take at most %d characters, which leaves room for NAME.dlq and NAME.expiry",
+	if _, expiry := s.Naming.Addresses(name); max(len(name), len(expiry)) > longestName {
+		return fmt.Errorf("queue name limit: a name may take at most %d characters, which leaves room for NAME.dlq and NAME.expiry",
 			longestName-len(".expiry"))
 	}
-	return name, nil
+	return nil
 }
 
 func (c *client) send(f *frame.Frame) error {

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/queue"
 	"acklab/internal/broker/store"
 	"acklab/internal/event"
@@ -23,6 +24,7 @@ type Config struct {
 	Port           int // on loopback; 0 for any
 	User, Password string
 	Limits         Limits
+	Naming         policy.Naming
 	Events         event.Sink
 }
 
@@ -64,7 +66,7 @@ func Start(config Config) (*Server, error) {
 		return nil, errors.Join(fmt.Errorf("Port %d cannot be used (%w). Try `lab broker start --port 0`.", config.Port, err), opened.Close())
 	}
 	s := &Server{
-		Config: config, listener: listener, store: opened, machine: queue.New(time.Now(), snapshot),
+		Config: config, listener: listener, store: opened, machine: queue.New(time.Now(), config.Naming, snapshot),
 		clients: map[*client]struct{}{}, jobs: make(chan func(), 256),
 		quit: make(chan struct{}), ended: make(chan struct{}), failure: make(chan error, 1),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/queue"
 	"acklab/internal/event"
 	"acklab/internal/stomp"
@@ -17,7 +18,7 @@ import (
 
 func startServer(t *testing.T, dir string, limit func(*Limits)) *Server {
 	t.Helper()
-	config := Config{Dir: dir, User: "u", Password: "p", Limits: DefaultLimits(), Events: func(event.Event) {}}
+	config := Config{Dir: dir, User: "u", Password: "p", Limits: DefaultLimits(), Naming: policy.Naming{Main: "lab.*.*.in"}, Events: func(event.Event) {}}
 	if limit != nil {
 		limit(&config.Limits)
 	}

@@ -11,7 +11,6 @@ import (
 	"acklab/internal/broker/protocol"
 	"acklab/internal/broker/queue"
 	"acklab/internal/event"
-	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
 
@@ -210,8 +209,8 @@ func jsonMessage(subscription, destination string, body any) *frame.Frame {
 
 func deadLetterEvent(dead queue.DeadLetter) event.Event {
 	m := dead.Message
-	return event.New("DEAD_LETTER",
-		order.BusinessID, cmp.Or(m.Header(order.BusinessID), event.Unknown), order.Name, cmp.Or(m.Header(order.Name), event.Unknown),
-		"JMSMessageID", cmp.Or(m.Header(stomp.HeaderMessageID), strconv.FormatInt(m.ID, 10)),
-		"queue", m.Queue, "attempts", m.Failures, "to", cmp.Or(dead.To, "discard"))
+	return event.Of(event.DeadLetter{
+		Subject: event.SubjectOf(m.Header), MessageID: cmp.Or(m.Header(stomp.HeaderMessageID), strconv.FormatInt(m.ID, 10)),
+		Queue: m.Queue, Attempts: event.Count(m.Failures), To: cmp.Or(dead.To, event.Discard),
+	})
 }

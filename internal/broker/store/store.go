@@ -26,6 +26,14 @@ CREATE TABLE policies (namespace TEXT, scenario TEXT, overrides TEXT NOT NULL, P
 CREATE TABLE starts (count INTEGER NOT NULL);
 INSERT INTO starts VALUES (0)`
 
+// Version 1 named a policy's scope by two words, empty for any, of one fixed pattern.
+const scopesAsPatterns = `
+CREATE TABLE scoped (scope TEXT PRIMARY KEY, overrides TEXT NOT NULL) WITHOUT ROWID;
+INSERT INTO scoped SELECT
+	'lab.' || iif(namespace = '', '*', namespace) || '.' || iif(scenario = '', '*', scenario) || '.orders', overrides FROM policies;
+DROP TABLE policies;
+ALTER TABLE scoped RENAME TO policies`
+
 // idsPerStart gives each start its own range, so that no ID is reused though none is recorded.
 const idsPerStart = 1_000_000_000_000
 
@@ -41,7 +49,7 @@ var lockWait = 30 * time.Second
 // Open opens or creates the database, and returns what it holds.
 func Open(path string) (*Store, queue.Snapshot, error) {
 	const contents = "messages and policies"
-	db, err := sqlite.Open(path, sqlite.Format{Migrations: []string{schema}, Pragmas: []string{"locking_mode(EXCLUSIVE)"}, Wait: lockWait})
+	db, err := sqlite.Open(path, sqlite.Format{Migrations: []string{schema, scopesAsPatterns}, Pragmas: []string{"locking_mode(EXCLUSIVE)"}, Wait: lockWait})
 	if err != nil {
 		return nil, queue.Snapshot{}, sqlite.Explain(path, contents, err)
 	}
@@ -83,11 +91,11 @@ func (s *Store) load() (queue.Snapshot, error) {
 			snapshot.Queues = append(snapshot.Queues, "")
 			return rows.Scan(&snapshot.Queues[len(snapshot.Queues)-1])
 		}),
-		s.each("SELECT namespace, scenario, overrides FROM policies", func(rows *sql.Rows) error {
+		s.each("SELECT scope, overrides FROM policies", func(rows *sql.Rows) error {
 			var scope policy.Scope
 			var encoded []byte
 			var overrides policy.Overrides
-			if err := rows.Scan(&scope.Namespace, &scope.Scenario, &encoded); err != nil {
+			if err := rows.Scan(&scope, &encoded); err != nil {
 				return err
 			}
 			err := json.Unmarshal(encoded, &overrides)
@@ -199,12 +207,12 @@ func writeSettings(tx *sql.Tx, w queue.Writes) error {
 		}
 	}
 	for scope, overrides := range w.Overrides {
-		query := "INSERT OR REPLACE INTO policies VALUES (?1, ?2, ?3)"
+		query := "INSERT OR REPLACE INTO policies VALUES (?1, ?2)"
 		if overrides == (policy.Overrides{}) {
-			query = "DELETE FROM policies WHERE namespace = ?1 AND scenario = ?2"
+			query = "DELETE FROM policies WHERE scope = ?1"
 		}
 		encoded, _ := json.Marshal(overrides)
-		if _, err := tx.Exec(query, string(scope.Namespace), scope.Scenario, string(encoded)); err != nil {
+		if _, err := tx.Exec(query, string(scope), string(encoded)); err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,7 @@ func TestEverythingComesBack(t *testing.T) {
 		Content: queue.Content{Headers: []string{"k", "", "\xff", "a\nb"}, Body: []byte{0, 1}, Persistent: true, Priority: 7, Sent: time.UnixMilli(5)},
 		ID:      first.NextID, Queue: "q", Expires: time.UnixMilli(6), From: "p", OriginID: 3, State: queue.Ready,
 	}
-	overrides := map[policy.Scope]policy.Overrides{{Namespace: "n"}: {DelayMs: new(int64(0))}}
+	overrides := map[policy.Scope]policy.Overrides{"lab.n.*.orders": {DelayMs: new(int64(0))}}
 	check(t, s.Write(queue.Writes{Added: []*queue.Message{m}, Queues: map[string]bool{"q": true}, Overrides: overrides}))
 	m.State, m.Failures, m.Due = queue.Scheduled, 2, time.UnixMilli(7)
 	check(t, s.Write(queue.Writes{Changed: []*queue.Message{m}}))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/server"
 	"acklab/internal/event"
 	"acklab/internal/host/artemis"
@@ -36,6 +37,7 @@ type Options struct {
 	Engine  string // "" for what the home last ran
 	Port    int    // 0 for any free one
 	Install artemis.InstallOptions
+	Naming  policy.Naming // of the queues that the built-in broker is to hold
 }
 
 // broker is a running broker of either engine.
@@ -119,7 +121,8 @@ func start(ctx context.Context, h home.Home, record *home.Broker, o Options, rep
 		})
 	} else {
 		running, err = server.Start(server.Config{
-			Dir: dir, Limits: server.DefaultLimits(), Port: port, User: record.User, Password: record.Password, Events: report,
+			Dir: dir, Limits: server.DefaultLimits(), Naming: o.Naming,
+			Port: port, User: record.User, Password: record.Password, Events: report,
 		})
 	}
 	if err != nil {

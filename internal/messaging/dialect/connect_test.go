@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/broker/server"
 	"acklab/internal/event"
-	"acklab/internal/messaging"
 	"acklab/internal/stomp"
 )
 
@@ -36,7 +36,7 @@ func brokerCalled(t *testing.T, name string) stomp.Endpoint {
 
 func TestAnOldArtemisIsRefusedByName(t *testing.T) {
 	for version, old := range map[string]bool{"1.5.6": true, "2.4.0": true, "2.31.2": true, "2.32.0": true, "2.33.0.vendor-9": false, "3.0.0": false} {
-		broker, err := Connect(t.Context(), brokerCalled(t, "ActiveMQ-Artemis/"+version+" ActiveMQ Artemis Messaging Engine"))
+		broker, err := Connect(t.Context(), brokerCalled(t, "ActiveMQ-Artemis/"+version+" ActiveMQ Artemis Messaging Engine"), policy.Naming{})
 		if err == nil {
 			broker.Close()
 		}
@@ -60,18 +60,11 @@ func TestARefusalNamesTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer first.Close()
-	if _, err := Connect(t.Context(), endpoint); err == nil || !strings.Contains(err.Error(), "connection limit") || strings.Contains(err.Error(), "password") {
+	if _, err := Connect(t.Context(), endpoint, policy.Naming{}); err == nil || !strings.Contains(err.Error(), "connection limit") || strings.Contains(err.Error(), "password") {
 		t.Error(err)
 	}
 	err = first.Do(frame.New(frame.SEND, frame.Destination, "q", "big", strings.Repeat("x", 70_000)))
 	if refusal, ok := errors.AsType[stomp.Refusal](err); !ok || !strings.Contains(string(refusal), "header size limit") {
 		t.Error(err)
-	}
-}
-
-func TestASendersHeadersSurviveAResend(t *testing.T) {
-	m := readMessage(frame.New(frame.MESSAGE, "lab-group", "7", "lab-from", "q"), "1")
-	if sent := sendFrame(messaging.Outgoing{Message: m}).Header; sent.Get("lab-group") != "7" || sent.Get("lab-from") != "" {
-		t.Fatal(sent)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"acklab/internal/broker/policy"
+	"acklab/internal/shop/order"
 )
 
 const askOwner = "Restart the broker (`lab broker stop`, then `lab broker start`), or show this to whoever runs it."
@@ -22,7 +22,7 @@ func brokerTrouble(err error) string {
 }
 
 // setPolicy is the command that changes a setting at a scope.
-func setPolicy(scope policy.Scope, setting string) string {
+func setPolicy(scope order.Lane, setting string) string {
 	command := "lab policy set " + setting
 	if scope.Namespace == "" {
 		return command + " --all"

@@ -4,6 +4,8 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"acklab/internal/event"
 	"acklab/internal/host/home"
@@ -42,7 +44,7 @@ func (e *Exam) Run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	e.Emit(event.New("DOCTOR", "ok", e.tally[ok], "warn", e.tally[warn], "failed", e.tally[fail], "unknown", e.tally[unknown]))
+	e.Emit(event.Of(event.Doctor{OK: e.tally[ok], Warn: e.tally[warn], Failed: e.tally[fail], Unknown: e.tally[unknown]}))
 	if code == exit.OK && e.tally[fail] > 0 {
 		code = exit.Failure
 	}
@@ -52,10 +54,14 @@ func (e *Exam) Run(ctx context.Context) error {
 	return nil
 }
 
-// report prints one check, and its advice if it has any.
+// report prints one check, and its advice if it has any. What it measured comes as keys and values.
 func (e *Exam) report(name string, r result, advice string, fields ...any) {
 	e.tally[r]++
-	e.Emit(event.New("CHECK", "name", name, "result", string(r)).With(fields...))
+	check := event.Check{Name: name, Result: string(r)}
+	for pair := range slices.Chunk(fields, 2) {
+		check.Measured = append(check.Measured, event.Field{Key: fmt.Sprint(pair[0]), Value: pair[1]})
+	}
+	e.Emit(event.Of(check))
 	if advice != "" {
 		e.Say("%s: %s", name, advice)
 	}

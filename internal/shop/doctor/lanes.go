@@ -20,7 +20,7 @@ type finding struct {
 
 // ownLanes counts the user's queues, less those of any other doctor at work.
 func (e *Exam) ownLanes(ctx context.Context, admin messaging.Admin) (map[string]messaging.Counts, error) {
-	return admin.Queues(ctx, func(lane order.Lane) bool {
+	return order.Queues(ctx, admin, func(lane order.Lane) bool {
 		return lane.Namespace.Prefix() == e.Prefix && !throwawayName.MatchString(lane.Namespace.Name())
 	})
 }
@@ -64,7 +64,7 @@ func inspect(ctx context.Context, admin messaging.Admin, lane order.Lane, target
 	stats, err := admin.Stats(ctx, queue)
 	if err == nil && looksStranded(stats.Counts) {
 		// So does a message, for a moment, whose worker has just died.
-		if err = admin.Settle(ctx, queue); err == nil {
+		if err = admin.AwaitRedelivery(ctx, queue); err == nil {
 			stats, err = admin.Stats(ctx, queue)
 		}
 	}
@@ -91,9 +91,9 @@ func inspect(ctx context.Context, admin messaging.Admin, lane order.Lane, target
 func policyHazards(ctx context.Context, admin messaging.Admin, lane order.Lane, stats messaging.Stats, where string) ([]finding, error) {
 	var findings []finding
 	note := func(problem, effect, setting string, chosen func(policy.Overrides) (set, hazard bool)) error {
-		f, fixAt := finding{problem: problem, result: fail}, policy.Scope(lane)
+		f, fixAt := finding{problem: problem, result: fail}, lane
 		for _, scope := range fixAt.Chain() {
-			overrides, err := admin.Overrides(ctx, scope)
+			overrides, err := admin.Overrides(ctx, scope.Scope())
 			if err != nil {
 				return err
 			}
@@ -123,7 +123,7 @@ func policyHazards(ctx context.Context, admin messaging.Admin, lane order.Lane, 
 			return o.Discard != nil, o.Discard != nil && *o.Discard
 		})
 	default:
-		fix := "To change that: " + setPolicy(policy.Scope(lane), "--on-exhausted dlq")
+		fix := "To change that: " + setPolicy(lane, "--on-exhausted dlq")
 		if address == lane.Queue(order.DLQ) {
 			fix = "Consume what you need from it, then start afresh: lab clear --namespace " + lane.Namespace.Name()
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
@@ -85,7 +86,7 @@ func (p *probe) measure(ctx context.Context) (err error) {
 
 func (p *probe) prepare(ctx context.Context) error {
 	queue := p.lane.Queue(order.Orders)
-	if err := p.broker.Provision(ctx, p.lane); err != nil {
+	if err := p.broker.Provision(ctx, p.lane.Queue(order.Orders)); err != nil {
 		return err
 	}
 	stats, err := p.broker.Stats(ctx, queue)
@@ -97,7 +98,7 @@ func (p *probe) prepare(ctx context.Context) error {
 		return err
 	}
 	p.said = stats.Policy
-	if err := p.broker.SetOverrides(ctx, policy.Scope(p.lane), quickened(p.said)); err != nil {
+	if err := p.broker.SetOverrides(ctx, p.lane.Scope(), quickened(p.said)); err != nil {
 		return err
 	}
 	if stats, err = p.broker.Stats(ctx, queue); err != nil {
@@ -112,7 +113,11 @@ func (p *probe) prepare(ctx context.Context) error {
 			r = hazard.result
 		}
 	}
-	p.report("policy", r, strings.Join(advice, "\npolicy: "), p.said.Fields()...)
+	var settings []any
+	for _, field := range event.FieldsOf(p.said.Settings()) {
+		settings = append(settings, field.Key, field.Value)
+	}
+	p.report("policy", r, strings.Join(advice, "\npolicy: "), settings...)
 	return nil
 }
 
@@ -165,8 +170,8 @@ func (p *probe) remove(ctx context.Context) error {
 	}
 	defer admin.Close()
 	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-		removeErr := admin.Remove(ctx, p.lane.Namespace)
-		left, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane == p.lane })
+		removeErr := order.Remove(ctx, admin, p.lane.Namespace)
+		left, err := order.Queues(ctx, admin, func(lane order.Lane) bool { return lane == p.lane })
 		if err != nil || (removeErr == nil && len(left) == 0) {
 			return err
 		}

@@ -14,11 +14,11 @@ import (
 func (p *probe) checkReplay(ctx context.Context, letter *messaging.Delivery) error {
 	resend := p.newOrder("doctor")
 	resend.Key = resend.ID
-	early, err := p.replay(ctx, resend, letter, p.broker.Fail)
+	early, err := p.replay(ctx, resend, letter, p.broker.Rollback)
 	if err != nil {
 		return err
 	}
-	letter, err = p.broker.Receive(ctx, messaging.Want{Queue: p.lane.Queue(order.DLQ), Timeout: patience})
+	letter, err = p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: p.lane.Queue(order.DLQ), Timeout: patience})
 	if errors.Is(err, messaging.ErrTimeout) {
 		p.report("atomic-replay", fail, "An abandoned replay did not put its dead letter back, so orders can be lost. "+askOwner,
 			"atomic", false, "copies", early)
@@ -53,7 +53,7 @@ func (p *probe) replay(ctx context.Context, resend messaging.Outgoing, letter *m
 		return 0, err
 	}
 	for copies := range mostAttempts {
-		d, err := p.broker.Receive(ctx, messaging.Want{Queue: marker.Queue, Timeout: patience})
+		d, err := p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: marker.Queue, Timeout: patience})
 		if err == nil {
 			err = p.broker.Commit([]*messaging.Delivery{d})
 		}

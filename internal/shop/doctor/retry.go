@@ -40,7 +40,7 @@ func (p *probe) failUntilDead(ctx context.Context) (j journey, err error) {
 			j.waits = append(j.waits, time.Since(failed))
 		}
 		failed = time.Now()
-		if err := p.broker.Fail([]*messaging.Delivery{d}); err != nil {
+		if err := p.broker.Rollback([]*messaging.Delivery{d}); err != nil {
 			return j, err
 		}
 	}
@@ -53,9 +53,9 @@ func (p *probe) next(ctx context.Context, failures int) (*messaging.Delivery, er
 	if p.tested.Exhausted(failures) {
 		due, other = other, due
 	}
-	d, err := p.broker.Receive(ctx, messaging.Want{Queue: due, Timeout: patience + p.tested.DelayAfter(failures)})
+	d, err := p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: due, Timeout: patience + p.tested.DelayAfter(failures)})
 	if errors.Is(err, messaging.ErrTimeout) {
-		return p.broker.Receive(ctx, messaging.Want{Queue: other, Timeout: 500 * time.Millisecond})
+		return p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: other, Timeout: 500 * time.Millisecond})
 	}
 	return d, err
 }
@@ -75,7 +75,7 @@ func (p *probe) judgeAttempts(j journey) {
 	case measured < limit:
 		r, advice = fail, fmt.Sprintf("An order got %d of its %d attempts. %s", measured, limit, askOwner)
 	}
-	p.report("attempts", r, advice, "configured", p.said.AttemptLimit(), "tested", limit, "measured", len(j.counts))
+	p.report("attempts", r, advice, "configured", event.Limit(p.said.MaxAttempts).Value(), "tested", limit, "measured", len(j.counts))
 }
 
 // judgeDelay blames only an early redelivery: a late one may be this machine's doing.

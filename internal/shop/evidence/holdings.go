@@ -36,7 +36,7 @@ func Survey(ctx context.Context, connect messaging.Connect, namespace order.Name
 	}
 	defer admin.Close()
 	began := time.Now()
-	queues, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
+	queues, err := order.Queues(ctx, admin, func(lane order.Lane) bool { return lane.Namespace == namespace })
 	if err != nil {
 		return nil, err
 	}

@@ -1,23 +1,22 @@
-// Package order defines an order, what makes it valid, and the names of its queues.
+// Package order is the shop's reading of a message: an order, what makes it valid, and the names of its queues.
 package order
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"acklab/internal/event"
+	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 )
 
 // The fields that every order has, in its body and as headers.
 const (
-	BusinessID    = "businessId"
+	BusinessID    = event.BusinessIDKey
 	Name          = "order"
 	PriorityClass = "priorityClass"
 )
@@ -37,18 +36,12 @@ const (
 
 const maxBusinessID = 200
 
-// Order is what a sender wrote. Its methods never change the map or slice that it holds.
-type Order struct {
-	Headers map[string]string
-	Body    []byte
-}
-
 // New makes the order with the given number, counted from 1.
-func New(businessID string, number int, priorityClass string) Order {
+func New(businessID string, number int, priorityClass string) messaging.Content {
 	headers := map[string]string{BusinessID: businessID, Name: fmt.Sprint("order-", number), PriorityClass: priorityClass}
 	body, _ := json.Marshal(headers)
 	headers["content-type"] = "application/json"
-	return Order{headers, body}
+	return messaging.Content{Headers: headers, Body: body}
 }
 
 // CheckBusinessID refuses an ID that would not survive headers and terminals unchanged.
@@ -61,42 +54,16 @@ func CheckBusinessID(id string) error {
 	return nil
 }
 
-// Label returns a header, else the body's field of that name, else "".
-func (o Order) Label(key string) string {
-	if value := o.Headers[key]; value != "" {
-		return value
-	}
-	return o.Field(key)
-}
-
-// Field returns a text field of the body, or "".
-func (o Order) Field(key string) string {
-	text, _ := o.fields()[key].(string)
-	return text
-}
-
-func (o Order) fields() map[string]any {
-	var fields map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(o.Body))
-	decoder.UseNumber() // A number too big for a float is still JSON.
-	if !json.Valid(o.Body) || decoder.Decode(&fields) != nil {
-		return nil
-	}
-	return fields
-}
-
 // Valid reports whether a worker may act on the order.
-func (o Order) Valid() bool {
+func Valid(o messaging.Content) bool {
 	known := func(class any) bool { return class == Standard || class == Express }
-	fields := o.fields()
+	fields := o.Fields()
 	return checkShape(fields) == nil && known(fields[PriorityClass]) && known(o.Headers[PriorityClass])
 }
 
-var errNotObject = errors.New("its body is not a JSON object")
-
 func checkShape(fields map[string]any) error {
 	if fields == nil {
-		return errNotObject
+		return messaging.ErrNotObject
 	}
 	for _, key := range []string{BusinessID, Name} {
 		if text, _ := fields[key].(string); text == "" {
@@ -107,11 +74,11 @@ func checkShape(fields map[string]any) error {
 }
 
 // Repaired returns the order made valid, or says why that needs a person.
-func (o Order) Repaired() (Order, error) {
-	if o = o.KeepingExpress(); o.Valid() {
+func Repaired(o messaging.Content) (messaging.Content, error) {
+	if o = KeepingExpress(o); Valid(o) {
 		return o, nil
 	}
-	if err := checkShape(o.fields()); err != nil {
+	if err := checkShape(o.Fields()); err != nil {
 		return o, err
 	}
 	return o.WithHeader(PriorityClass, Standard).WithField(PriorityClass, Standard)
@@ -119,54 +86,22 @@ func (o Order) Repaired() (Order, error) {
 
 // KeepingExpress mends an invalid order that plainly asks for express: in any letter case or spacing, in
 // its header or its body, with neither saying standard. The usual repair would downgrade it.
-func (o Order) KeepingExpress() Order {
+func KeepingExpress(o messaging.Content) messaging.Content {
 	names := func(class string) bool {
 		return strings.EqualFold(strings.TrimSpace(o.Headers[PriorityClass]), class) ||
 			strings.EqualFold(strings.TrimSpace(o.Field(PriorityClass)), class)
 	}
-	if !names(Express) || names(Standard) || o.Valid() || checkShape(o.fields()) != nil {
+	if !names(Express) || names(Standard) || Valid(o) || checkShape(o.Fields()) != nil {
 		return o
 	}
 	express, _ := o.WithHeader(PriorityClass, Express).WithField(PriorityClass, Express) // Its body is a JSON object.
 	return express
 }
 
-// WithHeader returns the order with one header set.
-func (o Order) WithHeader(key, value string) Order {
-	headers := map[string]string{}
-	maps.Copy(headers, o.Headers)
-	headers[key] = value
-	return Order{headers, o.Body}
-}
+// Class is an order's priorityClass header, as events show it.
+func Class(o messaging.Content) string { return cmp.Or(o.Headers[PriorityClass], event.Unknown) }
 
-// WithField returns the order with one field of its body set. Every other byte
-// stays as the sender wrote it; decoding and encoding would reorder keys and round numbers.
-func (o Order) WithField(key, value string) (Order, error) {
-	fields := o.fields()
-	if fields == nil {
-		return o, errNotObject
-	}
-	encoded, _ := json.Marshal(value)
-	if _, present := fields[key]; !present {
-		member, _ := json.Marshal(key)
-		if len(fields) > 0 {
-			member = append([]byte{','}, member...)
-		}
-		end := bytes.LastIndexByte(o.Body, '}')
-		return Order{o.Headers, slices.Concat(o.Body[:end], member, []byte{':'}, encoded, o.Body[end:])}, nil
-	}
-	var body []byte
-	copied := 0
-	decoder := json.NewDecoder(bytes.NewReader(o.Body))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		name, _ := decoder.Token()
-		var old json.RawMessage
-		if err = decoder.Decode(&old); name == key {
-			end := int(decoder.InputOffset())
-			body = slices.Concat(body, o.Body[copied:end-len(old)], encoded)
-			copied = end
-		}
-	}
-	return Order{o.Headers, append(body, o.Body[copied:]...)}, err
+// Sent is the event for an order that the broker has confirmed.
+func Sent(m messaging.Message) event.Send {
+	return event.Send{Subject: m.Subject(), MessageID: m.ID, PriorityClass: m.Label(PriorityClass), DeliveryOptions: m.Options()}
 }

@@ -3,6 +3,8 @@ package order
 import (
 	"strings"
 	"testing"
+
+	"acklab/internal/messaging"
 )
 
 func TestRepairKeepsEveryOtherByte(t *testing.T) {
@@ -13,8 +15,8 @@ func TestRepairKeepsEveryOtherByte(t *testing.T) {
 		`{"priorityClass":{"a":[1]},` + ids + `,"priorityClass": null }`:  `{"priorityClass":"standard",` + ids + `,"priorityClass": "standard" }`,
 		`{"in":{"priorityClass":"x"},"priorit\u0079Class":1,` + ids + `}`: `{"in":{"priorityClass":"x"},"priorit\u0079Class":"standard",` + ids + `}`,
 	} {
-		repaired, err := Order{Body: []byte(body)}.Repaired()
-		if err != nil || string(repaired.Body) != want || !repaired.Valid() {
+		repaired, err := Repaired(messaging.Content{Body: []byte(body)})
+		if err != nil || string(repaired.Body) != want || !Valid(repaired) {
 			t.Errorf("%s became %s, %v", body, repaired.Body, err)
 		}
 	}
@@ -22,7 +24,7 @@ func TestRepairKeepsEveryOtherByte(t *testing.T) {
 
 func TestWhatIsNotAnOrderCannotBeRepaired(t *testing.T) {
 	for _, body := range []string{"", "null", "[]", "{}", `{"businessId":"b"}`, `{"businessId":"b","order":"o"} x`} {
-		if _, err := (Order{Body: []byte(body)}).Repaired(); err == nil {
+		if _, err := Repaired(messaging.Content{Body: []byte(body)}); err == nil {
 			t.Errorf("%q was repaired", body)
 		}
 	}
@@ -30,7 +32,7 @@ func TestWhatIsNotAnOrderCannotBeRepaired(t *testing.T) {
 
 func TestValidNeedsBodyAndHeader(t *testing.T) {
 	express := New("b", 1, Express)
-	if !express.Valid() || express.WithHeader(PriorityClass, Invalid).Valid() || New("b", 1, Invalid).WithHeader(PriorityClass, Standard).Valid() {
+	if !Valid(express) || Valid(express.WithHeader(PriorityClass, Invalid)) || Valid(New("b", 1, Invalid).WithHeader(PriorityClass, Standard)) {
 		t.Error("an order is valid only when both its body and its header are")
 	}
 }

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -38,8 +37,9 @@ func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
 		}
 		r.Emit(browseEvent(m, o.Body))
 	}
-	r.Emit(event.New("SUMMARY", "queue", queue, "visible", listing.Visible,
-		"scheduled", event.Count(listing.Scheduled), "delivering", event.Count(listing.Delivering)))
+	r.Emit(event.Of(event.QueueSummary{
+		Queue: queue, Visible: listing.Visible, Scheduled: event.Count(listing.Scheduled), Delivering: event.Count(listing.Delivering),
+	}))
 	if listing.Visible < o.WaitFor {
 		r.emitTimeout(queue, o.Timeout, listing.Visible, o.WaitFor)
 		return r.timedOut(ctx, queue)
@@ -66,15 +66,13 @@ func (r Run) list(ctx context.Context, queue string, depth messaging.Depth) (mes
 }
 
 func browseEvent(m messaging.Stored, withBody bool) event.Event {
-	browsed := m.Event("BROWSE").With("JMSMessageID", m.ID,
-		order.PriorityClass, cmp.Or(m.Headers[order.PriorityClass], event.Unknown), "persistent", m.Persistent, "priority", m.Priority)
-	if m.From != "" {
-		browsed = browsed.With("from", m.From)
+	browsed := event.Browse{
+		Subject: m.Subject(), MessageID: m.ID, PriorityClass: order.Class(m.Content), Persistent: m.Persistent, Priority: m.Priority, From: m.From,
 	}
 	if withBody {
-		browsed = browsed.WithBody(m.Body)
+		browsed.Body = event.BodyOf(m.Body)
 	}
-	return browsed
+	return event.Of(browsed)
 }
 
 func (r Run) waitForVisible(ctx context.Context, queue string, o BrowseOptions) error {

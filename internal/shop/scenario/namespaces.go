@@ -22,7 +22,7 @@ import (
 // With messaging.ErrCannotManage it still returns the latter, their counts unknown.
 func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix string) ([]event.Event, error) {
 	mine := func(namespace order.Namespace) bool { return namespace.Prefix() == prefix }
-	queues, refusal := admin.Queues(ctx, func(lane order.Lane) bool { return mine(lane.Namespace) })
+	queues, refusal := order.Queues(ctx, admin, func(lane order.Lane) bool { return mine(lane.Namespace) })
 	if refusal != nil && !errors.Is(refusal, messaging.ErrCannotManage) {
 		return nil, refusal
 	}
@@ -45,15 +45,15 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 	}
 	var events []event.Event
 	for _, namespace := range slices.Sorted(maps.Keys(totals)) {
-		described := event.New("NAMESPACE", "name", namespace.Name())
-		for _, target := range order.Targets() {
-			total := totals[namespace][target]
+		count := func(target order.Target) event.Count {
 			if refusal != nil {
-				total = messaging.Unknown
+				return messaging.Unknown
 			}
-			described = described.With(string(target), event.Count(total))
+			return event.Count(totals[namespace][target])
 		}
-		events = append(events, described)
+		events = append(events, event.Of(event.Namespace{
+			Name: namespace.Name(), Orders: count(order.Orders), DLQ: count(order.DLQ), Expiry: count(order.Expiry), Errors: count(order.Errors),
+		}))
 	}
 	return events, refusal
 }
@@ -81,7 +81,7 @@ func inUse(namespace order.Namespace) error {
 }
 
 func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
-	queues, err := admin.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
+	queues, err := order.Queues(ctx, admin, func(lane order.Lane) bool { return lane.Namespace == namespace })
 	if err != nil {
 		return event.Event{}, err
 	}
@@ -105,18 +105,18 @@ func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, names
 		}
 	}
 	// The broker first: if it fails, the evidence for what it still holds is kept.
-	if err := admin.Remove(ctx, namespace); err != nil {
+	if err := order.Remove(ctx, admin, namespace); err != nil {
 		return event.Event{}, err
 	}
 	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(string(namespace)))); err != nil {
 		return event.Event{}, fmt.Errorf("The queues are gone, but not the evidence and ledger (%w). "+
 			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
 	}
-	cleared := event.New("CLEARED", "namespace", name, "messages", messages)
+	cleared := event.Cleared{Namespace: name, Messages: messages}
 	if !existed {
-		cleared = cleared.With("existed", false)
+		cleared.Existed = new(false)
 	}
-	return cleared, nil
+	return event.Of(cleared), nil
 }
 
 // markCleared notes in the broker's log that the namespace's earlier lines are out of date.
@@ -132,8 +132,8 @@ func markCleared(h home.Home, namespace order.Namespace) error {
 }
 
 func hasPolicy(ctx context.Context, admin messaging.Admin, namespace order.Namespace) (bool, error) {
-	for _, scenario := range append(order.Scenarios(), "") {
-		overrides, err := admin.Overrides(ctx, policy.Scope{Namespace: namespace, Scenario: scenario})
+	for _, scope := range namespace.Scopes() {
+		overrides, err := admin.Overrides(ctx, scope)
 		if err != nil || overrides != (policy.Overrides{}) {
 			return err == nil, err
 		}

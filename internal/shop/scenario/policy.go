@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
@@ -17,9 +19,10 @@ type PolicyChange func(own policy.Overrides) policy.Overrides
 // DropPolicy is the change that leaves a scope no settings of its own.
 func DropPolicy(policy.Overrides) policy.Overrides { return policy.Overrides{} }
 
-// ChangePolicy applies a change, taking turns with the lab home's other commands.
-func ChangePolicy(ctx context.Context, admin messaging.Admin, h home.Home, scope policy.Scope, change PolicyChange) error {
-	return withPolicyLock(ctx, h, scope.Namespace, exclusive, func() error {
+// ChangePolicy applies a change at a lane's scope, taking turns with the lab home's other commands.
+func ChangePolicy(ctx context.Context, admin messaging.Admin, h home.Home, lane order.Lane, change PolicyChange) error {
+	scope := lane.Scope()
+	return withPolicyLock(ctx, h, lane.Namespace, exclusive, func() error {
 		own, err := admin.Overrides(ctx, scope)
 		if err != nil {
 			return err
@@ -30,7 +33,7 @@ func ChangePolicy(ctx context.Context, admin messaging.Admin, h home.Home, scope
 		// The lock does not reach another lab home's commands.
 		stored, err := admin.Overrides(ctx, scope)
 		if err == nil && !reflect.DeepEqual(stored, change(stored)) {
-			return fmt.Errorf("Somebody else changed the policy of %s at the same moment, and undid this change. Run it again.", scope.Match())
+			return fmt.Errorf("Somebody else changed the policy of %s at the same moment, and undid this change. Run it again.", scope)
 		}
 		return err
 	})
@@ -38,5 +41,38 @@ func ChangePolicy(ctx context.Context, admin messaging.Admin, h home.Home, scope
 
 // Prepare provisions a lane between policy changes: Artemis gives a new queue a copy of the policy in force.
 func Prepare(ctx context.Context, admin messaging.Admin, h home.Home, lane order.Lane) error {
-	return withPolicyLock(ctx, h, lane.Namespace, shared, func() error { return messaging.Prepare(ctx, admin, lane) })
+	return withPolicyLock(ctx, h, lane.Namespace, shared, func() error { return messaging.Prepare(ctx, admin, lane.Queue(order.Orders)) })
+}
+
+// ShowPolicy reads the settings back from the broker, so that it prints only what is stored.
+func (r Run) ShowPolicy(ctx context.Context, lane order.Lane) error {
+	var layers []policy.Overrides
+	for _, link := range lane.Chain() {
+		layer, err := r.Broker.Overrides(ctx, link.Scope())
+		if err != nil {
+			return err
+		}
+		layers = append(layers, layer)
+	}
+	merged := policy.Resolve(layers...)
+	r.Emit(event.Of(event.Policy{Scope: string(lane.Scope()), RetrySettings: merged.Settings(), SetHere: SettingNames(layers[0])}))
+	if merged.MaxDelay < merged.Delay {
+		r.Say("Note: the maximum is below the delay, so every delay is %d ms. Raise it with --max-delay.", merged.MaxDelay.Milliseconds())
+	}
+	return nil
+}
+
+// SettingNames lists a scope's own settings by their flags.
+func SettingNames(own policy.Overrides) string {
+	var names []string
+	flags := []string{"max-attempts", "delay", "multiplier", "max-delay", "on-exhausted"}
+	for i, set := range []bool{own.MaxAttempts != nil, own.DelayMs != nil, own.Multiplier != nil, own.MaxDelayMs != nil, own.Discard != nil} {
+		if set {
+			names = append(names, flags[i])
+		}
+	}
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ",")
 }

@@ -71,7 +71,7 @@ func (o ProduceOptions) messages(yield func(messaging.Message) bool) {
 	}
 }
 
-func (o ProduceOptions) message(next order.Order) messaging.Message {
+func (o ProduceOptions) message(next messaging.Content) messaging.Message {
 	m := messaging.NewMessage(next)
 	m.Persistent, m.Priority = !o.NonPersistent, o.Priority
 	if o.TTL > 0 {
@@ -86,9 +86,9 @@ func (r Run) Produce(ctx context.Context, o ProduceOptions) error {
 	r.warnOfReuse(o)
 	queue, session := r.Lane.Queue(order.Orders), r.session(messaging.Options{})
 	if !o.Transacted && !o.Rollback {
-		return session.Produce(ctx, queue, o.messages)
+		return session.Produce(ctx, queue, o.messages, order.Sent)
 	}
-	return session.ProduceTransacted(queue, slices.Collect(o.messages), func() (bool, error) {
+	return session.ProduceTransacted(queue, slices.Collect(o.messages), order.Sent, func() (bool, error) {
 		if o.Transacted {
 			if err := r.showUncommitted(ctx, queue); err != nil {
 				return false, err
@@ -106,13 +106,13 @@ func (r Run) showUncommitted(ctx context.Context, queue string) error {
 	defer outsider.Close()
 	stats, err := statsOrUnknown(ctx, outsider, queue)
 	if err == nil {
-		r.Emit(event.New("UNCOMMITTED", "visible", event.Count(stats.Visible), "queue", queue))
+		r.Emit(event.Of(event.Uncommitted{Visible: event.Count(stats.Visible), Queue: queue}))
 	}
 	return err
 }
 
 func (r Run) warnOfLeftovers(ctx context.Context) {
-	queues, _ := r.Broker.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace == r.Lane.Namespace })
+	queues, _ := order.Queues(ctx, r.Broker, func(lane order.Lane) bool { return lane.Namespace == r.Lane.Namespace })
 	left := 0
 	for _, counts := range queues {
 		left += counts.Total()

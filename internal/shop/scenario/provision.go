@@ -25,7 +25,7 @@ func Provision(ctx context.Context, admin messaging.Admin, class []Student, emit
 			wanted[lane] = true
 		}
 	}
-	existing, err := admin.Queues(ctx, func(lane order.Lane) bool { return wanted[lane] })
+	existing, err := order.Queues(ctx, admin, func(lane order.Lane) bool { return wanted[lane] })
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func Provision(ctx context.Context, admin messaging.Admin, class []Student, emit
 	for _, student := range class {
 		namespaces, created := map[order.Namespace]bool{}, 0
 		for _, lane := range student.Lanes {
-			if err := admin.Provision(ctx, lane); err != nil {
+			if err := admin.Provision(ctx, lane.Queue(order.Orders)); err != nil {
 				return err
 			}
 			namespaces[lane.Namespace] = true
@@ -42,17 +42,18 @@ func Provision(ctx context.Context, admin messaging.Admin, class []Student, emit
 			}
 		}
 		allCreated += created
-		emit(event.New("PROVISIONED", "prefix", student.Prefix, "namespaces", len(namespaces),
-			"queues", len(student.Lanes)*len(order.Targets()), "created", created))
+		emit(event.Of(event.Provisioned{
+			Prefix: student.Prefix, Namespaces: len(namespaces), Queues: len(student.Lanes) * len(order.Targets()), Created: created,
+		}))
 	}
-	emit(event.New("PROVISION", "students", len(class), "queues", len(wanted)*len(order.Targets()), "created", allCreated))
+	emit(event.Of(event.Provision{Students: len(class), Queues: len(wanted) * len(order.Targets()), Created: allCreated}))
 	return nil
 }
 
 // Unprovision removes from the broker those of the prefixes' namespaces that chosen accepts.
 // Unless forced, it removes none while any holds a message.
 func Unprovision(ctx context.Context, admin messaging.Admin, prefixes []string, chosen func(order.Namespace) bool, force bool, emit event.Sink) error {
-	queues, err := admin.Queues(ctx, func(lane order.Lane) bool {
+	queues, err := order.Queues(ctx, admin, func(lane order.Lane) bool {
 		return slices.Contains(prefixes, lane.Namespace.Prefix()) && chosen(lane.Namespace)
 	})
 	if err != nil {
@@ -72,14 +73,14 @@ func Unprovision(ctx context.Context, admin messaging.Admin, prefixes []string, 
 			if namespace.Prefix() != prefix {
 				continue
 			}
-			if err := admin.Remove(ctx, namespace); err != nil {
+			if err := order.Remove(ctx, admin, namespace); err != nil {
 				return err
 			}
 			namespaces, messages = namespaces+1, messages+count
 		}
 		allMessages += messages
-		emit(event.New("UNPROVISIONED", "prefix", prefix, "namespaces", namespaces, "messages", messages))
+		emit(event.Of(event.Unprovisioned{Prefix: prefix, Namespaces: namespaces, Messages: messages}))
 	}
-	emit(event.New("UNPROVISION", "students", len(prefixes), "namespaces", len(held), "messages", allMessages))
+	emit(event.Of(event.Unprovision{Students: len(prefixes), Namespaces: len(held), Messages: allMessages}))
 	return nil
 }

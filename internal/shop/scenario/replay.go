@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
+	"acklab/internal/shop/worker"
 )
 
 // ReplayOptions are the flags of replay.
@@ -24,9 +24,8 @@ type ReplayOptions struct {
 	ID       string
 	Timeout  time.Duration
 	DryRun   bool
-	NoRepair bool
+	Repair   worker.Handler // nil sends each back as it is
 	Rollback bool
-	Crash    bool
 	CrashAt  messaging.CrashPlan
 }
 
@@ -35,7 +34,7 @@ type replay struct {
 	Run
 	ReplayOptions
 	dlq   string
-	taken int      // letters replayed, or rehearsed
+	taken int      // letters replayed, or previewed
 	kept  []string // those beyond repair or too large to send, each with its reason
 
 	unrepairable bool // some kept letter could be sent as it is
@@ -45,7 +44,7 @@ type replay struct {
 func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
 	p := &replay{Run: r, ReplayOptions: o, dlq: r.Lane.Queue(order.DLQ)}
 	// A letter that a crashed replay held must be back, or this run would take the next one.
-	if err := r.Broker.Settle(ctx, p.dlq); err != nil {
+	if err := r.Broker.AwaitRedelivery(ctx, p.dlq); err != nil {
 		return err
 	}
 	step := p.move
@@ -75,7 +74,7 @@ func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
 
 // describeOthers accounts for the letters that this run could not take; "" if it knows of none.
 func (p *replay) describeOthers(ctx context.Context) string {
-	if p.Broker.Settle(ctx, p.dlq) != nil { // Those that this run looked at may still be on their way back.
+	if p.Broker.AwaitRedelivery(ctx, p.dlq) != nil { // Those that this run looked at may still be on their way back.
 		return ""
 	}
 	listing, err := p.Broker.List(ctx, p.dlq, messaging.ReadyHeaders)
@@ -93,20 +92,17 @@ func (p *replay) describeOthers(ctx context.Context) string {
 
 func (p *replay) move(ctx context.Context) error {
 	// With --all, only those that are there now: a running worker may kill the same order again.
-	present, wanted, err := p.census(ctx)
+	present, wanted, err := p.countLetters(ctx)
 	if err != nil {
 		return err
 	}
-	if p.Crash {
-		p.CrashAt = func(point messaging.Point) bool { return point.Step == messaging.AfterSend }
-	}
 	session := p.session(messaging.Options{CrashAt: p.CrashAt})
-	worker := &kit.Worker{Session: session, Lane: p.Lane}
+	w := &worker.Worker{Session: session, Lane: p.Lane}
 	for err == nil && p.taken < wanted {
 		if seen := p.taken + len(p.kept); seen >= present && (p.All || len(p.kept) > 0) {
 			break
 		}
-		err = p.moveOne(ctx, worker)
+		err = p.moveOne(ctx, w)
 	}
 	if err == nil || errors.Is(err, messaging.ErrTimeout) {
 		err = nil
@@ -117,8 +113,8 @@ func (p *replay) move(ctx context.Context) error {
 	return p.closeAfter(session, err)
 }
 
-// census counts the letters that this run could take, and those that it should.
-func (p *replay) census(ctx context.Context) (present, wanted int, err error) {
+// countLetters counts the letters that this run could take, and those that it should.
+func (p *replay) countLetters(ctx context.Context) (present, wanted int, err error) {
 	if !p.All {
 		stats, err := statsOrUnknown(ctx, p.Broker, p.dlq)
 		if stats.Visible == messaging.Unknown {
@@ -139,44 +135,39 @@ func (p *replay) selects(letter messaging.Stored) bool {
 	return p.ID == "" || letter.Headers[order.BusinessID] == p.ID
 }
 
-func (p *replay) moveOne(ctx context.Context, worker *kit.Worker) error {
-	letter, err := worker.Session.Receive(ctx, messaging.Want{Queue: p.dlq, BusinessID: p.ID, Timeout: p.Timeout})
+func (p *replay) moveOne(ctx context.Context, w *worker.Worker) error {
+	letter, err := w.Session.Receive(ctx, messaging.ReceiveOptions{Queue: p.dlq, BusinessID: p.ID, Timeout: p.Timeout})
 	if err != nil {
 		return err
 	}
 	if _, ok := p.repair(letter.Stored); !ok {
-		worker.Session.SetAside(letter)
+		w.Session.SetAside(letter)
 		return nil
 	}
 	switch {
 	case p.Rollback: // All roll back together; one by one, the same letter would come again.
-	case p.NoRepair:
-		err = worker.Run(ctx, resendUnchanged, letter)
+	case p.Repair == nil:
+		err = w.Handle(ctx, worker.ResendUnchanged, letter)
 	default:
 		// The course's handler cannot read the class, and sets standard on whatever is invalid.
-		letter.Order = letter.KeepingExpress()
-		err = worker.Run(ctx, p.Course.Replay, letter)
+		letter.Content = order.KeepingExpress(letter.Content)
+		err = w.Handle(ctx, p.Repair, letter)
 	}
 	if tooLarge, ok := errors.AsType[messaging.TooLarge](err); ok {
 		p.keep(letter.Stored, tooLarge)
-		worker.Session.SetAside(letter)
+		w.Session.SetAside(letter)
 		return nil
 	}
 	p.taken++
 	return err
 }
 
-func resendUnchanged(session kit.Session, letter *kit.Order) error {
-	session.Send(letter)
-	return session.Commit()
-}
-
 // repair returns what a replay would send, or reports the letter as one to keep.
-func (p *replay) repair(letter messaging.Stored) (order.Order, bool) {
-	if p.NoRepair {
-		return letter.Order, true
+func (p *replay) repair(letter messaging.Stored) (messaging.Content, bool) {
+	if p.Repair == nil {
+		return letter.Content, true
 	}
-	repaired, err := letter.Repaired()
+	repaired, err := order.Repaired(letter.Content)
 	if err != nil {
 		p.keep(letter, err)
 	}
@@ -184,7 +175,7 @@ func (p *replay) repair(letter messaging.Stored) (order.Order, bool) {
 }
 
 func (p *replay) keep(letter messaging.Stored, why error) {
-	p.Emit(letter.Event("KEPT").With("JMSMessageID", letter.ID, "reason", why.Error()))
+	p.Emit(event.Of(event.Kept{Subject: letter.Subject(), MessageID: letter.ID, Reason: why.Error()}))
 	p.kept = append(p.kept, fmt.Sprintf("%s (%v)", event.Quote(cmp.Or(letter.Label(order.BusinessID), letter.ID)), why))
 	if _, tooLarge := errors.AsType[messaging.TooLarge](why); !tooLarge {
 		p.unrepairable = true
@@ -202,15 +193,15 @@ func (p *replay) preview(ctx context.Context) error {
 			continue
 		}
 		resend, delivery := letter.Message, messaging.Delivery{Stored: letter, Queue: p.dlq}
-		resend.Order = repaired
+		resend.Content = repaired
 		if err := p.Broker.CheckSize(delivery.FollowUp(p.Lane.Queue(order.Orders), resend)); err != nil {
 			p.keep(letter, err)
 			continue
 		}
 		p.taken++
-		p.Emit(letter.Event("DRY_RUN").With("replaces", letter.ID,
-			"was", cmp.Or(letter.Headers[order.PriorityClass], event.Unknown),
-			order.PriorityClass, cmp.Or(repaired.Headers[order.PriorityClass], event.Unknown)).WithBody(repaired.Body))
+		p.Emit(event.Of(event.DryRun{
+			Subject: letter.Subject(), Replaces: letter.ID, Was: order.Class(letter.Content), PriorityClass: order.Class(repaired), Body: event.BodyOf(repaired.Body),
+		}))
 	}
 	return err
 }

@@ -13,7 +13,6 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/host/home"
-	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"
@@ -26,7 +25,6 @@ type Run struct {
 	Connect messaging.Connect // a second connection
 	Home    home.Home
 	Lane    order.Lane
-	Course  kit.Course
 	Emit    event.Sink
 	Say     func(format string, args ...any) // explanations and warnings
 	Die     func()                           // ends the process with no goodbye
@@ -49,11 +47,7 @@ func (r Run) closeAfter(session *messaging.Session, jobErr error) error {
 }
 
 func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted int) {
-	timeout := event.New("TIMEOUT", "queue", queue, "waitedMs", waited.Milliseconds(), "received", received)
-	if wanted > 0 {
-		timeout = timeout.With("wanted", wanted)
-	}
-	r.Emit(timeout)
+	r.Emit(event.Of(event.Timeout{Queue: queue, Waited: &waited, Received: received, Wanted: wanted}))
 }
 
 // timedOut is the error after a TIMEOUT, which points to where orders are waiting.
@@ -90,7 +84,7 @@ func (r Run) unusedNote() string {
 }
 
 func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
-	queues, err := r.Broker.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace.Prefix() == r.Lane.Namespace.Prefix() })
+	queues, err := order.Queues(ctx, r.Broker, func(lane order.Lane) bool { return lane.Namespace.Prefix() == r.Lane.Namespace.Prefix() })
 	if errors.Is(err, messaging.ErrCannotManage) {
 		return "Check the scenario and --namespace, or raise --timeout; if a crashed worker's order never comes back, ask your instructor whether it is stranded."
 	} else if err != nil {

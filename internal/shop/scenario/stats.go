@@ -15,10 +15,11 @@ func (r Run) Stats(ctx context.Context, target order.Target) error {
 	queue := r.Lane.Queue(target)
 	stats, err := r.Broker.Stats(ctx, queue)
 	if err == nil {
-		r.Emit(event.New("STATS", "queue", queue, "messageCount", stats.Total(), "consumerCount", stats.Consumers,
-			"deliveringCount", stats.Delivering, "scheduledCount", stats.Scheduled, "messagesAdded", stats.Added,
-			"durable", stats.Durable, "paused", stats.Paused,
-			"deadLetterAddress", cmp.Or(stats.DeadLetterAddress, "none"), "expiryAddress", cmp.Or(stats.ExpiryAddress, "none")))
+		r.Emit(event.Of(event.Stats{
+			Queue: queue, MessageCount: stats.Total(), ConsumerCount: stats.Consumers, DeliveringCount: stats.Delivering,
+			ScheduledCount: stats.Scheduled, MessagesAdded: stats.Added, Durable: stats.Durable, Paused: stats.Paused,
+			DeadLetterAddress: cmp.Or(stats.DeadLetterAddress, "none"), ExpiryAddress: cmp.Or(stats.ExpiryAddress, "none"),
+		}))
 	}
 	return err
 }

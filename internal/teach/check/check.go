@@ -31,9 +31,9 @@ type Finding struct {
 // Outcome is one trial's result.
 type Outcome struct {
 	Trial   string
-	Point   int         // the crash point, counted from 1
-	Where   event.Event // its POINT event
-	Finding *Finding    // nil when it passed
+	Point   int // the crash point, counted from 1
+	Where   event.Point
+	Finding *Finding // nil when it passed
 }
 
 // Options say what to check, and with what.

@@ -4,8 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"acklab/internal/kit"
 	"acklab/internal/platform/exit"
+	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
 	"acklab/internal/teach/training"
 )
 
@@ -15,6 +18,9 @@ type Exercise struct {
 	training.Answer
 	Scenario string
 	Promise  string // all that is judged; the starter's comment has the same words
+
+	Run  func(context.Context, scenario.Run, Practice) error // what `lab exercise` does
+	Role string                                              // the command that the evidence takes that run for
 
 	keeps  Promise
 	batch  bool     // the handler gets several deliveries at once
@@ -39,6 +45,7 @@ func Exercises() []Exercise {
 			Answer: training.Answer{File: "deadletters/worker.go", Function: "Handle", Signature: handler},
 			Promise: "Every valid order is shipped, and again only after a crash. It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never shipped, and ends in the DLQ. Nothing is reported.",
+			Run: runHandler(func(c kit.Course) kit.Handler { return c.Handle }), Role: evidence.Consume,
 			keeps: Promise{Invalid: true}, faults: workFaults, play: playHandler,
 		},
 		{
@@ -46,13 +53,14 @@ func Exercises() []Exercise {
 			Answer: training.Answer{File: "deadletters/replay.go", Function: "Replay", Signature: handler},
 			Promise: "Each dead letter leaves the DLQ and becomes exactly one order, whatever crashes. An invalid one gets the priorityClass " +
 				`"standard", in its header and its body, and nothing else changes. Nothing is shipped or reported.`,
-			play: playReplay,
+			Run: runReplay, Role: evidence.Replay, play: playReplay,
 		},
 		{
 			Station: "ack-modes", Part: MainPart, Scenario: order.Retry,
 			Answer: training.Answer{File: "ackmodes/batch.go", Function: "HandleBatch", Signature: "(kit.BatchSession, []*kit.Order) error"},
 			Promise: "In a batch of any size, every valid order is shipped and acknowledged, and shipped again only after a crash. " +
 				"An order goes back only when its own work fails, and ends in the DLQ if that keeps failing, as an invalid one's does.",
+			Run: runBatch, Role: evidence.Consume,
 			keeps: Promise{Invalid: true}, batch: true, faults: workFaults, play: playHandler,
 		},
 		{
@@ -60,14 +68,14 @@ func Exercises() []Exercise {
 			Answer: training.Answer{File: "persistence/options.go", Function: "Options", Signature: "() (order, quote kit.Delivery)"},
 			Promise: "The order outlives the broker, and never expires. The quote lives for exactly two seconds, " +
 				"is never written to disk, and goes ahead of the order.",
-			play: playPersistence,
+			Run: runOptions, Role: evidence.Produce, play: playPersistence,
 		},
 		{
 			Station: "redelivery-delay", Part: MainPart, Scenario: order.Acknowledgement,
 			Answer: training.Answer{File: "redeliverydelay/policy.go", Function: "Policy", Signature: "() kit.Policy"},
 			Promise: "An order outlasts an outage of 1.5 s, even if its worker also crashes once. It gets at most 5 attempts, " +
 				"its first retry comes within 250 ms, and no wait exceeds 2 s. Times are whole milliseconds, and the multiplier is from 1 to 1000.",
-			timed: true, play: playOutage,
+			Run: runPolicy, Role: "policy", timed: true, play: playOutage,
 		},
 		{
 			Station: "once-only", Part: MainPart, Scenario: order.OnceOnly,
@@ -75,6 +83,7 @@ func Exercises() []Exercise {
 			Promise: "Every valid order is charged exactly once, whatever crashes or is sent twice. It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never charged, and ends in the DLQ. " +
 				"A declined one is not retried and gets one notice; no other gets any.",
+			Run: runHandler(func(c kit.Course) kit.Handler { return c.HandleOnce }), Role: evidence.Consume,
 			keeps: Promise{Once: true, Invalid: true, Declined: true}, faults: workFaults, play: playHandler,
 		},
 	}

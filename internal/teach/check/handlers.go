@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
@@ -101,7 +102,7 @@ func (t *trial) explain(problem Problem, o *planned, f fate, story evidence.Orde
 		return 2, " was reported, although its fault would have passed. Roll such an order back."
 	case o.kind == unworkable:
 		return hint, " was lost: its work kept failing, and it was " + confirmed + " all the same. Leave it to the broker's attempt limit."
-	case logged(story, "WORK"):
+	case logged(story, event.Work{}):
 		return 1, " was never charged: its key is the same as another order's."
 	case t.Trial == Crash:
 		return 1, " was lost: it was " + confirmed + " before its work was done, and the worker died in between."
@@ -111,11 +112,11 @@ func (t *trial) explain(problem Problem, o *planned, f fate, story evidence.Orde
 }
 
 func explainInvalidWork(o *planned, story evidence.Order, worked string) string {
-	firstWork := slices.IndexFunc(story.Steps, func(step evidence.Step) bool { return step.Name == "WORK" })
+	firstWork := slices.IndexFunc(story.Steps, func(step evidence.Step) bool { return step.Is(event.Work{}) })
 	switch {
-	case firstWork > 0 && story.Steps[firstWork-1].Name == "ROLLBACK":
+	case firstWork > 0 && story.Steps[firstWork-1].Is(event.Rollback{}):
 		return " was rolled back, and then " + worked + " all the same. Write return before session.Rollback."
-	case logged(story, "COMMIT"):
+	case logged(story, event.Commit{}):
 		return " was " + worked + " and committed although it is invalid (" + o.flaw + "), so it never reached the DLQ."
 	default:
 		return " was " + worked + " although it is invalid (" + o.flaw + "). A rollback cannot undo work: validate first."

@@ -13,19 +13,19 @@ import (
 
 // send makes the trial's queues and puts the orders on one of them, logging each as evidence.
 func (t *trial) send(ctx context.Context, target order.Target, drawn plan) error {
-	if err := t.broker.SetOverrides(ctx, policy.Scope(t.lane), policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
+	if err := t.broker.SetOverrides(ctx, t.lane.Scope(), policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
 		return err
 	}
-	if err := t.broker.Provision(ctx, t.lane); err != nil {
+	if err := t.broker.Provision(ctx, t.lane.Queue(order.Orders)); err != nil {
 		return err
 	}
 	recorder := evidence.Record(t.box.Home, t.lane, evidence.Produce, true, func(string, ...any) {})
 	defer recorder.Close()
 	var messages []messaging.Message
 	for _, o := range drawn.sends {
-		messages = append(messages, messaging.NewMessage(o.Order))
+		messages = append(messages, messaging.NewMessage(o.Content))
 	}
-	return messaging.NewSession(t.broker, recorder.Add, messaging.Options{}).Produce(ctx, t.lane.Queue(target), slices.Values(messages))
+	return messaging.NewSession(t.broker, recorder.Add, messaging.Options{}).Produce(ctx, t.lane.Queue(target), slices.Values(messages), order.Sent)
 }
 
 // facts are what the broker holds and what the workers logged, by business ID.
@@ -91,6 +91,6 @@ func (t *trial) story(ctx context.Context, id string) (evidence.Order, error) {
 	return stories[id], err
 }
 
-func logged(o evidence.Order, name string) bool {
-	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Name == name })
+func logged(o evidence.Order, kind event.Declared) bool {
+	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Is(kind) })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // planned is one order of a check.
 type planned struct {
-	order.Order
+	messaging.Content
 	id, name string
 	kind     kind
 	sends    int
@@ -84,15 +85,15 @@ func newPlan(random *rand.Rand, kinds []kind) plan {
 		} else if express = !express; express {
 			class = flaw{order.Express, order.Express, ""}
 		}
-		o.flaw, o.Order = class.told, o.write(class)
+		o.flaw, o.Content = class.told, o.write(class)
 		drawn.orders = append(drawn.orders, o)
 	}
 	drawn.sends = slices.Clone(drawn.orders)
 	return drawn
 }
 
-func (o *planned) write(class flaw) order.Order {
-	written := order.Order{Headers: map[string]string{"content-type": "application/json"}, Body: []byte("{}")}
+func (o *planned) write(class flaw) messaging.Content {
+	written := messaging.Content{Headers: map[string]string{"content-type": "application/json"}, Body: []byte("{}")}
 	headers := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: class.header}
 	fields := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: class.body}
 	if o.kind == declined {

@@ -52,7 +52,7 @@ func judgeReplayed(o *planned, f fate, copies []messaging.Stored) *Finding {
 	case f.notices > 0:
 		return found(Misreported, 0, " was reported, although it was replayed.")
 	}
-	got, want := copies[0].Order, o.Order
+	got, want := copies[0].Content, o.Content
 	if o.kind == invalid {
 		want, _ = want.WithHeader(order.PriorityClass, order.Standard).WithField(order.PriorityClass, order.Standard)
 	}
@@ -67,7 +67,7 @@ func judgeReplayed(o *planned, f fate, copies []messaging.Stored) *Finding {
 	}
 	what := "was sent back still invalid"
 	switch {
-	case got.Valid():
+	case order.Valid(got):
 		what = `was not repaired to "standard"`
 	case body == order.Standard && body != o.Field(order.PriorityClass):
 		what = "was repaired in its body only"

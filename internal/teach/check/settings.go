@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -9,7 +10,6 @@ import (
 	"acklab/internal/messaging"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 )
 
 // The exercises' promises state these limits.
@@ -30,14 +30,14 @@ func playPersistence(ctx context.Context, t *trial) error {
 	if t.Trial == Crash {
 		return t.crashTheBroker(ctx)
 	}
-	t.points = []event.Event{event.New("POINT", "point", "broker-after-send", order.Name, "order-1")}
-	sent := result.Named("SEND")
+	t.points = []event.Point{{Point: "broker-after-send", Order: "order-1"}}
+	sent := eventsOf[event.Send](result)
 	if len(sent) != 2 {
 		return found(Settings, 0, "Your code ended the process before the messages were sent. Just return the options.")
 	}
-	lifetime, _ := time.ParseDuration(sent[1].Get("ttlMs") + "ms")
+	lifetime := sent[1].TimeToLive
 	switch {
-	case sent[0].Get("expires") != "":
+	case sent[0].Expires != "":
 		return found(Settings, 2, "The order has a time to live, so it will expire unshipped if no worker comes in time.")
 	case lifetime == 0:
 		return found(Settings, 2, "The quote never expires, so a customer can get a stale price.")
@@ -45,7 +45,7 @@ func playPersistence(ctx context.Context, t *trial) error {
 		return found(Settings, 2, "The quote can still be delivered after its %v are over.", quoteLife)
 	case lifetime < quoteLife:
 		return found(Settings, 2, "The quote expires after %v, before its %v are over.", lifetime, quoteLife)
-	case sent[1].Get("persistent") != "false":
+	case sent[1].Persistent == nil:
 		return found(Settings, 2, "The quote is written to disk, although it will be stale before a broker could restart.")
 	case priorityOf(sent[1]) <= priorityOf(sent[0]):
 		return found(Settings, 0, "The quote waits behind the order. Give it the higher priority.")
@@ -53,12 +53,7 @@ func playPersistence(ctx context.Context, t *trial) error {
 	return t.prepare(ctx, "s05 browse --target expiry --wait-for 1 --timeout 1m")
 }
 
-func priorityOf(sent event.Event) string { // One digit, so it compares as text.
-	if priority, given := sent.Lookup("priority"); given {
-		return priority
-	}
-	return fmt.Sprint(messaging.DefaultPriority)
-}
+func priorityOf(sent event.Send) int { return *cmp.Or(sent.Priority, new(messaging.DefaultPriority)) }
 
 func (t *trial) crashTheBroker(ctx context.Context) error {
 	if err := t.prepare(ctx, "broker stop --crash"); err != nil {
@@ -67,9 +62,9 @@ func (t *trial) crashTheBroker(ctx context.Context) error {
 	if err := t.box.StartBroker(ctx); err != nil {
 		return err
 	}
-	story, err := t.story(ctx, scenario.TheOrder)
+	story, err := t.story(ctx, theOrder)
 	if err == nil && story.State != evidence.Pending {
-		return &Finding{Problem: Lost, Hint: 1, about: scenario.TheOrder, Text: "The order was lost when the broker crashed: it was only in memory."}
+		return &Finding{Problem: Lost, Hint: 1, about: theOrder, Text: "The order was lost when the broker crashed: it was only in memory."}
 	}
 	return err
 }
@@ -102,7 +97,7 @@ func playOutage(ctx context.Context, t *trial) error {
 	case t.Trial == Clean && (story.State != evidence.Done || neededAttempts > allowed):
 		return &Finding{Problem: Dead, Hint: 2, about: id,
 			Text: fmt.Sprintf("%s's %d attempts are all spent before the outage of %v is over.", story.Name, allowed, outage)}
-	case story.State != evidence.Done || (t.Where.Get("point") == string(messaging.AfterWork) && neededAttempts == allowed):
+	case story.State != evidence.Done || (t.Where.Point == string(messaging.AfterWork) && neededAttempts == allowed):
 		return &Finding{Problem: Dead, Hint: 1, about: id,
 			Text: story.Name + " needs its last attempt to outlast the outage, so one crash sends it to the DLQ. Keep an attempt spare."}
 	default:

@@ -10,7 +10,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )
@@ -35,7 +34,7 @@ type trial struct {
 	watch    func(line string)
 
 	broker        messaging.Broker
-	points        []event.Event
+	points        []event.Point
 	firstDelivery time.Time
 }
 
@@ -69,7 +68,7 @@ func (t *trial) connect(ctx context.Context) (messaging.Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dialect.Connect(ctx, endpoint)
+	return order.Connect(ctx, endpoint)
 }
 
 func (t *trial) command(line string) sandbox.Command {
@@ -103,14 +102,14 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 		if lines++; lines == lineLimit {
 			stop(errRunaway)
 		}
-		if t.watch != nil && !strings.HasPrefix(line, "POINT ") {
+		if t.watch != nil && !strings.HasPrefix(line, event.NameOf(event.Point{})+" ") {
 			t.watch(line)
 		}
 	}
 	result, err := t.box.Run(run, command)
 	for _, e := range result.Events {
-		if e.Name != "POINT" {
-			last = strings.TrimSpace(e.Name + " " + e.Get(order.Name))
+		if !e.Is(event.Point{}) {
+			last = strings.TrimSpace(e.Name + " " + event.As[event.Subject](e).Order)
 		}
 	}
 	switch cause := context.Cause(run); {
@@ -118,7 +117,7 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 		return result, ctx.Err()
 	case errors.Is(cause, errHang):
 		return result, found(Stuck, 0, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
-	case errors.Is(cause, errRunaway) && len(result.Named("REPLAY")) > attempts && t.exercise.Part == MainPart:
+	case errors.Is(cause, errRunaway) && len(eventsOf[event.Replay](result)) > attempts && t.exercise.Part == MainPart:
 		return result, found(Stuck, 0, "Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
 			"so the attempt limit can end none of them. To retry an order, roll it back.")
 	case errors.Is(cause, errRunaway):
@@ -128,8 +127,8 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	}
 	// After an empty line come the stack traces of a panic that no guard could catch.
 	said, _, _ := strings.Cut(result.Err().Error(), "\n\n")
-	if received := result.Named("RECEIVE"); len(received) > 0 {
-		return result, found(Stuck, 0, "After receiving %s: %s", received[len(received)-1].Get(order.Name), said)
+	if received := eventsOf[event.Receive](result); len(received) > 0 {
+		return result, found(Stuck, 0, "After receiving %s: %s", received[len(received)-1].Order, said)
 	}
 	return result, found(Settings, 0, "%s", said)
 }
@@ -144,8 +143,8 @@ func (t *trial) work(ctx context.Context, source order.Target, line func(start i
 	if (result.Code == exit.Crash) != (t.Trial == Crash) && !t.exercise.timed {
 		return found(Stuck, 0, "Your code does not do the same for the same orders each time, or ends the process itself, so the check cannot place its crashes.")
 	}
-	t.points = result.Named("POINT")
-	if received := result.Named("RECEIVE"); len(received) > 0 {
+	t.points = eventsOf[event.Point](result)
+	if received := result.Named(event.NameOf(event.Receive{})); len(received) > 0 {
 		t.firstDelivery = received[0].Time
 	}
 	for start := 1; start <= startLimit; start++ {
@@ -158,4 +157,12 @@ func (t *trial) work(ctx context.Context, source order.Target, line func(start i
 		}
 	}
 	return nil
+}
+
+func eventsOf[T event.Declared](result sandbox.Result) (typed []T) {
+	var kind T
+	for _, e := range result.Named(event.NameOf(kind)) {
+		typed = append(typed, event.As[T](e))
+	}
+	return typed
 }

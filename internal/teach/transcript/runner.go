@@ -10,9 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"acklab/internal/broker/policy"
 	"acklab/internal/host/sandbox"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 	"acklab/internal/teach/worksheet"
@@ -105,11 +103,11 @@ func namesIn(source Source) map[string]bool {
 func (p *play) open(ctx context.Context, source Source) (closeStage func() error, err error) {
 	settings := append([]string{"LAB_ENGINE=" + p.Engine}, p.Env...)
 	if p.Shared != nil {
-		broker, err := dialect.Connect(ctx, *p.Shared)
+		broker, err := order.Connect(ctx, *p.Shared)
 		if err != nil {
 			return nil, err
 		}
-		_, err = broker.Overrides(ctx, policy.Scope{}) // A fresh prefix needs the manage permission.
+		_, err = broker.Overrides(ctx, order.Naming.Main) // A fresh prefix needs the manage permission.
 		if broker.Close(); err != nil {
 			return nil, err
 		}
@@ -138,16 +136,16 @@ func (p *play) open(ctx context.Context, source Source) (closeStage func() error
 // removeNamespaces takes this run's queues off a shared broker, also after Ctrl-C.
 func (p *play) removeNamespaces() error {
 	ctx := context.Background()
-	broker, err := dialect.Connect(ctx, *p.Shared)
+	broker, err := order.Connect(ctx, *p.Shared)
 	if err != nil {
 		return err
 	}
 	defer broker.Close()
-	queues, err := broker.Queues(ctx, func(lane order.Lane) bool { return lane.Namespace.Prefix() == p.prefix })
+	queues, err := order.Queues(ctx, broker, func(lane order.Lane) bool { return lane.Namespace.Prefix() == p.prefix })
 	removed := map[order.Namespace]bool{}
 	for queue := range queues {
 		if lane, _, _ := order.ParseQueue(queue); err == nil && !removed[lane.Namespace] {
-			removed[lane.Namespace], err = true, broker.Remove(ctx, lane.Namespace)
+			removed[lane.Namespace], err = true, order.Remove(ctx, broker, lane.Namespace)
 		}
 	}
 	return err

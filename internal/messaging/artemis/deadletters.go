@@ -1,9 +1,9 @@
-package dialect
+package artemis
 
 import "context"
 
 // KeepsDeadLetters looks behind the address: with no queue bound to it, Artemis drops the dead letter.
-func (a *artemis) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
+func (a *dialect) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
 	var settings struct {
 		DeadLetterAddress             string
 		AutoCreateDeadLetterResources bool

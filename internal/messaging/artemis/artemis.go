@@ -1,30 +1,34 @@
-package dialect
+// Package artemis is the dialect of ActiveMQ Artemis. It works around three habits of STOMP there: NACK discards,
+// an ACK ignores its transaction, and an ACK pulls the next message. docs/brokers.md has the whole list.
+package artemis
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/policy"
+	"acklab/internal/event"
 	"acklab/internal/messaging"
-	"acklab/internal/shop/order"
+	"acklab/internal/messaging/wire"
 	"acklab/internal/stomp"
 )
 
-// artemis works around three habits of STOMP on Artemis: NACK discards, an ACK ignores its
-// transaction, and an ACK pulls the next message. docs/brokers.md has the whole list.
-type artemis struct {
-	holdings
+type dialect struct {
+	wire.Holdings
+	naming   policy.Naming
 	endpoint stomp.Endpoint
 	server   string
 
-	control *stomp.Conn              // sends and management; outlives rollbacks
-	worker  *stomp.Conn              // receives; a rollback drops it
-	alone   map[*stomp.Conn]struct{} // one delivery each
-	staged  bool                     // a transaction is open on control
+	control     *stomp.Conn              // sends and management; outlives rollbacks
+	worker      *stomp.Conn              // receives; a rollback drops it
+	independent map[*stomp.Conn]struct{} // one delivery each
+	staged      bool                     // a transaction is open on control
 
 	replies      *stomp.Inbox
 	replyAddress string
@@ -32,25 +36,41 @@ type artemis struct {
 	cannotManage bool
 }
 
-func newArtemis(endpoint stomp.Endpoint, conn *stomp.Conn) *artemis {
-	return &artemis{holdings: holdings{}, endpoint: endpoint, server: conn.Server, control: conn, alone: map[*stomp.Conn]struct{}{}}
+const oldestMinor = 33
+
+func isTooOld(version string) bool {
+	var major, minor int
+	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
+	return err == nil && (major < 2 || major == 2 && minor < oldestMinor)
 }
 
-func (a *artemis) Server() string { return strings.Fields(a.server)[0] }
+// New speaks to Artemis over a connection that has logged in at the endpoint.
+func New(endpoint stomp.Endpoint, conn *stomp.Conn, naming policy.Naming) (messaging.Broker, error) {
+	if _, version, _ := strings.Cut(conn.Server, "/"); isTooOld(version) {
+		return nil, fmt.Errorf("The broker at %s is Artemis %q, and lab needs 2.%d or later to set a queue's policy. "+
+			"Upgrade it, or run `lab broker start`.", endpoint, strings.Fields(version)[0], oldestMinor)
+	}
+	return &dialect{
+		Holdings: wire.Holdings{}, naming: naming, endpoint: endpoint, server: conn.Server,
+		control: conn, independent: map[*stomp.Conn]struct{}{},
+	}, nil
+}
 
-func (a *artemis) Atomic() bool { return false }
+func (a *dialect) Server() string { return strings.Fields(a.server)[0] }
+
+func (a *dialect) Atomic() bool { return false }
 
 // Close says goodbye on the connections that hold nothing, where it changes no message. Artemis clears
 // up after clients that just vanish one at a time, and falls far behind when a whole class does.
-func (a *artemis) Close() {
-	for conn := range a.alone {
+func (a *dialect) Close() {
+	for conn := range a.independent {
 		conn.Close()
 	}
 	for _, conn := range []*stomp.Conn{a.worker, a.control} {
 		if conn == nil {
 			continue
 		}
-		if conn == a.control || len(a.holdings) == 0 {
+		if conn == a.control || len(a.Holdings) == 0 {
 			conn.Post(frame.New(frame.DISCONNECT))
 		}
 		conn.Close()
@@ -59,44 +79,44 @@ func (a *artemis) Close() {
 
 // Without the type, a send to a new name is multicast to nobody and lost.
 func anycast(out messaging.Outgoing, extra ...string) *frame.Frame {
-	return sendFrame(out, append(extra, "destination-type", "ANYCAST")...)
+	return wire.SendFrame(out, append(extra, "destination-type", "ANYCAST")...)
 }
 
-func (a *artemis) Send(out messaging.Outgoing) func() error {
+func (a *dialect) Send(out messaging.Outgoing) func() error {
 	wait := a.control.Request(anycast(out))
 	return func() error { return explainRefusal(wait()) }
 }
 
-func (a *artemis) Receive(ctx context.Context, want messaging.Want) (*messaging.Delivery, error) {
-	conn, err := a.receivingConn(ctx, want.Alone)
+func (a *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions) (*messaging.Delivery, error) {
+	conn, err := a.receivingConn(ctx, options.Independent)
 	if err != nil {
 		return nil, err
 	}
 	headers := []string{"consumer-window-size", "0"}
-	if want.BusinessID != "" {
-		headers = append(headers, stomp.HeaderSelector, order.BusinessID+" = '"+strings.ReplaceAll(want.BusinessID, "'", "''")+"'")
+	if options.BusinessID != "" {
+		headers = append(headers, stomp.HeaderSelector, event.BusinessIDKey+" = '"+strings.ReplaceAll(options.BusinessID, "'", "''")+"'")
 	}
-	inbox, err := subscribeToQueue(conn, want.Queue, headers...)
+	inbox, err := subscribeToQueue(conn, options.Queue, headers...)
 	if err != nil {
 		return nil, err
 	}
-	d, err := a.receive(ctx, inbox, want, readArtemis)
+	d, err := a.Holdings.Receive(ctx, inbox, options, readArtemis)
 	if err != nil {
 		a.retire(conn)
 	}
 	return d, err
 }
 
-func (a *artemis) receivingConn(ctx context.Context, alone bool) (*stomp.Conn, error) {
-	if !alone && a.worker != nil {
+func (a *dialect) receivingConn(ctx context.Context, independent bool) (*stomp.Conn, error) {
+	if !independent && a.worker != nil {
 		return a.worker, nil
 	}
 	conn, err := messaging.Dial(ctx, a.endpoint)
 	switch {
 	case err != nil:
 		return nil, err
-	case alone:
-		a.alone[conn] = struct{}{}
+	case independent:
+		a.independent[conn] = struct{}{}
 	default:
 		a.worker = conn
 	}
@@ -104,9 +124,9 @@ func (a *artemis) receivingConn(ctx context.Context, alone bool) (*stomp.Conn, e
 }
 
 // retire closes a connection that was opened for one delivery.
-func (a *artemis) retire(conn *stomp.Conn) {
-	if _, ok := a.alone[conn]; ok {
-		delete(a.alone, conn)
+func (a *dialect) retire(conn *stomp.Conn) {
+	if _, ok := a.independent[conn]; ok {
+		delete(a.independent, conn)
 		conn.Close()
 	}
 }
@@ -115,7 +135,7 @@ func (a *artemis) retire(conn *stomp.Conn) {
 func readArtemis(f *frame.Frame) messaging.Stored {
 	_, brokerID, _ := strings.Cut(f.Header.Get(frame.MessageId), ",")
 	stableID := cmp.Or(f.Header.Get(originalID), brokerID)
-	m := readMessage(f, stableID)
+	m := wire.ReadMessage(f, stableID)
 	if len(f.Body) > 0 {
 		m.Text = !sizedBySender(f)
 	}
@@ -141,7 +161,7 @@ const (
 
 // Stage publishes keyed sends at once: outside a transaction a repeat is
 // dropped quietly, while inside one it would fail the commit.
-func (a *artemis) Stage(sends []messaging.Outgoing) error {
+func (a *dialect) Stage(sends []messaging.Outgoing) error {
 	var frames []*frame.Frame
 	for _, out := range sends {
 		if out.Key != "" {
@@ -149,36 +169,36 @@ func (a *artemis) Stage(sends []messaging.Outgoing) error {
 			continue
 		}
 		if !a.staged {
-			frames, a.staged = append(frames, transactionFrame(frame.BEGIN)), true
+			frames, a.staged = append(frames, wire.TransactionFrame(frame.BEGIN)), true
 		}
-		frames = append(frames, anycast(out, frame.Transaction, transactionID))
+		frames = append(frames, anycast(out, frame.Transaction, wire.TransactionID))
 	}
-	err := explainRefusal(doInChunks(a.control, frames))
+	err := explainRefusal(wire.DoInChunks(a.control, frames))
 	if len(sends) == 1 && !a.staged {
 		return a.blameSize(sends[0], err)
 	}
 	return err
 }
 
-func (a *artemis) endTransaction(command string) error {
+func (a *dialect) endTransaction(command string) error {
 	if !a.staged {
 		return nil
 	}
 	a.staged = false
-	return a.control.Do(transactionFrame(command))
+	return a.control.Do(wire.TransactionFrame(command))
 }
 
-func (a *artemis) Commit(deliveries []*messaging.Delivery) error {
+func (a *dialect) Commit(deliveries []*messaging.Delivery) error {
 	if err := a.endTransaction(frame.COMMIT); err != nil {
 		return err
 	}
-	for conn, holds := range a.take(deliveries) {
+	for conn, holds := range a.Take(deliveries) {
 		var frames []*frame.Frame
 		for _, held := range holds {
 			// In one write, so that the message which the ACK pulls goes straight back, uncounted.
-			frames = append(frames, frame.New(frame.ACK, frame.Id, held.ackID), held.inbox.Unsubscribe())
+			frames = append(frames, frame.New(frame.ACK, frame.Id, held.AckID), held.Inbox.Unsubscribe())
 		}
-		if err := doInChunks(conn, frames); err != nil {
+		if err := wire.DoInChunks(conn, frames); err != nil {
 			return err
 		}
 		a.retire(conn)
@@ -186,21 +206,21 @@ func (a *artemis) Commit(deliveries []*messaging.Delivery) error {
 	return nil
 }
 
-// Fail disconnects, the only thing over STOMP that counts an attempt and applies the delay.
-func (a *artemis) Fail(deliveries []*messaging.Delivery) error {
+// Rollback sends DISCONNECT, the only thing over STOMP that counts an attempt and applies the delay.
+func (a *dialect) Rollback(deliveries []*messaging.Delivery) error {
 	if err := a.endTransaction(frame.ABORT); err != nil {
 		return err
 	}
 	consumers := map[string]bool{}
-	for conn, holds := range a.take(deliveries) {
+	for conn, holds := range a.Take(deliveries) {
 		for _, held := range holds {
-			consumer, _, _ := strings.Cut(held.ackID, ",")
+			consumer, _, _ := strings.Cut(held.AckID, ",")
 			consumers[consumer] = true
 		}
 		if conn == a.worker {
 			a.worker = nil
 		}
-		delete(a.alone, conn)
+		delete(a.independent, conn)
 		if err := conn.Disconnect(); err != nil {
 			return err
 		}
@@ -211,14 +231,14 @@ func (a *artemis) Fail(deliveries []*messaging.Delivery) error {
 	return a.awaitDeparture(deliveries[0].Queue, consumers)
 }
 
-// settlePause stands in for asking the broker, where the login may not.
-const settlePause = 100 * time.Millisecond
+// redeliveryPause stands in for asking the broker, where the login may not.
+const redeliveryPause = 100 * time.Millisecond
 
 // awaitDeparture waits for the rollback, which comes after the DISCONNECT's receipt.
-func (a *artemis) awaitDeparture(queue string, consumers map[string]bool) error {
+func (a *dialect) awaitDeparture(queue string, consumers map[string]bool) error {
 	ctx := context.Background()
 	var heldByOthers int
-	gone, err := poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
+	gone, err := wire.Poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
 		var present []struct {
 			ConsumerID        jsonText
 			MessagesInTransit int
@@ -240,13 +260,13 @@ func (a *artemis) awaitDeparture(queue string, consumers map[string]bool) error 
 	})
 	switch {
 	case errors.Is(err, messaging.ErrCannotManage):
-		time.Sleep(settlePause)
+		time.Sleep(redeliveryPause)
 		return nil
 	case err != nil:
 		return err
 	case !gone:
 		return errors.New("it still lists this worker as a consumer")
-	case heldByOthers > 0 && a.worker == nil && len(a.alone) == 0:
+	case heldByOthers > 0 && a.worker == nil && len(a.independent) == 0:
 		return nil // Among busy workers no order is promised, and the counts never rest.
 	default:
 		return a.awaitRequeue(ctx, queue, heldByOthers)
@@ -256,8 +276,8 @@ func (a *artemis) awaitDeparture(queue string, consumers map[string]bool) error 
 // awaitRequeue waits until a departed consumer's messages are back in line, or the next receive could
 // overtake them. They count as delivering until the journal is synced, and then for a moment as nothing.
 // A stranded message never comes back, so running out of time is no error.
-func (a *artemis) awaitRequeue(ctx context.Context, queue string, heldByOthers int) error {
-	_, err := poll(ctx, time.Second, func() (bool, error) {
+func (a *dialect) awaitRequeue(ctx context.Context, queue string, heldByOthers int) error {
+	_, err := wire.Poll(ctx, time.Second, func() (bool, error) {
 		var delivering, added, present, acknowledged, expired, killed int
 		err := a.manage(ctx,
 			attribute(queue, "DeliveringCount", &delivering), attribute(queue, "MessagesAdded", &added),

@@ -1,10 +1,12 @@
 package order
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"acklab/internal/broker/policy"
 	"acklab/internal/platform/exit"
 )
 
@@ -91,4 +93,24 @@ func ParseQueue(queue string) (lane Lane, target Target, ok bool) {
 		return Lane{}, "", false
 	}
 	return Lane{namespace, parts[2]}, Target(parts[3]), true
+}
+
+// Naming tells brokers the scheme of the shop's queue names.
+var Naming = policy.Naming{Main: Lane{}.Scope(), Extras: []string{string(Errors)}}
+
+// Scope is the lane as a policy's scope. With no scenario it covers the namespace, and the zero lane covers every queue.
+func (l Lane) Scope() policy.Scope {
+	return policy.Scope(Lane{cmp.Or(l.Namespace, "*"), cmp.Or(l.Scenario, "*")}.Queue(Orders))
+}
+
+// Chain lists the lane and the wider scopes around it, narrowest first.
+func (l Lane) Chain() []Lane { return slices.Compact([]Lane{l, {Namespace: l.Namespace}, {}}) }
+
+// Scopes lists every scope inside the namespace.
+func (n Namespace) Scopes() []policy.Scope {
+	var scopes []policy.Scope
+	for _, scenario := range append(Scenarios(), "") {
+		scopes = append(scopes, Lane{n, scenario}.Scope())
+	}
+	return scopes
 }

@@ -1,13 +1,11 @@
-package dialect
+package artemis
 
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/shop/order"
 )
 
 // addressSettings is Artemis's merged view of one name.
@@ -61,10 +59,10 @@ func (s addressSettings) ownNote(match string) (overrides policy.Overrides, note
 }
 
 // layers reads the overrides of the scope and of those around it, narrowest first.
-func (a *artemis) layers(ctx context.Context, scope policy.Scope) ([]policy.Overrides, error) {
+func (a *dialect) layers(ctx context.Context, scope policy.Scope) ([]policy.Overrides, error) {
 	var matches []string
-	for _, link := range scope.Chain() {
-		matches = append(matches, link.Match())
+	for _, link := range a.naming.Chain(scope) {
+		matches = append(matches, string(link))
 	}
 	settings, err := readEach[addressSettings](ctx, a, matches)
 	if err != nil {
@@ -77,7 +75,7 @@ func (a *artemis) layers(ctx context.Context, scope policy.Scope) ([]policy.Over
 	return layers, nil
 }
 
-func (a *artemis) Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error) {
+func (a *dialect) Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error) {
 	layers, err := a.layers(ctx, scope)
 	if err != nil {
 		return policy.Overrides{}, err
@@ -85,52 +83,49 @@ func (a *artemis) Overrides(ctx context.Context, scope policy.Scope) (policy.Ove
 	return layers[0], nil
 }
 
-// laneSettings makes the call that writes a lane's merged policy on its orders queue.
-func (a *artemis) laneSettings(ctx context.Context, lane order.Lane) (call, error) {
-	layers, err := a.layers(ctx, policy.Scope(lane))
+// inheritedSettings makes the call that writes a queue's merged policy on it.
+func (a *dialect) inheritedSettings(ctx context.Context, queue string) (call, error) {
+	layers, err := a.layers(ctx, policy.Scope(queue))
 	if err != nil {
 		return call{}, err
 	}
-	return ordersSettings(lane, layers), nil
+	return a.mergedSettings(queue, layers), nil
 }
 
-func ordersSettings(lane order.Lane, layers []policy.Overrides) call {
+func (a *dialect) mergedSettings(queue string, layers []policy.Overrides) call {
 	merged := policy.Resolve(layers...)
 	settings := queueSettings(merged)
-	settings[noteSetting] = noteFor(policy.Scope(lane).Match(), layers[0])
-	settings["expiryAddress"] = lane.Queue(order.Expiry)
-	settings["deadLetterAddress"] = lane.Queue(order.DLQ)
+	settings[noteSetting] = noteFor(queue, layers[0])
+	settings["deadLetterAddress"], settings["expiryAddress"] = a.naming.Addresses(queue)
 	if merged.Discard {
 		settings["deadLetterAddress"] = "" // null would fall through to the broker's own DLQ
 	}
-	return addSettings(lane.Queue(order.Orders), settings)
+	return addSettings(queue, settings)
 }
 
-func (a *artemis) SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error {
-	if scope.Scenario != "" {
+func (a *dialect) SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error {
+	if scope.IsQueue() {
 		layers, err := a.layers(ctx, scope)
 		if err != nil {
 			return err
 		}
 		layers[0] = overrides
-		return a.manage(ctx, ordersSettings(order.Lane(scope), layers))
+		return a.manage(ctx, a.mergedSettings(string(scope), layers))
 	}
-	if err := a.manage(ctx, addSettings(scope.Match(), map[string]any{noteSetting: noteFor(scope.Match(), overrides)})); err != nil {
+	if err := a.manage(ctx, addSettings(string(scope), map[string]any{noteSetting: noteFor(string(scope), overrides)})); err != nil {
 		return err
 	}
-	queues, err := a.queueNames(ctx, func(lane order.Lane) bool { return slices.Contains(policy.Scope(lane).Chain(), scope) })
+	queues, err := a.queueNames(ctx, scope.Matches)
 	if err != nil {
 		return err
 	}
 	for _, queue := range queues {
-		if lane, target, _ := order.ParseQueue(queue); target == order.Orders {
-			settings, err := a.laneSettings(ctx, lane)
-			if err == nil {
-				err = a.manage(ctx, settings)
-			}
-			if err != nil {
-				return err
-			}
+		settings, err := a.inheritedSettings(ctx, queue)
+		if err == nil {
+			err = a.manage(ctx, settings)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

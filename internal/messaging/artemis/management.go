@@ -1,4 +1,4 @@
-package dialect
+package artemis
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/wire"
 	"acklab/internal/stomp"
 )
 
@@ -56,7 +57,7 @@ func isMissingQueue(err error) bool {
 }
 
 // manage pipelines the calls, which Artemis answers in order, and returns the first failure.
-func (a *artemis) manage(ctx context.Context, calls ...call) error {
+func (a *dialect) manage(ctx context.Context, calls ...call) error {
 	if a.cannotManage {
 		return messaging.ErrCannotManage
 	}
@@ -82,7 +83,7 @@ func (a *artemis) manage(ctx context.Context, calls ...call) error {
 
 // manageInTurn is manage for calls that wait for the disk. Artemis runs them on a network thread that
 // many clients share, so when a class pipelines them, everybody waits for everybody's whole batch.
-func (a *artemis) manageInTurn(ctx context.Context, calls ...call) error {
+func (a *dialect) manageInTurn(ctx context.Context, calls ...call) error {
 	var failure error
 	for _, c := range calls {
 		err := a.manage(ctx, c)
@@ -94,7 +95,7 @@ func (a *artemis) manageInTurn(ctx context.Context, calls ...call) error {
 	return failure
 }
 
-func (a *artemis) requestFrames(calls []call) []*frame.Frame {
+func (a *dialect) requestFrames(calls []call) []*frame.Frame {
 	var frames []*frame.Frame
 	if a.replies == nil {
 		a.replies, a.replyTag = a.control.NewInbox(), uuid.NewString()
@@ -112,7 +113,7 @@ func (a *artemis) requestFrames(calls []call) []*frame.Frame {
 	return frames
 }
 
-func (a *artemis) managementLost(ctx context.Context, cause error) error {
+func (a *dialect) managementLost(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		a.replies = nil // Late replies must not answer the next call.
 		return cause
@@ -190,6 +191,6 @@ func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp
 	case strings.Contains(err.Error(), "AMQ339001"): // This refusal names no receipt, so it reads as a lost connection.
 		return nil, messaging.MissingQueue{Refusal: stomp.Refusal(queue + " does not exist")}
 	default:
-		return nil, cannotRead(queue, explainRefusal(err))
+		return nil, wire.CannotRead(queue, explainRefusal(err))
 	}
 }

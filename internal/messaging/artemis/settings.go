@@ -1,4 +1,4 @@
-package dialect
+package artemis
 
 import (
 	"context"
@@ -8,14 +8,13 @@ import (
 	"slices"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/shop/order"
 )
 
 // Adding or removing any address setting, even one that is not there, makes Artemis work out every queue's
 // settings again while all clients wait. So lab reads first, and makes only the changes that change something.
 
 // sideSettings makes the calls that give policy.Keep to the side queues that do not inherit it.
-func (a *artemis) sideSettings(ctx context.Context, queues []string) ([]call, error) {
+func (a *dialect) sideSettings(ctx context.Context, queues []string) ([]call, error) {
 	current, err := readEach[map[string]any](ctx, a, queues)
 	if err != nil {
 		return nil, err
@@ -37,11 +36,11 @@ func includes(decoded, wanted map[string]any) bool {
 	return json.Unmarshal(encoded, &changed) == nil && reflect.DeepEqual(changed, decoded)
 }
 
-// settingsRemovals makes the calls that remove the entries of a namespace's queues and scopes.
-func (a *artemis) settingsRemovals(ctx context.Context, namespace order.Namespace, queues []string) ([]call, error) {
+// settingsRemovals makes the calls that remove the entries of queues and scopes.
+func (a *dialect) settingsRemovals(ctx context.Context, queues []string, scopes []policy.Scope) ([]call, error) {
 	matches := slices.Clone(queues)
-	for _, scenario := range append(order.Scenarios(), "") {
-		if match := (policy.Scope{Namespace: namespace, Scenario: scenario}).Match(); !slices.Contains(matches, match) {
+	for _, scope := range scopes {
+		if match := string(scope); !slices.Contains(matches, match) {
 			matches = append(matches, match)
 		}
 	}
@@ -52,8 +51,8 @@ func (a *artemis) settingsRemovals(ctx context.Context, namespace order.Namespac
 	var calls []call
 	for i, match := range matches {
 		_, noted := current[i].ownNote(match)
-		// An orders queue always has an entry, even if somebody replaced it with one that has no note.
-		if _, target, _ := order.ParseQueue(match); noted || (target == order.Orders && i < len(queues)) {
+		// A queue with side queues always has an entry, even if somebody replaced it with one that has no note.
+		if noted || (i < len(queues) && a.naming.SideQueues(match) != nil) {
 			calls = append(calls, operation("broker", "removeAddressSettings", match))
 		}
 	}
@@ -61,7 +60,7 @@ func (a *artemis) settingsRemovals(ctx context.Context, namespace order.Namespac
 }
 
 // readEach reads the merged settings of each name.
-func readEach[T any](ctx context.Context, a *artemis, matches []string) ([]T, error) {
+func readEach[T any](ctx context.Context, a *dialect, matches []string) ([]T, error) {
 	settings := make([]T, len(matches))
 	var calls []call
 	for i, match := range matches {

@@ -1,4 +1,4 @@
-package dialect
+package builtin
 
 import (
 	"context"
@@ -11,10 +11,10 @@ import (
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
 	"acklab/internal/messaging"
-	"acklab/internal/shop/order"
+	"acklab/internal/messaging/wire"
 )
 
-func (b *builtin) ask(ctx context.Context, request protocol.Request) (protocol.Response, error) {
+func (b *dialect) ask(ctx context.Context, request protocol.Request) (protocol.Response, error) {
 	var frames []*frame.Frame
 	if b.replies == nil {
 		b.replies = b.conn.NewInbox()
@@ -33,23 +33,23 @@ func (b *builtin) ask(ctx context.Context, request protocol.Request) (protocol.R
 	return response, err
 }
 
-func (b *builtin) Provision(ctx context.Context, lane order.Lane) error {
-	_, err := b.ask(ctx, protocol.Request{Op: protocol.OpProvision, Namespace: lane.Namespace, Scenario: lane.Scenario})
+func (b *dialect) Provision(ctx context.Context, queue string) error {
+	_, err := b.ask(ctx, protocol.Request{Op: protocol.OpProvision, Queue: queue})
 	return err
 }
 
-func (b *builtin) Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]messaging.Counts, error) {
+func (b *dialect) Queues(ctx context.Context, keep func(queue string) bool) (map[string]messaging.Counts, error) {
 	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpQueues})
 	queues := map[string]messaging.Counts{}
 	for name, counts := range response.Queues {
-		if lane, _, ok := order.ParseQueue(name); ok && keep(lane) {
+		if keep(name) {
 			queues[name] = messaging.Counts(counts)
 		}
 	}
 	return queues, err
 }
 
-func (b *builtin) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
+func (b *dialect) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
 	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpStats, Queue: queue})
 	stats := response.Stats
 	return messaging.Stats{
@@ -59,12 +59,12 @@ func (b *builtin) Stats(ctx context.Context, queue string) (messaging.Stats, err
 }
 
 // KeepsDeadLetters needs only the address: this broker makes its queue on demand.
-func (b *builtin) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
+func (b *dialect) KeepsDeadLetters(ctx context.Context, queue string) (bool, error) {
 	stats, err := b.Stats(ctx, queue)
 	return stats.DeadLetterAddress != "", err
 }
 
-func (b *builtin) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
+func (b *dialect) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
 	var listing messaging.Listing
 	inbox := b.conn.NewInbox()
 	b.conn.Post(inbox.Subscribe(queue, protocol.Browser, "true",
@@ -75,37 +75,37 @@ func (b *builtin) List(ctx context.Context, queue string, depth messaging.Depth)
 		f, err := inbox.Reply(ctx, b.conn.ReplyTimeout)
 		switch {
 		case err != nil:
-			return listing, cannotRead(queue, err)
+			return listing, wire.CannotRead(queue, err)
 		case f.Header.Get(protocol.Browser) == protocol.BrowserEnd:
 			var counts protocol.Counts
 			err = json.Unmarshal(f.Body, &counts)
 			listing.Counts = messaging.Counts(counts)
 			return listing, err
 		case f.Header.Get(protocol.State) == "ready":
-			listing.Ready = append(listing.Ready, readBuiltin(f))
+			listing.Ready = append(listing.Ready, read(f))
 		default:
-			listing.NotReady = append(listing.NotReady, readBuiltin(f))
+			listing.NotReady = append(listing.NotReady, read(f))
 		}
 	}
 }
 
-func (b *builtin) Settle(ctx context.Context, queue string) error {
-	return awaitReturns(ctx, b, queue)
+func (b *dialect) AwaitRedelivery(ctx context.Context, queue string) error {
+	return wire.AwaitReturns(ctx, b, queue)
 }
 
-func (b *builtin) Remove(ctx context.Context, namespace order.Namespace) error {
-	_, err := b.ask(ctx, protocol.Request{Op: protocol.OpRemove, Namespace: namespace})
+func (b *dialect) Remove(ctx context.Context, queues []string, scopes []policy.Scope) error {
+	_, err := b.ask(ctx, protocol.Request{Op: protocol.OpRemove, Queues: queues, Scopes: scopes})
 	return err
 }
 
-func (b *builtin) Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error) {
-	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpOverrides, Namespace: scope.Namespace, Scenario: scope.Scenario})
+func (b *dialect) Overrides(ctx context.Context, scope policy.Scope) (policy.Overrides, error) {
+	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpOverrides, Scope: scope})
 	return response.Overrides, err
 }
 
-func (b *builtin) SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error {
+func (b *dialect) SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error {
 	_, err := b.ask(ctx, protocol.Request{
-		Op: protocol.OpSetOverrides, Namespace: scope.Namespace, Scenario: scope.Scenario, Overrides: overrides,
+		Op: protocol.OpSetOverrides, Scope: scope, Overrides: overrides,
 	})
 	return err
 }

@@ -1,4 +1,4 @@
-package dialect
+package artemis
 
 import (
 	"cmp"
@@ -12,27 +12,28 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/shop/order"
+	"acklab/internal/messaging/wire"
 )
 
-func (a *artemis) Provision(ctx context.Context, lane order.Lane) error {
-	// The orders queue is made last, so its settings vouch for the whole lane.
+func (a *dialect) Provision(ctx context.Context, queue string) error {
+	// The queue is made last, so its settings vouch for its side queues too.
+	_, expiryQueue := a.naming.Addresses(queue)
 	var expiry jsonText
-	err := a.manage(ctx, attribute(lane.Queue(order.Orders), "ExpiryAddress", &expiry))
-	if string(expiry) == lane.Queue(order.Expiry) || (err != nil && !isMissingQueue(err)) {
+	err := a.manage(ctx, attribute(queue, "ExpiryAddress", &expiry))
+	if string(expiry) == expiryQueue || (err != nil && !isMissingQueue(err)) {
 		return err
 	}
-	settings, err := a.laneSettings(ctx, lane)
+	settings, err := a.inheritedSettings(ctx, queue)
 	if err != nil {
 		return err
 	}
-	sides := []string{lane.Queue(order.DLQ), lane.Queue(order.Expiry), lane.Queue(order.Errors)}
+	sides := a.naming.SideQueues(queue)
 	calls, err := a.sideSettings(ctx, sides)
 	if err != nil {
 		return err
 	}
 	calls = append(calls, settings)
-	for _, name := range append(sides, lane.Queue(order.Orders)) {
+	for _, name := range append(sides, queue) {
 		calls = append(calls, createQueue(name))
 	}
 	err = a.manageInTurn(ctx, calls...)
@@ -69,18 +70,15 @@ func queueSettings(p policy.Policy) map[string]any {
 	}
 }
 
-func (a *artemis) queueNames(ctx context.Context, keep func(order.Lane) bool) ([]string, error) {
+func (a *dialect) queueNames(ctx context.Context, keep func(queue string) bool) ([]string, error) {
 	var names []string
 	list := operation("broker", "getQueueNames", "ANYCAST")
 	list.result = &names
 	err := a.manage(ctx, list)
-	return slices.DeleteFunc(names, func(name string) bool {
-		lane, _, ok := order.ParseQueue(name)
-		return !ok || !keep(lane)
-	}), err
+	return slices.DeleteFunc(names, func(name string) bool { return !keep(name) }), err
 }
 
-func (a *artemis) Queues(ctx context.Context, keep func(order.Lane) bool) (map[string]messaging.Counts, error) {
+func (a *dialect) Queues(ctx context.Context, keep func(queue string) bool) (map[string]messaging.Counts, error) {
 	for try := 1; ; try++ {
 		names, err := a.queueNames(ctx, keep)
 		if err != nil {
@@ -88,7 +86,7 @@ func (a *artemis) Queues(ctx context.Context, keep func(order.Lane) bool) (map[s
 		}
 		counts, err := a.steadyCounts(ctx, names...)
 		if isMissingQueue(err) && try < 5 {
-			continue // Somebody cleared a namespace meanwhile.
+			continue // Somebody removed one meanwhile.
 		}
 		byName := map[string]messaging.Counts{}
 		for i, count := range counts {
@@ -98,7 +96,7 @@ func (a *artemis) Queues(ctx context.Context, keep func(order.Lane) bool) (map[s
 	}
 }
 
-func (a *artemis) counts(ctx context.Context, queues ...string) ([]messaging.Counts, error) {
+func (a *dialect) counts(ctx context.Context, queues ...string) ([]messaging.Counts, error) {
 	counts := make([]messaging.Counts, len(queues))
 	var calls []call
 	for i, queue := range queues {
@@ -117,9 +115,9 @@ func (a *artemis) counts(ctx context.Context, queues ...string) ([]messaging.Cou
 
 // steadyCounts reads until two readings agree: one alone is wrong while a message
 // moves between states. A busy queue never agrees, and gets its latest reading.
-func (a *artemis) steadyCounts(ctx context.Context, queues ...string) ([]messaging.Counts, error) {
+func (a *dialect) steadyCounts(ctx context.Context, queues ...string) ([]messaging.Counts, error) {
 	var latest []messaging.Counts
-	_, err := poll(ctx, 200*time.Millisecond, func() (bool, error) {
+	_, err := wire.Poll(ctx, 200*time.Millisecond, func() (bool, error) {
 		previous := latest
 		var err error
 		latest, err = a.counts(ctx, queues...)
@@ -128,7 +126,7 @@ func (a *artemis) steadyCounts(ctx context.Context, queues ...string) ([]messagi
 	return latest, err
 }
 
-func (a *artemis) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
+func (a *dialect) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
 	var stats messaging.Stats
 	var settings addressSettings
 	if err := a.manage(ctx,
@@ -145,27 +143,25 @@ func (a *artemis) Stats(ctx context.Context, queue string) (messaging.Stats, err
 	return stats, err
 }
 
-func (a *artemis) Settle(ctx context.Context, queue string) error {
-	err := awaitReturns(ctx, a, queue)
+func (a *dialect) AwaitRedelivery(ctx context.Context, queue string) error {
+	err := wire.AwaitReturns(ctx, a, queue)
 	if errors.Is(err, messaging.ErrCannotManage) {
-		time.Sleep(settlePause)
+		time.Sleep(redeliveryPause)
 		return nil
 	}
 	return err
 }
 
-func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
-	names, err := a.queueNames(ctx, func(lane order.Lane) bool { return lane.Namespace == namespace })
+func (a *dialect) Remove(ctx context.Context, queues []string, scopes []policy.Scope) error {
+	names, err := a.queueNames(ctx, func(name string) bool { return slices.Contains(queues, name) })
 	if err != nil {
 		return err
 	}
 	if err := a.dismissWorkers(ctx, names); err != nil {
 		return err
 	}
-	// Orders first: what an interrupted removal leaves is then provisioned afresh.
-	slices.Sort(names)
-	slices.Reverse(names)
-	removals, err := a.settingsRemovals(ctx, namespace, names)
+	slices.SortFunc(names, func(x, y string) int { return slices.Index(queues, x) - slices.Index(queues, y) })
+	removals, err := a.settingsRemovals(ctx, names, scopes)
 	if err != nil {
 		return err
 	}
@@ -176,15 +172,15 @@ func (a *artemis) Remove(ctx context.Context, namespace order.Namespace) error {
 		calls = append(calls, destroy)
 	}
 	if err := a.manageInTurn(ctx, append(calls, removals...)...); err != nil {
-		return fmt.Errorf("The namespace was not removed whole. %w", err)
+		return fmt.Errorf("Not everything was removed. %w", err)
 	}
 	return nil
 }
 
 // dismissWorkers closes the connections that consume from the queues. destroyQueue can do that too, but
 // its way deadlocks the whole broker when a worker hangs up on the ERROR frame that it is sent.
-func (a *artemis) dismissWorkers(ctx context.Context, queues []string) error {
-	_, err := poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
+func (a *dialect) dismissWorkers(ctx context.Context, queues []string) error {
+	_, err := wire.Poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
 		counts, err := a.counts(ctx, queues...)
 		var calls []call
 		for i, count := range counts {

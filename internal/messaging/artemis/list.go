@@ -1,8 +1,9 @@
-package dialect
+package artemis
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,37 +13,49 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/messaging"
-	"acklab/internal/shop/order"
+	"acklab/internal/messaging/wire"
 	"acklab/internal/stomp"
 )
 
-// listed is one message in a management listing.
-type listed struct {
-	BrokerID      jsonText `json:"messageID"`
-	MessageID     jsonText `json:"labMessageId"`
-	BusinessID    jsonText `json:"businessId"`
-	Order         jsonText `json:"order"`
-	PriorityClass jsonText `json:"priorityClass"`
-	OriginalID    jsonText `json:"_AMQ_ORIG_MESSAGE_ID"`
-	OriginalQueue jsonText `json:"_AMQ_ORIG_QUEUE"`
-	Durable       jsonText `json:"durable"`
-	Priority      jsonText `json:"priority"`
+// listed is one message in a management listing: its properties, among Artemis's own fields.
+type listed map[string]jsonText
+
+// listingFields are those of Artemis's own.
+var listingFields = []string{
+	"address", "messageID", "type", "priority", "durable", "expiration", "timestamp", "userID",
 }
 
-func storedFrom(rows []listed) []messaging.Stored {
+func (row listed) stored() messaging.Stored {
+	m := messaging.Message{ID: string(cmp.Or(row[stomp.HeaderMessageID], row[originalID], row["messageID"])), Persistent: row["durable"] == "true"}
+	m.Priority, _ = strconv.Atoi(string(row["priority"]))
+	m.Headers = map[string]string{}
+	for key, value := range row {
+		if wire.IsSendersOwn(key) && !slices.Contains(listingFields, key) {
+			m.Headers[key] = string(value)
+		}
+	}
+	return messaging.Stored{Message: m, BrokerID: string(row["messageID"]), From: string(row[originalQueue])}
+}
+
+// storedJSON keeps only the converted message, since a deep queue's rows would take several times the memory.
+type storedJSON struct{ messaging.Stored }
+
+func (s *storedJSON) UnmarshalJSON(data []byte) error {
+	var row listed
+	err := json.Unmarshal(data, &row)
+	s.Stored = row.stored()
+	return err
+}
+
+func storedFrom(rows []storedJSON) []messaging.Stored {
 	stored := make([]messaging.Stored, len(rows))
 	for i, row := range rows {
-		m := messaging.Message{ID: string(cmp.Or(row.MessageID, row.OriginalID, row.BrokerID)), Persistent: row.Durable == "true"}
-		m.Priority, _ = strconv.Atoi(string(row.Priority))
-		m.Headers = map[string]string{
-			order.BusinessID: string(row.BusinessID), order.Name: string(row.Order), order.PriorityClass: string(row.PriorityClass),
-		}
-		stored[i] = messaging.Stored{Message: m, BrokerID: string(row.BrokerID), From: string(row.OriginalQueue)}
+		stored[i] = row.Stored
 	}
 	return stored
 }
 
-func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
+func (a *dialect) List(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
 	counts, err := a.steadyCounts(ctx, queue)
 	if errors.Is(err, messaging.ErrCannotManage) && depth != messaging.AllHeaders {
 		return a.peek(ctx, queue, messaging.Counts{
@@ -57,7 +70,7 @@ func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth)
 	}
 	// A listing misses a message that is between states, so it must agree with the counts on both sides of it.
 	listing, before := messaging.Listing{}, counts[0]
-	agreed, err := poll(ctx, time.Second, func() (bool, error) {
+	agreed, err := wire.Poll(ctx, time.Second, func() (bool, error) {
 		if listing, err = a.listOnce(ctx, queue, depth, before); err != nil {
 			return false, err
 		}
@@ -74,15 +87,15 @@ func (a *artemis) List(ctx context.Context, queue string, depth messaging.Depth)
 const sliceSize = 50_000
 
 // listReady lists a deep queue in slices. Artemis's JSON listing has no offset, but any message's timestamp can deal it to one.
-func (a *artemis) listReady(ctx context.Context, queue string, expected int) ([]listed, error) {
+func (a *dialect) listReady(ctx context.Context, queue string, expected int) ([]storedJSON, error) {
 	parts := max(1, (expected+sliceSize-1)/sliceSize)
-	var ready []listed
+	var ready []storedJSON
 	for part := range parts {
 		filter := ""
 		if parts > 1 {
 			filter = fmt.Sprintf("AMQTimestamp %% %d = %d", parts, part)
 		}
-		var slice []listed
+		var slice []storedJSON
 		list := operation("queue."+queue, "listMessagesAsJSON", filter).intoEmbedded(&slice)
 		list.slow = true
 		if err := a.manage(ctx, list); err != nil {
@@ -91,20 +104,20 @@ func (a *artemis) listReady(ctx context.Context, queue string, expected int) ([]
 		ready = append(ready, slice...)
 	}
 	if parts > 1 { // By priority, then by arrival. The IDs are numbers.
-		slices.SortFunc(ready, func(x, y listed) int {
+		slices.SortFunc(ready, func(x, y storedJSON) int {
 			return cmp.Or(cmp.Compare(y.Priority, x.Priority), len(x.BrokerID)-len(y.BrokerID), cmp.Compare(x.BrokerID, y.BrokerID))
 		})
 	}
 	return ready, nil
 }
 
-func (a *artemis) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts) (messaging.Listing, error) {
+func (a *dialect) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts) (messaging.Listing, error) {
 	ready, err := a.listReady(ctx, queue, expected.Visible)
 	if err != nil {
 		return messaging.Listing{}, err
 	}
-	var scheduled []listed
-	var delivering []struct{ Elements []listed }
+	var scheduled []storedJSON
+	var delivering []struct{ Elements []storedJSON }
 	// Only when there is something to list: these queue for a lock behind every namespace that is being removed.
 	if depth == messaging.AllHeaders && expected.Scheduled+expected.Delivering > 0 {
 		calls := []call{
@@ -133,7 +146,7 @@ const mostPeeked = 250_000
 
 // peek takes every ready message and gives them all back uncounted. It is the
 // only way to bodies: Artemis ignores browser:true, and consumes.
-func (a *artemis) peek(ctx context.Context, queue string, counts messaging.Counts) (messaging.Listing, error) {
+func (a *dialect) peek(ctx context.Context, queue string, counts messaging.Counts) (messaging.Listing, error) {
 	listing := messaging.Listing{Counts: counts}
 	if counts.Visible == 0 {
 		return listing, nil
@@ -167,7 +180,7 @@ func (a *artemis) peek(ctx context.Context, queue string, counts messaging.Count
 }
 
 // nextPeeked does not take silence for the end where it can ask: a deep queue pauses the broker for seconds.
-func (a *artemis) nextPeeked(ctx context.Context, inbox *stomp.Inbox, queue string, counted bool) (*frame.Frame, error) {
+func (a *dialect) nextPeeked(ctx context.Context, inbox *stomp.Inbox, queue string, counted bool) (*frame.Frame, error) {
 	if !counted {
 		return inbox.Next(ctx, 500*time.Millisecond)
 	}

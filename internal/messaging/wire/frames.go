@@ -1,4 +1,5 @@
-package dialect
+// Package wire is what all dialects share: messages as STOMP frames, and the deliveries that a connection holds.
+package wire
 
 import (
 	"maps"
@@ -14,7 +15,8 @@ import (
 	"acklab/internal/stomp"
 )
 
-func sendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
+// SendFrame makes the SEND for a message, with extra headers as keys and values.
+func SendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 	f := frame.New(frame.SEND, append([]string{
 		frame.Destination, out.Queue,
 		stomp.HeaderMessageID, out.ID,
@@ -28,7 +30,7 @@ func sendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 		f.Header.Add(frame.ContentLength, strconv.Itoa(len(out.Body)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(out.Headers)) {
-		if isSendersOwn(key) {
+		if IsSendersOwn(key) {
 			f.Header.Add(key, out.Headers[key])
 		}
 	}
@@ -36,9 +38,9 @@ func sendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 	return f
 }
 
-// isSendersOwn tells a sender's headers from those about one send or one delivery,
+// IsSendersOwn tells a sender's headers from those about one send or one delivery,
 // which would do harm on a new send: an old duplicate-detection key drops it.
-func isSendersOwn(key string) bool {
+func IsSendersOwn(key string) bool {
 	switch key {
 	case frame.Destination, frame.Subscription, frame.MessageId, frame.Ack, frame.Receipt, frame.Transaction, frame.ContentLength,
 		stomp.HeaderMessageID, stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
@@ -49,16 +51,16 @@ func isSendersOwn(key string) bool {
 	return !strings.HasPrefix(key, "_AMQ_") && !strings.HasPrefix(key, "__AMQ_")
 }
 
-// readMessage reads what every dialect has in common. stableID stands in for
+// ReadMessage reads what every dialect has in common. stableID stands in for
 // the JMSMessageID of another client's message.
-func readMessage(f *frame.Frame, stableID string) messaging.Message {
+func ReadMessage(f *frame.Frame, stableID string) messaging.Message {
 	m := messaging.Message{ID: f.Header.Get(stomp.HeaderMessageID), Priority: messaging.DefaultPriority}
 	if m.ID == "" {
 		m.ID = stableID
 	}
 	m.Body, m.Headers = f.Body, map[string]string{}
 	for i := f.Header.Len() - 1; i >= 0; i-- { // Of repeated headers, the first counts.
-		if key, value := f.Header.GetAt(i); isSendersOwn(key) {
+		if key, value := f.Header.GetAt(i); IsSendersOwn(key) {
 			m.Headers[key] = value
 		}
 	}

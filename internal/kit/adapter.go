@@ -1,0 +1,75 @@
+package kit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/worker"
+)
+
+// The shop's worker calls exercises through this file. They need nothing of it.
+
+// Worker hands deliveries to handlers.
+type Worker = worker.Worker
+
+// Conditions are what a command's flags do to the work.
+type Conditions = worker.Conditions
+
+// Adapt makes a worker's handler of an exercise's.
+func Adapt(handle Handler) worker.Handler {
+	return func(u *worker.UnitOfWork, d *messaging.Delivery) error {
+		return Guard(func() error {
+			if err := handle(session{u}, newOrder(d)); err != nil {
+				return handlerError(err, "To give an order back and carry on, return session.Rollback(err).")
+			}
+			if !u.Settled() {
+				return errors.New("The handler returned without calling Commit or Rollback. " +
+					"Every path through it must end in one of them, or the order just comes back.")
+			}
+			return nil
+		})
+	}
+}
+
+// AdaptBatch makes a worker's routine of an exercise's handler for several deliveries.
+func AdaptBatch(handle func(BatchSession, []*Order) error) worker.Routine {
+	return worker.Routine{OnAll: func(ctx context.Context, w *worker.Worker, deliveries []*messaging.Delivery) error {
+		var orders []*Order
+		for _, d := range deliveries {
+			orders = append(orders, newOrder(d))
+		}
+		return w.Do(ctx, nil, func(u *worker.UnitOfWork) error {
+			return Guard(func() error {
+				if err := handle(batchSession{u}, orders); err != nil {
+					return handlerError(err, "To leave an order and go on with the next, use continue.")
+				}
+				return nil
+			})
+		})
+	}}
+}
+
+func handlerError(err error, advice string) error {
+	return fmt.Errorf("The handler returned the error %q, which ends the run. %s", err.Error(), advice)
+}
+
+func newOrder(d *messaging.Delivery) *Order {
+	return &Order{BusinessID: d.Label(order.BusinessID), MessageID: d.ID, delivery: d, draft: d.Content}
+}
+
+type session struct{ unit *worker.UnitOfWork }
+
+func (s session) Work(o *Order) error                 { return s.unit.Work(o.delivery, "") }
+func (s session) WorkOnce(o *Order, key string) error { return s.unit.Work(o.delivery, key) }
+func (s session) Report(o *Order, reason error)       { s.unit.Report(o.delivery, reason) }
+func (s session) Send(o *Order)                       { s.unit.Resend(o.delivery, o.draft) }
+func (s session) Commit() error                       { return s.unit.Commit() }
+func (s session) Rollback(reason error) error         { return s.unit.Rollback(reason) }
+
+type batchSession struct{ unit *worker.UnitOfWork }
+
+func (s batchSession) Work(o *Order) error        { return s.unit.WorkInBatch(o.delivery, o.Validate()) }
+func (s batchSession) Acknowledge(o *Order) error { return s.unit.Acknowledge(o.delivery) }

@@ -1,0 +1,81 @@
+// Package worker is the shop's work on a delivery: shipping or charging, notices, and the faults that flags inject.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"acklab/internal/messaging"
+	"acklab/internal/shop/ledger"
+	"acklab/internal/shop/order"
+)
+
+// Conditions are what the command's flags do to the work, out of an exercise's sight.
+type Conditions struct {
+	WorkTime  time.Duration
+	FailAll   bool
+	FailFirst int           // deliveries of this run
+	FailFor   time.Duration // from this run's first delivery
+	FailUntil time.Time     // for an outage that outlasts one run
+}
+
+// Worker hands deliveries to handlers.
+type Worker struct {
+	Session *messaging.Session
+	Lane    order.Lane
+	Ledger  *ledger.Ledger // where the work takes effect; nil when it is only announced
+	Conditions
+
+	deliveries int
+	began      time.Time
+}
+
+// The reasons for which an order cannot be worked, however often it is tried.
+var (
+	ErrInvalidOrder = errors.New("invalid-order")
+	ErrDeclined     = errors.New("card-declined")
+)
+
+// Errors that stand for the simulated faults, and become a ROLLBACK's reason.
+var (
+	errRequested = errors.New("requested")
+	errTransient = errors.New("transient-failure")
+	errOutage    = errors.New("outage")
+)
+
+// Handler decides what happens to one delivery.
+type Handler func(u *UnitOfWork, d *messaging.Delivery) error
+
+// Handle calls the handler on one delivery.
+func (w *Worker) Handle(ctx context.Context, handle Handler, d *messaging.Delivery) error {
+	w.count()
+	return w.Do(ctx, d, func(u *UnitOfWork) error { return handle(u, d) })
+}
+
+// Do runs a unit of work whose Commit or Rollback settles d, which is nil where each delivery is settled apart.
+func (w *Worker) Do(ctx context.Context, d *messaging.Delivery, steps func(*UnitOfWork) error) error {
+	u := &UnitOfWork{worker: w, ctx: ctx, delivery: d}
+	err := steps(u)
+	return cmp.Or(u.fatal, err)
+}
+
+func (w *Worker) count() {
+	if w.deliveries++; w.deliveries == 1 {
+		w.began = time.Now()
+	}
+}
+
+func (w *Worker) fault() error {
+	switch {
+	case w.FailAll:
+		return errRequested
+	case w.deliveries <= w.FailFirst:
+		return errTransient
+	case time.Since(w.began) < w.FailFor || time.Now().Before(w.FailUntil):
+		return errOutage
+	default:
+		return nil
+	}
+}
