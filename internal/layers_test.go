@@ -1,0 +1,117 @@
+package internal
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+// layers lists folders from the top down. A package may import its own layer, and those below.
+var layers = [][]string{
+	{"cmd", "tools", "exercises", "solutions", "scripts", "internal/e2e"},
+	{"internal/cli"},
+	{"internal/teach", "worksheets"},
+	{"internal/kit"},
+	{"internal/shop"},
+	{"internal/host"},
+	{"internal/messaging"},
+	{"internal/broker"},
+	{"internal/stomp"},
+	{"internal/event"},
+	{"internal/platform"},
+}
+
+var (
+	shopWord     = regexp.MustCompile(`(?i)s0[569]|priorityClass`)
+	shoplessCode = []string{"internal/messaging", "internal/broker", "internal/stomp"}
+)
+
+func within(file string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(file+"/", folder+"/") })
+}
+
+// depth is 0 for the top layer, and -1 for none.
+func depth(file string) int {
+	return slices.IndexFunc(layers, func(folders []string) bool { return within(file, folders...) })
+}
+
+// breaches reads the source itself: `go list` would miss other systems' files, and hide changes from the test cache.
+func breaches(t *testing.T, tree fs.FS) (found []string, files int) {
+	err := fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && file != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "testdata" || file == "dist"):
+			return fs.SkipDir
+		case path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go"):
+			return nil
+		}
+		files++
+		source, err := fs.ReadFile(tree, file)
+		found = append(found, breachesIn(t, file, source)...)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found, files
+}
+
+func breachesIn(t *testing.T, file string, source []byte) (found []string) {
+	if depth(file) < 0 {
+		return []string{file + " belongs to no layer"}
+	}
+	if word := shopWord.Find(source); word != nil && within(file, shoplessCode...) {
+		found = append(found, file+" names the shop's "+string(word))
+	}
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range parsed.Imports {
+		switch imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "acklab/"); {
+		case ours && depth(imported) < depth(file):
+			found = append(found, file+" imports the higher "+imported)
+		case imported == "internal/platform/exit" && within(file, "internal/stomp"):
+			found = append(found, file+" knows exit codes")
+		}
+	}
+	return found
+}
+
+func TestNoLayerKnowsAHigherOne(t *testing.T) {
+	found, files := breaches(t, os.DirFS(".."))
+	if files == 0 {
+		t.Fatal("no source found")
+	}
+	for _, breach := range found {
+		t.Error(breach)
+	}
+}
+
+func TestEachKindOfBreachIsFound(t *testing.T) {
+	found, _ := breaches(t, fstest.MapFS{
+		"internal/broker/a.go":      {Data: []byte(`package p; import "acklab/internal/shop/order"`)},
+		"internal/broker/a_test.go": {Data: []byte(`package p; import "acklab/internal/shop/order"`)},
+		"internal/messaging/b.go":   {Data: []byte(`package p; const queue = "lab.x.s06.dlq"`)},
+		"internal/shop/c.go":        {Data: []byte(`package p; import "acklab/internal/stomp"; const name = "s06"`)},
+		"internal/shopping/d.go":    {Data: []byte(`package p`)},
+		"internal/stomp/e.go":       {Data: []byte(`package p; import "acklab/internal/platform/exit"`)},
+	})
+	want := []string{
+		"internal/broker/a.go imports the higher internal/shop/order",
+		"internal/messaging/b.go names the shop's s06",
+		"internal/shopping/d.go belongs to no layer",
+		"internal/stomp/e.go knows exit codes",
+	}
+	if !slices.Equal(found, want) {
+		t.Fatalf("%q", found)
+	}
+}
