@@ -3,8 +3,6 @@ package event
 
 import (
 	"fmt"
-	"reflect"
-	"slices"
 	"time"
 )
 
@@ -19,26 +17,6 @@ type Event struct {
 	Name   string
 	Time   time.Time
 	Fields []Field
-}
-
-// New makes an event that happens now, from alternating keys and values.
-func New(name string, pairs ...any) Event {
-	return Event{Name: name, Time: time.Now()}.With(pairs...)
-}
-
-// With returns the event with more fields, from alternating keys and values.
-func (e Event) With(pairs ...any) Event {
-	e.Fields = slices.Grow(slices.Clip(e.Fields), len(pairs)/2)
-	for pair := range slices.Chunk(pairs, 2) {
-		e.Fields = append(e.Fields, Field{text(pair[0]), plain(reflect.ValueOf(pair[1]))})
-	}
-	return e
-}
-
-// WithBody adds a message's body.
-func (e Event) WithBody(body []byte) Event {
-	e.Fields = append(slices.Clip(e.Fields), FieldsOf(BodyOf(body))...)
-	return e
 }
 
 // Lookup returns a field as text, and whether the event has it.

@@ -117,10 +117,10 @@ func TestASecondBrokerAndANewerFormatAreRefused(t *testing.T) {
 	if _, _, err := Open(path); err == nil || !strings.Contains(err.Error(), "in use by another program") {
 		t.Fatal(err)
 	}
-	_, err := s.db.Exec("PRAGMA user_version = 2")
+	_, err := s.db.Exec("PRAGMA user_version = 99")
 	check(t, err)
 	check(t, s.Close())
-	if _, _, err := Open(path); err == nil || !strings.Contains(err.Error(), "format 2") {
+	if _, _, err := Open(path); err == nil || !strings.Contains(err.Error(), "format 99") {
 		t.Fatal(err)
 	}
 }
