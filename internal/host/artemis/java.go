@@ -27,10 +27,27 @@ type Java struct {
 }
 
 // FindJava takes the Java in JAVA_HOME or, if none is there, the one on PATH.
-func FindJava(ctx context.Context) (Java, error) {
+func FindJava(ctx context.Context) (Java, error) { return findJava(ctx, needJava) }
+
+// FindJDK is FindJava for one who compiles. It also returns the compiler that belongs to that Java.
+func FindJDK(ctx context.Context) (java Java, javac string, err error) {
+	if java, err = findJava(ctx, needJDK); err != nil {
+		return Java{}, "", err
+	}
+	target, err := filepath.EvalSymlinks(java.Path)
+	if err != nil {
+		target = java.Path
+	}
+	if javac, err = exec.LookPath(filepath.Join(filepath.Dir(target), "javac")); err != nil {
+		return Java{}, "", needJDK(java.Path + " has no compiler (javac) beside it")
+	}
+	return java, javac, nil
+}
+
+func findJava(ctx context.Context, need func(cause string) error) (Java, error) {
 	path, ok := locateJava()
 	if !ok {
-		return Java{}, needJava("none was found in JAVA_HOME or on PATH")
+		return Java{}, need("none was found in JAVA_HOME or on PATH")
 	}
 	bounded, cancel := context.WithTimeout(ctx, javaVersionLimit)
 	defer cancel()
@@ -41,9 +58,9 @@ func FindJava(ctx context.Context) (Java, error) {
 	major, ok := javaMajor(string(output))
 	switch {
 	case err != nil || !ok: // macOS has a stub that only offers a download.
-		return Java{}, needJava(path + " does not run")
+		return Java{}, need(path + " does not run")
 	case major < minJava:
-		return Java{}, needJava(path + " is Java " + strconv.Itoa(major))
+		return Java{}, need(path + " is Java " + strconv.Itoa(major))
 	}
 	return Java{Path: path, Major: major}, nil
 }
@@ -75,6 +92,18 @@ func needJava(cause string) error {
 		minJava, cause, install)
 }
 
+func needJDK(cause string) error {
+	install := "sudo apt install default-jdk-headless"
+	switch runtime.GOOS {
+	case "windows":
+		install = "winget install EclipseAdoptium.Temurin.21.JDK"
+	case "darwin":
+		install = "brew install --cask temurin@21"
+	}
+	return exit.Errorf(exit.Usage, "This exercise needs a JDK %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
+		minJava, cause, install)
+}
+
 // Java 8 calls itself "1.8.0".
 var javaVersionPattern = regexp.MustCompile(`(?m)^\w+ version "(?:1\.)?(\d+)`)
 
@@ -90,12 +119,20 @@ func javaMajor(versionOutput string) (int, bool) {
 // javaTool prepares a program that runs on a JVM. When ctx ends, so does all that it started.
 func javaTool(ctx context.Context, path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
-	if runtime.GOOS == "linux" {
-		// The JVM decodes file names by the locale, and under LANG=C cannot open one with an accent.
-		cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
+	if env := JavaEnv(); env != nil {
+		cmd.Env = append(os.Environ(), env...)
 	}
 	proc.Isolate(cmd)
 	cmd.Cancel = func() error { return proc.KillTree(cmd.Process) }
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
+}
+
+// JavaEnv is what a JVM needs added to its environment.
+func JavaEnv() []string {
+	if runtime.GOOS == "linux" {
+		// The JVM decodes file names by the locale, and under LANG=C cannot open one with an accent.
+		return []string{"LC_ALL=C.UTF-8"}
+	}
+	return nil
 }
