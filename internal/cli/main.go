@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"acklab/internal/host/sandbox"
+	"acklab/internal/host/supervisor"
 	"acklab/internal/kit"
 	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
@@ -18,6 +19,7 @@ import (
 
 // Main runs the command line with the course's answers, and returns the exit code.
 func Main(answers kit.Course) int {
+	supervisor.KeepIfAsked()
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		endings = append(endings, syscall.SIGHUP)
