@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -21,8 +22,7 @@ func (a *app) brokerCommand() *cobra.Command {
 	return group("broker", "Start, inspect and stop this lab home's broker",
 		a.brokerStartCommand(), a.brokerStopCommand(), a.brokerResetCommand(), a.brokerInstallCommand(),
 		inHome("status", "Say whether the broker is running, and where", a.brokerStatus),
-		a.brokerLogCommand(), a.brokerConfigCommand(),
-		inHome("url", "Print the broker's URL with its login, for other STOMP clients", a.brokerURLWithLogin))
+		a.brokerLogCommand(), a.brokerConfigCommand(), a.brokerURLCommand())
 }
 
 // inHome is a command with no arguments that acts on the lab home.
@@ -150,10 +150,22 @@ func (a *app) brokerStatus(ctx context.Context, h home.Home) error {
 	return a.report(engine.Status(ctx, h))
 }
 
-func (a *app) brokerURLWithLogin(_ context.Context, h home.Home) error {
-	endpoint, err := engine.Endpoint(h)
-	if err == nil {
-		a.print(endpoint.URLWithLogin() + "\n")
-	}
-	return err
+func (a *app) brokerURLCommand() *cobra.Command {
+	var jms bool
+	cmd := inHome("url", "Print the broker's URL with its login, for other STOMP or JMS clients", func(_ context.Context, h home.Home) error {
+		endpoint, err := engine.Endpoint(h)
+		switch {
+		case err != nil:
+			return err
+		case !jms:
+			a.print(endpoint.URLWithLogin() + "\n")
+		case engine.Last(h) != engine.Artemis:
+			return errors.New("The built-in broker speaks only STOMP. For a JMS client, run `lab broker stop`, then `lab broker start --engine artemis`.")
+		default:
+			a.print(artemis.JMSURL(endpoint.Host) + "?" + url.Values{"user": {endpoint.User}, "password": {endpoint.Password}}.Encode() + "\n")
+		}
+		return nil
+	})
+	cmd.Flags().BoolVar(&jms, "jms", false, "for Artemis's JMS client")
+	return cmd
 }

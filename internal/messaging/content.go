@@ -6,12 +6,18 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"unicode/utf8"
 )
 
 // Content is what a sender wrote. Its methods never change the map or slice that it holds.
 type Content struct {
 	Headers map[string]string
 	Body    []byte
+}
+
+// IsText reports whether there is a body that STOMP can carry as text, which a NUL would end.
+func (c Content) IsText() bool {
+	return len(c.Body) > 0 && utf8.Valid(c.Body) && !slices.Contains(c.Body, 0)
 }
 
 // Label returns a header, else the body's field of that name, else "".

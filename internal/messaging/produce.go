@@ -16,7 +16,7 @@ const sendWindow = 512
 
 // NewMessage wraps content for one send, persistent and with a new JMSMessageID.
 func NewMessage(content Content) Message {
-	return Message{Content: content, ID: "ID:" + uuid.NewString(), Persistent: true, Priority: DefaultPriority}
+	return Message{Content: content, ID: "ID:" + uuid.NewString(), Persistent: true, Priority: DefaultPriority, Text: content.IsText()}
 }
 
 // Produce pipelines the sends, and reports each once the broker has confirmed it.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -28,46 +26,26 @@ type duel struct {
 	*broker
 	endpoint stomp.Endpoint
 	script   string // Artemis's launcher
-	coreURL  string
 }
 
-// startDuel starts lab's own Artemis with a CORE acceptor added. System properties
-// add it, so the product has no setting that opens a second protocol.
+// startDuel starts lab's own Artemis.
 func (r *rig) startDuel(ctx context.Context) (*duel, error) {
 	home, installed := artemisengine.Installed()
 	if !installed {
 		return nil, errors.New("Artemis is not installed")
 	}
-	port, err := freePort()
-	if err != nil {
-		return nil, err
-	}
-	options := "JDK_JAVA_OPTIONS=" + os.Getenv("JDK_JAVA_OPTIONS")
-	for _, setting := range []string{
-		"factoryClassName=org.apache.activemq.artemis.core.remoting.impl.netty.NettyAcceptorFactory",
-		"params.host=127.0.0.1", "params.port=" + port, "params.protocols=CORE",
-	} {
-		options += " -Dbrokerconfig.acceptorConfigurations.core." + setting
-	}
-	d := &duel{script: filepath.Join(home, "bin", "artemis"), coreURL: "tcp://127.0.0.1:" + port}
+	d := &duel{script: filepath.Join(home, "bin", "artemis")}
+	var err error
 	if runtime.GOOS == "windows" {
 		d.script += ".cmd"
 	}
-	if d.broker, err = r.start(ctx, artemis, options); err != nil {
+	if d.broker, err = r.start(ctx, artemis); err != nil {
 		return nil, err
 	}
 	if d.endpoint, err = d.box.Endpoint(); err != nil {
 		return nil, err
 	}
 	return d, d.reset(ctx)
-}
-
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
 // reset leaves the queue provisioned and empty.
@@ -91,7 +69,7 @@ func (d *duel) lab(verb string, count int, flags ...string) []string {
 
 func (d *duel) artemis(verb string, count int, flags ...string) []string {
 	return append([]string{
-		d.script, verb, "--silent", "--url", d.coreURL, "--user", d.endpoint.User, "--password", d.endpoint.Password,
+		d.script, verb, "--silent", "--url", artemisengine.JMSURL(d.endpoint.Host), "--user", d.endpoint.User, "--password", d.endpoint.Password,
 		"--destination", "queue://" + duelLane.Queue(order.Orders), "--message-count", strconv.Itoa(count),
 	}, flags...)
 }

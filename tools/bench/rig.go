@@ -52,7 +52,7 @@ func (r *rig) prepare(ctx context.Context, dir string) error {
 }
 
 // start runs a broker until closeBrokers, which follows every measurement.
-func (r *rig) start(ctx context.Context, engine string, env ...string) (*broker, error) {
+func (r *rig) start(ctx context.Context, engine string) (*broker, error) {
 	box, err := sandbox.New(r.binary, "LAB_ENGINE="+engine)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (r *rig) start(ctx context.Context, engine string, env ...string) (*broker,
 	b := &broker{box: box}
 	r.brokers = append(r.brokers, b)
 	began := time.Now()
-	if b.owner, err = box.Start(sandbox.Command{Args: []string{"broker", "start"}, Env: env}); err != nil {
+	if b.owner, err = box.Start(sandbox.Command{Args: []string{"broker", "start"}}); err != nil {
 		return nil, err
 	}
 	ready := event.NameOf(event.BrokerReady{})

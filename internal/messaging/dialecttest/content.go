@@ -33,10 +33,10 @@ func contentSurvivesTheWayToTheDLQ(s Fixture) {
 	noise := make([]byte, 4<<20)
 	_, _ = rand.NewChaCha8([32]byte{1}).Read(noise)
 	for name, edit := range map[string]func(*messaging.Message){
-		"4 MiB":          func(m *messaging.Message) { m.Body = noise },
+		"4 MiB":          func(m *messaging.Message) { m.Body, m.Text = noise, false },
 		"long text":      func(m *messaging.Message) { m.Body, m.Text = bytes.Repeat([]byte("é."), 1<<19), true },
-		"binary":         func(m *messaging.Message) { m.Body = []byte("\x00\n\n\xff\xfe\r\n\x00") },
-		"empty":          func(m *messaging.Message) { m.Body = nil },
+		"binary":         func(m *messaging.Message) { m.Body, m.Text = []byte("\x00\n\n\xff\xfe\r\n\x00"), false },
+		"empty":          func(m *messaging.Message) { m.Body, m.Text = nil, false },
 		"text":           func(m *messaging.Message) { m.Body, m.Text = []byte("\nżółć 注文 📦\n"), true },
 		"non-persistent": func(m *messaging.Message) { m.Persistent, m.Priority = false, 0 },
 		"odd headers": func(m *messaging.Message) {

@@ -4,8 +4,11 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 import io.netty.channel.EventLoop;
 import org.apache.activemq.artemis.api.core.ActiveMQRemoteDisconnectException;
@@ -26,6 +29,7 @@ import org.apache.activemq.artemis.core.server.plugin.ActiveMQServerPlugin;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.apache.activemq.artemis.utils.UUID;
 
 /**
  * What lab needs from inside the broker. In a broker that lab owns, it takes orders on stdin and reports on stdout;
@@ -35,6 +39,9 @@ import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
  */
 public final class LabPlugin extends TransactionOperationAbstract
     implements ActiveMQServerPlugin, ActivateCallback, StompFrameInterceptor {
+
+    private static final String MESSAGE_ID = "labMessageId";
+    private static final Pattern UUID_MESSAGE_ID = Pattern.compile("ID:([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})");
 
     private final Map<Transaction, String> reportsAwaitingCommit = new ConcurrentHashMap<>();
     private volatile ActiveMQServer server;
@@ -75,6 +82,28 @@ public final class LabPlugin extends TransactionOperationAbstract
     @Override
     public void activationComplete() {
         report("ready?port=" + server.getRemotingService().getAcceptor("stomp").getActualPort());
+    }
+
+    /** A JMS client reads a message's ID from its user ID, and lab from a header: each gets the one that the sender set. */
+    @Override
+    public void beforeSend(ServerSession session, Transaction tx, Message message, boolean direct, boolean noAutoCreateQueue) {
+        if (!isLabQueue(message.getAddress())) {
+            return;
+        }
+        if (message.getUserID() instanceof UUID id) {
+            message.putStringProperty(MESSAGE_ID, "ID:" + id);
+        } else if (message.getObjectProperty(MESSAGE_ID) != null) {
+            Matcher id = UUID_MESSAGE_ID.matcher(message.getObjectProperty(MESSAGE_ID).toString());
+            if (id.matches()) {
+                byte[] bytes = HexFormat.of().parseHex(id.group(1).replace("-", ""));
+                int version = bytes[UUID.INDEX_TYPE] >> 4 & 0xF; // The constructor overwrites it.
+                message.setUserID(new UUID(version, bytes));
+            }
+        }
+    }
+
+    private static boolean isLabQueue(Object name) {
+        return name != null && name.toString().startsWith("lab.") && !name.toString().startsWith("lab.replies.");
     }
 
     /** Stock Artemis tells a STOMP client that a message is redelivered, but not how often. */

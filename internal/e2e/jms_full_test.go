@@ -1,0 +1,97 @@
+//go:build full
+
+package e2e
+
+import (
+	"io"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"acklab/internal/host/artemis"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+)
+
+// jmsCommand runs testdata/JmsClient.java on the orders of s06, with the client in Artemis's own folder.
+func (l lab) jmsCommand(url, steps string) *exec.Cmd {
+	dir, _ := artemis.Installed()
+	return exec.CommandContext(l.ctx(), "java", append([]string{
+		"-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR", "-cp", filepath.Join(dir, "lib", "*"),
+		filepath.Join("testdata", "JmsClient.java"), url, l.lane(order.Retry).Queue(order.Orders),
+	}, strings.Fields(steps)...)...)
+}
+
+func (l lab) jms(url, steps string) []string {
+	l.Helper()
+	var complaints strings.Builder
+	cmd := l.jmsCommand(url, steps)
+	cmd.Stderr = &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		l.Fatalf("the JMS client: %v\n%s%s", err, out, &complaints)
+	}
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\r' || r == '\n' })
+}
+
+func (l lab) jmsURL() string { return l.ok("broker url --jms").Lines[0] }
+
+// byteRelay passes bytes to the broker, and counts its connections.
+func (l lab) byteRelay() (host string, connections *atomic.Int64) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(l.T, err)
+	l.Cleanup(func() { _ = listener.Close() })
+	broker, connections := l.endpoint().Host, new(atomic.Int64)
+	pipe := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		_ = to.Close()
+	}
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			connections.Add(1)
+			if far, err := net.Dial("tcp", broker); err == nil {
+				go pipe(near, far)
+				go pipe(far, near)
+			}
+		}
+	}()
+	return listener.Addr().String(), connections
+}
+
+func TestAJMSClientSeesWhatLabPrinted(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "artemis")
+	l.ok("s06 produce --invalid 1 --id poison")
+	l.ok("s06 consume --count 3")
+	replayed := l.ok("s06 replay").values("REPLAY", "JMSMessageID")[0]
+	sent := l.ok("s06 produce --id fresh").values("SEND", "JMSMessageID")[0]
+
+	relay, connections := l.byteRelay()
+	got := l.jms(strings.Replace(l.jmsURL(), l.endpoint().Host, relay, 1), "receive commit receive rollback receive commit own commit")
+	want := []string{replayed + " text=true count=1", sent + " text=true count=1", sent + " text=true count=2"}
+	if len(got) != 4 || !slices.Equal(got[:3], want) {
+		t.Fatalf("got %q, want %q and an ID", got, want)
+	}
+	if n := connections.Load(); n != 2 {
+		t.Errorf("%d of the client's 2 connections went to the address that it was given", n)
+	}
+	l.ok("s06 browse", "BROWSE businessId=own JMSMessageID="+got[3], "SUMMARY visible=1")
+}
+
+func TestAJMSClientNeedsArtemisAndTheLogin(t *testing.T) {
+	t.Parallel()
+	onShared(t, "builtin").run("broker url --jms").refuses(exit.Failure, "--engine artemis")
+	l := onShared(t, "artemis")
+	out, err := l.jmsCommand(artemis.JMSURL(l.endpoint().Host), "commit").CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "JMSSecurityException") {
+		t.Errorf("without a login: %v\n%s", err, out)
+	}
+}
