@@ -1,0 +1,96 @@
+"""The exercise of the dead-letters station.
+
+Check it with: lab check dead-letters --lang python
+"""
+
+import json
+import os
+import queue
+import sys
+import urllib.request
+from typing import TypedDict
+
+import stomp  # type: ignore
+
+# The shop is on this machine, so no HTTP proxy may come between.
+shop = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Order(TypedDict):
+    businessId: str
+    order: str
+    priorityClass: str
+
+
+def handle(order: Order) -> None:
+    """Return to confirm the order, or raise a ValueError to give it back.
+
+    The promise that the check judges: Every valid order is shipped, and
+    again only after a crash. It goes back only when its work fails, and
+    does not end in the DLQ. An invalid order is never shipped, and ends in
+    the DLQ.
+    """
+    # TODO: give an invalid order back, before any work is done on it.
+    # A valid order's priorityClass is "standard" or "express".
+
+    ship(order)
+
+
+def ship(order: Order) -> None:
+    """Do the work. Raises an OSError unless the shop says that it is done."""
+    request = urllib.request.Request(
+        os.environ["LAB_SHOP_URL"] + "/work",
+        data=json.dumps(order).encode(),
+        headers={"Content-Type": "application/json"},
+    )
+    shop.open(request, timeout=30).close()
+
+
+class Inbox:
+    """Hands messages from stomp.py's thread to ours. None is a lost link."""
+
+    def __init__(self) -> None:
+        self.messages: queue.Queue[stomp.utils.Frame | None] = queue.Queue()
+
+    def on_message(self, frame: stomp.utils.Frame) -> None:
+        self.messages.put(frame)
+
+    def on_error(self, frame: stomp.utils.Frame) -> None:
+        print("The broker says:", frame.headers.get("message"), flush=True)
+        self.messages.put(None)
+
+    def on_disconnected(self) -> None:
+        self.messages.put(None)
+
+
+def consume_until_rollback() -> None:
+    address = (os.environ["LAB_HOST"], int(os.environ["LAB_PORT"]))
+    connection = stomp.Connection12([address])
+    inbox = Inbox()
+    connection.set_listener("inbox", inbox)
+    connection.connect(
+        os.environ["LAB_USER"], os.environ["LAB_PASSWORD"], wait=True
+    )
+    # One message at a time: a disconnect costs an attempt to all that we hold.
+    connection.subscribe(
+        os.environ["LAB_QUEUE"],
+        id="orders",
+        ack="client-individual",
+        headers={"consumer-window-size": "0"},
+    )
+    while message := inbox.messages.get():
+        try:
+            handle(json.loads(message.body))
+        except (ValueError, OSError) as error:
+            print("Giving an order back:", error, flush=True)
+            # To roll back, disconnect without an ACK. A NACK will not do:
+            # STOMP leaves its meaning open, and Artemis discards the message.
+            connection.disconnect(receipt="rolled-back")
+            return
+        connection.ack(message.headers["ack"])
+    sys.exit("The link to the broker is lost.")
+
+
+if __name__ == "__main__":
+    while True:
+        consume_until_rollback()
