@@ -1,12 +1,17 @@
 GOLANGCI_VERSION := 2.15.0
 BIOME_VERSION := 2.6.11
+MYPY_VERSION := 1.18.2
 GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The one on PATH will do if it is the pinned version.
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
 SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh)
 CLIENTS := internal/e2e/testdata/clients
+MAVEN_PROJECTS := $(dir $(wildcard exercises/*/*/pom.xml solutions/*/*/pom.xml))
+PYTHON_PROJECTS := $(dir $(wildcard exercises/python/*/worker.py solutions/python/*/worker.py))
+NODE_PROJECTS := $(dir $(wildcard exercises/node/*/worker.js solutions/node/*/worker.js))
+BIOME := npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings
 
-.PHONY: build docs training dist test test-full race soak bench lint
+.PHONY: build docs training dist test test-full race soak bench lint lint-java lint-python lint-node
 
 build:
 	go build -o bin/ ./cmd/...
@@ -29,7 +34,7 @@ TEST_FLAGS := -parallel 6 -timeout 45m
 test:
 	go test $(TEST_FLAGS) ./...
 
-# Also needs a JDK 17, Debian's python3-stomp and ruby-stomp, npm, Chromium, unzip, Wine, MinGW, and Maven unless `lab broker install` has been run.
+# Also needs a JDK 17, Debian's python3-stomp, python3-venv and ruby-stomp, npm, Chromium, unzip, Wine, MinGW and Maven.
 test-full: $(CLIENTS)/node_modules
 	go test $(TEST_FLAGS) -tags full ./...
 
@@ -54,7 +59,7 @@ soak:
 bench:
 	@go run ./tools/bench $(BENCH)
 
-lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
+lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI)) lint-java lint-python lint-node
 	$(GOLANGCI) run --build-tags full
 	go vet -tags full ./...
 	GOOS=windows go vet -tags full ./...
@@ -62,7 +67,31 @@ lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 --extend-exclude node_modules internal/e2e/testdata
 	rubocop --cache false $(CLIENTS)/*.rb
-	npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings internal/teach/guide/static/*.js $(CLIENTS)/*.js
+	$(BIOME) internal/teach/guide/static/*.js $(CLIENTS)/*.js
+
+# Checkstyle, and javac's warnings as errors. Classes left by another build would hide those.
+lint-java:
+	for project in $(MAVEN_PROJECTS); do \
+		(cd $$project && rm -rf target && MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -q -B -Plint compile) || exit 1; \
+	done
+
+# mypy reads the types of the pinned packages, so it runs among them.
+lint-python: .tools/python/bin/mypy
+	flake8 $(addsuffix worker.py,$(PYTHON_PROJECTS))
+	for project in $(PYTHON_PROJECTS); do \
+		.tools/python/bin/pip install --quiet --requirement $$project/requirements.txt && \
+		(cd $$project && "$(CURDIR)/$<" --strict --cache-dir "$(CURDIR)/.tools/mypy" worker.py) || exit 1; \
+	done
+
+.tools/python/bin/mypy: Makefile
+	python3 -m venv --clear .tools/python
+	.tools/python/bin/pip install --quiet mypy==$(MYPY_VERSION)
+
+lint-node:
+	$(BIOME) $(addsuffix *.js,$(NODE_PROJECTS))
+	for project in $(NODE_PROJECTS); do \
+		(cd $$project && npm ci --no-audit --no-fund --prefer-offline && npm run --silent typecheck) || exit 1; \
+	done
 
 $(GOLANGCI_OWN):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

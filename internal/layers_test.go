@@ -30,6 +30,7 @@ var layers = [][]string{
 
 var (
 	shopWord     = regexp.MustCompile(`(?i)s0[569]|priorityClass`)
+	notOurSource = []string{"testdata", "node_modules", "target"}
 	shoplessCode = []string{"internal/messaging", "internal/broker", "internal/stomp"}
 )
 
@@ -48,7 +49,7 @@ func breaches(t *testing.T, tree fs.FS) (found []string, files int) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && file != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "testdata" || file == "dist"):
+		case entry.IsDir() && file != "." && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(notOurSource, entry.Name()) || file == "dist"):
 			return fs.SkipDir
 		case path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go"):
 			return nil
@@ -102,6 +103,7 @@ func TestEachKindOfBreachIsFound(t *testing.T) {
 		"internal/broker/a_test.go": {Data: []byte(`package p; import "acklab/internal/shop/order"`)},
 		"internal/messaging/b.go":   {Data: []byte(`package p; const queue = "lab.x.s06.dlq"`)},
 		"internal/shop/c.go":        {Data: []byte(`package p; import "acklab/internal/stomp"; const name = "s06"`)},
+		"node_modules/x/x.go":       {Data: []byte(`package p`)},
 		"internal/shopping/d.go":    {Data: []byte(`package p`)},
 		"internal/stomp/e.go":       {Data: []byte(`package p; import "acklab/internal/platform/exit"`)},
 	})

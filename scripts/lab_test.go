@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"acklab/internal/teach/language"
 )
 
 const standIn = `package main
@@ -68,6 +70,10 @@ func TestLauncher(t *testing.T) {
 	write("go.mod", "module standin\ngo 1.22\n")
 	write("cmd/lab/main.go", standIn)
 	write("cmd/lab/sheet.md", "first")
+	for _, name := range language.Names() {
+		write("exercises/"+name+"/once-only/worker", "")
+	}
+	write("exercises/onceonly/notes", "")
 	link := filepath.Join(caller, "lab")
 	must(t, os.Symlink("my café (1)/scripts/lab", link))
 
@@ -89,8 +95,16 @@ func TestLauncher(t *testing.T) {
 	edit("cmd/lab/sheet.md", "second")
 	want("an embedded file changed", withGo, 17, "second|")
 	want("built, so no build", withoutGo, 17, "second|")
-	write("worksheets/course.toml", "format = 1")
 	later := time.Now().Add(time.Hour)
+	for _, name := range language.Names() {
+		write("exercises/"+name+"/once-only/target/output", "")
+		must(t, os.Chtimes(filepath.Join(root, "exercises", name, "once-only"), later, later))
+	}
+	want("another language's project changed, so no build", withoutGo, 17, "second|")
+	must(t, os.Chtimes(filepath.Join(root, "exercises/onceonly/notes"), later, later))
+	want("a Go exercise changed, so a build is tried", withoutGo, 1, "Install Go")
+	must(t, os.Chtimes(filepath.Join(root, "exercises/onceonly/notes"), time.Unix(1, 0), time.Unix(1, 0)))
+	write("worksheets/course.toml", "format = 1")
 	must(t, os.Chtimes(filepath.Join(root, "worksheets/course.toml"), later, later))
 	want("the manifest changed, so a build is tried", withoutGo, 1, "Install Go")
 	edit("cmd/lab/main.go", "broken")

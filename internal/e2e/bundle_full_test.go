@@ -98,6 +98,7 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 			}
 			content, err := fs.ReadFile(files, name)
 			if strings.HasPrefix(name, "solutions/") || strings.HasPrefix(name, "cmd/lab/") || strings.HasSuffix(name, "_test.go") ||
+				strings.Contains(name, "/target/") || strings.Contains(name, "/node_modules/") ||
 				bytes.Contains(content, []byte("acklab/solutions")) {
 				t.Errorf("the %s bundle holds %s", system, name)
 			}
@@ -111,6 +112,8 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 		for _, station := range builtinCourse(t).Names() {
 			wanted = append(wanted, "worksheets/"+station+".md")
 		}
+		wanted = append(wanted, "exercises/java/ack-modes/pom.xml", "exercises/spring/once-only/src/main/resources/application.properties",
+			"exercises/python/dead-letters/requirements.txt", "exercises/node/once-only/package-lock.json")
 		for _, name := range wanted {
 			_, err := fs.Stat(files, name)
 			must(t, err)

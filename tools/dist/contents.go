@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+
+	"acklab/internal/teach/language"
 )
 
 const (
@@ -30,7 +33,11 @@ func commonFiles() ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	names = slices.Concat(names, demos, []string{"RUN.md", "go.mod", "go.sum", "scripts/lab", "scripts/lab.cmd"})
+	starters, err := starterFiles(os.DirFS("."))
+	if err != nil {
+		return nil, err
+	}
+	names = slices.Concat(names, demos, starters, []string{"RUN.md", "go.mod", "go.sum", "scripts/lab", "scripts/lab.cmd"})
 	slices.Sort(names)
 	var files []file
 	for _, name := range slices.Compact(names) {
@@ -44,6 +51,29 @@ func commonFiles() ([]file, error) {
 		files = append(files, shipped(name, content))
 	}
 	return files, nil
+}
+
+// toolOutput matches what build tools, editors and file managers leave in a project.
+var toolOutput = regexp.MustCompile(`^(target|node_modules|__pycache__|venv|\..+|.+\.iml)$`)
+
+// starterFiles lists the exercises in other languages than Go.
+func starterFiles(tree fs.FS) ([]string, error) {
+	var names []string
+	err := fs.WalkDir(tree, "exercises", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		folder, _, _ := strings.Cut(strings.TrimPrefix(name, "exercises/"), "/")
+		_, isStarter := language.Find(folder)
+		switch output := toolOutput.MatchString(entry.Name()); {
+		case output && entry.IsDir():
+			return fs.SkipDir
+		case isStarter && !output && !entry.IsDir():
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
 }
 
 // shipped sets the launchers' line ends and modes, whatever the checkout made of them.

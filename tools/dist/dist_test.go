@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"testing"
+	"testing/fstest"
 )
 
 func TestChoosePlatforms(t *testing.T) {
@@ -25,5 +26,21 @@ func TestLaunchersGetTheirLineEndsFromAnyCheckout(t *testing.T) {
 		if got := shipped(name, []byte("a\r\nb\n")).content; string(got) != want {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestStartersShipWithoutWhatToolsLeftInThem(t *testing.T) {
+	want := []string{"exercises/java/a/pom.xml", "exercises/java/a/src/main/java/shop/Worker.java", "exercises/node/a/worker.js", "exercises/python/a/worker.py"}
+	tree := fstest.MapFS{}
+	for _, name := range append([]string{
+		"exercises/java/a/target/classes/Worker.class", "exercises/java/a/a.iml", "exercises/java/.DS_Store",
+		"exercises/node/a/node_modules/b/index.js", "exercises/node/a/.npmrc",
+		"exercises/python/a/__pycache__/worker.pyc", "exercises/python/a/.venv/pyvenv.cfg",
+		"exercises/onceonly/worker_test.go", "solutions/java/a/pom.xml",
+	}, want...) {
+		tree[name] = &fstest.MapFile{}
+	}
+	if got, err := starterFiles(tree); !slices.Equal(got, want) || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

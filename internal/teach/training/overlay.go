@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"acklab/internal/teach/language"
 )
 
 // Answer is a function that a student writes.
@@ -33,10 +35,16 @@ func newOverlay(root, exercises, scratch string, answers []Answer) (*overlay, er
 	o := &overlay{root, exercises, scratch, answers, map[string]string{}, map[string]string{}}
 	for _, from := range []string{filepath.Join(root, "exercises"), exercises} {
 		err := filepath.WalkDir(from+string(filepath.Separator), func(file string, entry os.DirEntry, err error) error {
-			if err != nil || filepath.Ext(file) != ".go" || entry.IsDir() {
+			if err != nil {
 				return err
 			}
 			name, err := filepath.Rel(from, file)
+			if _, other := language.Find(name); other && entry.IsDir() {
+				return filepath.SkipDir // It holds no answer in Go, and its tools may be changing it.
+			}
+			if filepath.Ext(file) != ".go" || entry.IsDir() {
+				return err
+			}
 			if o.replace[o.inRoot(name)] = ""; from == exercises {
 				o.replace[o.inRoot(name)] = file
 			}
