@@ -29,9 +29,9 @@ func (s *Session) Forward(cause *Delivery, queue string, m Message, announce fun
 func (d *Delivery) FollowUp(queue string, m Message) Outgoing {
 	// The broker's ID makes the key the same on a rerun, yet new when this message dies again.
 	seed := d.Queue + "/" + d.BrokerID + "/" + d.ID + "/" + strconv.Itoa(d.forwards)
-	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed)).String()
-	m.ID = "ID:" + key
-	return Outgoing{m, queue, key}
+	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed))
+	m.ID = messageID(key)
+	return Outgoing{m, queue, key.String()}
 }
 
 // Atomic reports whether a commit's sends and acknowledgements take effect together.

@@ -16,7 +16,13 @@ const sendWindow = 512
 
 // NewMessage wraps content for one send, persistent and with a new JMSMessageID.
 func NewMessage(content Content) Message {
-	return Message{Content: content, ID: "ID:" + uuid.NewString(), Persistent: true, Priority: DefaultPriority, Text: content.IsText()}
+	return Message{Content: content, ID: messageID(uuid.New()), Persistent: true, Priority: DefaultPriority, Text: content.IsText()}
+}
+
+// messageID marks the UUID as version 1, since Artemis's JMS client does that to every ID that it reads.
+func messageID(id uuid.UUID) string {
+	id[6] = id[6]&0x0f | 0x10
+	return "ID:" + id.String()
 }
 
 // Produce pipelines the sends, and reports each once the broker has confirmed it.

@@ -95,9 +95,7 @@ public final class LabPlugin extends TransactionOperationAbstract
         } else if (message.getObjectProperty(MESSAGE_ID) != null) {
             Matcher id = UUID_MESSAGE_ID.matcher(message.getObjectProperty(MESSAGE_ID).toString());
             if (id.matches()) {
-                byte[] bytes = HexFormat.of().parseHex(id.group(1).replace("-", ""));
-                int version = bytes[UUID.INDEX_TYPE] >> 4 & 0xF; // The constructor overwrites it.
-                message.setUserID(new UUID(version, bytes));
+                message.setUserID(new UUID(UUID.TYPE_TIME_BASED, HexFormat.of().parseHex(id.group(1).replace("-", ""))));
             }
         }
     }
