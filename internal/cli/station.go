@@ -68,27 +68,62 @@ func (a *app) stationsCommand() *cobra.Command {
 
 func (a *app) stationCommand() *cobra.Command {
 	var reset, expected bool
+	var lang string
 	cmd := a.onStation("station NAME", "Read a station's worksheet", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+		language, err := sheetLanguage(sheet, lang)
+		if err != nil {
+			return err
+		}
 		if reset {
 			return a.resetStation(ctx, sheet)
 		}
 		terminal := a.terminal()
 		terminal.Expected = expected
-		a.print(terminal.Render(withoutSpoilers(sheet, expected)...))
+		a.print(terminal.Render(withoutSpoilers(sheet, language, expected)...))
 		return nil
 	})
 	cmd.Flags().BoolVar(&expected, "expected", false, "show the events that each command should print")
+	cmd.Flags().StringVar(&lang, "lang", "", "show the exercise in this `language` only")
 	cmd.Flags().BoolVar(&reset, "reset", false, "clear the station's namespaces and any global policy that it sets, for a second try")
 	return cmd
 }
 
+// sheetLanguage is empty, for all of them, if none is asked for.
+func sheetLanguage(sheet *worksheet.Sheet, name string) (worksheet.Language, error) {
+	language, found := sheet.Language(name)
+	switch {
+	case found || name == "":
+		return language, nil
+	case len(sheet.Languages) == 0:
+		return "", usagef("%s has no choice of language. Leave out --lang.", sheet.Name)
+	default:
+		return "", usagef("%s is not offered in %.80q. Give --lang one of: %s.", sheet.Name, name, languageIDs(sheet))
+	}
+}
+
+func languageIDs(sheet *worksheet.Sheet) string {
+	var ids []string
+	for _, language := range sheet.Languages {
+		ids = append(ids, language.ID())
+	}
+	return strings.Join(ids, ", ")
+}
+
+func hintCall(sheet *worksheet.Sheet, language worksheet.Language, n int) string {
+	if language == "" {
+		return fmt.Sprintf("`lab hint %s %d`", sheet.Name, n)
+	}
+	return fmt.Sprintf("`lab hint %s %d --lang %s`", sheet.Name, n, language.ID())
+}
+
 // withoutSpoilers puts the commands that reveal hints and answers in their place.
-func withoutSpoilers(sheet *worksheet.Sheet, withExpected bool) []worksheet.Part {
+func withoutSpoilers(sheet *worksheet.Sheet, language worksheet.Language, withExpected bool) []worksheet.Part {
 	parts := sheet.Parts[:1:1]
 	for _, section := range sheet.Sections() {
+		section.Parts = sheet.In(language, section.Parts)
 		switch section.Title {
 		case worksheet.Hints:
-			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("Stuck? There are %d. Take one at a time: `lab hint %s 1`", len(sheet.Hints()), sheet.Name)}}
+			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("Stuck? There are %d. Take one at a time: %s", len(sheet.Hints()), hintCall(sheet, language, 1))}}
 		case worksheet.Questions:
 			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("There are %d, with feedback: `lab quiz %s`", len(sheet.Questions()), sheet.Name)}}
 		case worksheet.Run:
@@ -97,6 +132,11 @@ func withoutSpoilers(sheet *worksheet.Sheet, withExpected bool) []worksheet.Part
 				note = worksheet.Legend
 			}
 			section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
+		case worksheet.Adapt:
+			if language == "" && len(sheet.Languages) > 1 {
+				note := fmt.Sprintf("To read this in one language only, print this page with `--lang` and one of: %s.", languageIDs(sheet))
+				section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
+			}
 		}
 		if section.Title != "" {
 			parts = append(parts, worksheet.Part{Level: 2, Text: section.Title})
@@ -121,7 +161,8 @@ func (a *app) startOverAdvice(namespace order.Namespace) string {
 }
 
 func (a *app) hintCommand() *cobra.Command {
-	return a.onStation("hint NAME [N]", "Show one of a station's hints", 2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
+	var lang string
+	cmd := a.onStation("hint NAME [N]", "Show one of a station's hints", 2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
 		hints := sheet.Hints()
 		if len(hints) == 0 {
 			return usagef("%s has no hints. Try `lab hint dead-letters`.", sheet.Name)
@@ -130,13 +171,19 @@ func (a *app) hintCommand() *cobra.Command {
 		if err != nil || n < 1 || n > len(hints) {
 			return usagef("%s has hints 1 to %d. Start with `lab hint %[1]s 1`.", sheet.Name, len(hints))
 		}
-		parts := append([]worksheet.Part{{Level: 2, Text: hints[n-1].Title}}, hints[n-1].Parts...)
+		language, err := sheetLanguage(sheet, lang)
+		if err != nil {
+			return err
+		}
+		parts := append([]worksheet.Part{{Level: 2, Text: hints[n-1].Title}}, sheet.In(language, hints[n-1].Parts)...)
 		if n < len(hints) {
-			parts = append(parts, worksheet.Part{Text: fmt.Sprintf("If that is not enough: `lab hint %s %d`", sheet.Name, n+1)})
+			parts = append(parts, worksheet.Part{Text: "If that is not enough: " + hintCall(sheet, language, n+1)})
 		}
 		a.print(a.terminal().Render(parts...))
 		return nil
 	})
+	cmd.Flags().StringVar(&lang, "lang", "", "show the hint for this `language` only")
+	return cmd
 }
 
 func (a *app) quizCommand() *cobra.Command {

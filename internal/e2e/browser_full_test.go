@@ -142,6 +142,25 @@ func TestAStationPageInABrowser(t *testing.T) {
 		sees(`localStorage.length + sessionStorage.length === 0 && document.cookie === ""`)
 }
 
+func TestTheLanguageSwitchInABrowser(t *testing.T) {
+	t.Parallel()
+	l, profile := inNewHome(t, ""), profileDir(t)
+	url := l.guide()
+	b := l.browse(profile).do(chromedp.Navigate(url+"dead-letters.html")).reads("#adapt", "replay.go").sees(`!text("#adapt").includes("worker.py")`)
+	b.do(chromedp.SendKeys("#language", "P"), chromedp.SendKeys("#platform", "W"), chromedp.Click("#next-hint"))
+	b.reads("#adapt", `.\scripts\lab.cmd check dead-letters --lang python`).reads("#adapt", "worker.py").reads("#hints", "ValueError")
+	b.sees(`!/\.go|--lang go|artemis/.test(text("#adapt")) && !text("#hints").includes("Spring")`)
+
+	// A station without Python shows its default, and does not undo the choice.
+	b.do(chromedp.Navigate(url+"ack-modes.html")).reads("#adapt", "batch.go").sees(`$("#language").value === "go"`)
+	b.do(chromedp.Navigate(url + "setup.html")).sees(`!$("#language")`)
+	newTab, closeTab := chromedp.NewContext(b.tab)
+	browser{lab: l, tab: newTab}.do(chromedp.Navigate(url+"once-only.html")).reads("#adapt", "once-only --lang python")
+	closeTab()
+	b.quit()
+	l.browse(profile).do(chromedp.Navigate(url+"once-only.html")).reads("#adapt", "once-only --lang go")
+}
+
 func TestTheLiveViewFollowsTheTerminals(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "builtin")

@@ -20,7 +20,7 @@ func builtinCourse(t *testing.T) *course.Course {
 func TestTheCourseFitsEightyColumns(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "")
-	commands := []string{"stations", "hint d", "hint dead-letters 2"}
+	commands := []string{"stations", "hint d", "hint dead-letters 2", "hint once-only 2", "station once-only --lang spring"}
 	for _, name := range builtinCourse(t).Names() {
 		commands = append(commands, "station "+name)
 	}
@@ -51,6 +51,22 @@ func TestAStationKeepsItsSpoilersBack(t *testing.T) {
 	}
 	l.run("hint d 3").refuses(exit.Usage, "1 to 2")
 	l.run("station nowhere").refuses(exit.Usage, "dead-letters")
+}
+
+func TestAStationInOneLanguageOrAll(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "")
+	page := func(command string) string { return strings.Join(l.ok(command).Lines, "\n") }
+	l.finds(page("station d"), "worker.go", "worker.py", "OrderListener.java", "--engine artemis", "check dead-letters --lang go\n")
+	python := strings.Join(strings.Fields(page("station d --lang python")+page("hint d 1 --lang python")), " ")
+	l.finds(python, "worker.py", "check dead-letters --lang python", "hint dead-letters 1 --lang python", "ValueError")
+	for _, others := range []string{"worker.go", "replay.go", "--engine artemis", "--lang go", "`commit()`"} {
+		if strings.Contains(python, others) {
+			t.Errorf("a reader of Python sees %q", others)
+		}
+	}
+	l.run("station ack-modes --lang python").refuses(exit.Usage, "go, java")
+	l.run("station setup --lang python").refuses(exit.Usage, "Leave out --lang")
 }
 
 func TestTheQuizAnswersEveryChoice(t *testing.T) {

@@ -136,8 +136,15 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 	w.run("run dead-letters").is(exit.OK, "PASS", "RUN passed=1 failed=0")
 
 	// The commands above meet an open file only by chance.
-	tests := filepath.Join(t.TempDir(), "proc.test.exe")
-	mustShell(t, root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath", "-o", tests, "./internal/platform/proc")
-	_, finish := w.launch(tests, "-test.run=TestRenameWaitsForAReader")
-	finish().is(exit.OK)
+	t.Run("open files", func(t *testing.T) { w.passes(t, "./internal/platform/proc", "TestRenameWaitsForAReader") })
+	t.Run("supervisor", func(t *testing.T) { w.passes(t, "./internal/host/supervisor", "Test") })
+}
+
+// passes runs those of a package's own tests whose names start so.
+func (w wine) passes(t *testing.T, pkg, names string) {
+	w.l = lab{T: t}
+	tests := filepath.Join(t.TempDir(), "tests.exe")
+	mustShell(t, root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath", "-o", tests, pkg)
+	_, finish := w.launch(tests, "-test.v", "-test.run="+names)
+	w.l.finds(strings.Join(finish().is(exit.OK).Lines, "\n"), "--- PASS: "+names)
 }

@@ -2,6 +2,9 @@ package course
 
 import (
 	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,7 +48,7 @@ func checkStation(t *testing.T, sheet *worksheet.Sheet) {
 	for _, section := range sheet.Sections() {
 		titles = append(titles, section.Title)
 	}
-	if want := []string{"", worksheet.Predict, worksheet.Run, worksheet.Break, "Explain", worksheet.Hints, worksheet.Questions, "Adapt", worksheet.Reflect, worksheet.Checklist, "Clean up"}; !slices.Equal(titles, want) {
+	if want := []string{"", worksheet.Predict, worksheet.Run, worksheet.Break, "Explain", worksheet.Hints, worksheet.Questions, worksheet.Adapt, worksheet.Reflect, worksheet.Checklist, "Clean up"}; !slices.Equal(titles, want) {
 		t.Errorf("%s has the sections %q", sheet.Name, titles)
 	}
 	if len(sheet.Hints()) < 2 || len(sheet.Questions()) < 3 {
@@ -59,6 +62,33 @@ func checkStation(t *testing.T, sheet *worksheet.Sheet) {
 	}
 	if played := sheet.Experiments().Commands(); len(played) == 0 || !played[len(played)-1].Is("evidence") {
 		t.Errorf("the demo of %s does not end on its evidence", sheet.Name)
+	}
+}
+
+func TestEveryLanguageHasItsStarterAndItsOwnHint(t *testing.T) {
+	c, err := Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, sheet := range c.Stations {
+		starters, _ := filepath.Glob("../../../exercises/*/" + sheet.Name)
+		if len(starters) > 0 && len(sheet.Languages) != len(starters)+1 {
+			t.Errorf("%s offers %v, but has Go and %v", sheet.Name, sheet.Languages, starters)
+		}
+		for _, language := range sheet.Languages {
+			text := func(title string) string {
+				return worksheet.Terminal{}.Render(sheet.In(language, sheet.Section(title))...)
+			}
+			paths := regexp.MustCompile("exercises/[^`]*").FindAllString(text(worksheet.Adapt), -1)
+			if len(paths) == 0 || !strings.Contains(text(worksheet.Hints), string(language)+":") {
+				t.Errorf("%s lacks a starter or a hint in %s", sheet.Name, language)
+			}
+			for _, path := range paths {
+				if _, err := os.Stat("../../../" + path); err != nil {
+					t.Error(err)
+				}
+			}
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package guide
 
 import (
 	"html/template"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,12 +13,18 @@ import (
 // section is one main part of a station page. Its title decides which of the lists is filled.
 type section struct {
 	Title, Anchor string
-	Pieces        []piece
+	Versions      []version
 	Prompts       []string // to answer in writing
 	Ticks         []string
 	Hints         []section
 	Questions     []worksheet.Question
 	Download      bool // the last section that a student fills in
+}
+
+// version is a section's text for one language, or for all of them.
+type version struct {
+	Language worksheet.Language
+	Pieces   []piece
 }
 
 // piece is a step's heading, some prose, or a terminal with its commands.
@@ -43,19 +50,19 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 		switch source.Title {
 		case worksheet.Predict, worksheet.Reflect:
 			s.Prompts = worksheet.Items(source.Parts)
-			s.Pieces = []piece{{Prose: proseHTML(listPattern.ReplaceAllString(source.Parts[0].Text, ""))}}
+			s.Versions = []version{{Pieces: []piece{{Prose: proseHTML(listPattern.ReplaceAllString(source.Parts[0].Text, ""))}}}}
 		case worksheet.Checklist:
 			for _, item := range worksheet.Items(source.Parts) {
 				s.Ticks = append(s.Ticks, strings.TrimPrefix(item, "[ ] "))
 			}
 		case worksheet.Hints:
 			for _, hint := range sheet.Hints() {
-				s.Hints = append(s.Hints, section{Title: hint.Title, Pieces: piecesOf(hint.Parts, live)})
+				s.Hints = append(s.Hints, section{Title: hint.Title, Versions: versionsOf(sheet, hint.Parts, live)})
 			}
 		case worksheet.Questions:
 			s.Questions = sheet.Questions()
 		default:
-			s.Pieces = piecesOf(source.Parts, live)
+			s.Versions = versionsOf(sheet, source.Parts, live)
 		}
 		sections = append(sections, s)
 	}
@@ -66,6 +73,21 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 		}
 	}
 	return sections
+}
+
+// versionsOf makes one for each language only where they differ.
+func versionsOf(sheet *worksheet.Sheet, parts []worksheet.Part, live bool) []version {
+	var versions []version
+	differ := false
+	for _, language := range sheet.Languages {
+		own := sheet.In(language, parts)
+		differ = differ || !reflect.DeepEqual(own, parts)
+		versions = append(versions, version{language, piecesOf(own, live)})
+	}
+	if !differ {
+		return []version{{Pieces: piecesOf(parts, live)}}
+	}
+	return versions
 }
 
 func piecesOf(parts []worksheet.Part, live bool) []piece {

@@ -23,8 +23,9 @@ const (
 // FrontMatter is the YAML between two `---` lines at the top of a worksheet. All of it is optional.
 type FrontMatter struct {
 	Needs     []Need
-	Exercise  string // its name in the table of exercises
-	Alias     string // a second name for the station
+	Exercise  string     // its name in the table of exercises
+	Languages []Language // in which the exercise is offered; the first is the default
+	Alias     string     // a second name for the station
 	AliasLine int
 }
 
@@ -98,11 +99,13 @@ func (f *FrontMatter) set(key, value *yaml.Node) (err error) {
 		f.Needs, err = needsIn(value)
 	case "exercise":
 		f.Exercise, err = nameIn(value)
+	case "languages":
+		f.Languages, err = languagesIn(value)
 	case "alias":
 		f.AliasLine = key.Line
 		f.Alias, err = nameIn(value)
 	default:
-		err = &Error{key.Line, fmt.Sprintf("%.80q is not a key of the front matter. Use needs, exercise or alias.", key.Value)}
+		err = &Error{key.Line, fmt.Sprintf("%.80q is not a key of the front matter. Use needs, exercise, languages or alias.", key.Value)}
 	}
 	return err
 }
@@ -114,12 +117,16 @@ func nameIn(value *yaml.Node) (string, error) {
 	return value.Value, nil
 }
 
-func needsIn(value *yaml.Node) (needs []Need, err error) {
-	items := []*yaml.Node{value}
+// itemsOf takes a single value for a list of one.
+func itemsOf(value *yaml.Node) []*yaml.Node {
 	if value.Kind == yaml.SequenceNode {
-		items = value.Content
+		return value.Content
 	}
-	for _, item := range items {
+	return []*yaml.Node{value}
+}
+
+func needsIn(value *yaml.Node) (needs []Need, err error) {
+	for _, item := range itemsOf(value) {
 		need := Need(item.Value)
 		if !slices.Contains([]Need{OwnBroker, Artemis, Java}, need) {
 			return nil, &Error{item.Line, fmt.Sprintf("%.80q is not a need. Choose from [%s, %s, %s], in brackets.", need, OwnBroker, Artemis, Java)}

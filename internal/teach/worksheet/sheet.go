@@ -14,6 +14,7 @@ const (
 	Break     = "Break"
 	Hints     = "Hints"
 	Questions = "Questions"
+	Adapt     = "Adapt"
 	Reflect   = "Reflect"
 	Checklist = "Checklist"
 )

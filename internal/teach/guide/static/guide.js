@@ -1,6 +1,7 @@
-// acklab guide: the platform switch, copy buttons, hints and questions.
+// acklab guide: the platform and language switches, copy buttons, hints and questions.
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const platform = document.getElementById("platform");
+const language = document.getElementById("language");
 
 function announce(text) {
   document.getElementById("announcer").textContent = text;
@@ -10,23 +11,40 @@ function showPlatform() {
   for (const program of all(".program")) program.textContent = platform.value;
 }
 
-function setUpPlatform() {
-  platform.selectedIndex = navigator.userAgent.includes("Windows") ? 1 : 0;
+function showLanguage() {
+  for (const version of all("[data-language]")) version.hidden = version.dataset.language !== language.value;
+}
+
+// Tabs share a cookie, and it ends with the browser's session. Pages opened as files have none.
+// A choice is kept by its label, and a page that does not offer it keeps its default.
+function keepChoice(select) {
+  const key = `acklab-${select.id}`;
+  const labels = [...select.options].map((option) => encodeURIComponent(option.text));
   try {
-    // Tabs share a cookie, and it ends with the browser's session. Pages opened as files have none.
-    const chosen = document.cookie.match(/\backlab-platform=([01])/)?.[1] ?? sessionStorage.getItem("platform");
-    platform.selectedIndex = chosen ?? platform.selectedIndex;
-    platform.addEventListener("change", () => {
+    const chosen = document.cookie.match(`(?:^|; )${key}=([^;]*)`)?.[1] ?? sessionStorage.getItem(key);
+    if (labels.includes(chosen)) select.selectedIndex = labels.indexOf(chosen);
+    select.addEventListener("change", () => {
       // biome-ignore lint/suspicious/noDocumentCookie: an export served over plain HTTP has no cookieStore.
-      document.cookie = `acklab-platform=${platform.selectedIndex}; SameSite=Strict`;
-      sessionStorage.setItem("platform", platform.selectedIndex);
+      document.cookie = `${key}=${labels[select.selectedIndex]}; SameSite=Strict`;
+      sessionStorage.setItem(key, labels[select.selectedIndex]);
     });
   } catch {
     // With storage switched off, the choice lasts for this page.
   }
+}
+
+function setUpPlatform() {
+  platform.selectedIndex = navigator.userAgent.includes("Windows") ? 1 : 0;
+  keepChoice(platform);
   platform.addEventListener("change", showPlatform);
   document.addEventListener("picture", showPlatform);
   showPlatform();
+}
+
+function setUpLanguage() {
+  keepChoice(language);
+  language.addEventListener("change", showLanguage);
+  showLanguage();
 }
 
 async function copy(button) {
@@ -61,6 +79,7 @@ function checkAnswer(question) {
 }
 
 setUpPlatform();
+if (language) setUpLanguage();
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
   if (target.matches("#next-hint")) showNextHint(target);
