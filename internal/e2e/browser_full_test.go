@@ -147,6 +147,8 @@ func TestTheLanguageSwitchInABrowser(t *testing.T) {
 	l, profile := inNewHome(t, ""), profileDir(t)
 	url := l.guide()
 	b := l.browse(profile).do(chromedp.Navigate(url+"dead-letters.html")).reads("#adapt", "replay.go").sees(`!text("#adapt").includes("worker.py")`)
+	b.do(chromedp.Click(".languages [value=node]")).reads("#adapt", "worker.js").sees(`$("#language").value === "node"`)
+	b.reload().reads(".languages [aria-pressed=true]", "Node")
 	b.do(chromedp.SendKeys("#language", "P"), chromedp.SendKeys("#platform", "W"), chromedp.Click("#next-hint"))
 	b.reads("#adapt", `.\scripts\lab.cmd check dead-letters --lang python`).reads("#adapt", "worker.py").reads("#hints", "ValueError")
 	b.sees(`!/\.go|--lang go|artemis/.test(text("#adapt")) && !text("#hints").includes("Spring")`)

@@ -14,7 +14,8 @@ import (
 type section struct {
 	Title, Anchor string
 	Versions      []version
-	Prompts       []string // to answer in writing
+	Languages     []worksheet.Language // to offer here too, since the page's switch is far above
+	Prompts       []string             // to answer in writing
 	Ticks         []string
 	Hints         []section
 	Questions     []worksheet.Question
@@ -61,6 +62,9 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 			}
 		case worksheet.Questions:
 			s.Questions = sheet.Questions()
+		case worksheet.Adapt:
+			s.Languages = sheet.Languages
+			fallthrough
 		default:
 			s.Versions = versionsOf(sheet, source.Parts, live)
 		}

@@ -13,6 +13,12 @@ function showPlatform() {
 
 function showLanguage() {
   for (const version of all("[data-language]")) version.hidden = version.dataset.language !== language.value;
+  for (const button of all(".languages button")) button.setAttribute("aria-pressed", button.value === language.value);
+}
+
+function chooseLanguage(button) {
+  language.value = button.value;
+  language.dispatchEvent(new Event("change"));
 }
 
 // Tabs share a cookie, and it ends with the browser's session. Pages opened as files have none.
@@ -82,6 +88,7 @@ setUpPlatform();
 if (language) setUpLanguage();
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
+  if (target.matches(".languages button")) chooseLanguage(target);
   if (target.matches("#next-hint")) showNextHint(target);
   if (target.matches(".check")) checkAnswer(target.closest(".question"));
 });
