@@ -69,6 +69,7 @@ func TestAMissingOrOldToolIsNamed(t *testing.T) {
 		{"java", tools{"java": java17, "javac": "", "mvn": "echo The plugin requires Maven version 3.6.3; exit 1"}, "Maven", "is older"},
 		{"python", nil, "Python 3", "none is on PATH"},
 		{"python", tools{"python": "echo 2.7 /usr/bin/python"}, "Python 3", "is Python 2.7"},
+		{"python", tools{"python3": "echo 3.9 /usr/bin/python3"}, "Python 3.10", "is Python 3.9"},
 		{"python", tools{"python3": "echo Get it from the store; exit 9"}, "Python 3", "does not run"},
 		{"python", tools{"python3": `[ "$1" = -c ] && echo 3.11 /usr/bin/python3`}, "Python's venv", "-m venv failed"},
 		{"node", nil, "Node.js", "none is on PATH"},

@@ -12,7 +12,7 @@ import (
 const (
 	pythonWorker     = "worker.py"
 	requirementsFile = "requirements.txt"
-	minPythonMinor   = 9
+	minPythonMinor   = 10 // for stomp.py
 
 	printPython = `import sys; print("%d.%d %s" % (sys.version_info[0], sys.version_info[1], sys.executable))`
 	// Unlike py_compile, this leaves nothing in the student's folder.
