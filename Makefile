@@ -9,6 +9,8 @@ CLIENTS := internal/e2e/testdata/clients
 MAVEN_PROJECTS := $(dir $(wildcard exercises/*/*/pom.xml solutions/*/*/pom.xml))
 PYTHON_PROJECTS := $(dir $(wildcard exercises/python/*/worker.py solutions/python/*/worker.py))
 NODE_PROJECTS := $(dir $(wildcard exercises/node/*/worker.js solutions/node/*/worker.js))
+# Not -q, which would hide what Checkstyle found.
+MVN := MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 BIOME := npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings
 
 .PHONY: build docs training dist test test-full race soak bench lint lint-java lint-python lint-node
@@ -72,7 +74,7 @@ lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI)) lint-java lint-python lint-node
 # Checkstyle, and javac's warnings as errors. Classes left by another build would hide those.
 lint-java:
 	for project in $(MAVEN_PROJECTS); do \
-		(cd $$project && rm -rf target && MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -q -B -Plint compile) || exit 1; \
+		(cd $$project && rm -rf target && $(MVN) -Plint compile) || exit 1; \
 	done
 
 # mypy reads the types of the pinned packages, so it runs among them.
