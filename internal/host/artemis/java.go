@@ -1,6 +1,7 @@
 package artemis
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -34,14 +35,14 @@ func FindJDK(ctx context.Context) (java Java, javac string, err error) {
 	if java, err = findJava(ctx, needJDK); err != nil {
 		return Java{}, "", err
 	}
-	target, err := filepath.EvalSymlinks(java.Path)
-	if err != nil {
-		target = java.Path
+	// A link leads into the JDK, unless it is a version manager's shim.
+	target, _ := filepath.EvalSymlinks(java.Path)
+	for _, beside := range []string{cmp.Or(target, java.Path), java.Path} {
+		if javac, err = exec.LookPath(filepath.Join(filepath.Dir(beside), "javac")); err == nil {
+			return java, javac, nil
+		}
 	}
-	if javac, err = exec.LookPath(filepath.Join(filepath.Dir(target), "javac")); err != nil {
-		return Java{}, "", needJDK(java.Path + " has no compiler (javac) beside it")
-	}
-	return java, javac, nil
+	return Java{}, "", needJDK(java.Path + " has no compiler (javac) beside it")
 }
 
 func findJava(ctx context.Context, need func(cause string) error) (Java, error) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"acklab/internal/host/artemis"
+	"acklab/internal/platform/exit"
 )
 
 const (
@@ -28,6 +29,10 @@ var quickStart = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-U
 
 // java has Maven fetch the libraries, and calls javac itself: an edit then costs a second, and an IDE may keep target/.
 func (b builder) java(ctx context.Context) (Launch, error) {
+	if strings.ContainsRune(b.cache, filepath.ListSeparator) {
+		return Launch{}, exit.Errorf(exit.Usage, "Java cannot load classes from %s, because of the %q. Set LAB_CACHE to another folder.",
+			b.cache, filepath.ListSeparator)
+	}
 	java, javac, err := artemis.FindJDK(ctx)
 	if err != nil {
 		return Launch{}, err

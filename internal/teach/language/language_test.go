@@ -101,6 +101,14 @@ func TestAFailedFetchIsNotBlamedOnTheCodeOrRemembered(t *testing.T) {
 	}
 }
 
+func TestACacheThatWouldSplitTheClassPathIsRefused(t *testing.T) {
+	l, project := starter(t, "java")
+	t.Setenv("LAB_CACHE", filepath.Join(t.TempDir(), "12:30"))
+	if _, err := l.Prepare(t.Context(), project, t.Logf); err == nil || !strings.Contains(err.Error(), "Set LAB_CACHE") {
+		t.Fatal(err)
+	}
+}
+
 func TestAnInterruptedBuildIsNeverUsed(t *testing.T) {
 	b := builder{cache: t.TempDir(), say: t.Logf}
 	leftByAKill := filepath.Join(b.cache, "build.partial1")

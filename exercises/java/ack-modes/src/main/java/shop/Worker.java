@@ -30,8 +30,8 @@ public final class Worker {
    * Gets several orders at once.
    *
    * <p>message.acknowledge() lets the broker forget; MODE says how much. context.recover() gives
-   * back all that is received and not acknowledged, at the cost of an attempt. So does closing the
-   * session.
+   * back all that is received and not acknowledged, which can cost each of those an attempt. So
+   * does closing the session.
    *
    * <p>The promise that the check judges: Every valid order of a batch is shipped, and again only
    * after a fault; none ends on the DLQ. An invalid order is never shipped, and ends on the DLQ.
