@@ -1,75 +1,133 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
-	"acklab/internal/event"
 	"acklab/internal/host/engine"
-	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 	"acklab/internal/teach/check"
+	"acklab/internal/teach/language"
 	"acklab/internal/teach/training"
-	"acklab/internal/teach/worksheet"
+	"acklab/internal/teach/transcript"
 )
 
+// checkRun is one run of the command.
+type checkRun struct {
+	check.Options
+	workerFlags
+	part, promise, body, effects, junit string
+
+	station string // or the promise's name
+	held    string // what a pass means
+}
+
 func (a *app) checkCommand() *cobra.Command {
-	var o check.Options
-	var solution bool
-	var part *string
-	var chosenEngine func() (string, error)
-	var cmd *cobra.Command
-	cmd = a.onStation("check STATION", "Judge your exercise by crashing it at every step", 1,
-		func(ctx context.Context, sheet *worksheet.Sheet, _ []string) (err error) {
-			if o.Exercise, err = exerciseOf(sheet, *part); err != nil {
-				return err
-			}
-			if o.Engine, err = chosenEngine(); err != nil {
-				return err
-			}
-			if o.Point > 0 && o.Only != "" && o.Only != check.Crash {
-				return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.", o.Only)
-			}
-			if o.Engine = cmp.Or(o.Engine, engine.Builtin); o.Point > 0 {
-				o.Only = check.Crash
-			}
-			if o.Point > 0 || (o.Only != "" && o.Only != check.Crash) {
-				o.Watch = a.relay
-			}
-			if !cmd.Flags().Changed("seed") {
-				o.Seed = 1 + rand.IntN(999_999)
-			}
-			outcomes, err := a.runCheck(ctx, o, solution)
-			if err != nil {
-				return err
-			}
-			return a.reportCheck(sheet.Name, o, solution, outcomes)
-		})
-	cmd.Example = "  lab check dead-letters\n  lab check dead-letters --seed 7 --crash-at 2"
-	part, chosenEngine = partFlag(cmd), engineFlag(cmd)
-	cmd.Flags().BoolVar(&solution, "solution", false, "check the worked answer instead")
-	choiceVar(cmd.Flags(), &o.Only, "trial", "run only this kind of trial", check.Clean, check.Crash, check.FailingWork, check.EndlessFault)
-	boundedVar(cmd.Flags(), &o.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
-	boundedVar(cmd.Flags(), &o.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
+	var c checkRun
+	cmd := &cobra.Command{
+		Use: "check [STATION] [-- COMMAND...]", Short: "Judge your exercise, or any worker, by crashing it",
+		Args: stationAndCommand, ValidArgsFunction: a.completeStation,
+		Example: "  lab check dead-letters\n  lab check once-only --lang python\n  lab check --promise once --engine artemis -- java -jar service.jar",
+	}
+	part, chosenEngine, flags := partFlag(cmd), engineFlag(cmd), cmd.Flags()
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		c.part = *part
+		if c.Engine, err = chosenEngine(); err != nil {
+			return err
+		}
+		if err := a.planCheck(cmd, &c, args); err != nil {
+			return err
+		}
+		return a.runCheck(cmd, &c)
+	}
+	c.add(cmd)
+	c.IdleTimeout = 20 * time.Second
+	millisVar(flags, &c.IdleTimeout, "timeout", "how long a worker that is not in Go may go without finishing an order")
+	flags.BoolVar(&c.solution, "solution", false, "check the worked answer instead")
+	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise", slices.Sorted(maps.Keys(check.Promises))...)
+	flags.StringVar(&c.body, "body", "", "with --promise: a `file` with the message to send, where "+check.BodyPlaceholder+" stands for its ID")
+	flags.StringVar(&c.effects, "effects", "", "with --promise: a shell `command` that prints a line, with the business ID, for each effect")
+	flags.StringVar(&c.junit, "junit", "", "write a JUnit report to this `file`")
+	choiceVar(flags, &c.Only, "trial", "run only this kind of trial", check.Clean, check.Crash, check.FailingWork, check.EndlessFault)
+	boundedVar(flags, &c.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
+	boundedVar(flags, &c.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
 	return cmd
 }
 
-// exerciseOf returns the exercise that a worksheet's front matter names.
-func exerciseOf(sheet *worksheet.Sheet, part string) (check.Exercise, error) {
-	if sheet.Exercise == "" {
-		return check.Exercise{}, usagef("%s has no exercise. Try `lab check dead-letters`.", sheet.Name)
+// planCheck refuses what contradicts itself, and fills in what the flags left open.
+func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err error) {
+	names, command := splitAtDash(cmd, args)
+	c.Command.Args, c.station = command, c.promise
+	switch given := cmd.Flags().Changed; {
+	case c.promise != "" && (len(names) > 0 || command == nil || given("part")):
+		return usagef("--promise takes the place of a station, and needs a command. Type `lab check --promise %s -- COMMAND`.", c.promise)
+	case c.promise == "" && (given("body") || given("effects")):
+		return usagef("--body and --effects are for a worker that is no exercise. Add --promise, and leave out the station.")
+	case given("effects") && strings.TrimSpace(c.effects) == "":
+		return usagef("--effects names no command. Give one that prints a line for each effect.")
+	case c.Point > 0 && c.Only != "" && c.Only != check.Crash:
+		return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.", c.Only)
+	case c.needsArtemis() && given("engine") && c.Engine != engine.Artemis:
+		return usagef("--lang %s speaks JMS, which only Artemis does. Leave out --engine.", c.language)
+	case c.promise == "":
+		if c.station, c.Exercise, err = a.findExercise(cmd, names, c.part); err != nil {
+			return err
+		}
 	}
-	return check.Find(sheet.Exercise, part)
+	if c.Engine = cmp.Or(c.Engine, engine.Builtin); c.needsArtemis() {
+		c.Engine = engine.Artemis
+	}
+	if c.Point > 0 {
+		c.Only = check.Crash
+	}
+	if c.Point > 0 || (c.Only != "" && c.Only != check.Crash) {
+		c.Watch = a.relay
+	}
+	if !cmd.Flags().Changed("seed") {
+		c.Seed = 1 + rand.IntN(999_999)
+	}
+	return nil
 }
 
-func (a *app) runCheck(ctx context.Context, o check.Options, solution bool) (outcomes []check.Outcome, err error) {
+func (a *app) runCheck(cmd *cobra.Command, c *checkRun) (err error) {
+	var outcomes []check.Outcome
+	var checkErr error
+	if c.junit != "" {
+		report, createErr := createJUnit(c.junit)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() {
+			err = errors.Join(err, transcript.WriteJUnit(report, "lab check", junitCases(c.station, outcomes, checkErr)), report.Close())
+		}()
+	}
+	if c.language == goLanguage && c.Command.Args == nil {
+		c.held = c.Exercise.Promise
+		outcomes, checkErr = a.checkGo(cmd.Context(), c.Options, c.solution)
+	} else {
+		outcomes, checkErr = a.checkWorker(cmd.Context(), c)
+	}
+	if checkErr != nil {
+		return checkErr
+	}
+	return a.reportCheck(cmd, c, outcomes)
+}
+
+func (a *app) checkGo(ctx context.Context, o check.Options, solution bool) (outcomes []check.Outcome, err error) {
 	if solution {
 		if a.course.Training {
 			return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
@@ -90,62 +148,55 @@ func (a *app) runCheck(ctx context.Context, o check.Options, solution bool) (out
 		return nil, err
 	}
 	if complaints := built.Broken[o.Exercise.File]; complaints != "" {
-		return []check.Outcome{{Trial: check.Build, Finding: &check.Finding{Problem: check.Uncompiled, Text: uncompiled(o.Exercise, complaints)}}}, nil
+		return failedBuild(uncompiled(o.Exercise, complaints)), nil
 	}
 	o.Binary = built.Binary
 	return check.Run(ctx, o)
 }
 
-func (a *app) reportCheck(station string, o check.Options, solution bool, outcomes []check.Outcome) error {
-	var failures []check.Outcome
-	for _, outcome := range outcomes {
-		trial := event.Trial{Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order}
-		if outcome.Finding == nil {
-			a.emit(event.Of(event.TrialPassed{Trial: trial}))
-			continue
-		}
-		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
-		failures = append(failures, outcome)
-	}
-	a.emit(event.Of(event.Checked{Station: station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: o.Seed}))
-	switch {
-	case len(failures) > 0:
-		a.explainFailure(station, o, solution, failures[0])
-		return exit.Silently(exit.Failure)
-	case o.Only != "":
-		a.say("That was only part of the check. Leave out --trial and --crash-at for the verdict.")
-	default:
-		a.narrate(worksheet.Wrap("The promise held in every trial. "+o.Exercise.Promise, "", ""))
-	}
-	return nil
+func failedBuild(text string) []check.Outcome {
+	return []check.Outcome{{Trial: check.Build, Finding: &check.Finding{Problem: check.Uncompiled, Text: text}}}
 }
 
-func (a *app) explainFailure(station string, o check.Options, solution bool, failure check.Outcome) {
-	if failure.Trial == check.Build {
-		a.say("%s", failure.Finding.Text)
-		return
+func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []check.Outcome, err error) {
+	campaign := check.Campaign{Promise: check.Promises[c.promise], Effects: c.effects, Fresh: c.promise != "", Say: a.say}
+	if c.promise == "" {
+		campaign.Promise, err = promiseOf(c.Exercise)
+	} else if c.body != "" {
+		campaign.Body, err = readBodyTemplate(c.body)
 	}
-	a.narrate("\n" + worksheet.Wrap(event.Printable(failure.Finding.Text), "", "") + "\n")
-	if failure.Finding.Timeline != "" {
-		a.narrate(failure.Finding.Timeline + "\n")
+	if err == nil && c.Command.Args == nil {
+		err = a.prepareProject(ctx, &c.workerFlags, c.Exercise, "Checking")
 	}
-	again := []string{"lab check", station}
-	if o.Exercise.Part != check.MainPart {
-		again = append(again, "--part", o.Exercise.Part)
+	if broken, ok := errors.AsType[*language.BuildError](err); ok {
+		return failedBuild(broken.Error()), nil
+	} else if err != nil {
+		return nil, err
 	}
-	if solution {
-		again = append(again, "--solution")
+	if c.Binary, err = os.Executable(); err != nil {
+		return nil, err
 	}
-	if o.Engine != engine.Builtin {
-		again = append(again, "--engine", o.Engine)
+	a.say("Crash-testing on the %s broker, with --seed %d.", c.Engine, c.Seed)
+	if c.effects != "" {
+		a.say("This worker calls no shop, so its kills are timed from the delivery. Left out: the 503, and the kills just before and just after the effect.")
 	}
-	if again = append(again, fmt.Sprint("--seed ", o.Seed)); failure.Trial == check.Crash {
-		again = append(again, fmt.Sprint("--crash-at ", failure.Point))
-	} else {
-		again = append(again, "--trial", failure.Trial)
+	campaign.Worker, c.held = c.Worker, campaign.Promise.String()
+	return check.RunCampaign(ctx, c.Options, campaign)
+}
+
+const maxBodyTemplate = 1 << 20
+
+func readBodyTemplate(path string) ([]byte, error) {
+	saved, err := proc.ReadAtMost(path, maxBodyTemplate+1)
+	if err != nil {
+		return nil, usagef("The file after --body cannot be read (%w). Check its path.", err)
+	} else if len(saved) > maxBodyTemplate {
+		return nil, usagef("%s is larger than 1 MiB. Give --body a smaller message.", path)
 	}
-	a.say("To watch just that run: %s", strings.Join(again, " "))
-	if failure.Finding.Hint > 0 {
-		a.say("If you are stuck: lab hint %s %d", station, failure.Finding.Hint)
+	body, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // as Notepad and PowerShell save text
+	if !bytes.Contains(body, []byte(check.BodyPlaceholder)) {
+		return nil, usagef("%s does not hold %s, so its copies could not be told apart. Put that where the message has its ID, and save it as UTF-8.",
+			path, check.BodyPlaceholder)
 	}
+	return body, err
 }

@@ -17,7 +17,6 @@ import (
 	"acklab/internal/shop/scenario"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/training"
-	"acklab/internal/teach/worksheet"
 )
 
 // brokenVariable tells the student's build which of its answers did not compile, and why, as JSON.
@@ -26,7 +25,7 @@ const brokenVariable = "LAB_UNCOMPILED"
 // handOver runs the same command line on the student's build, if it asks for that. It returns only if not, or on an error.
 func (a *app) handOver(cmd *cobra.Command) error {
 	// check builds for itself, and needs this binary's answers for --solution.
-	if wanted, _ := cmd.Flags().GetBool("training"); !wanted || a.course.Training || cmd.Name() == "check" {
+	if wanted, _ := cmd.Flags().GetBool("training"); !wanted || a.course.Training || cmd.Name() == "check" || runsOtherWorker(cmd) {
 		return nil
 	}
 	exercises, err := training.FindExercises(check.Answers())
@@ -97,29 +96,80 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 func (a *app) exerciseCommand() *cobra.Command {
 	o := check.Practice{Course: a.course, Batch: 3}
 	o.Intake = scenario.Intake{Timeout: defaultTimeout, WhenIdle: scenario.Drain}
-	var cmd *cobra.Command
-	var part *string
-	var plan func() messaging.CrashPlan
-	cmd = a.onStation("exercise STATION", "Run a station's exercise in a namespace: yours with --training, else the worked answer", 1,
-		func(_ context.Context, sheet *worksheet.Sheet, _ []string) error {
-			exercise, err := exerciseOf(sheet, *part)
-			if err != nil {
-				return err
-			}
-			if err := a.sayWhose(sheet.Exercise, *part); err != nil {
-				return err
-			}
-			if !a.course.Training {
-				a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
-			}
-			o.Session.CrashAt = plan()
-			return a.inLaneAs(cmd.Context(), exercise.Scenario, exercise.Role, meter{}, func(ctx context.Context, run scenario.Run) error {
-				return exercise.Run(ctx, run, o)
-			})
+	var f workerFlags
+	var follow bool
+	cmd := &cobra.Command{
+		Use: "exercise STATION [-- COMMAND...]", Short: "Run an exercise, or any worker, in a namespace of your own broker",
+		Long: "Run a station's exercise in a namespace. In Go that is the worked answer, or yours with --training.\n" +
+			"With --lang it is your code; after -- it is any program.",
+		Args: stationAndCommand, ValidArgsFunction: a.completeStation,
+		Example: "  lab --training exercise ack-modes --namespace try\n  lab exercise dead-letters --lang python --namespace try",
+	}
+	part, plan := partFlag(cmd), a.crashPoints(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		names, command := splitAtDash(cmd, args)
+		_, exercise, err := a.findExercise(cmd, names, *part)
+		if err != nil {
+			return err
+		}
+		if f.Command.Args = command; runsOtherWorker(cmd) {
+			return a.exerciseWorker(cmd, exercise, &f, follow)
+		}
+		if follow {
+			return usagef("--follow is for --lang, or a command after --. In Go, use `lab --training %s consume --follow`.", exercise.Scenario)
+		}
+		if err := a.sayWhose(exercise.Name, *part); err != nil {
+			return err
+		}
+		if !a.course.Training {
+			a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
+		}
+		o.Session.CrashAt = plan()
+		return a.inLaneAs(cmd.Context(), exercise.Scenario, exercise.Role, meter{}, func(ctx context.Context, run scenario.Run) error {
+			return exercise.Run(ctx, run, o)
 		})
-	cmd.Example = "  lab --training exercise ack-modes --namespace try"
-	part, plan = partFlag(cmd), a.crashPoints(cmd)
+	}
+	f.add(cmd)
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep a worker that is not in Go running until Ctrl-C, also once the queue is empty")
 	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
 	boundedVar(cmd.Flags(), &o.Batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
 	return cmd
+}
+
+func runsOtherWorker(cmd *cobra.Command) bool {
+	return cmd.Name() == "exercise" && (cmd.ArgsLenAtDash() >= 0 || cmd.Flag("lang").Value.String() != goLanguage)
+}
+
+func (a *app) exerciseWorker(cmd *cobra.Command, exercise check.Exercise, f *workerFlags, follow bool) error {
+	if _, err := promiseOf(exercise); err != nil {
+		return err
+	}
+	for _, flag := range []string{"crash-at", "list-points", "fail-first", "batch"} {
+		if cmd.Flags().Changed(flag) {
+			return usagef("--%s acts inside a Go exercise. To crash another worker, use `lab check`.", flag)
+		}
+	}
+	endpoint, err := a.endpoint()
+	if err != nil {
+		return err
+	}
+	if endpoint.TLS {
+		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
+	}
+	return a.inLaneAs(cmd.Context(), exercise.Scenario, "shop", meter{}, func(ctx context.Context, run scenario.Run) error {
+		if f.needsArtemis() && !check.IsArtemis(run.Broker) {
+			return usagef("--lang %s speaks JMS, which only Artemis does. Run `lab broker stop`, then `lab broker start --engine artemis`, "+
+				"and send your orders again.", f.language)
+		}
+		if f.Command.Args == nil {
+			if err := a.prepareProject(ctx, f, exercise, "Running"); err != nil {
+				return err
+			}
+		}
+		if a.brokerURL() != "" {
+			a.say("Note: only your own broker tells the lab what it delivers, so this shows just the shop's side.")
+		}
+		f.Command.Output = printable{a.streams}
+		return check.Practise(ctx, run, endpoint, f.Worker, a.emit, follow)
+	})
 }

@@ -133,9 +133,9 @@ func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) 
 	}
 	var cases []transcript.Case
 	if o.junit != "" {
-		report, createErr := os.Create(o.junit)
+		report, createErr := createJUnit(o.junit)
 		if createErr != nil {
-			return usagef("The JUnit report cannot be written (%w). Give --junit a file in a folder that exists.", createErr)
+			return createErr
 		}
 		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, "lab run", cases), report.Close()) }()
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -29,7 +30,7 @@ func typographyError(r rune) error {
 
 // refuseTypography catches what would otherwise pass as a value, such as “demo” with its quotes.
 func refuseTypography(args []string) error {
-	for _, arg := range args {
+	for _, arg := range ownArgs(args) {
 		if _, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(arg, "--") {
 			arg = value
 		}
@@ -43,7 +44,7 @@ func refuseTypography(args []string) error {
 
 // blameTypography replaces a usage error that a lookalike character explains better.
 func blameTypography(args []string, usage error) error {
-	for i, arg := range args {
+	for i, arg := range ownArgs(args) {
 		if strings.HasPrefix(arg, "--id=") || (i > 0 && args[i-1] == "--id" && !strings.ContainsRune(arg, '\u00a0')) {
 			continue // Any text may be a business ID.
 		}
@@ -54,4 +55,12 @@ func blameTypography(args []string, usage error) error {
 		}
 	}
 	return usage
+}
+
+// ownArgs leaves out a worker's command, whose text is its own business.
+func ownArgs(args []string) []string {
+	if dash := slices.Index(args, "--"); dash >= 0 {
+		return args[:dash]
+	}
+	return args
 }

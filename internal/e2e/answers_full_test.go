@@ -93,7 +93,7 @@ var answers = map[string][]answer{
 func TestOtherAnswersGetTheRightVerdict(t *testing.T) {
 	for _, exercise := range check.Exercises() {
 		for i, answer := range answers[exercise.File] {
-			t.Run(fmt.Sprint(exercise.Station, "-", exercise.Part, "-", i), func(t *testing.T) {
+			t.Run(fmt.Sprint(exercise.Name, "-", exercise.Part, "-", i), func(t *testing.T) {
 				t.Parallel()
 				l, command := student(t).answers(exercise.File, answer.body), checkCommand(exercise)+" --seed "
 				if answer.problem != "" {

@@ -54,7 +54,7 @@ func (o outcome) finds(problem check.Problem) outcome {
 }
 
 func checkCommand(exercise check.Exercise) string {
-	return "check " + exercise.Station + " --part " + exercise.Part
+	return "check " + exercise.Name + " --part " + exercise.Part
 }
 
 func TestEachSolutionPassesAndEachStarterFails(t *testing.T) {
@@ -69,7 +69,7 @@ func TestEachSolutionPassesAndEachStarterFails(t *testing.T) {
 	starters := student(t)
 	for _, exercise := range check.Exercises() {
 		command := checkCommand(exercise) + " --seed 1"
-		starters.run(command).explains(complaints[exercise.File]).says("lab hint " + exercise.Station)
+		starters.run(command).explains(complaints[exercise.File]).says("lab hint " + exercise.Name)
 		for _, engine := range engines {
 			if passed := starters.ok(command + " --solution --engine " + engine); len(passed.Named("PASS")) < 2 {
 				t.Error(passed)

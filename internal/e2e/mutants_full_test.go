@@ -87,7 +87,7 @@ func TestEachMutantOfASolutionFailsOrIsRight(t *testing.T) {
 			if i%*mutantStep != 0 {
 				continue
 			}
-			t.Run(fmt.Sprint(exercise.Station, "-", exercise.Part, "-", i), func(t *testing.T) {
+			t.Run(fmt.Sprint(exercise.Name, "-", exercise.Part, "-", i), func(t *testing.T) {
 				t.Parallel()
 				seen := student(t).saves(exercise.File, m.source).run(fmt.Sprint(checkCommand(exercise), " --seed ", i))
 				problems, right := seen.values("FAIL", "problem"), whyRight(exercise.File, m.name)

@@ -12,8 +12,18 @@ import (
 
 // The shop's worker calls exercises through this file. They need nothing of it.
 
-// Worker hands deliveries to handlers.
-type Worker = worker.Worker
+// Worker is the shop's worker, taking the handlers of exercises.
+type Worker worker.Worker
+
+// Run calls the handler on one delivery.
+func (w *Worker) Run(ctx context.Context, handle Handler, d *messaging.Delivery) error {
+	return (*worker.Worker)(w).Handle(ctx, Adapt(handle), d)
+}
+
+// RunBatch calls the handler on several deliveries of a session in individual mode.
+func (w *Worker) RunBatch(ctx context.Context, handle func(BatchSession, []*Order) error, deliveries []*messaging.Delivery) error {
+	return AdaptBatch(handle).OnAll(ctx, (*worker.Worker)(w), deliveries)
+}
 
 // Conditions are what a command's flags do to the work.
 type Conditions = worker.Conditions

@@ -2,6 +2,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os/exec"
@@ -15,6 +16,7 @@ type Command struct {
 	Dir    string    // empty for the working folder
 	Env    []string  // added to ours
 	Output io.Writer // stdout and stderr, one write at a time; nil discards them
+	Errors io.Writer // optional; takes stderr apart
 }
 
 // Tree is a running command with all its descendants.
@@ -40,7 +42,7 @@ func Start(c Command) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{Path: program, Args: c.Args, Dir: dir, Stdout: c.Output, Stderr: c.Output, WaitDelay: outputPatience}
+	cmd := &exec.Cmd{Path: program, Args: c.Args, Dir: dir, Stdout: c.Output, Stderr: cmp.Or(c.Errors, c.Output), WaitDelay: outputPatience}
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	kill, wait, err := launch(cmd)
 	if refused, ok := errors.AsType[refusal](err); ok {

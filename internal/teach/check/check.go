@@ -1,5 +1,6 @@
-// Package check judges an exercise by running it as a real process on orders drawn from a seed:
-// once cleanly, then crashing at every point that the clean run passed, and with work that fails.
+// Package check judges a worker by running it as a real process, on orders drawn from a seed. A Go exercise
+// is crashed at every point that its clean run passed (trial.go). Any other program meets a campaign of faults
+// at the shop and on its link to the broker (campaign.go). promise.go gives the verdict on both.
 package check
 
 import (
@@ -9,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,16 +26,18 @@ type Finding struct {
 	Text     string
 	Hint     int    // the worksheet's hint that fits; 0 for none
 	Timeline string // of the order concerned, if any
+	Output   string // the worker's last lines
 
 	about string // that order's business ID
 }
 
 // Outcome is one trial's result.
 type Outcome struct {
-	Trial   string
-	Point   int // the crash point, counted from 1
-	Where   event.Point
-	Finding *Finding // nil when it passed
+	Trial    string
+	Point    int // the crash point, counted from 1
+	Where    event.Point
+	Finding  *Finding // nil when it passed
+	Duration time.Duration
 }
 
 // Options say what to check, and with what.
@@ -58,17 +62,11 @@ const (
 
 // Run returns the trials' outcomes in order. It stops after a clean run that fails.
 func Run(ctx context.Context, o Options) (outcomes []Outcome, err error) {
-	if trials := o.Exercise.Trials(); o.Only != "" && !slices.Contains(trials, o.Only) {
-		return nil, exit.Errorf(exit.Usage, "This exercise has no %s trial, so nothing was checked. Give --trial one of %s.", o.Only, strings.Join(trials, ", "))
-	}
-	box, err := sandbox.New(o.Binary, "LAB_ENGINE="+o.Engine)
+	box, err := o.startBroker(ctx, o.Exercise.Trials())
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
-	if err := box.StartBroker(ctx); err != nil {
-		return nil, err
-	}
 	clean := o.newTrial(box, Outcome{Trial: Clean})
 	if err := clean.run(ctx); err != nil || clean.Finding != nil || o.Only == Clean {
 		return []Outcome{clean.Outcome}, err
@@ -100,10 +98,29 @@ func Run(ctx context.Context, o Options) (outcomes []Outcome, err error) {
 }
 
 func (o Options) newTrial(box *sandbox.Sandbox, outcome Outcome) *trial {
-	t := &trial{Outcome: outcome, exercise: o.Exercise, seed: o.Seed, box: box}
+	t := &trial{Outcome: outcome, exercise: o.Exercise, seed: o.Seed, stage: stage{box: box}}
 	t.lane = order.Lane{Namespace: order.Namespace(fmt.Sprint(outcome.Trial, "-", outcome.Point)), Scenario: o.Exercise.Scenario}
-	if t.chosen = o.Only == "" || (o.Only == outcome.Trial && (o.Point == 0 || o.Point == outcome.Point)); t.chosen {
+	if t.chosen = o.chooses(outcome); t.chosen {
 		t.watch = o.Watch
 	}
 	return t
+}
+
+func (o Options) chooses(outcome Outcome) bool {
+	return o.Only == "" || (o.Only == outcome.Trial && (o.Point == 0 || o.Point == outcome.Point))
+}
+
+// startBroker first makes sure that at least one of the trials is chosen.
+func (o Options) startBroker(ctx context.Context, trials []string) (*sandbox.Sandbox, error) {
+	if o.Only != "" && !slices.Contains(trials, o.Only) {
+		return nil, exit.Errorf(exit.Usage, "This check has no %s trial, so nothing was checked. Give --trial one of %s.", o.Only, strings.Join(trials, ", "))
+	}
+	box, err := sandbox.New(o.Binary, "LAB_ENGINE="+o.Engine)
+	if err != nil {
+		return nil, err
+	}
+	if err := box.StartBroker(ctx); err != nil {
+		return nil, errors.Join(err, box.Close())
+	}
+	return box, nil
 }

@@ -14,7 +14,7 @@ import (
 
 // Exercise is one function that a student writes, and how it is judged.
 type Exercise struct {
-	Station, Part string
+	Name, Part string // Name is what a worksheet's front matter gives
 	training.Answer
 	Scenario string
 	Promise  string // all that is judged; the starter's comment has the same words
@@ -41,7 +41,7 @@ func Exercises() []Exercise {
 	workFaults := []string{FailingWork, EndlessFault}
 	return []Exercise{
 		{
-			Station: "dead-letters", Part: MainPart, Scenario: order.Retry,
+			Name: "dead-letters", Part: MainPart, Scenario: order.Retry,
 			Answer: training.Answer{File: "deadletters/worker.go", Function: "Handle", Signature: handler},
 			Promise: "Every valid order is shipped, and again only after a crash. It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never shipped, and ends in the DLQ. Nothing is reported.",
@@ -49,14 +49,14 @@ func Exercises() []Exercise {
 			keeps: Promise{Invalid: true}, faults: workFaults, play: playHandler,
 		},
 		{
-			Station: "dead-letters", Part: ReplayPart, Scenario: order.Retry,
+			Name: "dead-letters", Part: ReplayPart, Scenario: order.Retry,
 			Answer: training.Answer{File: "deadletters/replay.go", Function: "Replay", Signature: handler},
 			Promise: "Each dead letter leaves the DLQ and becomes exactly one order, whatever crashes. An invalid one gets the priorityClass " +
 				`"standard", in its header and its body, and nothing else changes. Nothing is shipped or reported.`,
 			Run: runReplay, Role: evidence.Replay, play: playReplay,
 		},
 		{
-			Station: "ack-modes", Part: MainPart, Scenario: order.Retry,
+			Name: "ack-modes", Part: MainPart, Scenario: order.Retry,
 			Answer: training.Answer{File: "ackmodes/batch.go", Function: "HandleBatch", Signature: "(kit.BatchSession, []*kit.Order) error"},
 			Promise: "In a batch of any size, every valid order is shipped and acknowledged, and shipped again only after a crash. " +
 				"An order goes back only when its own work fails, and ends in the DLQ if that keeps failing, as an invalid one's does.",
@@ -64,21 +64,21 @@ func Exercises() []Exercise {
 			keeps: Promise{Invalid: true}, batch: true, faults: workFaults, play: playHandler,
 		},
 		{
-			Station: "persistence", Part: MainPart, Scenario: order.Acknowledgement,
+			Name: "persistence", Part: MainPart, Scenario: order.Acknowledgement,
 			Answer: training.Answer{File: "persistence/options.go", Function: "Options", Signature: "() (order, quote kit.Delivery)"},
 			Promise: "The order outlives the broker, and never expires. The quote lives for exactly two seconds, " +
 				"is never written to disk, and goes ahead of the order.",
 			Run: runOptions, Role: evidence.Produce, play: playPersistence,
 		},
 		{
-			Station: "redelivery-delay", Part: MainPart, Scenario: order.Acknowledgement,
+			Name: "redelivery-delay", Part: MainPart, Scenario: order.Acknowledgement,
 			Answer: training.Answer{File: "redeliverydelay/policy.go", Function: "Policy", Signature: "() kit.Policy"},
 			Promise: "An order outlasts an outage of 1.5 s, even if its worker also crashes once. It gets at most 5 attempts, " +
 				"its first retry comes within 250 ms, and no wait exceeds 2 s. Times are whole milliseconds, and the multiplier is from 1 to 1000.",
 			Run: runPolicy, Role: "policy", timed: true, play: playOutage,
 		},
 		{
-			Station: "once-only", Part: MainPart, Scenario: order.OnceOnly,
+			Name: "once-only", Part: MainPart, Scenario: order.OnceOnly,
 			Answer: training.Answer{File: "onceonly/worker.go", Function: "Handle", Signature: handler},
 			Promise: "Every valid order is charged exactly once, whatever crashes or is sent twice. It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never charged, and ends in the DLQ. " +
@@ -98,17 +98,20 @@ func Answers() []training.Answer {
 	return answers
 }
 
+// Keeps is the promise of the exercise's worker. An exercise that is no worker exists only in Go.
+func (e Exercise) Keeps() (promise Promise, isWorker bool) { return e.keeps, e.keeps != Promise{} }
+
 // Trials names the kinds of trial that the exercise has.
 func (e Exercise) Trials() []string { return append([]string{Clean, Crash}, e.faults...) }
 
 // Find returns a station's exercise.
-func Find(station, part string) (Exercise, error) {
+func Find(name, part string) (Exercise, error) {
 	all := Exercises()
-	if i := slices.IndexFunc(all, func(e Exercise) bool { return e.Station == station && e.Part == part }); i >= 0 {
+	if i := slices.IndexFunc(all, func(e Exercise) bool { return e.Name == name && e.Part == part }); i >= 0 {
 		return all[i], nil
 	}
 	if part != MainPart {
 		return Exercise{}, exit.Errorf(exit.Usage, "Only dead-letters has a second part. Leave out --part.")
 	}
-	return Exercise{}, exit.Errorf(exit.Usage, "%s has no exercise. Try `lab check dead-letters`.", station)
+	return Exercise{}, exit.Errorf(exit.Usage, "%s has no exercise. Try `lab check dead-letters`.", name)
 }

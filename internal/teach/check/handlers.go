@@ -17,19 +17,22 @@ const (
 
 // playHandler feeds a seed's orders to a handler, and holds the result against the exercise's promise.
 func playHandler(ctx context.Context, t *trial) error {
-	drawn, flags, faults := t.exercise.keeps.draw(newRand(t.seed)), "", 0
+	drawn, flags, faults := newPlanner(t.seed, flaws).draw(t.exercise.keeps), "", 0
 	switch t.Trial {
 	case Crash:
 		faults = 1
 	case FailingWork:
 		flags, faults = fmt.Sprint(" --fail-first ", passingFaults), passingFaults
 	case EndlessFault:
-		drawn, flags = newPlan(newRand(t.seed), []kind{unworkable, unworkable}), fmt.Sprint(" --fail-first ", lineLimit)
+		drawn, flags = newPlanner(t.seed, flaws).plan(unworkable, unworkable), fmt.Sprint(" --fail-first ", lineLimit)
+	}
+	if err := t.allow(ctx, attempts); err != nil {
+		return err
 	}
 	if err := t.send(ctx, order.Orders, drawn); err != nil {
 		return err
 	}
-	command := "exercise " + t.exercise.Station
+	command := "exercise " + t.exercise.Name
 	if t.exercise.batch {
 		command += fmt.Sprint(" --batch ", len(drawn.sends))
 	}
@@ -48,11 +51,11 @@ func playHandler(ctx context.Context, t *trial) error {
 	for _, o := range drawn.orders {
 		story, f := seen.stories[o.id], seen.fateOf(o)
 		if t.Trial == Crash {
-			f.crashes = 1
+			f.faults = 1
 		}
 		problem := t.exercise.keeps.judge(o, f)
-		if problem == "" && (o.kind == valid || o.kind == declined) && story.Deliveries > o.sends+faults {
-			problem = Retried
+		if problem == "" {
+			problem = judgeThrift(o, f, story.Deliveries-faults)
 		}
 		if problem != "" {
 			hint, text := t.explain(problem, o, f, story)
@@ -60,6 +63,21 @@ func playHandler(ctx context.Context, t *trial) error {
 		}
 	}
 	return nil
+}
+
+// judgeThrift holds a Go handler to more than a promise. It sees one delivery at a time, so it has
+// no excuse for a wasted attempt, and its notices are part of its transaction.
+func judgeThrift(o *planned, f fate, unprovokedDeliveries int) Problem {
+	switch {
+	case o.kind != valid && o.kind != declined:
+		return ""
+	case (o.kind == valid && f.notices > 0) || f.notices > o.sends+f.faults:
+		return Misreported
+	case unprovokedDeliveries > o.sends:
+		return Retried
+	default:
+		return ""
+	}
 }
 
 // explain says why a handler broke its promise, in words that follow the order's name, and which hint helps.

@@ -6,20 +6,38 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/event"
+	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
 
-// send makes the trial's queues and puts the orders on one of them, logging each as evidence.
-func (t *trial) send(ctx context.Context, target order.Target, drawn plan) error {
+// stage is a lane on a throwaway broker.
+type stage struct {
+	box    *sandbox.Sandbox
+	lane   order.Lane
+	broker messaging.Broker
+}
+
+func (t *stage) connect(ctx context.Context) (messaging.Broker, error) {
+	endpoint, err := t.box.Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	return order.Connect(ctx, endpoint)
+}
+
+// allow gives each order so many attempts, with no delay, and makes the queues.
+func (t *stage) allow(ctx context.Context, attempts int) error {
 	if err := t.broker.SetOverrides(ctx, t.lane.Scope(), policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
 		return err
 	}
-	if err := t.broker.Provision(ctx, t.lane.Queue(order.Orders)); err != nil {
-		return err
-	}
-	recorder := evidence.Record(t.box.Home, t.lane, evidence.Produce, true, func(string, ...any) {})
+	return t.broker.Provision(ctx, t.lane.Queue(order.Orders))
+}
+
+// send puts the orders on a queue, logging each as evidence.
+func (t *stage) send(ctx context.Context, target order.Target, drawn plan) error {
+	recorder := evidence.Record(t.box.Home, t.lane, evidence.Produce, true, ignoreWarning)
 	defer recorder.Close()
 	var messages []messaging.Message
 	for _, o := range drawn.sends {
@@ -60,7 +78,7 @@ func (f facts) fateOf(o *planned) fate {
 	}
 }
 
-func (t *trial) list(ctx context.Context, target order.Target, depth messaging.Depth) (map[string][]messaging.Stored, error) {
+func (t *stage) list(ctx context.Context, target order.Target, depth messaging.Depth) (map[string][]messaging.Stored, error) {
 	listing, err := t.broker.List(ctx, t.lane.Queue(target), depth)
 	byID := map[string][]messaging.Stored{}
 	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
@@ -71,7 +89,7 @@ func (t *trial) list(ctx context.Context, target order.Target, depth messaging.D
 }
 
 // stories reads the evidence. Without holdings it has each order's steps and counts, but not its state.
-func (t *trial) stories(holdings *evidence.Holdings) (map[string]evidence.Order, error) {
+func (t *stage) stories(holdings *evidence.Holdings) (map[string]evidence.Order, error) {
 	logs := evidence.Logs{Home: t.box.Home, Namespace: t.lane.Namespace}
 	report, err := logs.Judge(holdings)
 	byID := map[string]evidence.Order{}
@@ -82,7 +100,7 @@ func (t *trial) stories(holdings *evidence.Holdings) (map[string]evidence.Order,
 }
 
 // story is one order's evidence, with its state.
-func (t *trial) story(ctx context.Context, id string) (evidence.Order, error) {
+func (t *stage) story(ctx context.Context, id string) (evidence.Order, error) {
 	holdings, err := evidence.Survey(ctx, t.connect, t.lane.Namespace)
 	if err != nil {
 		return evidence.Order{}, err
@@ -94,3 +112,6 @@ func (t *trial) story(ctx context.Context, id string) (evidence.Order, error) {
 func logged(o evidence.Order, kind event.Declared) bool {
 	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Is(kind) })
 }
+
+// ignoreWarning drops the news that evidence cannot be written: no verdict can then be a pass.
+func ignoreWarning(string, ...any) {}

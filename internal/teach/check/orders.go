@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 )
@@ -49,40 +50,64 @@ var flaws = []flaw{
 
 func newRand(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
 
+// plainFlaws show in the header and in the body alike, since another client's worker may read only one of them.
+var plainFlaws = []flaw{
+	{"overnight", "overnight", `its priorityClass is "overnight"`},
+	{"urgent", "urgent", `its priorityClass is "urgent"`},
+	{"bulk", "bulk", `its priorityClass is "bulk"`},
+}
+
+// planner makes a seed's orders. Their IDs have one length and differ only in their middles,
+// so none is a prefix of another, and a key made of either end fails.
+type planner struct {
+	*rand.Rand
+	stem, tail string
+	numbers    []int
+	flaws      []flaw
+	express    bool
+	made       int
+}
+
+func newPlanner(seed int, flaws []flaw) *planner {
+	random := newRand(seed)
+	p := &planner{Rand: random, stem: randomWord(random), tail: randomWord(random), numbers: random.Perm(900), flaws: slices.Clone(flaws)}
+	p.Shuffle(len(p.flaws), func(i, j int) { p.flaws[i], p.flaws[j] = p.flaws[j], p.flaws[i] })
+	p.express = p.IntN(2) == 0
+	return p
+}
+
 // draw plans the orders that put a promise to the test. The first and the last are valid and sent once:
 // a fault on them cannot hide behind a second copy, and every other order has good neighbours.
-func (p Promise) draw(random *rand.Rand) plan {
-	middle := make([]kind, 3+random.IntN(2))
-	if p.Invalid {
-		for i := range 1 + random.IntN(2) {
+func (p *planner) draw(promise Promise) plan {
+	middle := make([]kind, 3+p.IntN(2))
+	if promise.Invalid {
+		for i := range 1 + p.IntN(2) {
 			middle[i] = invalid
 		}
 	}
-	if p.Declined {
+	if promise.Declined {
 		middle = append(middle, declined)
 	}
-	random.Shuffle(len(middle), func(i, j int) { middle[i], middle[j] = middle[j], middle[i] })
-	drawn := newPlan(random, slices.Concat([]kind{valid}, middle, []kind{valid}))
-	if p.Once {
+	p.Shuffle(len(middle), func(i, j int) { middle[i], middle[j] = middle[j], middle[i] })
+	drawn := p.plan(slices.Concat([]kind{valid}, middle, []kind{valid})...)
+	if promise.Once {
 		first := 1 + slices.Index(middle, valid)
 		drawn.orders[first].sends++
-		drawn.sends = slices.Insert(drawn.sends, first+1+random.IntN(len(middle)+1-first), drawn.orders[first])
+		drawn.sends = slices.Insert(drawn.sends, first+1+p.IntN(len(middle)+1-first), drawn.orders[first])
 	}
 	return drawn
 }
 
-// newPlan makes an order of each kind, with no flaw twice.
-// The IDs differ only in their middles, so a key made of either end fails.
-func newPlan(random *rand.Rand, kinds []kind) plan {
+// plan makes an order of each kind: no flaw twice, and the two valid classes in turn.
+func (p *planner) plan(kinds ...kind) plan {
 	var drawn plan
-	stem, tail := randomWord(random), randomWord(random)
-	numbers, flawOrder, express := random.Perm(900), random.Perm(len(flaws)), random.IntN(2) == 0
-	for i, k := range kinds {
-		o := &planned{id: fmt.Sprint(stem, "-", 100+numbers[i], "-", tail), name: fmt.Sprint("order-", i+1), kind: k, sends: 1}
+	for _, k := range kinds {
+		p.made++
+		o := &planned{id: fmt.Sprint(p.stem, "-", 100+p.numbers[p.made], "-", p.tail), name: fmt.Sprint("order-", p.made), kind: k, sends: 1}
 		class := flaw{order.Standard, order.Standard, ""}
 		if k == invalid {
-			class, flawOrder = flaws[flawOrder[0]], flawOrder[1:]
-		} else if express = !express; express {
+			class, p.flaws = p.flaws[0], p.flaws[1:]
+		} else if p.express = !p.express; p.express {
 			class = flaw{order.Express, order.Express, ""}
 		}
 		o.flaw, o.Content = class.told, o.write(class)
@@ -91,6 +116,8 @@ func newPlan(random *rand.Rand, kinds []kind) plan {
 	drawn.sends = slices.Clone(drawn.orders)
 	return drawn
 }
+
+func (o *planned) subject() event.Subject { return event.Subject{BusinessID: o.id, Order: o.name} }
 
 func (o *planned) write(class flaw) messaging.Content {
 	written := messaging.Content{Headers: map[string]string{"content-type": "application/json"}, Body: []byte("{}")}

@@ -10,20 +10,20 @@ const (
 	InvalidWorked Problem = "invalid-worked"
 	Dead          Problem = "dead"
 	Unreported    Problem = "unreported"
-	Misreported   Problem = "misreported" // a notice that nothing called for
 	Stuck         Problem = "stuck"
 )
 
-// The problems that only the Go exercises can have.
+// The problems that only an exercise can have; all but the last, only one in Go.
 const (
-	Retried    Problem = "retried"    // an attempt was spent for no reason
-	Altered    Problem = "altered"    // a message was changed, or made up
-	Settings   Problem = "settings"   // options or a policy that miss the task
-	Uncompiled Problem = "uncompiled" // nothing could be tried
+	Retried     Problem = "retried"     // an attempt was spent for no reason
+	Misreported Problem = "misreported" // a notice that nothing called for
+	Altered     Problem = "altered"     // a message was changed, or made up
+	Settings    Problem = "settings"    // options or a policy that miss the task
+	Uncompiled  Problem = "uncompiled"  // nothing could be tried
 )
 
 // Promise is what a worker must keep, beyond what all must: every valid order takes effect and
-// stays out of the DLQ, the queue ends empty, and work is repeated only after a crash or a second send.
+// stays out of the DLQ, the queue ends empty, and work is repeated only after a fault or a second send.
 type Promise struct {
 	Once     bool // no order takes effect twice, though some are sent twice
 	Invalid  bool // an invalid order has no effect, and ends in the DLQ
@@ -36,16 +36,15 @@ type fate struct {
 	notices int // messages about it on the errors queue
 	dead    int // its messages in the DLQ
 	queued  int // its messages still on the orders queue
-	crashes int // faults that may have hidden a finished delivery from the broker
+	faults  int // that may have hidden a finished delivery from the broker
 }
 
 // judge is the one place that holds an order's fate against a promise. It returns "" if that was kept.
 func (p Promise) judge(o *planned, f fate) Problem {
-	repeats := o.sends + f.crashes
 	switch {
 	case o.kind == invalid && f.effects > 0:
 		return InvalidWorked
-	case f.effects > repeats || (p.Once && f.effects > 1):
+	case f.effects > o.sends+f.faults || (p.Once && f.effects > 1):
 		return Doubled
 	case f.queued > 0:
 		return Stuck
@@ -57,12 +56,25 @@ func (p Promise) judge(o *planned, f fate) Problem {
 		return Dead
 	case o.kind == declined && f.notices == 0:
 		return Unreported
-	case o.kind == declined && f.notices > repeats:
-		return Misreported
 	case o.kind == valid && f.effects == 0:
 		return Lost
-	case o.kind == valid && f.notices > 0:
-		return Misreported
 	}
 	return ""
+}
+
+// Promises are those that a worker can be held to without a station, by name.
+var Promises = map[string]Promise{"at-least-once": {}, "once": {Once: true}}
+
+func (p Promise) String() string {
+	text := "Every valid order took effect, and again only after a fault."
+	if p.Once {
+		text = "Every valid order took effect exactly once, though some were sent twice."
+	}
+	if p.Invalid {
+		text += " Each invalid one had no effect, and ended in the DLQ."
+	}
+	if p.Declined {
+		text += " The declined one got a notice."
+	}
+	return text + " Nothing else was dead-lettered, and the queue ended empty."
 }

@@ -12,10 +12,13 @@ import (
 
 // playReplay puts valid letters of both classes, and one with each flaw, in the DLQ.
 func playReplay(ctx context.Context, t *trial) error {
-	random := newRand(t.seed)
+	random := newPlanner(t.seed, flaws)
 	kinds := append(slices.Repeat([]kind{invalid}, len(flaws)), slices.Repeat([]kind{valid}, 2+random.IntN(2))...)
 	random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
-	drawn := newPlan(random, kinds)
+	drawn := random.plan(kinds...)
+	if err := t.allow(ctx, attempts); err != nil {
+		return err
+	}
 	if err := t.send(ctx, order.DLQ, drawn); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
-	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )
@@ -26,14 +25,12 @@ const QuietVariable = "LAB_CHECKING"
 // trial is one run of an exercise, in a namespace of its own.
 type trial struct {
 	Outcome
+	stage
 	exercise Exercise
 	seed     int
-	box      *sandbox.Sandbox
-	lane     order.Lane
 	chosen   bool
 	watch    func(line string)
 
-	broker        messaging.Broker
 	points        []event.Point
 	firstDelivery time.Time
 }
@@ -50,7 +47,9 @@ func (t *trial) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer t.broker.Close()
+	began := time.Now()
 	err = t.exercise.play(ctx, t)
+	t.Duration = time.Since(began)
 	finding, failed := errors.AsType[*Finding](err)
 	if !failed {
 		return err
@@ -61,14 +60,6 @@ func (t *trial) run(ctx context.Context) (err error) {
 	story, err := t.story(ctx, finding.about)
 	finding.Timeline = story.Draw()
 	return err
-}
-
-func (t *trial) connect(ctx context.Context) (messaging.Broker, error) {
-	endpoint, err := t.box.Endpoint()
-	if err != nil {
-		return nil, err
-	}
-	return order.Connect(ctx, endpoint)
 }
 
 func (t *trial) command(line string) sandbox.Command {

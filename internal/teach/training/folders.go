@@ -11,12 +11,21 @@ import (
 func FindExercises(answers []Answer) (string, error) {
 	var signs []string
 	for _, answer := range answers {
-		signs = append(signs, filepath.Join("exercises", answer.File))
+		signs = append(signs, answer.File)
+	}
+	return FindFolder("exercises", signs...)
+}
+
+// FindFolder returns the nearest folder of that name that holds any of the signs.
+func FindFolder(name string, signs ...string) (string, error) {
+	var paths []string
+	for _, sign := range signs {
+		paths = append(paths, filepath.Join(name, sign))
 	}
 	here, _ := os.Getwd()
 	self, _ := os.Executable()
-	root, err := findAround(signs, here, os.Getenv("LAB_ROOT"), self)
-	return filepath.Join(root, "exercises"), err
+	root, err := findAround(paths, here, os.Getenv("LAB_ROOT"), self)
+	return filepath.Join(root, name), err
 }
 
 // findSources prefers the lab's own sources that came with this binary, so that the build understands its commands.

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/event"
+	"acklab/internal/host/engine"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
+	"acklab/internal/teach/check"
+	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/worksheet"
+)
+
+func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []check.Outcome) error {
+	var failures []check.Outcome
+	for _, outcome := range outcomes {
+		trial := event.Trial{Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order}
+		if outcome.Finding == nil {
+			a.emit(event.Of(event.TrialPassed{Trial: trial}))
+			continue
+		}
+		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
+		failures = append(failures, outcome)
+	}
+	a.emit(event.Of(event.Checked{Station: c.station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed}))
+	switch {
+	case len(failures) > 0:
+		a.explainFailure(cmd, c, failures[0])
+		return exit.Silently(exit.Failure)
+	case c.Only != "":
+		a.say("That was only part of the check. Leave out --trial and --crash-at for the verdict.")
+	default:
+		a.narrate(worksheet.Wrap("The promise held in every trial. "+c.held, "", ""))
+	}
+	return nil
+}
+
+func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure check.Outcome) {
+	finding := failure.Finding
+	if failure.Trial == check.Build {
+		a.say("%s", finding.Text)
+		return
+	}
+	a.narrate("\n" + worksheet.Wrap(event.Printable(finding.Text), "", "") + "\n")
+	if finding.Timeline != "" {
+		a.narrate(finding.Timeline + "\n")
+	}
+	if finding.Output != "" {
+		a.narrate("The worker's last output:\n  " + strings.ReplaceAll(event.Printable(finding.Output), "\n", "\n  ") + "\n\n")
+	}
+	a.say("To watch just that run: %s", repeatCommand(cmd, c, failure))
+	if finding.Hint > 0 {
+		a.say("If you are stuck: lab hint %s %d", c.station, finding.Hint)
+	}
+}
+
+// repeatCommand is the command line that runs the failed trial alone, with the same orders.
+func repeatCommand(cmd *cobra.Command, c *checkRun, failure check.Outcome) string {
+	words := []string{"lab", "check"}
+	if c.promise == "" {
+		words = append(words, c.station)
+	}
+	for _, name := range []string{"promise", "part", "lang", "body", "effects", "start-timeout", "timeout"} {
+		if flag := cmd.Flag(name); flag.Value.String() != flag.DefValue {
+			words = append(words, "--"+name, flag.Value.String())
+		}
+	}
+	if c.solution {
+		words = append(words, "--solution")
+	}
+	if c.Engine != engine.Builtin && !c.needsArtemis() {
+		words = append(words, "--engine", c.Engine)
+	}
+	if words = append(words, "--seed", strconv.Itoa(c.Seed)); failure.Trial == check.Crash {
+		words = append(words, "--crash-at", strconv.Itoa(failure.Point))
+	} else {
+		words = append(words, "--trial", failure.Trial)
+	}
+	if _, command := splitAtDash(cmd, cmd.Flags().Args()); command != nil {
+		words = slices.Concat(words, []string{"--"}, command)
+	}
+	return proc.ShellJoin(words)
+}
+
+func junitCases(station string, outcomes []check.Outcome, err error) []transcript.Case {
+	if err != nil {
+		return []transcript.Case{{Class: station, Name: "check", Error: err}}
+	}
+	var cases []transcript.Case
+	for _, outcome := range outcomes {
+		c := transcript.Case{Class: station, Name: outcome.Trial, Duration: outcome.Duration}
+		if outcome.Trial == check.Crash {
+			c.Name = fmt.Sprint(c.Name, " ", outcome.Point, " ", outcome.Where.Point)
+		}
+		if f := outcome.Finding; f != nil {
+			c.Failure = fmt.Errorf("%s: %s\n\n%s\n%s", f.Problem, f.Text, f.Timeline, event.Printable(f.Output))
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// createJUnit opens the report before the work, so that a bad path costs none.
+func createJUnit(path string) (*os.File, error) {
+	report, err := os.Create(path)
+	if err != nil {
+		return nil, usagef("The JUnit report cannot be written (%w). Give --junit a file in a folder that exists.", err)
+	}
+	return report, nil
+}

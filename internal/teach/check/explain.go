@@ -1,0 +1,143 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+)
+
+// explain says why a worker broke its promise, in words that follow the order's name.
+func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f fate, problem Problem) (string, error) {
+	switch problem {
+	case InvalidWorked:
+		return " was shipped although it is invalid (" + o.flaw + "). The shop ships whatever it is given: validate first.", nil
+	case Doubled:
+		return fmt.Sprintf(" took effect %d times. %s", f.effects, c.whyDoubled(w, o, f)), nil
+	case Unreported:
+		return "'s card was declined (402), and nobody was told: it left the queue with no notice. " +
+			"Send one to LAB_ERROR_QUEUE, with the business ID in its businessId header or its body, before you acknowledge.", nil
+	case Dead:
+		return c.whyDead(ctx, w, o, f)
+	default:
+		story, err := c.story(ctx, o.id)
+		return " was lost. " + c.whyLost(w, o, story), err
+	}
+}
+
+func (c *campaign) whyDoubled(w *wave, o *sentOrder, f fate) string {
+	cure := " Send the business ID as the Idempotency-Key."
+	if c.Effects != "" {
+		cure = " Store the business ID under a unique key, in the same transaction as the effect."
+	} else if c.shop.Visits(o.id).Keyed {
+		cure = " Its Idempotency-Key differed between the calls: use the business ID."
+	}
+	switch {
+	case f.effects > o.sends+f.faults:
+		return "No fault explains that: the worker repeats its work, or gives back orders that it has finished."
+	case o.sends > 1:
+		return "It was sent twice, with one business ID and two message IDs." + cure
+	case w.Trial == Crash:
+		return "The worker was killed after the effect, before the broker had its acknowledgement, so the order came again." + cure
+	default:
+		return "Its work was done, but it went back to the broker unacknowledged, so it came again." + cure
+	}
+}
+
+func (c *campaign) whyLost(w *wave, o *sentOrder, story evidence.Order) string {
+	const giveBack = " Give it back instead: roll back or, over STOMP, disconnect."
+	visits := c.shop.Visits(o.id)
+	switch {
+	case discardedByNack(story):
+		return "The worker sent a NACK, and on Artemis a STOMP NACK discards the message. To have it retried, disconnect instead."
+	case o.kind == invalid:
+		return "It is invalid (" + o.flaw + "), and belongs in the DLQ; but it was acknowledged: " +
+			"on receipt, by the worker, or along with a later one." + giveBack
+	case visits.Status == http.StatusOK:
+		return "The shop took it for a repeat, because another order had used its Idempotency-Key. Use the whole business ID."
+	case w.Trial == Crash && w.struck.Load():
+		return "The broker had its acknowledgement before the work took effect, and the worker was killed in between. " +
+			"Acknowledge only after the work: not automatically on receipt, and not while another thread still works. " +
+			"Nor mark an order as seen before it is done."
+	case visits.Status == http.StatusServiceUnavailable:
+		return "The shop answered 503, so nothing had happened; but the order was acknowledged, by itself or along with a later one." + giveBack
+	case c.Effects != "":
+		return "It was acknowledged, but no line from --effects holds its business ID."
+	case c.shop.Stray() != "":
+		return "It was acknowledged, and no call to the shop held its business ID. One that held none was " + c.shop.Stray() + "."
+	default:
+		return "It was acknowledged, but the shop was never called for it. If the worker's effect is in a database of its own, use --promise with --effects."
+	}
+}
+
+func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f fate) (string, error) {
+	const dead = " ended in the DLQ, although nothing is wrong with it. "
+	switch visits := c.shop.Visits(o.id); {
+	case o.kind == declined && visits.Calls > 0:
+		return " ended in the DLQ, although no retry can mend a declined card. On a 402, send a notice to LAB_ERROR_QUEUE, and acknowledge.", nil
+	case visits.Status == http.StatusServiceUnavailable:
+		return dead + "The shop's 503 was a passing fault, and the next call would have succeeded.", nil
+	case c.Promise.Invalid && w.Trial == Clean:
+		if alone, err := c.survivesAlone(ctx, o); alone || err != nil {
+			return dead + "Sent by itself, such an order is shipped. This one was in the worker's hands beside one that failed, and the worker's " +
+				"way of failing one charges an attempt to all that it holds, prefetched neighbours included. Take one message at a time, or fail only that one.", err
+		}
+	}
+	if f.effects > 0 {
+		return dead + "Its work took effect, but it was never acknowledged, so it came back until its attempts ran out.", nil
+	}
+	return dead + "The worker gave it back, or exited, on every attempt, and its work never took effect.", nil
+}
+
+// survivesAlone tells a worker that rejects an order from one that only fails its neighbours, by sending its like alone.
+func (c *campaign) survivesAlone(ctx context.Context, like *sentOrder) (bool, error) {
+	c.planner.express = like.Headers[order.PriorityClass] != order.Express // The planner takes the other class next.
+	w := &wave{plan: c.planner.plan(valid)}
+	if err := c.launch(ctx, w); err != nil {
+		return false, err
+	}
+	if _, err := c.supervise(ctx, c.watch.drained); err != nil {
+		return false, err
+	}
+	fates, err := c.fates(ctx)
+	return err == nil && c.Promise.judge(w.orders[0], fates[len(fates)-1]) == "", err
+}
+
+func (c *campaign) explainStall(limit time.Duration) *Finding {
+	switch s := &c.watch; {
+	case !c.connected():
+		return found(Stuck, 0, "The worker never connected to the broker within %v. It must use LAB_HOST and LAB_PORT; "+
+			"if it is only slow to start, raise --start-timeout.%s", limit, c.jmsHint())
+	case !s.subscribed:
+		return found(Stuck, 0, "The worker connected, but took no message: within %v it did not subscribe to LAB_QUEUE. "+
+			"Check that it logs in with LAB_USER and LAB_PASSWORD.%s", limit, c.jmsHint())
+	case s.counts.Delivering > 0:
+		return found(Stuck, 0, "The worker holds %d order(s), and for %v has neither acknowledged one nor given it back. "+
+			"It hangs, or retries without end, or leaves a failed order unacknowledged while it stays connected. If it is only slow, raise --timeout.",
+			s.counts.Delivering, limit)
+	default:
+		return found(Stuck, 0, "For %v the queue has not become shorter: the worker takes no message, or sends copies back to it.", limit)
+	}
+}
+
+func (c *campaign) explainExits(code int) *Finding {
+	if c.watch.falseStarts > 0 {
+		return found(Stuck, 0, "The worker exited at once, %d times in a row, and never connected to the broker. Its last exit code was %d.%s",
+			c.watch.falseStarts, code, c.jmsHint())
+	}
+	return found(Stuck, 0, "The worker connected and then exited, %d times in a row, without finishing an order. Its last exit code was %d.%s",
+		c.watch.idleExits, code, c.jmsHint())
+}
+
+func (c *campaign) jmsHint() string {
+	if c.watch.onArtemis || c.watch.answered > 0 {
+		return ""
+	}
+	return " If it uses JMS, it needs Artemis: add --engine artemis."
+}
+
+func discardedByNack(story evidence.Order) bool { return strings.Contains(story.Why, "NACK") }

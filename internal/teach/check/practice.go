@@ -1,0 +1,156 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"acklab/internal/broker/protocol"
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
+	"acklab/internal/shop/httpshop"
+	"acklab/internal/shop/ledger"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/stomp"
+)
+
+// Practise runs a worker against the user's own broker, with a shop, and emits what the broker and the shop saw.
+// It ends when the queue has been emptied, unless it is to follow.
+func Practise(ctx context.Context, r scenario.Run, endpoint stomp.Endpoint, w Worker, show event.Sink, follow bool) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	seen := &seenOrders{names: map[string]string{}}
+	catchUp := followTrace(ctx, r.Home, r.Lane, func(e event.Event) {
+		seen.add(event.As[event.Subject](e))
+		show(e)
+	})
+	defer catchUp()
+	config := httpshop.Config{Emit: r.Emit, Find: func(path string, body []byte) []httpshop.Order {
+		catchUp()
+		return seen.find(path, body, r.Lane.Scenario == order.OnceOnly)
+	}}
+	if r.Lane.Scenario == order.OnceOnly {
+		if config.Ledger, err = ledger.Open(r.Home, r.Lane.Namespace); err != nil {
+			return err
+		}
+		defer config.Ledger.Close()
+	}
+	shop, err := httpshop.Open(config)
+	if err != nil {
+		return err
+	}
+	defer shop.Close()
+	state, err := os.MkdirTemp("", "acklab-worker-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = proc.RemoveAll(state) }()
+	w.Command.Env = slices.Concat(w.Command.Env, variables(endpoint, IsArtemis(r.Broker), r.Lane, shop.URL, state))
+	p := &process{command: w.Command}
+	defer p.kill()
+	return keepPractising(ctx, r, p, w.StartTimeout, follow, seen)
+}
+
+// IsArtemis reports whether a JMS worker could use the broker.
+func IsArtemis(broker messaging.Broker) bool {
+	return !strings.HasPrefix(broker.Server(), protocol.ServerName+"/")
+}
+
+func keepPractising(ctx context.Context, r scenario.Run, p *process, timeout time.Duration, follow bool, seen *seenOrders) error {
+	queue := r.Lane.Queue(order.Orders)
+	switch stats, err := r.Broker.Stats(ctx, queue); {
+	case errors.Is(err, messaging.ErrCannotManage):
+		follow = true // Without counts, nothing tells when the queue is empty.
+	case err != nil:
+		return err
+	case stats.Total() == 0 && !follow:
+		follow = true
+		r.Say("%s is empty, so the worker runs until Ctrl-C. In another terminal: lab %s produce --namespace %s", queue, r.Lane.Scenario, r.Lane.Namespace.Name())
+	}
+	if err := p.start(); err != nil {
+		return err
+	}
+	idleExits, activity, active := 0, 0, time.Now()
+	for {
+		select {
+		case <-time.After(5 * pollInterval):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if now := seen.activity(); now != activity {
+			idleExits, activity, active = 0, now, time.Now()
+		}
+		if !follow {
+			switch stats, err := r.Broker.Stats(ctx, queue); {
+			case err != nil:
+				return err
+			case stats.Total() == 0 && time.Since(active) > 3*quietTime:
+				return nil
+			case stats.Scheduled == 0 && time.Since(active) > timeout:
+				return exit.Errorf(exit.Timeout, "Nothing has happened for %v, and %s still has %d order(s). `lab check` says more of why.", timeout, queue, stats.Total())
+			}
+		}
+		if ended, _, code := p.ended(); ended {
+			if idleExits++; idleExits > mostIdleExits {
+				return fmt.Errorf("The worker exited %d times in a row without taking an order, last with code %d. Its output is above.", idleExits, code)
+			}
+			r.Say("The worker exited with code %d, and is started again.", code)
+			if err := p.start(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// seenOrders are those that the broker has delivered in this run.
+type seenOrders struct {
+	mu     sync.Mutex
+	names  map[string]string // by business ID
+	events int
+}
+
+func (s *seenOrders) add(subject event.Subject) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.names[subject.BusinessID] = subject.Order
+	s.events++
+}
+
+func (s *seenOrders) activity() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.events
+}
+
+// find trusts an order's own JSON. In any other request it takes the longest ID, since users' IDs may hold one another.
+func (s *seenOrders) find(path string, body []byte, cardsMatter bool) []httpshop.Order {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.events++
+	content := messaging.Content{Body: body}
+	id := content.Field(order.BusinessID)
+	if id == "" {
+		path, _ = url.PathUnescape(path)
+		for known := range s.names {
+			if len(known) > len(id) && (strings.Contains(path, known) || bytes.Contains(body, []byte(known))) {
+				id = known
+			}
+		}
+	}
+	if id == "" {
+		return nil
+	}
+	subject := event.Subject{BusinessID: id, Order: cmp.Or(s.names[id], content.Field(order.Name), event.Unknown)}
+	return []httpshop.Order{{Subject: subject, Declined: cardsMatter && content.Field(order.Card) == order.Declined}}
+}
