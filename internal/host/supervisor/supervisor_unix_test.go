@@ -3,7 +3,10 @@
 package supervisor
 
 import (
+	"bufio"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -27,6 +30,33 @@ func TestAScriptIsFoundFromDirAndMayKillItsOwnGroup(t *testing.T) {
 	<-tree.Done()
 	if output.String() != "ran\n" || tree.ExitCode() != 128+int(syscall.SIGTERM) {
 		t.Errorf("got %q and code %d", output.String(), tree.ExitCode())
+	}
+}
+
+// Each link is a shell in a session of its own, which reacts when its child dies or its pipe closes.
+func TestNoShellInALongChainSeesAnotherDie(t *testing.T) {
+	if _, err := exec.LookPath("setsid"); err != nil {
+		t.Skip(err)
+	}
+	dir := t.TempDir()
+	const link = `#!/bin/sh
+trap 'echo hung up' HUP CONT
+if [ $1 = 0 ]; then echo ready >&2; sleep 60; else setsid ./link $(($1 - 1)) | { read -r line; echo "pipe closed" >&2; }; fi
+echo "child died" >&2
+`
+	must(t, os.WriteFile(filepath.Join(dir, "link"), []byte(link), 0o700))
+	output, input, err := os.Pipe()
+	must(t, err)
+	defer output.Close()
+	tree := start(t, Command{Args: []string{"./link", "40"}, Dir: dir, Output: input})
+	must(t, input.Close())
+	lines := bufio.NewReader(output)
+	if first, err := lines.ReadString('\n'); first != "ready\n" {
+		t.Fatal(first, err)
+	}
+	tree.Kill()
+	if rest, _ := io.ReadAll(lines); len(rest) > 0 {
+		t.Errorf("after the kill: %.200s", rest)
 	}
 }
 
