@@ -95,3 +95,19 @@ func TestAJMSClientNeedsArtemisAndTheLogin(t *testing.T) {
 		t.Errorf("without a login: %v\n%s", err, out)
 	}
 }
+
+func TestOnlyWhatAJMSClientMadeFinalIsWitnessed(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "artemis")
+	l.ok("policy set --max-attempts 5")
+	l.plant(order.Orders)
+	l.jms(l.jmsURL(), "undone rollback kept commit browse receive rollback receive crash")
+	l.jms(l.jmsURL(), "receive commit")
+	l.jms(l.jmsURL(), "auto plain receive")
+	kept := l.awaitSteps("kept", "SEND/client RECEIVE/client ROLLBACK/client RECEIVE/client ROLLBACK/client RECEIVE/client COMMIT/client")
+	if attempts := kept.values("STEP", "attempt"); !slices.Equal(attempts, []string{"", "1", "", "2", "", "3", ""}) {
+		t.Fatal(kept)
+	}
+	l.awaitSteps("plain", "SEND/client RECEIVE/client ACK/client")
+	l.ok("evidence", "ORDER businessId=kept", "ORDER businessId=plain", "EVIDENCE sent=2 lost=0")
+}

@@ -63,6 +63,7 @@ type Commit struct {
 type Ack struct {
 	kind `event:"ACK"`
 	Subject
+	Nack bool `key:"nack,optional"` // it was a STOMP NACK, which Artemis takes for an ACK
 }
 
 // Rollback gives a delivery back, or undoes a send.

@@ -51,6 +51,12 @@ func splitLast(name string) (stem, last string) {
 	return name[:dot+1], name[dot+1:]
 }
 
+// Prefix is how every name in the scheme begins.
+func (n Naming) Prefix() string {
+	prefix, _, _ := strings.Cut(string(n.Main), anyWord)
+	return prefix
+}
+
 // SideQueues names a queue's dead-letter queue, its expiry queue, and then any extras.
 // A side queue has none, so that nothing can die twice.
 func (n Naming) SideQueues(queue string) []string {

@@ -34,6 +34,16 @@ func (c *Consumer) Held() []int64 {
 	return ids
 }
 
+// Holding returns a held message, only to be read; nil if it is not held, or was removed with its queue.
+func (c *Consumer) Holding(id int64) *Message {
+	for _, m := range c.held {
+		if m.ID == id && m.State != gone {
+			return m
+		}
+	}
+	return nil
+}
+
 // Subscribe starts deliveries to the consumer.
 func (b *Machine) Subscribe(c *Consumer) {
 	b.Declare(c.Queue)

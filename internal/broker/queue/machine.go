@@ -113,9 +113,11 @@ func (b *Machine) noteQueue(name string, exists bool) {
 	b.effects.Queues[name] = exists
 }
 
-// Send puts new content at the tail of a queue.
-func (b *Machine) Send(name string, content Content, expires time.Time) {
-	b.enqueue(&Message{Content: content, Queue: name, Expires: expires})
+// Send puts new content at the tail of a queue. The message that it returns is only to be read.
+func (b *Machine) Send(name string, content Content, expires time.Time) *Message {
+	m := &Message{Content: content, Queue: name, Expires: expires}
+	b.enqueue(m)
+	return m
 }
 
 func (b *Machine) enqueue(m *Message) {

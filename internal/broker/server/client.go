@@ -94,6 +94,7 @@ func (c *client) drop() {
 		c.forgetTransaction(id)
 	}
 	for _, sub := range c.subscriptions {
+		sub.witnessReturnOfAll("disconnected")
 		c.machine.Abandon(c.now, &sub.Consumer)
 	}
 	c.tell(output{last: true})

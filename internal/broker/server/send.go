@@ -19,6 +19,7 @@ type pendingSend struct {
 	queue   string
 	content queue.Content
 	expires time.Time
+	logged  bool // by its sender
 }
 
 var queueName = regexp.MustCompile(`^[\w.~-]+$`)
@@ -88,6 +89,8 @@ func (s *pendingSend) read(key, value string) (err error) {
 		if s.expires = (time.Time{}); ms > 0 {
 			s.expires = time.UnixMilli(int64(ms))
 		}
+	case protocol.Logged:
+		s.logged = value == "true"
 	case "destination-type":
 		return checkRoutingType(key, value)
 	case protocol.Browser:
@@ -104,7 +107,7 @@ func isBrokersOwn(key string) bool {
 	switch key {
 	case frame.Destination, frame.Receipt, frame.Transaction, frame.MessageId, frame.Subscription, frame.Ack, "destination-type",
 		stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderRedelivered, stomp.HeaderDeliveryCount,
-		protocol.From, protocol.OriginID, protocol.State:
+		protocol.From, protocol.OriginID, protocol.State, protocol.Logged:
 		return true
 	}
 	return false

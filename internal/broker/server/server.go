@@ -14,6 +14,7 @@ import (
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/queue"
 	"acklab/internal/broker/store"
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/stomp"
 )
@@ -26,6 +27,7 @@ type Config struct {
 	Limits         Limits
 	Naming         policy.Naming
 	Events         event.Sink
+	Trace          trace.Sink // optional
 }
 
 // storage makes a step's writes durable.
@@ -51,8 +53,9 @@ type Server struct {
 	clients     map[*client]struct{}
 	now         time.Time
 	afterCommit []func()
-	stagedBytes int // held by open transactions
-	diskRoom    int // left for this step's sends; negative until measured
+	witnessed   []trace.Record // in this step
+	stagedBytes int            // held by open transactions
+	diskRoom    int            // left for this step's sends; negative until measured
 }
 
 // Start opens the data and serves it.
@@ -155,6 +158,7 @@ func (s *Server) commit() error {
 	if err := s.store.Write(effects.Writes); err != nil {
 		return err
 	}
+	s.publishTrace(effects.Deliveries)
 	for _, dead := range effects.DeadLetters {
 		s.Events(deadLetterEvent(dead))
 	}

@@ -25,6 +25,7 @@ type subscription struct {
 	id, destination string
 	cumulative      bool // ack:client
 	unnamed         bool // its client gave no ID, and expects none back
+	logged          bool // by its client
 }
 
 // subscriptionID falls back on the destination for STOMP 1.0, where the ID is optional.
@@ -101,6 +102,8 @@ func (sub *subscription) read(key, value string) (err error) {
 		sub.Limit, err = number(1)
 	case protocol.BusinessID:
 		sub.BusinessID = value
+	case protocol.Logged:
+		sub.logged = value == "true"
 	case "subscription-type":
 		err = checkRoutingType(key, value)
 	}
@@ -132,6 +135,7 @@ func (c *client) endSubscription(sub *subscription) {
 	for _, held := range sub.Held() {
 		delete(c.holding, held)
 	}
+	sub.witnessReturnOfAll("unsubscribed")
 	c.machine.Unsubscribe(&sub.Consumer)
 	delete(c.subscriptions, sub.id)
 	if sub.id == c.adminReplies {
@@ -210,7 +214,7 @@ func jsonMessage(subscription, destination string, body any) *frame.Frame {
 func deadLetterEvent(dead queue.DeadLetter) event.Event {
 	m := dead.Message
 	return event.Of(event.DeadLetter{
-		Subject: event.SubjectOf(m.Header), MessageID: cmp.Or(m.Header(stomp.HeaderMessageID), strconv.FormatInt(m.ID, 10)),
+		Subject: event.SubjectOf(m.Header), MessageID: messageID(&m),
 		Queue: m.Queue, Attempts: event.Count(m.Failures), To: cmp.Or(dead.To, event.Discard),
 	})
 }

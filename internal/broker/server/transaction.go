@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/broker/trace"
 	"acklab/internal/stomp"
 )
 
@@ -59,7 +60,7 @@ func (c *client) perform(f *frame.Frame, work transaction) error {
 		}
 	}
 	if !deferred {
-		return c.apply(&work)
+		return c.apply(&work, trace.Acknowledged)
 	}
 	open, err := c.openTransaction(id)
 	if err != nil {
@@ -81,7 +82,7 @@ func (c *client) endTransaction(f *frame.Frame) error {
 	if f.Command == frame.ABORT {
 		return nil
 	}
-	return c.apply(open)
+	return c.apply(open, trace.Committed)
 }
 
 func (c *client) forgetTransaction(id string) {
@@ -89,7 +90,8 @@ func (c *client) forgetTransaction(id string) {
 	delete(c.transactions, id)
 }
 
-func (c *client) apply(t *transaction) error {
+// apply carries out the work. ack is what the trace calls its acknowledgements.
+func (c *client) apply(t *transaction, ack trace.Kind) error {
 	for _, s := range t.settlements {
 		if c.holding[s.id] != s.by {
 			return fmt.Errorf("message %d was settled or given back after this transaction named it; nothing was committed", s.id)
@@ -101,13 +103,17 @@ func (c *client) apply(t *transaction) error {
 		}
 	}
 	for _, send := range t.sends {
-		c.machine.Send(send.queue, send.content, send.expires)
+		if m := c.machine.Send(send.queue, send.content, send.expires); !send.logged {
+			c.witnessSend(m)
+		}
 	}
 	for _, s := range t.settlements {
 		delete(c.holding, s.id)
 		if s.failed {
+			s.by.witnessEnd(s.id, trace.Returned, trace.Nack)
 			c.machine.Nack(c.now, &s.by.Consumer, s.id)
 		} else {
+			s.by.witnessEnd(s.id, ack, "")
 			c.machine.Ack(&s.by.Consumer, s.id)
 		}
 	}

@@ -7,13 +7,15 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 )
 
 // readReports follows the JVM's stdout to its end. The plug-in's lines look like
 // "acklab:KIND?URL-encoded fields"; whatever else is printed belongs in the log.
-func readReports(stdout io.Reader, log io.Writer, ready func(port int), events event.Sink) {
+func readReports(stdout io.Reader, log io.Writer, ready func(port int), events event.Sink, witness trace.Sink) {
 	lines := bufio.NewReader(stdout) // Not a Scanner: a header may be of any length.
 	for {
 		line, err := lines.ReadString('\n')
@@ -25,6 +27,8 @@ func readReports(stdout io.Reader, log io.Writer, ready func(port int), events e
 			ready(number(fields.Get("port")))
 		case whole && kind == "acklab:dead":
 			events(deadLetter(fields))
+		case whole && kind == "acklab:trace":
+			witness(traceRecord(fields))
 		default:
 			_, _ = io.WriteString(log, line) // A full disk must not stop the reading.
 		}
@@ -37,11 +41,23 @@ func readReports(stdout io.Reader, log io.Writer, ready func(port int), events e
 func deadLetter(fields url.Values) event.Event {
 	return event.Of(event.DeadLetter{
 		Subject:   event.SubjectOf(fields.Get),
-		MessageID: cmp.Or(fields.Get("labMessageId"), fields.Get("brokerId")),
+		MessageID: messageID(fields),
 		Queue:     fields.Get("queue"),
 		Attempts:  event.Count(number(fields.Get("attempts"))),
 		To:        cmp.Or(fields.Get("to"), event.Discard),
 	})
+}
+
+func traceRecord(fields url.Values) trace.Record {
+	micros, _ := strconv.ParseInt(fields.Get("at"), 10, 64)
+	return trace.Record{
+		Time: time.UnixMicro(micros), Kind: trace.Kind(fields.Get("kind")), Queue: fields.Get("queue"), Attempt: number(fields.Get("attempts")),
+		Subject: event.SubjectOf(fields.Get), MessageID: messageID(fields), Detail: fields.Get("detail"),
+	}
+}
+
+func messageID(fields url.Values) string {
+	return cmp.Or(fields.Get("labMessageId"), fields.Get("brokerId"))
 }
 
 // number parses an integer, and returns -1 for any other text.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
@@ -27,7 +28,10 @@ type Server struct {
 	stopRequested atomic.Bool   // Set by Stop and Kill, so that Done stays quiet.
 }
 
-func launch(cmd *exec.Cmd, logPath string, events event.Sink) (*Server, error) {
+func launch(cmd *exec.Cmd, logPath string, events event.Sink, witness trace.Sink) (*Server, error) {
+	if witness == nil {
+		witness = func(...trace.Record) {}
+	}
 	if events == nil {
 		events = func(event.Event) {}
 	}
@@ -47,7 +51,7 @@ func launch(cmd *exec.Cmd, logPath string, events event.Sink) (*Server, error) {
 	}
 	go func() {
 		defer close(s.ended)
-		readReports(stdout, log, s.noteReady, events)
+		readReports(stdout, log, s.noteReady, events, witness)
 		_ = cmd.Wait() // cause reads the outcome from ProcessState.
 		log.Close()
 		if !s.stopRequested.Load() {

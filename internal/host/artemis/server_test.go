@@ -80,7 +80,7 @@ func TestReportsKeepLongValuesAndDropACutLine(t *testing.T) {
 	var log strings.Builder
 	var got []string
 	readReports(strings.NewReader("noise\nacklab:dead?attempts=3&queue=q&brokerId=12&businessId=a%0Ab+"+long+"\nacklab:dead?att"),
-		&log, nil, func(e event.Event) { got = append(got, e.String()) })
+		&log, nil, func(e event.Event) { got = append(got, e.String()) }, nil)
 	want := `DEAD_LETTER businessId="a\nb ` + long + `" order=unknown JMSMessageID=12 queue=q attempts=3 to=discard`
 	if len(got) != 1 || got[0] != want || log.String() != "noise\nacklab:dead?att" {
 		t.Errorf("events %.100q, log %q", got, log.String())

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
@@ -27,6 +28,8 @@ type Config struct {
 	// Events, if set, takes a DEAD_LETTER for each message that uses up its attempts.
 	// Stop and Kill wait for it to return, so it must not call them.
 	Events event.Sink
+	// Trace, if set, takes what the broker does for clients other than lab, on the same terms.
+	Trace trace.Sink
 }
 
 // Start returns once Artemis serves STOMP. ctx bounds only the start-up.
@@ -62,7 +65,7 @@ func start(ctx context.Context, config Config, values settings) (*Server, error)
 
 	cmd := javaTool(context.WithoutCancel(ctx), java.Path, javaArguments(installation.Dir, instance)...)
 	cmd.Dir = proc.PlainPath(instance)
-	server, err := launch(cmd, filepath.Join(instance, logName), config.Events)
+	server, err := launch(cmd, filepath.Join(instance, logName), config.Events, config.Trace)
 	if err != nil {
 		return nil, exit.Errorf(exit.Failure, "Cannot run Artemis: %w. Check the Java installation, and the permissions of %s.", err, instance)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/server"
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/host/artemis"
 	"acklab/internal/host/home"
@@ -83,12 +84,17 @@ func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
 		return fmt.Errorf("The broker's log cannot be written (%w). Free some disk space, or check LAB_HOME.", err)
 	}
 	defer log.Close()
+	witness := &trace.Writer{Dir: h.Trace(), QueuePrefix: o.Naming.Prefix()}
+	defer witness.Close()
 	report := func(e event.Event) {
+		if e.Is(event.DeadLetter{}) {
+			witness.Add(trace.OfDeadLetter(e))
+		}
 		_ = log.Append(e) // A full disk must not stop a broker whose queues can still be drained.
 		emit(e)
 	}
 
-	running, err := start(ctx, h, &record, o, report)
+	running, err := start(ctx, h, &record, o, report, witness.Add)
 	if err != nil {
 		return err
 	}
@@ -104,7 +110,7 @@ func readyEvent(record home.Broker) event.Event {
 	return event.Of(event.BrokerReady{Engine: record.Engine, URL: record.Endpoint().String()})
 }
 
-func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink) (broker, error) {
+func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink, witness trace.Sink) (broker, error) {
 	record.Engine = cmp.Or(o.Engine, Last(h))
 	port, err := choosePort(ctx, record, o.Port)
 	if err != nil {
@@ -117,12 +123,12 @@ func start(ctx context.Context, h home.Home, record *home.Broker, o Options, rep
 	var running broker
 	if record.Engine == Artemis {
 		running, err = artemis.Start(ctx, artemis.Config{
-			Dir: dir, Install: o.Install, Port: port, User: record.User, Password: record.Password, Events: report,
+			Dir: dir, Install: o.Install, Port: port, User: record.User, Password: record.Password, Events: report, Trace: witness,
 		})
 	} else {
 		running, err = server.Start(server.Config{
 			Dir: dir, Limits: server.DefaultLimits(), Naming: o.Naming,
-			Port: port, User: record.User, Password: record.Password, Events: report,
+			Port: port, User: record.User, Password: record.Password, Events: report, Trace: witness,
 		})
 	}
 	if err != nil {
@@ -164,7 +170,7 @@ func Reset(ctx context.Context, h home.Home) error {
 		return err
 	}
 	defer unlock()
-	paths := []string{h.Namespaces(), h.BrokerLog()}
+	paths := []string{h.Namespaces(), h.BrokerLog(), h.Trace()}
 	for _, engine := range Names() {
 		paths = append(paths, dataDir(h, engine))
 	}

@@ -74,6 +74,9 @@ func (h Home) NamespaceNames() ([]string, error) {
 // BrokerLog holds the events of the home's broker, as JSON Lines.
 func (h Home) BrokerLog() string { return h.Path("broker-events.jsonl") }
 
+// Trace is the folder with what the home's broker did for other clients.
+func (h Home) Trace() string { return h.Path("trace") }
+
 // MakeDir creates a private folder, explaining a failure in terms of LAB_HOME.
 func MakeDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {

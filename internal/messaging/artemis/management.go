@@ -13,6 +13,7 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 	"github.com/google/uuid"
 
+	"acklab/internal/broker/protocol"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 	"acklab/internal/stomp"
@@ -184,7 +185,7 @@ func explainRefusal(err error) error {
 
 func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp.Inbox, error) {
 	inbox := conn.NewInbox()
-	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST")
+	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST", protocol.Logged, "true")
 	switch err := conn.Do(inbox.Subscribe(queue, headers...)); {
 	case err == nil:
 		return inbox, nil

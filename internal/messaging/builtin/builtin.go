@@ -61,7 +61,7 @@ func (b *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 }
 
 func subscribeForOne(inbox *stomp.Inbox, options messaging.ReceiveOptions) *frame.Frame {
-	f := inbox.Subscribe(options.Queue, frame.Ack, frame.AckClientIndividual, protocol.Limit, "1")
+	f := inbox.Subscribe(options.Queue, frame.Ack, frame.AckClientIndividual, protocol.Limit, "1", protocol.Logged, "true")
 	if options.BusinessID != "" {
 		f.Header.Add(protocol.BusinessID, options.BusinessID)
 	}

@@ -22,6 +22,7 @@ func SendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 		stomp.HeaderMessageID, out.ID,
 		stomp.HeaderPersistent, strconv.FormatBool(out.Persistent),
 		stomp.HeaderPriority, strconv.Itoa(out.Priority),
+		protocol.Logged, "true",
 	}, extra...)...)
 	if !out.Expires.IsZero() {
 		f.Header.Add(stomp.HeaderExpires, strconv.FormatInt(out.Expires.UnixMilli(), 10))
@@ -45,7 +46,7 @@ func IsSendersOwn(key string) bool {
 	case frame.Destination, frame.Subscription, frame.MessageId, frame.Ack, frame.Receipt, frame.Transaction, frame.ContentLength,
 		stomp.HeaderMessageID, stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
 		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, "destination-type", "JMSXUserID", "ingress-timestamp",
-		protocol.From, protocol.OriginID, protocol.State:
+		protocol.From, protocol.OriginID, protocol.State, protocol.Logged:
 		return false
 	}
 	return !strings.HasPrefix(key, "_AMQ_") && !strings.HasPrefix(key, "__AMQ_")

@@ -46,6 +46,8 @@ func (t *deliveryTracker) track(step Step) *Delivery {
 		d.failed = true
 	case step.Is(event.Report{}):
 		d.Reported = true
+	case step.Command == Client && !step.Is(event.Receive{}): // The trace names the message.
+		d = t.release(t.oldest(sameMessage))
 	case step.Is(event.Commit{}, event.Ack{}):
 		d = t.release(t.oldest(func(d *Delivery) bool { return d.Worked && !d.failed }, anyDelivery))
 	case step.Is(event.Rollback{}, event.AckTimeout{}):

@@ -46,13 +46,16 @@ func (l *Logs) fates(steps []Step) []*fate {
 				replaced.replayed = true
 			}
 		case step.Is(event.Receive{}):
-			if step.Command == Consume {
+			if step.ByWorker() {
 				f.queued = step.Time
 			}
 		case step.Is(event.Work{}):
 			f.worked = true
 		case step.Is(event.Commit{}, event.Ack{}):
 			f.left, f.how = step.Time, "it was confirmed with no work done"
+			if event.As[event.Ack](step.Event).Nack {
+				f.how = discardedByNack
+			}
 		case step.Is(event.DeadLetter{}):
 			if f.dead = true; event.As[event.DeadLetter](step.Event).To == event.Discard {
 				f.left, f.how = step.Time, "it was discarded after its last attempt"

@@ -87,7 +87,7 @@ func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Or
 	reported := false
 	for _, step := range o.Steps {
 		o.Sent, reported = o.Sent || step.Is(event.Send{}), reported || step.Is(event.Report{})
-		if step.Is(event.Receive{}) && step.Command == Consume {
+		if step.Is(event.Receive{}) && step.ByWorker() {
 			o.Deliveries++
 		}
 		if step.Is(event.Work{}) && event.As[event.Work](step.Event).Effect != event.Duplicate {
@@ -138,6 +138,9 @@ func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Or
 		o.State, o.Why = Unknown, "it has left the broker, and these logs do not say how"
 	default:
 		o.State, o.Why = Lost, lastLoss(fates)
+		if doubt := l.doubtOfLoss(o); doubt != "" {
+			o.State, o.Why = Unknown, doubt
+		}
 	}
 	return o
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/shop/order"
@@ -17,7 +18,7 @@ import (
 // Step is one event in an order's life.
 type Step struct {
 	event.Event
-	Command   string    // produce, consume or replay; "" for the broker's own
+	Command   string    // produce, consume, replay, shop or client; "" for the broker's own
 	MessageID string    // the send that it concerns; "" when the log does not say
 	Delivery  *Delivery // shared by a RECEIVE and what came of it; nil for other steps
 
@@ -35,6 +36,9 @@ type run struct {
 	ownBroker bool
 	ended     bool
 	trackers  map[string]*deliveryTracker // by business ID
+
+	began, latest time.Time // of its first and last lines
+	running       bool      // known only of a shop
 }
 
 // Logs are what a namespace's commands, and this home's broker, have logged.
@@ -50,24 +54,34 @@ type Logs struct {
 	stopped      time.Time         // when it logged its end, unless it has started since
 	brokerOffset int64
 	damaged      int
+
+	refreshed        time.Time // when the last Refresh began
+	shops            []*run
+	trace            trace.Reader
+	witness          *run                 // of every step from the trace
+	cleared          time.Time            // the trace before this is void
+	unlabelledNotice map[string]time.Time // by scenario: when another client last sent one with no business ID
 }
 
 // Refresh reads what has been logged since the last call.
 func (l *Logs) Refresh() error {
-	dir := logDir(l.Home, l.Namespace)
+	dir, began := logDir(l.Home, l.Namespace), time.Now()
 	files, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool {
-		return !isLogOf(file, Produce) && !isLogOf(file, Consume) && !isLogOf(file, Replay)
+		return !isLogOf(file, Produce) && !isLogOf(file, Consume) && !isLogOf(file, Replay) && !isLogOf(file, Shop)
 	})
 	if l.runs == nil || l.anyLogDeleted(files) {
 		*l = Logs{
 			Home: l.Home, Namespace: l.Namespace, Progress: l.Progress,
 			runs: map[string]*run{}, steps: map[key][]Step{}, deadLetters: map[string][]Step{},
+			trace:   trace.Reader{Dir: l.Home.Trace(), QueuePrefix: order.Naming.Prefix() + string(l.Namespace) + "."},
+			witness: &run{ownBroker: true}, unlabelledNotice: map[string]time.Time{},
 		}
 	}
+	l.refreshed = began
 	for _, file := range files {
 		r := l.runs[file.Name()]
 		if r == nil {
@@ -78,17 +92,19 @@ func (l *Logs) Refresh() error {
 			r.trackers = nil
 			continue
 		}
+		path := filepath.Join(dir, file.Name())
+		r.running = isLogOf(file, Shop) && shopIsOpen(path)
 		var damaged int
-		r.offset, damaged, err = event.ReadLog(filepath.Join(dir, file.Name()), r.offset, func(e event.Event) { l.add(r, e) })
+		r.offset, damaged, err = event.ReadLog(path, r.offset, func(e event.Event) { l.add(r, e) })
 		if l.damaged += damaged; err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	l.brokerOffset, _, err = event.ReadLog(l.Home.BrokerLog(), l.brokerOffset, l.addFromBroker)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return err
+	return l.trace.Read(l.addFromTrace)
 }
 
 // anyLogDeleted reports whether a log that was read is gone, as after `lab clear`.
@@ -109,6 +125,13 @@ func (l *Logs) add(r *run, e event.Event) {
 	if e.Is(event.LogStart{}) {
 		start := event.As[event.LogStart](e)
 		r.command, r.scenario, r.ownBroker = start.Command, start.Scenario, start.OwnBroker != nil && *start.OwnBroker
+		if r.began = e.Time; r.command == Shop {
+			l.shops = append(l.shops, r)
+		}
+	}
+	if r.latest = e.Time; r.command == Shop {
+		l.addFromShop(r, e)
+		return
 	}
 	r.ended = r.ended || e.Is(event.LogEnd{}, event.Crash{}, event.CrashBeforeCommit{})
 	id, concernsOrder := e.Lookup(event.BusinessIDKey)
@@ -128,8 +151,20 @@ func (l *Logs) add(r *run, e event.Event) {
 	l.steps[k] = append(l.steps[k], step)
 }
 
+// addFromShop takes effects and kills. A crash there is the worker's, and does not end the log.
+func (l *Logs) addFromShop(r *run, e event.Event) {
+	if e.Is(event.LogEnd{}) {
+		r.ended, r.running = true, false
+	}
+	if k := (key{r.scenario, e.Get(event.BusinessIDKey)}); k.businessID != "" && e.Is(event.Work{}, event.Failed{}, event.Crash{}) {
+		l.steps[k] = append(l.steps[k], Step{Event: e, Command: Shop, run: r})
+	}
+}
+
 func (l *Logs) addFromBroker(e event.Event) {
 	switch {
+	case e.Is(event.LogStart{}) && event.As[event.LogStart](e).Cleared == string(l.Namespace):
+		l.voidTrace(e.Time)
 	case e.Is(event.BrokerReady{}):
 		l.outages, l.stopped = append(l.outages, outage{l.stopped, e.Time}), time.Time{}
 	case e.Is(event.BrokerStopped{}, event.BrokerCrashed{}):
@@ -157,9 +192,10 @@ func (l *Logs) timeline(k key) []Step {
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
+	joinDeliveries(steps)
 	// Each process logs an event when the broker's answer reaches it, so an effect can be logged an instant before its cause.
 	for i := 1; i < len(steps); i++ {
-		for j := i; j > 0 && causes(steps[j], steps[j-1]); j-- {
+		for j := i; j > 0 && causes(steps[j], steps[j-1]) && !isSentAgain(steps[j], steps[:j]); j-- {
 			steps[j].Time = steps[j-1].Time
 			steps[j], steps[j-1] = steps[j-1], steps[j]
 		}
@@ -167,13 +203,21 @@ func (l *Logs) timeline(k key) []Step {
 	return steps
 }
 
+// isSentAgain reports whether the step is a send under an ID that was used before, as when a client copies every header.
+func isSentAgain(step Step, before []Step) bool {
+	return step.Command == Client && slices.ContainsFunc(before, func(s Step) bool { return s.MessageID == step.MessageID && s.Is(event.Send{}, event.Replay{}) })
+}
+
 // causes reports whether the step that was logged later must have happened first.
 func causes(later, earlier Step) bool {
-	if later.Time.Sub(earlier.Time) > time.Second || later.run == earlier.run {
+	if later.Time.Sub(earlier.Time) > time.Second || (later.run == earlier.run && later.Command != Client) {
 		return false
 	}
 	switch {
 	case later.Is(event.Send{}, event.Replay{}):
+		if earlier.Command == Client || earlier.Command == Shop {
+			return earlier.MessageID == later.MessageID
+		}
 		return earlier.Command == Consume && (earlier.MessageID == later.MessageID || earlier.MessageID == "")
 	case later.Is(event.Rollback{}, event.AckTimeout{}):
 		return earlier.Is(event.DeadLetter{}) && later.Command == Consume && earlier.MessageID == later.MessageID

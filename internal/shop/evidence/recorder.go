@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/shop/order"
@@ -20,6 +22,7 @@ const (
 	Produce = "produce"
 	Consume = "consume"
 	Replay  = "replay"
+	Shop    = "shop" // takes another client's work
 )
 
 func logDir(h home.Home, namespace order.Namespace) string {
@@ -48,6 +51,7 @@ func isLogOf(file fs.DirEntry, command string) bool {
 type Recorder struct {
 	log  *event.Log
 	warn func(format string, args ...any)
+	open *flock.Flock // a shop's
 }
 
 // Record starts a command's log. ownBroker says that it talks to this home's broker.
@@ -55,18 +59,40 @@ type Recorder struct {
 func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
 	r, dir := &Recorder{warn: warn}, logDir(h, lane.Namespace)
 	err := os.MkdirAll(dir, 0o700)
+	path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command))
+	if err == nil && command == Shop {
+		r.open = openSign(path, os.O_CREATE|os.O_RDWR)
+		err = r.open.Lock()
+	}
 	if err == nil {
-		name := fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command)
-		r.log, err = event.OpenLog(filepath.Join(dir, name), event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker})
+		r.log, err = event.OpenLog(path, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker})
 	}
 	r.giveUpOn(err)
 	return r
+}
+
+// openSign is locked for as long as a shop logs. Silence in its log then means that no work was done.
+func openSign(log string, flag int) *flock.Flock { return flock.New(log+".lock", flock.SetFlag(flag)) }
+
+func shopIsOpen(log string) bool {
+	sign := openSign(log, os.O_RDONLY)
+	defer sign.Close()
+	free, err := sign.TryRLock()
+	return err == nil && !free
+}
+
+func (r *Recorder) takeSignDown() {
+	if r.open != nil {
+		_ = r.open.Close()
+		_ = os.Remove(r.open.Path()) // One that is left behind unlocked says the same.
+	}
 }
 
 // giveUpOn ends the log at its first failure: one with a hole would mislead.
 func (r *Recorder) giveUpOn(err error) {
 	if err != nil {
 		r.log = nil
+		r.takeSignDown()
 		r.warn("Note: evidence cannot be written (%v), so `lab evidence` will not know of this command. Check LAB_HOME and its disk.", err)
 	}
 }
@@ -83,4 +109,5 @@ func (r *Recorder) Close() {
 	if r.Add(event.Of(event.LogEnd{})); r.log != nil {
 		r.giveUpOn(r.log.Close())
 	}
+	r.takeSignDown()
 }

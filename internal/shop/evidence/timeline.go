@@ -37,7 +37,7 @@ func (o Order) Draw() string {
 			line("", "┊", Span(gap)+" later")
 		}
 		// A replay's COMMIT reads best beside the send that it publishes.
-		if id := step.MessageID; id != "" && id != current && (step.Command != Replay || !step.Is(event.Commit{})) {
+		if id := step.MessageID; id != "" && id != current && (step.Command != Client || !step.Is(event.Report{})) && (step.Command != Replay || !step.Is(event.Commit{})) {
 			if current = id; numbers[id] == 0 {
 				numbers[id] = len(numbers) + 1
 			}
@@ -64,6 +64,10 @@ func Span(d time.Duration) string {
 // Detail says in a few words what a step's name does not.
 func (s Step) Detail() string {
 	switch e := s.Event; {
+	case e.Is(event.Send{}) && s.Command == Client:
+		return "by another client"
+	case event.As[event.Ack](e).Nack:
+		return "a STOMP NACK, which on Artemis discards"
 	case e.Is(event.Send{}):
 		return "priorityClass=" + event.Quote(event.As[event.Send](e).PriorityClass)
 	case e.Is(event.Replay{}):

@@ -97,10 +97,14 @@ func (b *box) add(step evidence.Step, state evidence.State) {
 	if !shown {
 		return
 	}
-	idle := step.Command == evidence.Consume && !step.Delivery.Worked && !step.Delivery.Reported
+	idle := step.ByWorker() && !step.Delivery.Worked && !step.Delivery.Reported
 	switch {
 	case event.As[event.Work](step.Event).Effect == event.Duplicate:
 		outcome.note = "○ duplicate"
+	case event.As[event.Ack](step.Event).Nack:
+		outcome.kind, outcome.note = "bad", "✗ nack, discarded"
+	case outcome.kind == "good" && idle && step.Command == evidence.Client && state != evidence.Lost:
+		outcome.kind, outcome.note = "", "○ "+strings.ToLower(step.Name)+", no work seen"
 	case outcome.kind == "good" && idle && state == evidence.Lost:
 		outcome.kind, outcome.note = "bad", "✗ "+strings.ToLower(step.Name)+", no work"
 	case outcome.kind == "good" && idle:
@@ -122,6 +126,8 @@ func (r *row) track(messageID string) *track {
 
 func boxFor(step evidence.Step) *box {
 	switch {
+	case step.Is(event.Send{}) && step.Command == evidence.Client:
+		return &box{Kind: "send", Title: "send", Notes: []string{"another client"}}
 	case step.Is(event.Send{}, event.Replay{}):
 		return &box{Kind: "send", Title: strings.ToLower(step.Name), Notes: []string{event.Printable(event.As[event.Send](step.Event).PriorityClass)}}
 	case step.Is(event.Receive{}) && step.Command == evidence.Replay:
@@ -132,6 +138,9 @@ func boxFor(step evidence.Step) *box {
 		return &box{Kind: "bad", Title: "discarded", Notes: []string{"✗ gone"}}
 	case step.Is(event.DeadLetter{}):
 		return &box{Kind: "dead", Title: "DLQ", Notes: []string{"† dead letter"}}
+	case !step.Is(event.InDoubt{}): // Its delivery is not on record.
+		result, _ := outcomeOf(step)
+		return &box{Kind: result.kind, Title: step.Command, Notes: []string{result.note}}
 	default: // A send in doubt.
 		doubt, _ := outcomeOf(step)
 		return &box{Kind: doubt.kind, Title: "send", Notes: []string{doubt.note}}

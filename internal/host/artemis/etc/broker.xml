@@ -101,6 +101,9 @@
         <property key="ownedByLab" value="true"/>
       </broker-plugin>
     </broker-plugins>
+    <remoting-incoming-interceptors>
+      <class-name>acklab.LabPlugin</class-name>
+    </remoting-incoming-interceptors>
     {{block "interceptors" .}}<remoting-outgoing-interceptors>
       <class-name>acklab.LabPlugin</class-name>
     </remoting-outgoing-interceptors>{{end}}

@@ -4,8 +4,17 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,6 +22,10 @@ import java.util.regex.Pattern;
 import io.netty.channel.EventLoop;
 import org.apache.activemq.artemis.api.core.ActiveMQRemoteDisconnectException;
 import org.apache.activemq.artemis.api.core.Message;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.api.core.SimpleString;
+import org.apache.activemq.artemis.core.persistence.OperationContext;
+import org.apache.activemq.artemis.core.postoffice.RoutingStatus;
 import org.apache.activemq.artemis.core.protocol.stomp.StompConnection;
 import org.apache.activemq.artemis.core.protocol.stomp.StompFrame;
 import org.apache.activemq.artemis.core.protocol.stomp.StompFrameInterceptor;
@@ -29,6 +42,7 @@ import org.apache.activemq.artemis.core.server.plugin.ActiveMQServerPlugin;
 import org.apache.activemq.artemis.core.transaction.Transaction;
 import org.apache.activemq.artemis.core.transaction.TransactionOperationAbstract;
 import org.apache.activemq.artemis.spi.core.protocol.RemotingConnection;
+import org.apache.activemq.artemis.spi.core.protocol.SessionCallback;
 import org.apache.activemq.artemis.utils.UUID;
 
 /**
@@ -43,7 +57,17 @@ public final class LabPlugin extends TransactionOperationAbstract
     private static final String MESSAGE_ID = "labMessageId";
     private static final Pattern UUID_MESSAGE_ID = Pattern.compile("ID:([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})");
 
-    private final Map<Transaction, String> reportsAwaitingCommit = new ConcurrentHashMap<>();
+    private static final String LOGGED = "labLogged";
+    /** Connections that log their own steps, and so stay out of the trace. Static, since an interceptor is another instance. */
+    private static final Set<RemotingConnection> LABS_OWN = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+    private final Map<Transaction, List<Runnable>> awaitingCommit = new ConcurrentHashMap<>();
+    private final Set<String> transactedSessions = ConcurrentHashMap.newKeySet();
+    private final Set<String> preAcknowledgingSessions = ConcurrentHashMap.newKeySet();
+    /** The consumers that the trace covers, each with the name of its session. */
+    private final Map<ServerConsumer, String> tracedConsumers = new ConcurrentHashMap<>();
+    /** Their open deliveries: the consumer or transaction that has each, and its fields. Its lock keeps reports in order. */
+    private final Map<String, Map.Entry<Object, String>> held = new LinkedHashMap<>();
     private volatile ActiveMQServer server;
     private volatile boolean ownedByLab;
     private boolean sessionsAreSafe;
@@ -104,12 +128,123 @@ public final class LabPlugin extends TransactionOperationAbstract
         return name != null && name.toString().startsWith("lab.") && !name.toString().startsWith("lab.replies.");
     }
 
+    @Override
+    public void afterSend(ServerSession session, Transaction tx, Message message, boolean direct, boolean noAutoCreateQueue,
+                          RoutingStatus result) {
+        if (result != RoutingStatus.OK || !isTraced(session, message.getAddress())) {
+            return;
+        }
+        String fields = describe(message, message.getAddress(), 0);
+        String detail = message.isDurable() ? null : "non-persistent";
+        onCommit(transactedSessions.contains(session.getName()) ? tx : null, () -> trace("sent", fields, detail));
+    }
+
+    private boolean isTraced(ServerSession session, Object queue) {
+        return ownedByLab && session != null && isLabQueue(queue) && !LABS_OWN.contains(session.getRemotingConnection());
+    }
+
+    /** Artemis runs every acknowledgement in a transaction. Only a session that does so with its sends too has one of its own. */
+    @Override
+    public void beforeCreateSession(String name, String username, int minLargeMessageSize, RemotingConnection connection,
+                                    boolean autoCommitSends, boolean autoCommitAcks, boolean preAcknowledge, boolean xa,
+                                    String defaultAddress, SessionCallback callback, boolean autoCreateQueues,
+                                    OperationContext context, Map<SimpleString, RoutingType> prefixes) {
+        if (!autoCommitSends) {
+            transactedSessions.add(name);
+        }
+        if (preAcknowledge) {
+            preAcknowledgingSessions.add(name);
+        }
+    }
+
+    @Override
+    public void afterCloseSession(ServerSession session, boolean failed) {
+        transactedSessions.remove(session.getName());
+        preAcknowledgingSessions.remove(session.getName());
+    }
+
+    @Override
+    public void afterCreateConsumer(ServerConsumer consumer) {
+        if (!consumer.isBrowseOnly() && isTraced(server.getSessionByID(consumer.getSessionID()), consumer.getQueueName())) {
+            tracedConsumers.put(consumer, consumer.getSessionID());
+        }
+    }
+
+    @Override
+    public void afterCloseConsumer(ServerConsumer consumer, boolean failed) {
+        if (tracedConsumers.remove(consumer) != null) {
+            traceReturnsFrom(consumer);
+        }
+    }
+
     /** Stock Artemis tells a STOMP client that a message is redelivered, but not how often. */
     @Override
     public void beforeDeliver(ServerConsumer consumer, MessageReference reference) {
         if (ownedByLab || reference.getQueue().getName().toString().startsWith("lab.")) {
             reference.getMessage().putIntProperty("JMSXDeliveryCount", reference.getDeliveryCount());
         }
+        if (!ownedByLab || consumer.isBrowseOnly()) {
+            return;
+        }
+        String session = tracedConsumers.get(consumer);
+        synchronized (held) {
+            traceReturn(reference);
+            if (session != null && !preAcknowledgingSessions.contains(session)) {
+                String fields = describe(reference);
+                held.put(keyOf(reference), Map.entry(consumer, fields));
+                trace("delivered", fields, null);
+            }
+        }
+    }
+
+    private void traceAcknowledgement(Transaction tx, MessageReference reference, ServerConsumer consumer, String session) {
+        String key = keyOf(reference);
+        String fields = describe(reference);
+        if (tx == null) { // It is acknowledged ahead of its delivery.
+            trace("delivered", fields, null);
+        } else {
+            synchronized (held) {
+                held.put(key, Map.entry(tx, fields));
+            }
+        }
+        String kind = transactedSessions.contains(session) ? "committed" : "acknowledged";
+        String detail = "STOMP".equals(consumer.getConnectionProtocolName()) && calledFrom("onNack") ? "nack" : null;
+        onCommit(tx, () -> {
+            release(key);
+            trace(kind, fields, detail);
+        });
+    }
+
+    private Map.Entry<Object, String> release(String key) {
+        synchronized (held) {
+            return held.remove(key);
+        }
+    }
+
+    /** No hook tells of a return as such. It shows when the message moves on, or its holder ends, whichever is first. */
+    private void traceReturn(MessageReference reference) {
+        synchronized (held) {
+            Map.Entry<Object, String> delivery = held.isEmpty() ? null : held.remove(keyOf(reference));
+            if (delivery != null) {
+                trace("returned", delivery.getValue(), "returned");
+            }
+        }
+    }
+
+    private void traceReturnsFrom(Object holder) {
+        synchronized (held) {
+            for (Iterator<Map.Entry<Object, String>> deliveries = held.values().iterator(); deliveries.hasNext();) {
+                Map.Entry<Object, String> delivery = deliveries.next();
+                if (delivery.getKey() == holder) {
+                    deliveries.remove();
+                    trace("returned", delivery.getValue(), "returned");
+                }
+            }
+        }
+    }
+
+    private static String keyOf(MessageReference reference) {
+        return reference.getQueue().getID() + "/" + reference.getMessageID();
     }
 
     /**
@@ -124,13 +259,24 @@ public final class LabPlugin extends TransactionOperationAbstract
         }
     }
 
+    /** Sees frames in both directions. */
+    @Override
+    public boolean intercept(StompFrame frame, RemotingConnection remote) {
+        if (!"SEND".equals(frame.getCommand()) && !"SUBSCRIBE".equals(frame.getCommand())) {
+            return sendsHere(frame, remote);
+        }
+        if ("true".equals(frame.getHeadersMap().remove(LOGGED))) {
+            LABS_OWN.add(remote);
+        }
+        return true;
+    }
+
     /**
      * Hands a connection's last frame to its event loop. Any other thread would hold the connection's lock while it
      * waits for that loop to close the socket, and the loop needs the lock for its next reply: all the loop's clients
      * then hang for 10 s, or for good. Artemis calls this on a second instance, which has no server.
      */
-    @Override
-    public boolean intercept(StompFrame outgoing, RemotingConnection remote) {
+    private static boolean sendsHere(StompFrame outgoing, RemotingConnection remote) {
         EventLoop loop = remote.getTransportConnection().getEventLoop();
         boolean last = outgoing.needsDisconnect() || "ERROR".equals(outgoing.getCommand());
         if (!last || loop.inEventLoop()) {
@@ -172,44 +318,77 @@ public final class LabPlugin extends TransactionOperationAbstract
     }
 
     @Override
-    public void messageAcknowledged(Transaction move, MessageReference reference, AckReason reason, ServerConsumer consumer) {
-        if (!ownedByLab || reason != AckReason.KILLED || !attemptsRanOut()) {
+    public void messageAcknowledged(Transaction tx, MessageReference reference, AckReason reason, ServerConsumer consumer) {
+        if (!ownedByLab) {
             return;
         }
-        Message message = reference.getMessage();
-        String report = "dead?attempts=" + reference.getDeliveryCount()
-            + field("queue", reference.getQueue().getName())
+        String session = consumer == null ? null : tracedConsumers.get(consumer);
+        if (reason == AckReason.NORMAL && session != null) {
+            traceAcknowledgement(tx, reference, consumer, session);
+            return;
+        }
+        traceReturn(reference);
+        // A purge is also KILLED, and its message may be at a limit that was lowered since: only the caller tells.
+        if (reason == AckReason.KILLED && calledFrom("checkRedelivery")) {
+            reportDeadLetter(tx, reference);
+        }
+    }
+
+    /** Only a move needs a transaction: without one, the message was discarded. */
+    private void reportDeadLetter(Transaction move, MessageReference reference) {
+        String address = reference.getQueue().getAddress().toString();
+        Object to = move == null ? null : server.getAddressSettingsRepository().getMatch(address).getDeadLetterAddress();
+        String report = "dead?" + describe(reference) + field("to", to);
+        onCommit(move, () -> report(report)); // Whoever reads the report may look in the DLQ at once.
+    }
+
+    private static boolean calledFrom(String method) {
+        return StackWalker.getInstance().walk(frames -> frames.anyMatch(f -> f.getMethodName().equals(method)));
+    }
+
+    /** With no transaction, it runs at once. */
+    private void onCommit(Transaction tx, Runnable action) {
+        if (tx == null) {
+            action.run();
+            return;
+        }
+        List<Runnable> actions = new ArrayList<>();
+        if (awaitingCommit.putIfAbsent(tx, actions) == null) {
+            tx.addOperation(this);
+        }
+        awaitingCommit.getOrDefault(tx, actions).add(action);
+    }
+
+    @Override
+    public void afterCommit(Transaction tx) {
+        List<Runnable> actions = awaitingCommit.remove(tx);
+        if (actions != null) {
+            actions.forEach(Runnable::run);
+        }
+    }
+
+    @Override
+    public void afterRollback(Transaction tx) {
+        awaitingCommit.remove(tx);
+        traceReturnsFrom(tx);
+    }
+
+    private static String describe(MessageReference reference) {
+        return describe(reference.getMessage(), reference.getQueue().getName(), reference.getDeliveryCount());
+    }
+
+    private static String describe(Message message, Object queue, int attempts) {
+        return "attempts=" + attempts
+            + field("queue", queue)
             + field("brokerId", message.getMessageID())
             + field("businessId", message.getObjectProperty("businessId"))
             + field("order", message.getObjectProperty("order"))
-            + field("labMessageId", message.getObjectProperty("labMessageId"));
-        if (move == null) { // Only a move needs a transaction: this one was discarded.
-            report(report);
-            return;
-        }
-        String address = reference.getQueue().getAddress().toString();
-        Object to = server.getAddressSettingsRepository().getMatch(address).getDeadLetterAddress();
-        // Whoever reads the report may look in the DLQ at once.
-        reportsAwaitingCommit.put(move, report + field("to", to));
-        move.addOperation(this);
+            + field(MESSAGE_ID, message.getObjectProperty(MESSAGE_ID));
     }
 
-    /** A purge is also KILLED, and its message may be at a limit that was lowered since: only the caller tells. */
-    private static boolean attemptsRanOut() {
-        return StackWalker.getInstance().walk(frames -> frames.anyMatch(f -> f.getMethodName().equals("checkRedelivery")));
-    }
-
-    @Override
-    public void afterCommit(Transaction move) {
-        String report = reportsAwaitingCommit.remove(move);
-        if (report != null) {
-            report(report);
-        }
-    }
-
-    @Override
-    public void afterRollback(Transaction move) {
-        reportsAwaitingCommit.remove(move);
+    private static void trace(String kind, String fields, String detail) {
+        long micros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+        report("trace?" + fields + field("kind", kind) + field("detail", detail) + field("at", micros));
     }
 
     /** Values are users' text. URL encoding keeps them on one ASCII line, whatever the JVM's charset. */
