@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -112,8 +113,14 @@ func TestAStrangersOrderIsLostOnlyInTheShopsSight(t *testing.T) {
 		l.awaitSteps("late", dropped).judges("unknown", "out of the lab's sight")
 		l.run("evidence --strict").is(exit.Failure, "ORDER businessId=unseen state=unknown deliveries=1", "ORDER businessId=twice",
 			"ORDER businessId=dropped state=lost", "ORDER businessId=late", "EVIDENCE sent=4 done=1 lost=1 doubled=1 unknown=2")
+		url := l.guide()
+		rows := strings.Split(l.picture(url, "namespace=default"), "<article")
+		l.finds(rows[1], "attempt 1", "✗ crash", "↺ rollback", "attempt 2", "● work", "✓ ack")
+		l.finds(rows[2], "✗ LOST", "✗ ack, no work")
+		l.finds(rows[3], "○ ack, no work seen")
 		l.ok("clear --force")
 		l.ok("evidence", "EVIDENCE sent=0 unknown=0")
+		l.eventually("an empty picture", func() bool { return !strings.Contains(l.picture(url, "namespace=default"), "<article") })
 	})
 }
 
@@ -182,6 +189,19 @@ func TestFollowTellsOnlyOfOtherClients(t *testing.T) {
 				l.Fatalf("no %s", want)
 			}
 		}
+	})
+}
+
+func TestARestartLosesAStrangersOrderUnlessItHadExpired(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		l.ok("broker start --detach --port 0")
+		l.plant(order.Orders)
+		l.strangerSends(order.Orders, "businessId", "stale", "expires", strconv.FormatInt(time.Now().Add(100*time.Millisecond).UnixMilli(), 10))
+		l.strangerSends(order.Orders, "businessId", "fleeting")
+		l.awaitExpiries("1")
+		l.ok("broker stop")
+		l.ok("broker start --detach")
+		l.ok("evidence", "ORDER businessId=stale state=expired", "ORDER businessId=fleeting state=lost", "EVIDENCE sent=2")
 	})
 }
 

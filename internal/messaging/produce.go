@@ -102,7 +102,7 @@ func (m Message) Options() (shown event.DeliveryOptions) {
 		shown.Priority = new(m.Priority)
 	}
 	if !m.Expires.IsZero() {
-		shown.Expires = m.Expires.UTC().Format("2006-01-02T15:04:05.000Z")
+		shown.Expires = event.Expiry(m.Expires)
 	}
 	return shown
 }

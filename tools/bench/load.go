@@ -20,10 +20,12 @@ import (
 // crowd is the number of competing workers.
 const crowd = 16
 
+var benchLane = order.Lane{Namespace: "bench", Scenario: order.Retry}
+
 // open is what `lab s06 ...` sets up before it runs, with a sink in place of the terminal.
 func (b *broker) open(ctx context.Context, emit event.Sink) (scenario.Run, error) {
 	run := scenario.Run{
-		Lane: order.Lane{Namespace: "bench", Scenario: order.Retry},
+		Lane: benchLane,
 		Emit: emit, Say: func(string, ...any) {},
 	}
 	endpoint, err := b.box.Endpoint()

@@ -27,6 +27,7 @@ var measurements = []measurement{
 	{name: "start", take: measureStart},
 	{name: "memory", take: measureMemory},
 	{name: "rate", take: measureRate},
+	{name: "trace", take: measureTrace},
 	{name: "depth", take: measureDepth},
 	{name: "client", take: measureClient, onArtemis: true},
 	{name: "produce", take: measureProduce, onArtemis: true},

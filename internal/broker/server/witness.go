@@ -23,6 +23,8 @@ func (s *Server) witness(kind trace.Kind, m *queue.Message, detail string) {
 	record := trace.Record{Time: s.now, Kind: kind, Queue: m.Queue, Subject: event.SubjectOf(m.Header), MessageID: messageID(m), Detail: detail}
 	if kind != trace.Sent {
 		record.Attempt = m.Failures + 1
+	} else if !m.Expires.IsZero() {
+		record.Expires = m.Expires.UnixMilli()
 	}
 	s.witnessed = append(s.witnessed, record)
 }

@@ -34,7 +34,8 @@ type Record struct {
 	Time    time.Time
 	Kind    Kind
 	Queue   string
-	Attempt int // 0 for a send
+	Attempt int   // 0 for a send
+	Expires int64 // of a send, in milliseconds since 1970; 0 for never
 	event.Subject
 	MessageID string
 	Detail    string
@@ -63,6 +64,9 @@ func (r Record) declared() event.Declared {
 		if r.Detail == NonPersistent {
 			send.Persistent = new(false)
 		}
+		if r.Expires > 0 {
+			send.Expires = event.Expiry(time.UnixMilli(r.Expires))
+		}
 		return send
 	case Delivered:
 		return event.Receive{Subject: r.Subject, MessageID: r.MessageID, Redelivered: r.Attempt > 1, Attempt: event.Count(r.Attempt)}
@@ -82,6 +86,7 @@ func (r Record) appendTo(line []byte) []byte {
 	line = append(strconv.AppendInt(line, r.Time.UnixMicro(), 10), ' ')
 	line = append(append(line, r.Kind...), ' ')
 	line = strconv.AppendInt(line, int64(r.Attempt), 10)
+	line = strconv.AppendInt(append(line, ' '), r.Expires, 10)
 	for _, text := range [...]string{r.Queue, r.MessageID, r.BusinessID, r.Order, r.Detail} {
 		line = appendQuoted(append(line, ' '), text)
 	}
@@ -100,7 +105,8 @@ func appendQuoted(line []byte, text string) []byte {
 
 func parse(line []byte) (r Record, ok bool) {
 	var micros int64
-	_, err := fmt.Sscanf(string(line), "%d %s %d %q %q %q %q %q\n", &micros, &r.Kind, &r.Attempt, &r.Queue, &r.MessageID, &r.BusinessID, &r.Order, &r.Detail)
+	_, err := fmt.Sscanf(string(line), "%d %s %d %d %q %q %q %q %q\n",
+		&micros, &r.Kind, &r.Attempt, &r.Expires, &r.Queue, &r.MessageID, &r.BusinessID, &r.Order, &r.Detail)
 	r.Time = time.UnixMicro(micros)
 	switch r.Kind {
 	case Sent, Delivered, Acknowledged, Committed, Returned, Dead:

@@ -134,7 +134,7 @@ public final class LabPlugin extends TransactionOperationAbstract
         if (result != RoutingStatus.OK || !isTraced(session, message.getAddress())) {
             return;
         }
-        String fields = describe(message, message.getAddress(), 0);
+        String fields = describe(message, message.getAddress(), 0) + field("expires", message.getExpiration());
         String detail = message.isDurable() ? null : "non-persistent";
         onCommit(transactedSessions.contains(session.getName()) ? tx : null, () -> trace("sent", fields, detail));
     }
