@@ -1,0 +1,139 @@
+//go:build full
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/check"
+)
+
+// withHabits is the command of a worker that behaves as those words say.
+func withHabits(habits string) []string {
+	return append([]string{"--", "/usr/bin/python3", filepath.Join(root, "internal/e2e/testdata/workers/worker.py")}, strings.Fields(habits)...)
+}
+
+func TestOddRightWorkersPass(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ check, habits, only string }{
+		{"once-only", "prefetch nack", "builtin"}, // On Artemis a NACK discards; JMS workers prefetch there.
+		{"once-only", "several", ""},
+		{"dead-letters", "exit no-key", ""},
+		{"--promise once", "two-endpoints", ""},
+		{"--promise once", "inbox", "builtin"},
+		{"ack-modes", "slow-start", "builtin"},
+		{"dead-letters", "script", ""},
+	} {
+		for _, engine := range engines {
+			if c.only != "" && c.only != engine {
+				continue
+			}
+			for seed := range *workerSeeds {
+				t.Run(fmt.Sprint(c.habits, "-", engine, "-", seed), func(t *testing.T) {
+					t.Parallel()
+					command := withHabits(c.habits)
+					if c.habits == "script" {
+						command = slices.Insert(command, 1, "sh", writeTemp(t, "run worker.sh", "echo starting\n\"$@\" | cat &\nwait\n"))
+					}
+					seen := inNewHome(t, engine).run(fmt.Sprint("check ", c.check, " --seed ", seed), command...).is(exit.OK)
+					if len(seen.Named("PASS")) != 5 {
+						t.Error(seen)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestWrongWorkersAreToldWhy(t *testing.T) {
+	t.Parallel()
+	for i, c := range []struct {
+		check, habits string
+		problem       check.Problem
+		says          string
+	}{
+		{"dead-letters", "prefetch", check.Dead, "prefetched neighbours"},
+		{"dead-letters", "no-express", check.Dead, "gave it back, or exited, on every attempt"},
+		{"dead-letters", "twice no-key", check.Doubled, "No fault explains that"},
+		{"--promise once", "fresh-path", check.Doubled, "sent twice"},
+		{"--promise at-least-once", "ack-first", check.Lost, "killed in between"},
+		{"dead-letters --engine artemis", "nack", check.Lost, "NACK discards"},
+		{"dead-letters --timeout 1s", "hang", check.Stuck, "neither acknowledged one nor given it back"},
+	} {
+		t.Run(c.habits, func(t *testing.T) {
+			t.Parallel()
+			inNewHome(t, "builtin").run(fmt.Sprint("check ", c.check, " --seed ", i), withHabits(c.habits)...).finds(c.problem).explains(c.says)
+		})
+	}
+}
+
+func TestAFailureCanBeRepeatedAndReported(t *testing.T) {
+	t.Parallel()
+	l, report := inNewHome(t, "builtin"), filepath.Join(t.TempDir(), "report.xml")
+	failed := l.run("check --promise at-least-once --junit "+report, withHabits("ack-first")...).finds(check.Lost)
+	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="5" failures="2"`) {
+		t.Errorf("%s", xml)
+	}
+	_, again, _ := strings.Cut(failed.Stderr, "just that run: lab ")
+	seen := l.run(again).finds(check.Lost)
+	if !slices.Equal(seen.values("FAIL", "point"), []string{"before-effect"}) || len(seen.Named("CRASH")) != 1 || len(seen.Named("ACK")) == 0 {
+		t.Error(seen)
+	}
+}
+
+func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		body := writeTemp(l.T, "payment.json", "\ufeff"+`{"payment": {"ref": "{businessId}"}}`)
+		run := func(promise, habits string) outcome {
+			list := strings.Join(withHabits("list")[1:], " ")
+			return l.run("check --seed 1 --promise "+promise+" --body "+body, append([]string{"--effects", list}, withHabits("database "+habits)...)...)
+		}
+		l = l.with("DATABASE=" + filepath.Join(l.TempDir(), "once.db"))
+		for range 2 { // The second finds the first's rows, and the same seed.
+			if seen := run("once", "").is(exit.OK).says("Left out: the 503"); len(seen.Named("PASS")) != 4 {
+				l.Error(seen)
+			}
+		}
+		l = l.with("DATABASE=" + filepath.Join(l.TempDir(), "twice.db"))
+		run("once", "no-key").finds(check.Doubled).explains("under a unique key")
+		run("at-least-once", "no-key").is(exit.OK)
+		run("at-least-once", "auto").finds(check.Lost)
+		run("at-least-once", "ack-first slow-work").finds(check.Lost)
+		l.run("check --promise once", append([]string{"--effects", "echo no such table >&2; exit 1"}, withHabits("database")...)...).
+			is(exit.Usage).says("nothing can be judged", "no such table")
+	})
+}
+
+func TestAStudentWatchesTheirOwnWorker(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		must(l.T, l.box.StartBroker(l.ctx()))
+		l.ok("policy set --delay 0 --max-attempts 2")
+		l.ok("s09 produce --count 3 --invalid 2 --declined 3 --id a")
+		seen := l.run("exercise once-only", withHabits("")...).is(exit.OK)
+		stories := map[string]string{}
+		for _, e := range seen.Events {
+			stories[e.Get("businessId")] += " " + e.Name
+		}
+		for id, want := range map[string]string{"a-1": " RECEIVE WORK ACK", "a-2": " RECEIVE ROLLBACK RECEIVE ROLLBACK DEAD_LETTER", "a-3": " RECEIVE FAILED ACK"} {
+			if stories[id] != want {
+				l.Errorf("%s:%s, in\n%s", id, stories[id], seen)
+			}
+		}
+		l.ok("s09 ledger", "ENTRY businessId=a-1", "SUMMARY effects=1")
+		if states := l.ok("evidence").values("ORDER", "state"); !slices.Equal(states[:2], []string{"done", "dead"}) || slices.Contains(states, "lost") {
+			l.Error(states)
+		}
+
+		l.ok("s06 produce --count 2 --namespace lossy")
+		l.run("exercise dead-letters --namespace lossy", withHabits("auto prefetch")...).is(exit.OK)
+		if states := l.run("evidence --strict --namespace lossy").is(exit.Failure).values("ORDER", "state"); !slices.Contains(states, "lost") {
+			l.Error(states)
+		}
+	})
+}
