@@ -103,7 +103,7 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 		l = l.with("DATABASE=" + filepath.Join(l.TempDir(), "twice.db"))
 		run("once", "no-key").finds(check.Doubled).explains("under a unique key")
 		run("at-least-once", "no-key").is(exit.OK)
-		run("at-least-once", "auto").finds(check.Lost)
+		run("at-least-once", "auto prefetch").finds(check.Lost)
 		run("at-least-once", "ack-first slow-work").finds(check.Lost)
 		l.run("check --promise once", append([]string{"--effects", "echo no such table >&2; exit 1"}, withHabits("database")...)...).
 			is(exit.Usage).says("nothing can be judged", "no such table")
