@@ -13,6 +13,7 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/proc"
+	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
 	"acklab/internal/teach/check"
@@ -156,7 +157,7 @@ func (a *app) exerciseWorker(cmd *cobra.Command, exercise check.Exercise, f *wor
 	if endpoint.TLS {
 		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
 	}
-	return a.inLaneAs(cmd.Context(), exercise.Scenario, "shop", meter{}, func(ctx context.Context, run scenario.Run) error {
+	return a.inLaneAs(cmd.Context(), exercise.Scenario, evidence.Shop, meter{}, func(ctx context.Context, run scenario.Run) error {
 		if f.needsArtemis() && !check.IsArtemis(run.Broker) {
 			return usagef("--lang %s speaks JMS, which only Artemis does. Run `lab broker stop`, then `lab broker start --engine artemis`, "+
 				"and send your orders again.", f.language)

@@ -31,6 +31,7 @@ var measurements = []measurement{
 	{name: "depth", take: measureDepth},
 	{name: "client", take: measureClient, onArtemis: true},
 	{name: "produce", take: measureProduce, onArtemis: true},
+	{name: "check", take: measureCheck, onArtemis: true},
 	{name: "class", take: measureClass, onArtemis: true},
 }
 

@@ -116,8 +116,8 @@ func (c *campaign) open(ctx context.Context, onArtemis bool) (err error) {
 	if c.broker, err = c.connect(ctx); err != nil {
 		return err
 	}
-	c.recorder = evidence.Record(c.box.Home, c.lane, "shop", true, ignoreWarning)
-	c.catchUp = followTrace(ctx, c.box.Home, c.lane, c.display)
+	c.recorder = evidence.Record(c.box.Home, c.lane, evidence.Shop, true, ignoreWarning)
+	c.catchUp = evidence.Follow(ctx, c.box.Home, c.lane, c.display)
 	if c.shop, err = httpshop.Open(httpshop.Config{Find: c.find, Emit: c.record, Intercept: c.intercept}); err != nil {
 		return err
 	}

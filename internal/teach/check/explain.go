@@ -4,9 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
+	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
@@ -140,4 +141,6 @@ func (c *campaign) jmsHint() string {
 	return " If it uses JMS, it needs Artemis: add --engine artemis."
 }
 
-func discardedByNack(story evidence.Order) bool { return strings.Contains(story.Why, "NACK") }
+func discardedByNack(story evidence.Order) bool {
+	return slices.ContainsFunc(story.Steps, func(step evidence.Step) bool { return event.As[event.Ack](step.Event).Nack })
+}

@@ -18,6 +18,7 @@ import (
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
+	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
@@ -31,7 +32,7 @@ func Practise(ctx context.Context, r scenario.Run, endpoint stomp.Endpoint, w Wo
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	seen := &seenOrders{names: map[string]string{}}
-	catchUp := followTrace(ctx, r.Home, r.Lane, func(e event.Event) {
+	catchUp := evidence.Follow(ctx, r.Home, r.Lane, func(e event.Event) {
 		seen.add(event.As[event.Subject](e))
 		show(e)
 	})
