@@ -22,8 +22,8 @@ const (
 	AllStates  = "lab-all-states"  // "true" lists scheduled and delivering messages too
 )
 
-// Logged, on a SEND or a SUBSCRIBE, says that the client logs its own steps, so the broker leaves them out of its trace.
-// The plug-in for Artemis reads it too.
+// Logged is a header of SEND and SUBSCRIBE. It says that the client logs its own steps,
+// so the broker leaves them out of its trace. The plug-in for Artemis reads it too.
 const Logged = "labLogged"
 
 // BrowserEnd is the value of Browser on a listing's last MESSAGE.
