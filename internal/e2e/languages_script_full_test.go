@@ -1,0 +1,160 @@
+//go:build full
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/language"
+)
+
+var scriptLanguages = []string{"python", "node"}
+
+func atLabRoot(t *testing.T, engine string) lab {
+	l := inNewHome(t, engine)
+	l.dir = root
+	return l
+}
+
+func TestScriptStartersFailAndSolutionsPass(t *testing.T) {
+	eachEngineIn(t, atLabRoot, func(l lab) {
+		for _, lang := range scriptLanguages {
+			for station, problem := range map[string]string{"dead-letters": "invalid-worked", "once-only": "doubled"} {
+				check := fmt.Sprintf("check %s --lang %s --engine %s", station, lang, l.engine)
+				l.run(check+" --seed 1").is(exit.Failure, "FAIL trial=clean problem="+problem, "CHECKED failed=1")
+				for seed := range *workerSeeds {
+					l.run(fmt.Sprint(check, " --solution --seed ", seed+1)).
+						is(exit.OK, "PASS trial=clean", "PASS trial=crash", "PASS trial=crash", "PASS trial=crash", "PASS trial=failing-work", "CHECKED failed=0")
+				}
+			}
+		}
+	})
+}
+
+// scriptMistake is a slip that a student might make, as pairs of old and new text in each language's solution.
+type scriptMistake struct {
+	name, station, engine string
+	python, node          []string
+	failure, explanation  string
+}
+
+var scriptNack = scriptMistake{
+	name: "nacks", station: "dead-letters", engine: "artemis",
+	python:  []string{"connection.disconnect(receipt=\"rolled-back\")\n            return", "connection.nack(message.headers[\"ack\"])\n            continue"},
+	node:    []string{"client.disconnect(connect)", "client.nack(message)"},
+	failure: "trial=clean problem=lost", explanation: "on Artemis a STOMP NACK discards",
+}
+
+var scriptMistakes = []scriptMistake{
+	scriptNack,
+	{
+		name: "skips an invalid order", station: "dead-letters",
+		python:  []string{`raise ValueError("invalid priorityClass")`, "return"},
+		node:    []string{`throw new Error("invalid priorityClass")`, "return"},
+		failure: "trial=clean problem=lost", explanation: "belongs in the DLQ; but it was acknowledged",
+	},
+	{
+		name: "prefetches", station: "dead-letters",
+		python:  []string{`"consumer-window-size": "0"`, ""},
+		node:    []string{`"consumer-window-size": "0"`, "", "await ship(order)", "await (shipping = shipping.then(() => ship(order)))", "\nconnect();", "\nlet shipping = Promise.resolve();\nconnect();"},
+		failure: "trial=clean problem=dead", explanation: "prefetched neighbours",
+	},
+	{
+		name: "does not wait for the work", station: "dead-letters",
+		python:  []string{"    ship(order)", "    threading.Thread(target=ship, args=[order]).start()", "import sys", "import sys, threading"},
+		node:    []string{"await ship(order)", "ship(order)"},
+		failure: "trial=crash problem=lost", explanation: "had its acknowledgement before the work took effect",
+	},
+	{
+		name: "ignores the shop's refusal", station: "dead-letters",
+		python:  []string{"    ship(order)", "    with contextlib.suppress(OSError):\n        ship(order)", "import sys", "import sys, contextlib"},
+		node:    []string{"response.statusCode !== 200", "false"},
+		failure: "trial=failing-work problem=lost", explanation: "The shop answered 503",
+	},
+	{
+		name: "remembers orders in memory", station: "once-only",
+		python: []string{`charge(order, {"Idempotency-Key": order["businessId"]})`,
+			"if order[\"businessId\"] not in seen:\n            charge(order, {})\n            seen.add(order[\"businessId\"])", "class Order", "seen = set()\nclass Order"},
+		node: []string{`await charge(order, { "Idempotency-Key": order.businessId });`,
+			"if (!seen.has(order.businessId)) await charge(order, {});\nseen.add(order.businessId);", "class Declined", "const seen = new Set();\nclass Declined"},
+		failure: "trial=crash problem=doubled", explanation: "killed after the effect",
+	},
+	{
+		name: "draws a key for each call", station: "once-only",
+		python:  []string{`"Idempotency-Key": order["businessId"]`, `"Idempotency-Key": os.urandom(8).hex()`},
+		node:    []string{`"Idempotency-Key": order.businessId`, `"Idempotency-Key": String(Math.random())`},
+		failure: "trial=clean problem=doubled", explanation: "Idempotency-Key differed between the calls",
+	},
+	{
+		name: "retries a declined card", station: "once-only",
+		python:  []string{`report(connection, order, "card declined")`, "raise"},
+		node:    []string{`report(client, order, "card declined")`, "throw error"},
+		failure: "trial=clean problem=dead", explanation: "no retry can mend a declined card",
+	},
+	{
+		name: "only logs a declined card", station: "once-only",
+		python:  []string{`report(connection, order, "card declined")`, `print("card declined")`},
+		node:    []string{`report(client, order, "card declined")`, `console.log("card declined")`},
+		failure: "trial=clean problem=unreported", explanation: "nobody was told",
+	},
+}
+
+// check judges an edited copy of the solution, which runs with the solution's own libraries.
+func (m scriptMistake) check(t *testing.T, lang, engine string) outcome {
+	found, _ := language.Find(lang)
+	launch, err := found.Prepare(t.Context(), found.Project(filepath.Join(root, "solutions"), m.station), t.Logf)
+	must(t, err)
+	program, script := launch.Args[:len(launch.Args)-1], launch.Args[len(launch.Args)-1]
+	content, err := os.ReadFile(filepath.Join(launch.Dir, script))
+	must(t, err)
+	source := string(content)
+	for edit := range slices.Chunk(map[string][]string{"python": m.python, "node": m.node}[lang], 2) {
+		if strings.Count(source, edit[0]) != 1 {
+			t.Fatalf("the solution does not hold %q exactly once", edit[0])
+		}
+		source = strings.Replace(source, edit[0], edit[1], 1)
+	}
+
+	l := inNewHome(t, engine).with(launch.Env...)
+	l.dir = t.TempDir()
+	must(t, os.WriteFile(filepath.Join(l.dir, script), []byte(source), 0o600))
+	if lang == "node" {
+		for _, name := range []string{"package.json", "node_modules"} {
+			must(t, os.Symlink(filepath.Join(launch.Dir, name), filepath.Join(l.dir, name)))
+		}
+	}
+	return l.run(fmt.Sprintf("check %s --seed 1 --engine %s --", m.station, engine), slices.Concat(program, []string{script})...)
+}
+
+func TestWrongScriptWorkersAreCaught(t *testing.T) {
+	t.Parallel()
+	for _, lang := range scriptLanguages {
+		for _, m := range scriptMistakes {
+			t.Run(lang+" "+m.name, func(t *testing.T) {
+				t.Parallel()
+				got := m.check(t, lang, cmp.Or(m.engine, "builtin")).is(exit.Failure)
+				if failures := got.Named("FAIL"); len(failures) == 0 || !got.matches(failures[0], "FAIL "+m.failure) {
+					t.Fatalf("want FAIL %s first in\n%s", m.failure, got)
+				}
+				if !strings.HasPrefix(m.failure, "trial=clean") && !got.matches(got.Events[0], "PASS trial=clean") {
+					t.Errorf("it should take a fault to catch it:\n%s", got)
+				}
+				got.l.finds(strings.Join(strings.Fields(got.Stderr), " "), m.explanation)
+			})
+		}
+	}
+}
+
+func TestANackIsARollbackOnTheBuiltinBroker(t *testing.T) {
+	t.Parallel()
+	for _, lang := range scriptLanguages {
+		scriptNack.check(t, lang, "builtin").is(exit.OK)
+	}
+}
