@@ -1,0 +1,118 @@
+//go:build full
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"acklab/internal/platform/exit"
+	"acklab/internal/teach/check"
+	"acklab/internal/teach/language"
+)
+
+const (
+	javaWorker       = "src/main/java/shop/Worker.java"
+	springListener   = "src/main/java/shop/OrderListener.java"
+	springProperties = "src/main/resources/application.properties"
+)
+
+var everyJVMTrialPasses = []string{"PASS trial=clean", "PASS point=before-effect", "PASS point=after-effect", "PASS point=write-dropped",
+	"PASS trial=failing-work", "CHECKED failed=0"}
+
+// jvmVariant is a solution with one piece of text replaced.
+type jvmVariant struct {
+	language, station, name string
+	file, old, new          string
+}
+
+func (v jvmVariant) title() string { return v.language + " " + v.station + " " + v.name }
+
+func (v jvmVariant) check(t *testing.T, flags string) outcome {
+	lang, _ := language.Find(v.language)
+	project := t.TempDir()
+	must(t, os.CopyFS(project, os.DirFS(lang.Project(filepath.Join(root, "solutions"), v.station))))
+	rewrite(t, filepath.Join(project, v.file), regexp.QuoteMeta(v.old), v.new)
+	launch, err := lang.Prepare(t.Context(), project, t.Logf)
+	must(t, err)
+	l := inNewHome(t, "artemis").with(launch.Env...)
+	l.dir = launch.Dir
+	return l.run("check "+v.station+" "+flags+" --", launch.Args...)
+}
+
+// The JVM tests do not run in parallel: each check keeps two JVMs busy.
+func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
+	for _, c := range []struct {
+		language, station string
+		problem           check.Problem
+	}{
+		{"java", "dead-letters", check.InvalidWorked},
+		{"java", "once-only", check.Doubled},
+		{"java", "ack-modes", check.Lost},
+		{"spring", "dead-letters", check.InvalidWorked},
+		{"spring", "once-only", check.Doubled},
+	} {
+		t.Run(c.language+" "+c.station, func(t *testing.T) {
+			l := inNewHome(t, "").with("LAB_ROOT=" + root)
+			command := "check " + c.station + " --lang " + c.language
+			l.run(command + " --seed 1").finds(c.problem)
+			for seed := 1; seed <= *workerSeeds; seed++ {
+				l.run(fmt.Sprint(command, " --solution --seed ", seed)).is(exit.OK, everyJVMTrialPasses...)
+			}
+		})
+	}
+}
+
+// Each is given only the trial that catches it, to spare restarts. The clean trial comes first
+// regardless, and its failure would be the one reported.
+func TestWrongJVMWorkersAreCaught(t *testing.T) {
+	const firstKill = "crash --crash-at 1"
+	for _, c := range []struct {
+		jvmVariant
+		trial, failure, explanation string
+	}{
+		{jvmVariant{"java", "dead-letters", "commits and only then works", javaWorker,
+			"shop.ship(order);", "context.commit(); try { shop.ship(order); } catch (IOException e) { shop.ship(order); }"},
+			firstKill, "point=before-effect problem=lost", "acknowledgement before the work took effect"},
+		{jvmVariant{"java", "once-only", "keys on the message ID", javaWorker,
+			"chargeOnce(order, order.businessId())", "chargeOnce(order, order.messageId())"},
+			"clean", "trial=clean problem=doubled", "Idempotency-Key differed"},
+		{jvmVariant{"java", "once-only", "keeps quiet about a declined card", javaWorker, "report(order, e.getMessage());", ""},
+			"clean", "trial=clean problem=unreported", "nobody was told"},
+		{jvmVariant{"spring", "dead-letters", "is not transacted", springProperties, "transacted=true", "transacted=false"},
+			"clean", "trial=clean problem=lost", "belongs in the DLQ; but it was acknowledged"},
+		{jvmVariant{"spring", "dead-letters", "logs the shop's error", springListener,
+			"shop.ship(order);", "try { shop.ship(order); } catch (RuntimeException e) { System.err.println(e); }"},
+			"failing-work", "trial=failing-work problem=lost", "The shop answered 503"},
+		{jvmVariant{"spring", "dead-letters", "hands the work to a thread that retries", springListener, "shop.ship(order);",
+			"java.util.concurrent.CompletableFuture.runAsync(() -> shop.ship(order)).whenComplete((done, e) -> { if (e != null) shop.ship(order); });"},
+			firstKill, "point=before-effect problem=lost", "while another thread still works"},
+	} {
+		t.Run(c.title(), func(t *testing.T) {
+			c.check(t, "--seed 1 --trial "+c.trial).explains(c.explanation).hasOnlyFailure(c.failure)
+		})
+	}
+}
+
+// hasOnlyFailure skips the events of a watched trial.
+func (o outcome) hasOnlyFailure(fields string) {
+	o.l.Helper()
+	if failures := o.Named("FAIL"); len(failures) != 1 || !o.matches(failures[0], "FAIL "+fields) {
+		o.l.Fatalf("want one FAIL %s:\n%s", fields, o)
+	}
+}
+
+func TestRightJVMWorkersPass(t *testing.T) {
+	for _, v := range []jvmVariant{
+		{"java", "once-only", "prefetches", javaWorker, "factory.setConsumerWindowSize(0);", ""},
+		{"spring", "once-only", "has several consumers that prefetch", springProperties,
+			"?consumerWindowSize=0", "\nspring.jms.listener.min-concurrency=3"},
+	} {
+		for seed := 1; seed <= *workerSeeds; seed++ {
+			t.Run(fmt.Sprint(v.title(), " seed ", seed), func(t *testing.T) { v.check(t, fmt.Sprint("--seed ", seed)).is(exit.OK, everyJVMTrialPasses...) })
+		}
+	}
+}
