@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"net/url"
 	"os"
 	"slices"
@@ -111,11 +110,11 @@ func (a *app) brokerResetCommand() *cobra.Command {
 	var yes bool
 	cmd := inHome("reset", "Wipe every namespace: messages, policies, evidence and ledgers", func(ctx context.Context, h home.Home) error {
 		if !yes {
-			answer, err := a.ask(ctx, "Wipe every namespace in "+event.Printable(string(h))+"? Type yes to go on: ")
-			if err != nil && !errors.Is(err, io.EOF) {
+			agreed, err := a.agrees(ctx, "Wipe every namespace in "+string(h)+"?")
+			if err != nil {
 				return err
 			}
-			if answer = strings.ToLower(answer); answer != "yes" && answer != "y" {
+			if !agreed {
 				return usagef("Nothing was wiped. Answer yes, or pass --yes.")
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"acklab/internal/event"
 	"acklab/internal/kit"
@@ -24,7 +25,7 @@ const (
 	invalidReport   = "report"
 )
 
-// consumeFlags go no further than this file.
+// consumeFlags go no further than the CLI.
 type consumeFlags struct {
 	Count                     int
 	Timeout                   time.Duration
@@ -56,27 +57,23 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 				return err
 			}
 			o.Session.CrashAt = plan()
-			consumer, err := a.consumer(name, o)
+			handler, err := a.handler(name, o)
 			if err != nil {
 				return err
 			}
+			consumer := o.consumer(handler)
 			return a.inLane(cmd, meter{event.Receive{}, o.Count}, func(ctx context.Context, run scenario.Run) error { return run.Consume(ctx, consumer) })
 		},
 	}
 	flags := cmd.Flags()
 	plan = a.crashPoints(cmd)
-	flags.BoolVar(&o.Drain, "drain", false, "go on until the queue is empty, waiting out any delay")
-	boundedVar(flags, &o.Count, "count", "how many deliveries, rolled-back ones included", 1, mostOrders)
-	millisVar(flags, &o.Timeout, "timeout", "how long to wait for each delivery")
+	o.addCommon(flags)
 	flags.BoolVar(&o.Follow, "follow", false, "keep waiting after a TIMEOUT, until --count if given, else until Ctrl-C")
 	millisVar(flags, &o.Work.WorkTime, "work", "how long the work on each order takes")
-	flags.BoolVar(&o.Work.FailAll, "rollback", false, "fail every delivery")
 	boundedVar(flags, &o.Work.FailFirst, "fail-first", "fail the first N deliveries of this run", 0, mostOrders)
 	millisVar(flags, &o.Work.FailFor, "fail-for", "fail the deliveries of an outage this long, which begins at the first")
 	flags.TimeVar(&o.Work.FailUntil, "fail-until", time.Time{}, []string{time.RFC3339Nano}, "fail the deliveries until this `moment`, as in 2030-01-31T09:00:00Z")
 	flags.BoolVar(&o.NoAck, "no-ack", false, "receive, then close cleanly without working or confirming")
-	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", crashBeforeWork, crashAfterWork)
-	flags.Lookup("crash").NoOptDefVal = crashBeforeWork
 	choiceVar(flags, &o.Session.Mode, "ack", "how deliveries are confirmed",
 		messaging.Transacted, messaging.Auto, messaging.DupsOK, messaging.Client, messaging.Individual)
 	flags.BoolVar(&o.Session.Listener, "listener", false, "work in a listener: auto then confirms after the work, and a failure is redelivered")
@@ -94,8 +91,18 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	return cmd
 }
 
+// addCommon adds the flags that mean the same on any queue.
+func (o *consumeFlags) addCommon(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.Drain, "drain", false, "go on until the queue is empty, waiting out any delay")
+	boundedVar(flags, &o.Count, "count", "how many deliveries, rolled-back ones included", 1, mostOrders)
+	millisVar(flags, &o.Timeout, "timeout", "how long to wait for each delivery")
+	flags.BoolVar(&o.Work.FailAll, "rollback", false, "fail every delivery")
+	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", crashBeforeWork, crashAfterWork)
+	flags.Lookup("crash").NoOptDefVal = crashBeforeWork
+}
+
 // consumer turns the flags into the value that the scenario runs.
-func (a *app) consumer(name string, o consumeFlags) (scenario.Consumer, error) {
+func (o consumeFlags) consumer(handler worker.Handler) scenario.Consumer {
 	c := scenario.Consumer{Intake: scenario.Intake{Count: o.Count, Timeout: o.Timeout}, Session: o.Session, Conditions: o.Work}
 	if o.Follow {
 		c.Intake.WhenIdle = scenario.Follow
@@ -105,13 +112,12 @@ func (a *app) consumer(name string, o consumeFlags) (scenario.Consumer, error) {
 	if o.Crash != "" {
 		c.Session.CrashAt = crashOnDelivery(o.Count, o.Crash)
 	}
-	handler, err := a.handler(name, o)
 	if o.AckOnly != "" {
 		c.Routine = worker.HandleOnly(o.AckOnly, handler)
 	} else if !o.NoAck {
 		c.Routine = worker.HandleEach(handler)
 	}
-	return c, err
+	return c
 }
 
 func crashOnDelivery(number int, when string) messaging.CrashPlan {

@@ -26,7 +26,9 @@ const brokenVariable = "LAB_UNCOMPILED"
 // handOver runs the same command line on the student's build, if it asks for that. It returns only if not, or on an error.
 func (a *app) handOver(cmd *cobra.Command) error {
 	// check builds for itself, and needs this binary's answers for --solution.
-	if wanted, _ := cmd.Flags().GetBool("training"); !wanted || a.course.Training || cmd.Name() == "check" || runsOtherWorker(cmd) {
+	wanted, _ := cmd.Flags().GetBool("training")
+	wanted = wanted || (cmd.Name() == "exercise" && cmd.Flags().Changed("lang"))
+	if !wanted || a.course.Training || cmd.Name() == "check" || runsOtherWorker(cmd) {
 		return nil
 	}
 	exercises, err := training.FindExercises(check.Answers())

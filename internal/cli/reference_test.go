@@ -106,7 +106,7 @@ func TestTheManualNamesOnlyWhatExists(t *testing.T) {
 		content, _ := os.ReadFile(path)
 		content = bytes.ReplaceAll(content, []byte("| `VERSION` | `lab "), nil) // Its first field is called lab.
 		for _, found := range mention.FindAllStringSubmatch(string(content), -1) {
-			words := strings.Fields(found[1])
+			words := ownArgs(strings.Fields(found[1]))
 			cmd, rest, _ := root.Find(words)
 			if found[0][0] == 'l' && cmd == root {
 				continue // A line of prose that begins with the word.

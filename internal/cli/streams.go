@@ -142,3 +142,12 @@ func (s *streams) ask(ctx context.Context, prompt string) (string, error) {
 		return "", ctx.Err()
 	}
 }
+
+// agrees asks a question that only a yes may answer. With nobody there, the answer is no.
+func (s *streams) agrees(ctx context.Context, question string) (bool, error) {
+	answer, err := s.ask(ctx, event.Printable(question)+" Type yes to go on: ")
+	if err != nil && !errors.Is(err, io.EOF) {
+		return false, err
+	}
+	return strings.EqualFold(answer, "yes") || strings.EqualFold(answer, "y"), nil
+}

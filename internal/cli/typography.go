@@ -30,7 +30,10 @@ func typographyError(r rune) error {
 
 // refuseTypography catches what would otherwise pass as a value, such as “demo” with its quotes.
 func refuseTypography(args []string) error {
-	for _, arg := range ownArgs(args) {
+	for i, arg := range ownArgs(args) {
+		if strings.HasPrefix(arg, "--body=") || (i > 0 && args[i-1] == "--body" && !strings.HasPrefix(arg, "\u2013") && !strings.HasPrefix(arg, "\u2014")) {
+			continue // Any text may be a body.
+		}
 		if _, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(arg, "--") {
 			arg = value
 		}

@@ -33,8 +33,8 @@ func (l Limit) Value() any {
 	return int(l)
 }
 
-// Expiry words a time as DeliveryOptions show it.
-func Expiry(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+// Moment is how a field shows a time.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // BusinessIDKey names the business ID in events, and in a message's headers or body.
 const BusinessIDKey = "businessId"

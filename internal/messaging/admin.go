@@ -89,6 +89,7 @@ type Admin interface {
 type Broker interface {
 	Dialect
 	Admin
+	Bulk
 	// Server is the broker's name and version.
 	Server() string
 	// Close drops the connection, as a dying process does.

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -56,34 +58,74 @@ func (c Content) WithHeader(key, value string) Content {
 	return Content{headers, c.Body}
 }
 
-// WithField returns the content with one field of its body set. Every other byte
-// stays as the sender wrote it; decoding and encoding would reorder keys and round numbers.
+// WithField returns the content with one text field of its body set.
 func (c Content) WithField(key, value string) (Content, error) {
-	fields := c.Fields()
-	if fields == nil {
+	return c.WithValue([]string{key}, JSONText(value))
+}
+
+// WithValue returns the content with the JSON at a path inside its body set. Every other byte
+// stays as the sender wrote it; decoding and encoding would reorder keys and round numbers.
+func (c Content) WithValue(path []string, value json.RawMessage) (Content, error) {
+	if !json.Valid(c.Body) {
 		return c, ErrNotObject
 	}
-	encoded, _ := json.Marshal(value)
-	if _, present := fields[key]; !present {
-		member, _ := json.Marshal(key)
-		if len(fields) > 0 {
-			member = append([]byte{','}, member...)
-		}
-		end := bytes.LastIndexByte(c.Body, '}')
-		return Content{c.Headers, slices.Concat(c.Body[:end], member, []byte{':'}, encoded, c.Body[end:])}, nil
+	body, err := splice(c.Body, path, value)
+	if err != nil {
+		return c, err
 	}
-	var body []byte
-	copied := 0
-	decoder := json.NewDecoder(bytes.NewReader(c.Body))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		name, _ := decoder.Token()
+	return Content{c.Headers, body}, nil
+}
+
+// splice sets every copy of a repeated key, since readers differ on which counts.
+func splice(document []byte, path []string, value []byte) (edited []byte, err error) {
+	if len(path) == 0 {
+		return value, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	opening, _ := decoder.Token()
+	isList := opening == json.Delim('[')
+	if !isList && opening != json.Delim('{') {
+		return nil, fmt.Errorf("%w where %.40q should be", ErrNotObject, path[0])
+	}
+	copied, members := 0, 0
+	for ; decoder.More(); members++ {
+		var name json.Token = strconv.Itoa(members)
+		if !isList {
+			name, _ = decoder.Token()
+		}
 		var old json.RawMessage
-		if err = decoder.Decode(&old); name == key {
+		if err := decoder.Decode(&old); err != nil {
+			return nil, err
+		}
+		if name == path[0] {
+			inner, err := splice(old, path[1:], value)
+			if err != nil {
+				return nil, err
+			}
 			end := int(decoder.InputOffset())
-			body = slices.Concat(body, c.Body[copied:end-len(old)], encoded)
-			copied = end
+			edited, copied = slices.Concat(edited, document[copied:end-len(old)], inner), end
 		}
 	}
-	return Content{c.Headers, append(body, c.Body[copied:]...)}, err
+	switch {
+	case copied > 0:
+		return append(edited, document[copied:]...), nil
+	case isList:
+		return nil, fmt.Errorf("%w where %.40q should be, nor a list with that index", ErrNotObject, path[0])
+	}
+	member := append(JSONText(path[0]), ':')
+	if members > 0 {
+		member = append([]byte{','}, member...)
+	}
+	inner, err := splice([]byte("{}"), path[1:], value)
+	end := bytes.LastIndexByte(document, '}')
+	return slices.Concat(document[:end], member, inner, document[end:]), err
+}
+
+// JSONText is a JSON string, with no escapes beyond those that JSON needs.
+func JSONText(text string) json.RawMessage {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // A string always can be.
+	return bytes.TrimSuffix(encoded.Bytes(), []byte{'\n'})
 }

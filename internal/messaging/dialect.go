@@ -32,8 +32,17 @@ func (m Message) Subject() event.Subject { return event.SubjectOf(m.Label) }
 // Stored is a message as a broker holds it.
 type Stored struct {
 	Message
-	BrokerID string // stable while the message stays on one queue
-	From     string // the queue that a dead letter or an expired message left
+	BrokerID string    // stable while the message stays on one queue
+	From     string    // the queue that a dead letter or an expired message left
+	Sent     time.Time // zero when the broker did not say
+	Opaque   string    // with ScanOptions.Whole: what of it STOMP cannot carry, such as a property's type; "" for nothing
+}
+
+// Edited is the message with other content, under a new JMSMessageID, on its way to a queue.
+func (m Stored) Edited(content Content, queue string) Outgoing {
+	out := Outgoing{Message: m.Message, Queue: queue}
+	out.Content, out.ID = content, NewMessage(content).ID
+	return out
 }
 
 // Delivery is one handing-over of a message.

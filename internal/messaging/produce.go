@@ -26,7 +26,7 @@ func messageID(id uuid.UUID) string {
 }
 
 // Produce pipelines the sends, and reports each once the broker has confirmed it.
-func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[Message], announce func(Message) event.Send) error {
+func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[Message], announce func(Message) event.Declared) error {
 	type unconfirmed struct {
 		Message
 		wait func() error
@@ -59,7 +59,7 @@ func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[M
 }
 
 // ProduceTransacted issues the sends in one transaction, then asks decide whether to commit it.
-func (s *Session) ProduceTransacted(queue string, messages []Message, announce func(Message) event.Send, decide func() (commit bool, err error)) error {
+func (s *Session) ProduceTransacted(queue string, messages []Message, announce func(Message) event.Declared, decide func() (commit bool, err error)) error {
 	sends := make([]Outgoing, len(messages))
 	for i, m := range messages {
 		sends[i] = Outgoing{Message: m, Queue: queue}
@@ -102,7 +102,7 @@ func (m Message) Options() (shown event.DeliveryOptions) {
 		shown.Priority = new(m.Priority)
 	}
 	if !m.Expires.IsZero() {
-		shown.Expires = event.Expiry(m.Expires)
+		shown.Expires = event.Moment(m.Expires)
 	}
 	return shown
 }

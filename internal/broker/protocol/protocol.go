@@ -18,6 +18,7 @@ const (
 	Limit      = "lab-limit"       // most deliveries ever
 	BusinessID = "lab-business-id" // only messages with this businessId header
 	Browser    = "browser"         // "true" lists the queue; the last MESSAGE has BrowserEnd
+	Paged      = "lab-paged"       // "true" ends each page as a listing ends; acknowledge that MESSAGE, if it has an ack header, for the next
 	NoBodies   = "lab-no-bodies"   // "true" leaves the bodies out of a listing
 	AllStates  = "lab-all-states"  // "true" lists scheduled and delivering messages too
 )
@@ -45,6 +46,7 @@ const (
 	OpProvision    = "provision"
 	OpQueues       = "queues"
 	OpStats        = "stats"
+	OpTransfer     = "transfer"
 	OpRemove       = "remove"
 	OpOverrides    = "overrides"
 	OpSetOverrides = "set-overrides"
@@ -59,13 +61,25 @@ type Request struct {
 	Scopes    []policy.Scope   `json:"scopes,omitempty"` // remove
 	Overrides policy.Overrides `json:"overrides,omitzero"`
 
+	Listing     string `json:"listing,omitempty"` // transfer: the ID of a paged subscription
+	Moves       []Move `json:"moves,omitempty"`
+	Transaction string `json:"transaction,omitempty"` // is ended, and holds a SEND for each edited move, in order
+
 	// Version 1 named queues and scopes by the words that fill the wildcards of policy.Naming's Main.
 	FirstWord  string `json:"namespace,omitempty"`
 	SecondWord string `json:"scenario,omitempty"`
 }
 
+// Move takes one message of a listing's last page to another queue.
+type Move struct {
+	ID     int64  `json:"id"`
+	To     string `json:"to,omitempty"` // "" discards it
+	Edited bool   `json:"edited,omitempty"`
+}
+
 // Response holds whichever part the operation fills.
 type Response struct {
+	Missed    []int64           `json:"missed,omitempty"` // transfer: the messages that were no longer ready
 	Queues    map[string]Counts `json:"queues,omitempty"`
 	Stats     Stats             `json:"stats,omitzero"`
 	Overrides policy.Overrides  `json:"overrides,omitzero"`

@@ -72,8 +72,8 @@ func (b *Machine) Stats(name string) protocol.Stats {
 	return stats
 }
 
-// Browse copies a queue's ready messages, and with all the others too, in delivery order.
-func (b *Machine) Browse(name string, all bool) []Message {
+// Browse lists a queue's ready messages, and with all the others too, in delivery order.
+func (b *Machine) Browse(name string, all bool) []*Message {
 	q := b.queues[name]
 	if q == nil {
 		return nil
@@ -83,11 +83,15 @@ func (b *Machine) Browse(name string, all bool) []Message {
 		found = slices.AppendSeq(found, maps.Keys(q.notReady))
 	}
 	slices.SortFunc(found, func(x, y *Message) int { return cmp.Or(y.Priority-x.Priority, cmp.Compare(x.ID, y.ID)) })
-	copies := make([]Message, len(found))
-	for i, m := range found {
-		copies[i] = *m
+	return found
+}
+
+// Transfer takes a message off its queue. Unless to is "", it starts afresh there, known by the same ID as before.
+func (b *Machine) Transfer(m *Message, to string) {
+	b.move(m, gone)
+	if to != "" {
+		b.enqueue(&Message{Content: m.Content, Queue: to, Expires: m.Expires, OriginID: cmp.Or(m.OriginID, m.ID)})
 	}
-	return copies
 }
 
 // Remove deletes a queue's messages, and the queue too unless somebody is subscribed to it.

@@ -26,7 +26,8 @@ func (c *client) administer(f *frame.Frame) error {
 	return err
 }
 
-func (s *Server) answer(request protocol.Request) (response protocol.Response, err error) {
+func (c *client) answer(request protocol.Request) (response protocol.Response, err error) {
+	s := c.Server
 	if request.Op == protocol.OpRemove && request.FirstWord == "" && len(request.Queues)+len(request.Scopes) == 0 {
 		return response, errors.New("remove needs queues or scopes")
 	}
@@ -47,6 +48,8 @@ func (s *Server) answer(request protocol.Request) (response protocol.Response, e
 		response.Stats = s.machine.Stats(request.Queue)
 	case protocol.OpRemove:
 		s.remove(request.Queues, request.Scopes)
+	case protocol.OpTransfer:
+		response.Missed, err = c.transfer(request)
 	case protocol.OpOverrides:
 		response.Overrides = s.machine.Overrides(scope)
 	case protocol.OpSetOverrides:

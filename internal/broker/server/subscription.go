@@ -23,9 +23,10 @@ type subscription struct {
 	queue.Consumer
 	client          *client
 	id, destination string
-	cumulative      bool // ack:client
-	unnamed         bool // its client gave no ID, and expects none back
-	logged          bool // by its client
+	cumulative      bool     // ack:client
+	listing         *listing // nil unless it is a browser
+	unnamed         bool     // its client gave no ID, and expects none back
+	logged          bool     // by its client
 }
 
 // subscriptionID falls back on the destination for STOMP 1.0, where the ID is optional.
@@ -60,7 +61,7 @@ func (c *client) subscribe(f *frame.Frame) error {
 	case sub.Queue == protocol.AdminQueue:
 		c.adminReplies = id
 	case f.Header.Get(protocol.Browser) == "true":
-		sub.browse(f.Header.Get(protocol.AllStates) == "true", f.Header.Get(protocol.NoBodies) != "true")
+		sub.browse(f)
 	default:
 		if err := c.roomForQueue(sub.Queue); err != nil {
 			return err
@@ -174,6 +175,8 @@ func (sub *subscription) messageFrame(m queue.Message, withBody bool) *frame.Fra
 	}
 	if m.From != "" {
 		f.Header.Add(protocol.From, m.From)
+	}
+	if m.OriginID != 0 {
 		f.Header.Add(protocol.OriginID, strconv.FormatInt(m.OriginID, 10))
 	}
 	for i := 0; i+1 < len(m.Headers); i += 2 {
@@ -185,23 +188,6 @@ func (sub *subscription) messageFrame(m queue.Message, withBody bool) *frame.Fra
 		f.Body = m.Body
 	}
 	return f
-}
-
-// browse lists the queue as it is at this instant.
-func (sub *subscription) browse(allStates, withBodies bool) {
-	machine := sub.client.machine
-	messages, counts := machine.Browse(sub.Queue, allStates), machine.Counts(sub.Queue)
-	sub.client.tell(output{stream: func(write func(*frame.Frame) bool) {
-		for _, m := range messages {
-			f := sub.messageFrame(m, withBodies)
-			if f.Header.Add(protocol.State, string(m.State)); !write(f) {
-				return
-			}
-		}
-		end := jsonMessage(sub.id, sub.destination, counts)
-		end.Header.Add(protocol.Browser, protocol.BrowserEnd)
-		write(end)
-	}})
 }
 
 func jsonMessage(subscription, destination string, body any) *frame.Frame {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
@@ -127,6 +128,13 @@ func (c *client) acknowledge(f *frame.Frame) error {
 	}
 	text, err := required(f, header)
 	if err != nil {
+		return err
+	}
+	if listing, isPage := strings.CutPrefix(text, nextPage); isPage {
+		sub, err := c.listingOf(listing)
+		if err == nil {
+			sub.sendPage()
+		}
 		return err
 	}
 	id, _ := strconv.ParseInt(text, 10, 64)

@@ -65,7 +65,7 @@ func (r Record) declared() event.Declared {
 			send.Persistent = new(false)
 		}
 		if r.Expires > 0 {
-			send.Expires = event.Expiry(time.UnixMilli(r.Expires))
+			send.Expires = event.Moment(time.UnixMilli(r.Expires))
 		}
 		return send
 	case Delivered:

@@ -81,7 +81,7 @@ func (b *dialect) Release(deliveries []*messaging.Delivery) error {
 func read(f *frame.Frame) messaging.Stored {
 	brokerID := f.Header.Get(frame.MessageId)
 	stableID := cmp.Or(f.Header.Get(protocol.OriginID), brokerID)
-	return messaging.Stored{Message: wire.ReadMessage(f, stableID), BrokerID: brokerID, From: f.Header.Get(protocol.From)}
+	return messaging.Stored{Message: wire.ReadMessage(f, stableID), BrokerID: brokerID, From: f.Header.Get(protocol.From), Sent: wire.SentAt(f)}
 }
 
 func (b *dialect) begin() []*frame.Frame {

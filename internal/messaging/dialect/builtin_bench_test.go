@@ -29,7 +29,7 @@ func BenchmarkReceiveAndCommit(b *testing.B) {
 		for n := 0; n < b.N && yield(messaging.NewMessage(messaging.Content{Body: []byte("hello")})); {
 			n++
 		}
-	}, func(messaging.Message) event.Send { return event.Send{} }))
+	}, func(messaging.Message) event.Declared { return event.Send{} }))
 	b.ResetTimer()
 	for range b.N {
 		d, err := session.Receive(b.Context(), messaging.ReceiveOptions{Queue: "q", Timeout: time.Minute, Prefetch: true})

@@ -90,3 +90,11 @@ func attemptOf(f *frame.Frame) (redelivered bool, attempt int) {
 		return true, messaging.Unknown
 	}
 }
+
+// SentAt is when the message was sent; zero when the frame does not say.
+func SentAt(f *frame.Frame) time.Time {
+	if ms, err := strconv.ParseInt(f.Header.Get(stomp.HeaderTimestamp), 10, 64); err == nil && ms > 0 {
+		return time.UnixMilli(ms)
+	}
+	return time.Time{}
+}

@@ -23,3 +23,10 @@ func WriteWhole(path string, content []byte, mode fs.FileMode) error {
 	}
 	return Rename(path+".new", path)
 }
+
+// SyncFolder makes a new file's name durable, where the system allows that; Windows does not need it.
+func SyncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+}

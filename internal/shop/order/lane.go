@@ -76,9 +76,12 @@ type Lane struct {
 	Scenario  string
 }
 
+// QueuePrefix starts the name of every queue that is the lab's.
+const QueuePrefix = "lab."
+
 // Queue names one queue of the lane.
 func (l Lane) Queue(target Target) string {
-	return "lab." + string(l.Namespace) + "." + l.Scenario + "." + string(target)
+	return QueuePrefix + string(l.Namespace) + "." + l.Scenario + "." + string(target)
 }
 
 // ParseQueue is the inverse of Queue; ok is false for a queue that is not the lab's.

@@ -102,6 +102,6 @@ func KeepingExpress(o messaging.Content) messaging.Content {
 func Class(o messaging.Content) string { return cmp.Or(o.Headers[PriorityClass], event.Unknown) }
 
 // Sent is the event for an order that the broker has confirmed.
-func Sent(m messaging.Message) event.Send {
+func Sent(m messaging.Message) event.Declared {
 	return event.Send{Subject: m.Subject(), MessageID: m.ID, PriorityClass: m.Label(PriorityClass), DeliveryOptions: m.Options()}
 }

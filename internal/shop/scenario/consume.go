@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 // Consumer is one way of consuming. The CLI makes it from its flags.
 type Consumer struct {
+	Queue      string // "" for the lane's orders
 	Intake     Intake
 	Session    messaging.Options
 	Conditions worker.Conditions
@@ -36,7 +38,7 @@ const (
 	Drain                   // end quietly once the queue is empty
 )
 
-// Consume takes deliveries from the orders queue and hands them to the consumer's routine.
+// Consume takes deliveries and hands them to the consumer's routine.
 func (r Run) Consume(ctx context.Context, c Consumer) (err error) {
 	w := &worker.Worker{Session: r.session(c.Session), Lane: r.Lane, Conditions: c.Conditions}
 	if r.Lane.Scenario == order.OnceOnly {
@@ -45,8 +47,9 @@ func (r Run) Consume(ctx context.Context, c Consumer) (err error) {
 		}
 		defer w.Ledger.Close()
 	}
+	queue := cmp.Or(c.Queue, r.Lane.Queue(order.Orders))
 	var held []*messaging.Delivery
-	err = r.receiveEach(ctx, w.Session, c.Intake, func(d *messaging.Delivery) error {
+	err = r.receiveEach(ctx, w.Session, queue, c.Intake, func(d *messaging.Delivery) error {
 		if c.Routine.OnEach != nil {
 			return c.Routine.OnEach(ctx, w, d)
 		}
@@ -57,13 +60,13 @@ func (r Run) Consume(ctx context.Context, c Consumer) (err error) {
 		err = c.Routine.OnAll(ctx, w, held)
 	}
 	if err = r.closeAfter(w.Session, err); errors.Is(err, messaging.ErrTimeout) {
-		return r.timedOut(ctx, r.Lane.Queue(order.Orders))
+		return r.timedOut(ctx, queue)
 	}
 	return err
 }
 
-func (r Run) receiveEach(ctx context.Context, session *messaging.Session, o Intake, handle func(*messaging.Delivery) error) error {
-	options, receive := messaging.ReceiveOptions{Queue: r.Lane.Queue(order.Orders), Timeout: o.Timeout}, session.Receive
+func (r Run) receiveEach(ctx context.Context, session *messaging.Session, queue string, o Intake, handle func(*messaging.Delivery) error) error {
+	options, receive := messaging.ReceiveOptions{Queue: queue, Timeout: o.Timeout}, session.Receive
 	if o.WhenIdle == Drain {
 		receive = func(ctx context.Context, options messaging.ReceiveOptions) (*messaging.Delivery, error) {
 			return r.receiveUnlessEmpty(ctx, session, options)

@@ -52,6 +52,9 @@ func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted in
 
 // timedOut is the error after a TIMEOUT, which points to where orders are waiting.
 func (r Run) timedOut(ctx context.Context, queue string) error {
+	if r.Lane == (order.Lane{}) {
+		return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. See `lab queue list`, or raise --timeout.", queue)
+	}
 	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s%s%s", queue, r.unusedNote(), r.whereOrdersWait(ctx, queue), r.startOverNote())
 }
 

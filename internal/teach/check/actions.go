@@ -67,8 +67,8 @@ func runOptions(ctx context.Context, r scenario.Run, p Practice) error {
 		messages = append(messages, m)
 	}
 	// A SEND shows when its message expires, which is not quite what was asked for.
-	announce := func(m messaging.Message) event.Send {
-		sent := order.Sent(m)
+	announce := func(m messaging.Message) event.Declared {
+		sent := order.Sent(m).(event.Send)
 		sent.TimeToLive = map[string]kit.Delivery{theOrder: chosen[0], theQuote: chosen[1]}[sent.BusinessID].TimeToLive
 		return sent
 	}

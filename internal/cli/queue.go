@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/broker/protocol"
+	"acklab/internal/event"
+	"acklab/internal/host/home"
+	"acklab/internal/messaging"
+	"acklab/internal/messaging/queuetool"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+	"acklab/internal/shop/scenario"
+	"acklab/internal/shop/worker"
+)
+
+func (a *app) queueCommand() *cobra.Command {
+	return group("queue", "Browse, repair and replay any queue, by its full name",
+		a.queueListCommand(), a.queueCreateCommand(), a.queueSendCommand(), a.queueConsumeCommand(), a.queueBrowseCommand(),
+		a.queueReplayCommand(), a.queueExportCommand(), a.queueImportCommand(), a.queueDiscardCommand())
+}
+
+// queueUse says what a command does to its queue.
+type queueUse struct {
+	changes bool
+	role    string // the command that evidence takes it for, on a scenario's queue; "" logs nothing
+	total   int    // for the progress bar; 0 for the queue's ready messages
+}
+
+// onQueue connects, makes sure that the queue exists and may be changed, and runs the action.
+func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action func(context.Context, queuetool.Tool) error) error {
+	return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
+		counts, err := tool.Find(ctx, queue)
+		// No broker of the lab's makes one of its queues on demand, so using it is the test.
+		if errors.Is(err, messaging.ErrCannotManage) && strings.HasPrefix(queue, order.QueuePrefix) {
+			err = nil
+		}
+		if err == nil && use.changes {
+			err = a.confirmChange(cmd, queue)
+		}
+		if err != nil {
+			return err
+		}
+		bar := a.startProgress(cmd.Name(), cmp.Or(use.total, counts.Visible, unknownTotal))
+		defer bar.stop()
+		tool.Tick = bar.tick
+		lane, _, ours := order.ParseQueue(queue)
+		if !ours || use.role == "" {
+			return action(ctx, tool)
+		}
+		h, err := home.Locate()
+		if err != nil {
+			return err
+		}
+		recorder := evidence.Record(h, lane, use.role, a.brokerURL() == "", a.say)
+		defer recorder.Close()
+		tool.Emit = func(e event.Event) {
+			recorder.Add(e)
+			a.emit(e)
+		}
+		return action(ctx, tool)
+	})
+}
+
+func (a *app) withTool(ctx context.Context, action func(context.Context, queuetool.Tool) error) error {
+	broker, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer broker.Close()
+	return action(ctx, queuetool.Tool{Broker: broker, Emit: a.emit, Say: a.say})
+}
+
+func yesFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("yes", false, "do not ask before changing a queue outside lab. on somebody else's broker")
+}
+
+// confirmChange asks before a change to a queue that is neither the lab's nor on this home's broker.
+func (a *app) confirmChange(cmd *cobra.Command, queue string) error {
+	if yes, _ := cmd.Flags().GetBool("yes"); yes || a.brokerURL() == "" || strings.HasPrefix(queue, order.QueuePrefix) {
+		return nil
+	}
+	endpoint, err := a.endpoint()
+	if err != nil {
+		return err
+	}
+	agreed, err := a.agrees(cmd.Context(), fmt.Sprintf("This changes %s on %s.", queue, endpoint))
+	if err == nil && !agreed {
+		err = usagef("%s was not changed. Answer yes, or pass --yes.", queue)
+	}
+	return err
+}
+
+// filterFlags adds --where and --match, and returns what reads them.
+func filterFlags(cmd *cobra.Command) func() (queuetool.Filter, error) {
+	where := cmd.Flags().String("where", "", "only messages for which this jq `expression` holds, over {id, headers, body, from, sentAt, size}")
+	matches := cmd.Flags().StringArray("match", nil, "only messages with this `PATH=VALUE`, such as headers.tenant=north; may be repeated")
+	return func() (queuetool.Filter, error) {
+		if !cmd.Flags().Changed("where") {
+			return queuetool.ParseFilter(nil, *matches)
+		}
+		return queuetool.ParseFilter(where, *matches)
+	}
+}
+
+func (a *app) queueListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list [PATTERN]", Short: "List the queues with their counts; * in the pattern stands for any text", Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error { return tool.List(ctx, append(args, "*")[0]) })
+		},
+	}
+}
+
+var newQueueName = regexp.MustCompile(`^[\w~-]+(\.[\w~-]+)*$`)
+
+func (a *app) queueCreateCommand() *cobra.Command {
+	var settings policy.Overrides
+	cmd := &cobra.Command{
+		Use: "create QUEUE", Short: "Make a queue, with QUEUE.dlq and QUEUE.expiry", Args: takes(1, 1),
+		Example: "  lab queue create payments --max-attempts 5 --delay 1s",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			queue := args[0]
+			if len(queue) > 248 || !newQueueName.MatchString(queue) || order.Naming.SideQueues(queue) == nil || queue == protocol.AdminQueue {
+				return usagef("%.300q cannot be a new queue. Use up to 248 letters, digits and _ - ~, with dots between words; "+
+					"a .dlq or .expiry queue comes with the one that it serves.", queue)
+			}
+			return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
+				if err := a.confirmChange(cmd, queue); err != nil {
+					return err
+				}
+				return tool.Create(ctx, queue, settings)
+			})
+		},
+	}
+	addPolicyFlags(cmd.Flags(), &settings)
+	yesFlag(cmd)
+	return cmd
+}
+
+func (a *app) queueConsumeCommand() *cobra.Command {
+	o := consumeFlags{Count: 1, Timeout: defaultTimeout, Session: messaging.Options{Mode: messaging.Transacted, Batch: 1}}
+	cmd := &cobra.Command{
+		Use: "consume QUEUE", Short: "Receive messages and commit them, or fail to", Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.Drain && !cmd.Flags().Changed("count") {
+				o.Count = 0
+			}
+			if err := checkConsume(cmd, o); err != nil {
+				return err
+			}
+			consumer := o.consumer(worker.Stock{}.Handle)
+			consumer.Queue = args[0]
+			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Consume, total: o.Count}, func(ctx context.Context, tool queuetool.Tool) error {
+				emit := func(e event.Event) {
+					if tool.Emit(e); e.Is(event.Receive{}) {
+						tool.Tick()
+					}
+				}
+				return scenario.Run{Broker: tool.Broker, Emit: emit, Say: a.say, Die: func() { os.Exit(int(exit.Crash)) }}.Consume(ctx, consumer)
+			})
+		},
+	}
+	o.addCommon(cmd.Flags())
+	yesFlag(cmd)
+	return cmd
+}
+
+func (a *app) queueBrowseCommand() *cobra.Command {
+	var o queuetool.BrowseOptions
+	var groupBy string
+	cmd := &cobra.Command{
+		Use: "browse QUEUE", Short: "List or count a queue's ready messages, consuming nothing", Args: takes(1, 1),
+		Example: "  lab queue browse payments.dlq --group-by headers.tenant\n  lab queue browse payments.dlq --where '.body.sum > 100' --body",
+	}
+	filter := filterFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if o.Filter, err = filter(); err != nil {
+			return err
+		}
+		if !cmd.Flags().Changed("group-by") {
+			return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error { return tool.Browse(ctx, args[0], o) })
+		}
+		by, err := queuetool.ParseExpression("--group-by", groupBy)
+		if err = cmp.Or(err, refuseClashes(cmd, clash{"group-by", []string{"headers", "body"}, "it shows counts, not messages"})); err != nil {
+			return err
+		}
+		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error {
+			groups, summary, err := tool.Groups(ctx, args[0], o.Filter, by)
+			if err != nil {
+				return err
+			}
+			for _, g := range groups[:min(len(groups), cmp.Or(o.Limit, len(groups)))] {
+				a.emit(event.Of(g))
+			}
+			a.emit(event.Of(summary))
+			return nil
+		})
+	}
+	flags := cmd.Flags()
+	boundedVar(flags, &o.Limit, "limit", "show at most this many messages or groups", 1, mostOrders)
+	flags.BoolVar(&o.Headers, "headers", false, "show each message's headers")
+	flags.BoolVar(&o.Body, "body", false, "show each message's body")
+	flags.StringVar(&groupBy, "group-by", "", "count by this jq `expression`, or by a path such as headers.tenant")
+	return cmd
+}

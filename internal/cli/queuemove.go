@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acklab/internal/messaging/queuetool"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+)
+
+func (a *app) queueReplayCommand() *cobra.Command {
+	var o queuetool.ReplayOptions
+	var all bool
+	var fields, headers []string
+	cmd := &cobra.Command{
+		Use: "replay QUEUE", Short: "Send messages back to the queue that they came from, edited if need be", Args: takes(1, 1),
+		Example: "  lab queue replay payments.dlq --count 1 --dry-run\n  lab queue replay payments.dlq --all --match body.currency=eur --set-field currency=EUR --rate 20",
+	}
+	filter := filterFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		switch {
+		case all == (o.Count > 0):
+			return usagef("Say how many to replay, with either --all or --count N.")
+		case cmd.Flags().Changed("to") && (o.To == "" || o.To == args[0]):
+			return usagef("--to must name another queue. Leave it out to send each message back where it came from.")
+		}
+		if o.Filter, err = filter(); err != nil {
+			return err
+		}
+		if o.Edits, err = queuetool.ParseEdits(fields, headers); err != nil {
+			return err
+		}
+		use := queueUse{changes: !o.DryRun}
+		if !o.DryRun {
+			use.role = evidence.Replay
+		}
+		if strings.HasPrefix(args[0], order.QueuePrefix) { // Otherwise the one question about the source covers all.
+			o.Allow = func(queue string) error { return a.confirmChange(cmd, queue) }
+		}
+		return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool) error {
+			if o.To != "" {
+				if _, err := tool.Find(ctx, o.To); err != nil {
+					return err
+				}
+			}
+			return tool.Replay(ctx, args[0], o)
+		})
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&all, "all", false, "every matching message that is there now")
+	boundedVar(flags, &o.Count, "count", "only this many", 1, mostOrders)
+	flags.StringVar(&o.To, "to", "", "send them to this `queue` instead")
+	flags.StringArrayVar(&fields, "set-field", nil, "in the JSON body, set `PATH=TEXT`, or PATH:=JSON for any other value; may be repeated")
+	flags.StringArrayVar(&headers, "set-header", nil, "set the header `NAME=VALUE`; may be repeated")
+	boundedVar(flags, &o.Rate, "rate", "at most this many a second", 1, mostOrders)
+	flags.BoolVar(&o.DryRun, "dry-run", false, "show what would happen, and touch nothing")
+	yesFlag(cmd)
+	return cmd
+}
+
+func (a *app) queueDiscardCommand() *cobra.Command {
+	var all bool
+	var save string
+	cmd := &cobra.Command{
+		Use: "discard QUEUE", Short: "Throw messages away, saving them first if asked", Args: takes(1, 1),
+		Example: "  lab queue discard payments.dlq --match headers.tenant=test --save junk.jsonl",
+	}
+	filter := filterFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chosen, err := filter()
+		switch {
+		case err != nil:
+			return err
+		case chosen.IsEmpty() && !all:
+			return usagef("Say what to discard, with --where, --match or --all.")
+		case cmd.Flags().Changed("save") && save == "":
+			return usagef("--save names no file, so nothing was discarded. Give one, as in --save junk.jsonl.")
+		}
+		return a.onQueue(cmd, args[0], queueUse{changes: true}, func(ctx context.Context, tool queuetool.Tool) error {
+			return tool.Discard(ctx, args[0], chosen, save)
+		})
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "every message that is ready now, unless a filter narrows that")
+	cmd.Flags().StringVar(&save, "save", "", "first add them to this `file`, as an export, and sync it")
+	yesFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,115 @@
+package event
+
+import "encoding/json"
+
+// The events of the commands that work on any queue.
+
+// Queue counts one queue's messages.
+type Queue struct {
+	kind       `event:"QUEUE"`
+	Name       string `key:"name"`
+	Visible    int    `key:"visible"`
+	Scheduled  int    `key:"scheduled"`
+	Delivering int    `key:"delivering"`
+	Consumers  int    `key:"consumers"`
+}
+
+// Created is a queue that is there now.
+type Created struct {
+	kind    `event:"CREATED"`
+	Queue   string `key:"queue"`
+	Existed bool   `key:"existed,optional"`
+}
+
+// MessageSent is Send for a message that need not be an order.
+type MessageSent struct {
+	kind `event:"SEND"`
+	Subject
+	MessageID string `key:"JMSMessageID"`
+	Queue     string `key:"queue"`
+	DeliveryOptions
+}
+
+// Headers are a sender's headers. As text they are a JSON object.
+type Headers map[string]string
+
+func (h Headers) String() string {
+	encoded, _ := json.Marshal(h)
+	return string(encoded)
+}
+
+// MessageBrowsed is Browse for a message that need not be an order.
+type MessageBrowsed struct {
+	kind `event:"BROWSE"`
+	Subject
+	MessageID  string  `key:"JMSMessageID"`
+	Persistent bool    `key:"persistent"`
+	Priority   int     `key:"priority"`
+	From       string  `key:"from,optional"`
+	SentAt     string  `key:"sentAt,optional"`
+	Headers    Headers `key:"headers,optional"`
+	Body
+}
+
+// Group counts the messages that share a value.
+type Group struct {
+	kind  `event:"GROUP"`
+	Key   string `key:"key"`
+	Count int    `key:"count"`
+}
+
+// MatchSummary ends a listing that may have been filtered.
+type MatchSummary struct {
+	kind       `event:"SUMMARY"`
+	Queue      string `key:"queue"`
+	Visible    Count  `key:"visible"`
+	Matched    int    `key:"matched"`
+	Scheduled  Count  `key:"scheduled"`
+	Delivering Count  `key:"delivering"`
+}
+
+// MessageReplayed is a message that has moved to another queue.
+type MessageReplayed struct {
+	kind `event:"REPLAY"`
+	Subject
+	MessageID string `key:"JMSMessageID"`
+	Replaces  string `key:"replaces"`
+	To        string `key:"to"`
+	Edited    bool   `key:"edited"`
+}
+
+// MessageDryRun is what such a replay would do. It shows the parts that an edit changes.
+type MessageDryRun struct {
+	kind `event:"DRY_RUN"`
+	Subject
+	Replaces string  `key:"replaces"`
+	To       string  `key:"to"`
+	Headers  Headers `key:"headers,optional"`
+	Body
+}
+
+// Replayed sums up a replay.
+type Replayed struct {
+	kind     `event:"REPLAYED"`
+	Matched  int `key:"matched"`
+	Replayed int `key:"replayed"`
+	Kept     int `key:"kept"`
+}
+
+// Exported counts the messages in a file that was written.
+type Exported struct {
+	kind     `event:"EXPORTED"`
+	Messages int `key:"messages"`
+}
+
+// Imported counts the messages of a file that the broker has confirmed.
+type Imported struct {
+	kind     `event:"IMPORTED"`
+	Messages int `key:"messages"`
+}
+
+// Discarded counts the messages that are gone.
+type Discarded struct {
+	kind     `event:"DISCARDED"`
+	Messages int `key:"messages"`
+}

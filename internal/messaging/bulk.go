@@ -1,0 +1,63 @@
+package messaging
+
+import (
+	"context"
+	"errors"
+)
+
+// ScanOptions say what a scan must bring of each message. The less, the quicker, and the less it disturbs.
+type ScanOptions struct {
+	Queue  string
+	Bodies bool // with Size
+	Whole  bool // the message is to be written anew, so Opaque must be set too
+
+	// Headers is a hint: the caller wants no message without these values, so a dialect may leave such ones out.
+	Headers map[string]string
+}
+
+// Scanned sums up a scan.
+type Scanned struct {
+	Counts      // at its start
+	Seen   int  // messages looked at, those left out by the hint included
+	Held   bool // messages were hidden from consumers while they were read
+	Moving bool // the queue changed meanwhile, so it may have missed a message
+}
+
+// ErrEnough ends a scan or a transfer early, with no error. What was decided before it still takes effect.
+var ErrEnough = errors.New("no more messages are wanted")
+
+// Action is what a transfer does with one message. The zero value leaves it untouched.
+type Action struct {
+	To      string   // moves it there, where its attempts start afresh
+	Edited  *Content // with To: replaces its content, under a new JMSMessageID
+	Discard bool
+}
+
+// Outcome is what came of an Action.
+type Outcome struct {
+	ID   string // the JMSMessageID at its new place; "" when the broker did not say
+	Kept error  // why it is still where it was, or ErrTaken
+}
+
+// ErrTaken is the Outcome for a message that somebody else took first.
+var ErrTaken = errors.New("another client took it first")
+
+// Transfer is the caller's part in moving or discarding messages. One goroutine at a time calls its functions.
+type Transfer struct {
+	Decide  func(Stored) (Action, error)
+	Batch   int          // the most actions in one step; 0 lets the dialect choose
+	Prepare func() error // optional; runs before the actions decided so far take effect
+
+	// Done gets each action once the broker has confirmed or refused it. Its message may lack the body.
+	Done func(Stored, Action, Outcome)
+}
+
+// Bulk works through whole queues, in memory that does not grow with them. Each method covers the messages
+// that were ready at its start, in delivery order, and changes nothing about those that it only looks at.
+type Bulk interface {
+	// Scan shows the messages to visit.
+	Scan(ctx context.Context, options ScanOptions, visit func(Stored) error) (Scanned, error)
+	// Transfer carries out an action on each message. Killed at any moment and run
+	// again, with whatever actions, it neither loses a message nor doubles one.
+	Transfer(ctx context.Context, options ScanOptions, transfer Transfer) (Scanned, error)
+}

@@ -1,0 +1,95 @@
+package queuetool
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/platform/exit"
+)
+
+// BrowseOptions say what to show of a queue.
+type BrowseOptions struct {
+	Filter        Filter
+	Limit         int // 0 for none
+	Headers, Body bool
+}
+
+// Each visits the matching messages, up to the limit, and counts all that match.
+func (t Tool) Each(ctx context.Context, queue string, o BrowseOptions, visit func(messaging.Stored)) (event.MatchSummary, error) {
+	s, shown := t.selecting(messaging.ScanOptions{Queue: queue, Bodies: o.Body}, o.Filter), 0
+	scanned, err := s.scan(ctx, func(m messaging.Stored) error {
+		if shown++; o.Limit == 0 || shown <= o.Limit {
+			visit(m)
+		} else if o.Filter.IsEmpty() {
+			return messaging.ErrEnough
+		}
+		return nil
+	})
+	summary := s.summary(scanned)
+	if o.Limit > 0 && shown > o.Limit && o.Filter.IsEmpty() { // All match, so the rest need not be read.
+		summary.Visible = event.Count(scanned.Visible)
+		summary.Matched = max(scanned.Visible, shown)
+	}
+	return summary, err
+}
+
+func (s *selection) summary(scanned messaging.Scanned) event.MatchSummary {
+	return event.MatchSummary{
+		Queue: s.options.Queue, Visible: event.Count(scanned.Seen), Matched: s.matched,
+		Scheduled: event.Count(scanned.Scheduled), Delivering: event.Count(scanned.Delivering),
+	}
+}
+
+// Browse lists a queue's ready messages, consuming nothing.
+func (t Tool) Browse(ctx context.Context, queue string, o BrowseOptions) error {
+	summary, err := t.Each(ctx, queue, o, func(m messaging.Stored) {
+		browsed := event.MessageBrowsed{Subject: m.Subject(), MessageID: m.ID, Persistent: m.Persistent, Priority: m.Priority, From: m.From, SentAt: sentAt(m)}
+		if o.Headers {
+			browsed.Headers = m.Headers
+		}
+		if o.Body {
+			browsed.Body = event.BodyOf(m.Body)
+		}
+		t.emit(browsed)
+	})
+	if err == nil {
+		t.emit(summary)
+	}
+	return err
+}
+
+// What the groups may take of the memory.
+const (
+	mostGroups     = 100_000
+	mostGroupBytes = 16 << 20
+)
+
+// Groups counts the matching messages by an expression's value, largest first.
+func (t Tool) Groups(ctx context.Context, queue string, filter Filter, by *Expression) ([]event.Group, event.MatchSummary, error) {
+	s, counts, keyBytes := t.selecting(messaging.ScanOptions{Queue: queue, Bodies: by.needsBody}, filter), map[string]int{}, 0
+	scanned, err := s.scan(ctx, func(m messaging.Stored) error {
+		key, err := by.Key(ctx, m)
+		if err != nil {
+			s.matched--
+			return s.excuse(err)
+		}
+		if counts[key]++; counts[key] == 1 {
+			keyBytes += len(key)
+		}
+		if len(counts) > mostGroups || keyBytes > mostGroupBytes {
+			return exit.Errorf(exit.Usage, "--group-by gives more than %d different values, or %d MiB of them. Group by something that messages share.",
+				mostGroups, mostGroupBytes>>20)
+		}
+		return nil
+	})
+	var groups []event.Group
+	for key, count := range counts {
+		groups = append(groups, event.Group{Key: key, Count: count})
+	}
+	slices.SortFunc(groups, func(a, b event.Group) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.Key, b.Key)) })
+	return groups, s.summary(scanned), err
+}

@@ -1,0 +1,197 @@
+package queuetool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/itchyny/gojq"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+	"acklab/internal/platform/exit"
+)
+
+// evaluationLimit stops an expression that never ends on some message.
+const evaluationLimit = 2 * time.Second
+
+// Expression is a jq program, or a plain path such as headers.tenant, over one message.
+type Expression struct {
+	text      string
+	code      *gojq.Code // nil for a path
+	path      []string
+	needsBody bool
+}
+
+// EvaluationError is an expression's failure on one message.
+type EvaluationError struct{ error }
+
+// The fields that an expression sees. The last two need the body.
+var fields = []string{"id", "headers", "from", "sentAt", "body", "size"}
+
+func isFromBody(field string) bool { return !slices.Contains(fields[:4], field) }
+
+var plainPath = regexp.MustCompile(`^(?:id|from|sentAt|size|body|(?:headers|body)\.[^\s|=<>!()"]+)$`)
+
+// ParseExpression compiles what the user gave to a flag.
+func ParseExpression(flag, text string) (*Expression, error) {
+	if plainPath.MatchString(text) {
+		return parsePath(text), nil
+	}
+	query, err := gojq.Parse(text)
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		column := utf8.RuneCountInString(text[:max(0, min(len(text), syntax.Offset)-len(syntax.Token))])
+		return nil, exit.Errorf(exit.Usage, "%s is not valid jq: %v, at character %d.\n  %s\n  %s^\n"+
+			"Put it in single quotes; or, for a plain comparison, use --match headers.NAME=VALUE.",
+			flag, err, column+1, strings.ReplaceAll(text, "\n", " "), strings.Repeat(" ", column))
+	}
+	var code *gojq.Code
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = errors.New("it is empty")
+	} else if err == nil {
+		code, err = gojq.Compile(query)
+	}
+	if err != nil {
+		return nil, exit.Errorf(exit.Usage, "%s is not valid jq: %v, in %.200q. A field starts with a dot, and text needs double quotes, "+
+			"which some shells remove; --match headers.NAME=VALUE needs neither.", flag, err, text)
+	}
+	return &Expression{text: text, code: code, needsBody: !readsNoBody(query)}, nil
+}
+
+// parsePath takes all after "headers." for one name, since a header's may hold dots.
+func parsePath(text string) *Expression {
+	path := strings.Split(text, ".")
+	if name, isHeader := strings.CutPrefix(text, "headers."); isHeader {
+		path = []string{"headers", name}
+	}
+	return &Expression{text: text, path: path, needsBody: isFromBody(path[0])}
+}
+
+// readsNoBody recognises the common queries that reach their input only through fields other than the body.
+// Artemis can answer those without hiding a message.
+func readsNoBody(q *gojq.Query) bool {
+	switch {
+	case len(q.FuncDefs) > 0 || len(q.Patterns) > 0:
+		return false
+	case q.Op == gojq.OpPipe:
+		return readsNoBody(q.Left)
+	case q.Term == nil:
+		plain := []gojq.Operator{gojq.OpAnd, gojq.OpOr, gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe, gojq.OpAlt, gojq.OpAdd}
+		return slices.Contains(plain, q.Op) && readsNoBody(q.Left) && readsNoBody(q.Right)
+	}
+	for _, suffix := range q.Term.SuffixList {
+		if index := suffix.Index; index != nil && (index.End != nil || (index.Start != nil && !readsNoBody(index.Start)) || (index.Str != nil && index.Str.Queries != nil)) {
+			return false
+		}
+	}
+	switch q.Term.Type {
+	case gojq.TermTypeIndex:
+		return !isFromBody(q.Term.Index.Name)
+	case gojq.TermTypeString:
+		return q.Term.Str.Queries == nil
+	case gojq.TermTypeQuery:
+		return readsNoBody(q.Term.Query)
+	default:
+		return slices.Contains([]gojq.TermType{gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber}, q.Term.Type)
+	}
+}
+
+// viewOf is a message as expressions see it.
+func viewOf(m messaging.Stored, withBody bool) map[string]any {
+	headers := make(map[string]any, len(m.Headers))
+	for key, value := range m.Headers {
+		headers[key] = value
+	}
+	view := map[string]any{"id": m.ID, "headers": headers, "from": nil, "sentAt": nil}
+	if m.From != "" {
+		view["from"] = m.From
+	}
+	if !m.Sent.IsZero() {
+		view["sentAt"] = sentAt(m)
+	}
+	if withBody {
+		view["body"], view["size"] = bodyValue(m.Body), len(m.Body)
+	}
+	return view
+}
+
+func sentAt(m messaging.Stored) string {
+	if m.Sent.IsZero() {
+		return ""
+	}
+	return event.Moment(m.Sent)
+}
+
+// bodyValue is the body parsed if it is JSON, else its text, else nil.
+func bodyValue(body []byte) (value any) {
+	if !utf8.Valid(body) {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber() // A long ID must not be rounded.
+	if !json.Valid(body) || decoder.Decode(&value) != nil {
+		return string(body)
+	}
+	return value
+}
+
+// evaluate returns the first result that satisfies accept, or else the last.
+func (e *Expression) evaluate(ctx context.Context, view map[string]any, accept func(any) bool) (last any, err error) {
+	if e.code == nil {
+		return follow(view, e.path), nil
+	}
+	limited, cancel := context.WithTimeout(ctx, evaluationLimit)
+	defer cancel()
+	for results := e.code.RunWithContext(limited, view); ; {
+		result, more := results.Next()
+		failure, failed := result.(error)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case limited.Err() != nil && (failed || more):
+			return nil, exit.Errorf(exit.Usage, "The expression %.200q did not end within %v on one message, and was stopped. Look for a loop in it.", e.text, evaluationLimit)
+		case failed:
+			return nil, EvaluationError{failure}
+		case !more:
+			return last, nil
+		case accept(result):
+			return result, nil
+		}
+		last = result
+	}
+}
+
+func follow(value any, path []string) any {
+	for _, step := range path {
+		object, _ := value.(map[string]any)
+		list, _ := value.([]any)
+		if value = object[step]; list != nil {
+			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
+				value = list[i]
+			}
+		}
+	}
+	return value
+}
+
+// bare writes a value without a string's quotes.
+func bare(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	encoded, _ := gojq.Marshal(value)
+	return string(encoded)
+}
+
+// Key is the expression's value for a message, as a group's name.
+func (e *Expression) Key(ctx context.Context, m messaging.Stored) (string, error) {
+	value, err := e.evaluate(ctx, viewOf(m, e.needsBody), func(any) bool { return true })
+	return bare(value), err
+}

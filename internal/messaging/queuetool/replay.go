@@ -1,0 +1,147 @@
+package queuetool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/time/rate"
+
+	"acklab/internal/event"
+	"acklab/internal/messaging"
+)
+
+// ReplayOptions say which messages go where, and how.
+type ReplayOptions struct {
+	Filter Filter
+	Count  int    // 0 for all
+	To     string // "" for the queue that each came from
+	Edits  Edits
+	Rate   int // messages a second; 0 for no limit
+	DryRun bool
+
+	// Allow is optional. It is asked once about each destination, and its error keeps the messages for there.
+	Allow func(queue string) error
+}
+
+// replay is one run of the command.
+type replay struct {
+	*selection
+	ReplayOptions
+	queues          map[string]bool  // those that exist
+	allowed         map[string]error // Allow's answers
+	decided, landed int
+}
+
+// Replay moves messages to another queue. It covers those that were there at its start.
+func (t Tool) Replay(ctx context.Context, queue string, o ReplayOptions) error {
+	edited := !o.Edits.IsEmpty()
+	r := &replay{
+		selection: t.selecting(messaging.ScanOptions{Queue: queue, Bodies: edited, Whole: edited}, o.Filter), ReplayOptions: o,
+		queues: map[string]bool{}, allowed: map[string]error{},
+	}
+	if _, err := t.Broker.Queues(ctx, func(name string) bool { r.queues[name] = true; return false }); err != nil {
+		return err
+	}
+	run := r.move
+	if o.DryRun {
+		run = r.preview
+	}
+	err := run(ctx)
+	if err == nil || r.landed > 0 {
+		r.emit(event.Replayed{Matched: r.matched, Replayed: r.landed, Kept: r.kept})
+	}
+	if err == nil && r.matched == 0 && o.Filter.IsEmpty() {
+		r.Say("%s has no ready message to replay.", queue)
+	}
+	return cmp.Or(err, r.keptError("replayed"))
+}
+
+func (r *replay) enough() bool { return r.Count > 0 && r.decided == r.Count }
+
+// plan returns what to do with a message. One that cannot be replayed is reported, and gets no action.
+func (r *replay) plan(m messaging.Stored) messaging.Action {
+	action := messaging.Action{To: cmp.Or(r.To, m.From)}
+	err := r.checkDestination(action.To)
+	if err == nil && !r.Edits.IsEmpty() {
+		action.Edited, err = r.edit(m, action.To)
+	}
+	if err != nil {
+		r.keep(m, err)
+		return messaging.Action{}
+	}
+	r.decided++
+	return action
+}
+
+func (r *replay) checkDestination(queue string) error {
+	switch {
+	case queue == "" || queue == r.options.Queue:
+		return errors.New("the broker does not say which other queue it came from; name one with --to")
+	case !r.queues[queue]:
+		return fmt.Errorf("the queue that it came from, %s, is gone; name another with --to", queue)
+	case r.Allow == nil || r.DryRun:
+		return nil
+	}
+	if _, asked := r.allowed[queue]; !asked {
+		r.allowed[queue] = r.Allow(queue)
+	}
+	return r.allowed[queue]
+}
+
+func (r *replay) edit(m messaging.Stored, to string) (*messaging.Content, error) {
+	if m.Opaque != "" {
+		return nil, fmt.Errorf("an edit would harm it: %s; it can be replayed unedited", m.Opaque)
+	}
+	edited, err := r.Edits.Apply(m.Content)
+	if err != nil {
+		return nil, err
+	}
+	return &edited, r.Broker.CheckSize(m.Edited(edited, to))
+}
+
+func (r *replay) move(ctx context.Context) error {
+	pace := rate.NewLimiter(rate.Inf, 1)
+	transfer := messaging.Transfer{
+		Decide: func(m messaging.Stored) (messaging.Action, error) {
+			action := r.plan(m)
+			if action.To == "" {
+				return action, nil
+			}
+			return action, pace.Wait(ctx)
+		},
+		Done: func(m messaging.Stored, action messaging.Action, outcome messaging.Outcome) {
+			r.landed++
+			r.emit(event.MessageReplayed{
+				Subject: m.Subject(), MessageID: cmp.Or(outcome.ID, event.Unknown), Replaces: m.ID, To: action.To, Edited: action.Edited != nil,
+			})
+		},
+	}
+	if r.Rate > 0 {
+		const stepsASecond = 20 // smooth enough for a worker, and few enough for a disk
+		transfer.Batch = max(1, r.Rate/stepsASecond)
+		pace = rate.NewLimiter(rate.Limit(r.Rate), transfer.Batch)
+	}
+	return r.transfer(ctx, transfer, r.enough)
+}
+
+func (r *replay) preview(ctx context.Context) error {
+	_, err := r.scan(ctx, func(m messaging.Stored) error {
+		if action := r.plan(m); action.To != "" {
+			dry := event.MessageDryRun{Subject: m.Subject(), Replaces: m.ID, To: action.To}
+			if len(r.Edits.headers) > 0 {
+				dry.Headers = action.Edited.Headers
+			}
+			if len(r.Edits.fields) > 0 {
+				dry.Body = event.BodyOf(action.Edited.Body)
+			}
+			r.emit(dry)
+		}
+		if r.enough() {
+			return messaging.ErrEnough
+		}
+		return nil
+	})
+	return err
+}
