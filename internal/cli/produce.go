@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/queuetool"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
 )
@@ -16,17 +18,22 @@ func (a *app) produceCommand(name string) *cobra.Command {
 	if name == order.Retry {
 		o.Invalid = 2
 	}
+	var content func() ([]byte, map[string]string, error)
 	cmd := &cobra.Command{
 		Use: "produce", Short: "Send orders", Args: takes(0, 0),
 		Example: "  lab " + name + " produce --count 3 --namespace demo",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkProduce(cmd, o); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if o.Body, o.Headers, err = content(); err != nil {
+				return err
+			}
+			if err := cmp.Or(queuetool.CheckHeaders(o.Headers), checkProduce(cmd, o)); err != nil {
 				return err
 			}
 			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.Run) error { return run.Produce(ctx, o) })
 		},
 	}
 	flags := cmd.Flags()
+	content = a.contentFlags(cmd)
 	boundedVar(flags, &o.Count, "count", "how many orders", 1, mostOrders)
 	flags.StringVar(&o.ID, "id", "", "the business `ID`; with several orders, ID-1, ID-2, ...")
 	boundedVar(flags, &o.Invalid, "invalid", "give order-N priorityClass=invalid; 0 for none", 0, mostOrders)

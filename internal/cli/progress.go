@@ -6,12 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"acklab/internal/event"
+
 	"github.com/schollz/progressbar/v3"
 )
 
 const unknownTotal = -1
 
-// progress is a bar on the terminal, for a long command whose events go elsewhere.
+// progress is a bar on the terminal, for a long command.
 type progress struct {
 	count atomic.Int64
 	stop  func() // erases the bar; safe to call again
@@ -19,9 +21,28 @@ type progress struct {
 
 func (p *progress) tick() { p.count.Add(1) }
 
+// yieldingTo erases the bar before the first event that shares its terminal.
+func (p *progress) yieldingTo(emit event.Sink) event.Sink {
+	if !isTerminal(os.Stdout) {
+		return emit
+	}
+	return func(e event.Event) {
+		p.stop()
+		emit(e)
+	}
+}
+
+// startProgress shows no bar where the events themselves show the progress.
 func (s *streams) startProgress(doing string, total int) *progress {
+	if isTerminal(os.Stdout) {
+		return &progress{stop: func() {}}
+	}
+	return s.showProgress(doing, total)
+}
+
+func (s *streams) showProgress(doing string, total int) *progress {
 	p := &progress{stop: func() {}}
-	if isTerminal(os.Stdout) || !isTerminal(os.Stderr) {
+	if !isTerminal(os.Stderr) {
 		return p
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})

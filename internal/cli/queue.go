@@ -51,9 +51,13 @@ func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action fun
 		if err != nil {
 			return err
 		}
-		bar := a.startProgress(cmd.Name(), cmp.Or(use.total, counts.Visible, unknownTotal))
+		bar := a.showProgress(cmd.Name(), cmp.Or(use.total, counts.Visible, unknownTotal))
 		defer bar.stop()
-		tool.Tick = bar.tick
+		tool.Tick, tool.Emit = bar.tick, bar.yieldingTo(tool.Emit)
+		tool.Say = func(format string, args ...any) {
+			bar.stop()
+			a.say(format, args...)
+		}
 		lane, _, ours := order.ParseQueue(queue)
 		if !ours || use.role == "" {
 			return action(ctx, tool)
@@ -64,9 +68,10 @@ func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action fun
 		}
 		recorder := evidence.Record(h, lane, use.role, a.brokerURL() == "", a.say)
 		defer recorder.Close()
+		show := tool.Emit
 		tool.Emit = func(e event.Event) {
 			recorder.Add(e)
-			a.emit(e)
+			show(e)
 		}
 		return action(ctx, tool)
 	})
@@ -78,7 +83,9 @@ func (a *app) withTool(ctx context.Context, action func(context.Context, queueto
 		return err
 	}
 	defer broker.Close()
-	return action(ctx, queuetool.Tool{Broker: broker, Emit: a.emit, Say: a.say})
+	emit, flush := a.tabulated()
+	defer flush()
+	return action(ctx, queuetool.Tool{Broker: broker, Emit: emit, Say: a.say})
 }
 
 func yesFlag(cmd *cobra.Command) {
@@ -176,41 +183,34 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) queueBrowseCommand() *cobra.Command {
+// browseFlags adds the flags that every browse has, and returns what reads them.
+func browseFlags(cmd *cobra.Command) func() (queuetool.BrowseOptions, error) {
 	var o queuetool.BrowseOptions
-	var groupBy string
+	filter, flags := filterFlags(cmd), cmd.Flags()
+	boundedVar(flags, &o.Limit, "limit", "show at most this many messages or groups", 1, mostOrders)
+	flags.BoolVar(&o.Headers, "headers", false, "show each message's headers")
+	flags.BoolVar(&o.Body, "body", false, "show each message's body")
+	groupBy := flags.String("group-by", "", "count by this jq `expression`, or by a path such as headers.tenant")
+	return func() (_ queuetool.BrowseOptions, err error) {
+		if o.Filter, err = filter(); err == nil && flags.Changed("group-by") {
+			o.GroupBy, err = queuetool.ParseExpression("--group-by", *groupBy)
+		}
+		return o, cmp.Or(err, refuseClashes(cmd, clash{"group-by", []string{"headers", "body"}, "it shows counts, not messages"}))
+	}
+}
+
+func (a *app) queueBrowseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "browse QUEUE", Short: "List or count a queue's ready messages, consuming nothing", Args: takes(1, 1),
 		Example: "  lab queue browse payments.dlq --group-by headers.tenant\n  lab queue browse payments.dlq --where '.body.sum > 100' --body",
 	}
-	filter := filterFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if o.Filter, err = filter(); err != nil {
+	options := browseFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o, err := options()
+		if err != nil {
 			return err
 		}
-		if !cmd.Flags().Changed("group-by") {
-			return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error { return tool.Browse(ctx, args[0], o) })
-		}
-		by, err := queuetool.ParseExpression("--group-by", groupBy)
-		if err = cmp.Or(err, refuseClashes(cmd, clash{"group-by", []string{"headers", "body"}, "it shows counts, not messages"})); err != nil {
-			return err
-		}
-		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error {
-			groups, summary, err := tool.Groups(ctx, args[0], o.Filter, by)
-			if err != nil {
-				return err
-			}
-			for _, g := range groups[:min(len(groups), cmp.Or(o.Limit, len(groups)))] {
-				a.emit(event.Of(g))
-			}
-			a.emit(event.Of(summary))
-			return nil
-		})
+		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error { return tool.Browse(ctx, args[0], o) })
 	}
-	flags := cmd.Flags()
-	boundedVar(flags, &o.Limit, "limit", "show at most this many messages or groups", 1, mostOrders)
-	flags.BoolVar(&o.Headers, "headers", false, "show each message's headers")
-	flags.BoolVar(&o.Body, "body", false, "show each message's body")
-	flags.StringVar(&groupBy, "group-by", "", "count by this jq `expression`, or by a path such as headers.tenant")
 	return cmd
 }

@@ -14,12 +14,11 @@ import (
 func (a *app) queueReplayCommand() *cobra.Command {
 	var o queuetool.ReplayOptions
 	var all bool
-	var fields, headers []string
 	cmd := &cobra.Command{
 		Use: "replay QUEUE", Short: "Send messages back to the queue that they came from, edited if need be", Args: takes(1, 1),
 		Example: "  lab queue replay payments.dlq --count 1 --dry-run\n  lab queue replay payments.dlq --all --match body.currency=eur --set-field currency=EUR --rate 20",
 	}
-	filter := filterFlags(cmd)
+	filter, edits := filterFlags(cmd), editFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
 		case all == (o.Count > 0):
@@ -30,7 +29,7 @@ func (a *app) queueReplayCommand() *cobra.Command {
 		if o.Filter, err = filter(); err != nil {
 			return err
 		}
-		if o.Edits, err = queuetool.ParseEdits(fields, headers); err != nil {
+		if o.Edits, err = edits(); err != nil {
 			return err
 		}
 		use := queueUse{changes: !o.DryRun}
@@ -53,8 +52,6 @@ func (a *app) queueReplayCommand() *cobra.Command {
 	flags.BoolVar(&all, "all", false, "every matching message that is there now")
 	boundedVar(flags, &o.Count, "count", "only this many", 1, mostOrders)
 	flags.StringVar(&o.To, "to", "", "send them to this `queue` instead")
-	flags.StringArrayVar(&fields, "set-field", nil, "in the JSON body, set `PATH=TEXT`, or PATH:=JSON for any other value; may be repeated")
-	flags.StringArrayVar(&headers, "set-header", nil, "set the header `NAME=VALUE`; may be repeated")
 	boundedVar(flags, &o.Rate, "rate", "at most this many a second", 1, mostOrders)
 	flags.BoolVar(&o.DryRun, "dry-run", false, "show what would happen, and touch nothing")
 	yesFlag(cmd)
@@ -87,4 +84,12 @@ func (a *app) queueDiscardCommand() *cobra.Command {
 	cmd.Flags().StringVar(&save, "save", "", "first add them to this `file`, as an export, and sync it")
 	yesFlag(cmd)
 	return cmd
+}
+
+// editFlags adds --set-field and --set-header, and returns what reads them.
+func editFlags(cmd *cobra.Command) func() (queuetool.Edits, error) {
+	var fields, headers []string
+	cmd.Flags().StringArrayVar(&fields, "set-field", nil, "in the JSON body, set `PATH=TEXT`, or PATH:=JSON for any other value; may be repeated")
+	cmd.Flags().StringArrayVar(&headers, "set-header", nil, "set the header `NAME=VALUE`; may be repeated")
+	return func() (queuetool.Edits, error) { return queuetool.ParseEdits(fields, headers) }
 }

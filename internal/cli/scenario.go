@@ -87,13 +87,16 @@ func (a *app) browseCommand(name string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "browse", Short: "List a queue's ready messages, consuming nothing", Args: takes(0, 0),
 		Example: "  lab " + name + " browse --target dlq --namespace pilot-retry",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.Run) error { return run.Browse(ctx, o) })
-		},
+	}
+	options := browseFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if o.BrowseOptions, err = options(); err != nil {
+			return err
+		}
+		return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.Run) error { return run.Browse(ctx, o) })
 	}
 	flags := cmd.Flags()
 	choiceVar(flags, &o.Target, "target", "the queue to look at", order.Targets()...)
-	flags.BoolVar(&o.Body, "body", false, "show each message's body")
 	boundedVar(flags, &o.WaitFor, "wait-for", "first wait until this many are visible", 0, mostOrders)
 	millisVar(flags, &o.Timeout, "timeout", "how long --wait-for waits")
 	return cmd

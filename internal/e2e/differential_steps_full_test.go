@@ -95,7 +95,8 @@ func (p *player) consume() {
 }
 
 func (p *player) browse() {
-	o := scenario.BrowseOptions{Target: pick(p, order.Orders, order.DLQ), Body: p.oneIn(2)}
+	o := scenario.BrowseOptions{Target: pick(p, order.Orders, order.DLQ)}
+	o.Body = p.oneIn(2)
 	if p.shuffled {
 		o.Target = order.Orders
 	}

@@ -159,11 +159,12 @@ type InDoubt struct {
 type Browse struct {
 	kind `event:"BROWSE"`
 	Subject
-	MessageID     string `key:"JMSMessageID"`
-	PriorityClass string `key:"priorityClass"`
-	Persistent    bool   `key:"persistent"`
-	Priority      int    `key:"priority"`
-	From          string `key:"from,optional"`
+	MessageID     string  `key:"JMSMessageID"`
+	PriorityClass string  `key:"priorityClass"`
+	Persistent    bool    `key:"persistent"`
+	Priority      int     `key:"priority"`
+	From          string  `key:"from,optional"`
+	Headers       Headers `key:"headers,optional"`
 	Body
 }
 

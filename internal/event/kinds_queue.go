@@ -41,6 +41,7 @@ type QueueSummary struct {
 	Visible    int    `key:"visible"`
 	Scheduled  Count  `key:"scheduled"`
 	Delivering Count  `key:"delivering"`
+	Matched    *int   `key:"matched"` // with a filter
 }
 
 // LedgerSummary ends a listing of a ledger.

@@ -69,7 +69,8 @@ type Outgoing struct {
 // ReceiveOptions describe the delivery to wait for.
 type ReceiveOptions struct {
 	Queue       string
-	BusinessID  string // "" for any
+	BusinessID  string            // "" for any
+	Accept      func(Stored) bool // optional; the session sets aside any other message, unannounced and uncounted
 	Timeout     time.Duration
 	Independent bool // it may be failed while other deliveries are kept
 	// Prefetch promises the same ReceiveOptions again straight after this delivery's Commit, or else a

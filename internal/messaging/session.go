@@ -90,7 +90,12 @@ func (s *Session) await(ctx context.Context, options ReceiveOptions) (*Delivery,
 	options.Prefetch = options.Prefetch && s.Mode == Transacted && s.CrashAt == nil
 	for end := time.Now().Add(options.Timeout); ctx.Err() == nil; {
 		options.Timeout = s.untilNextDeadline(end)
+		asked := time.Now()
 		d, err := s.dialect.Receive(ctx, options)
+		if err == nil && options.Accept != nil && !options.Accept(d.Stored) {
+			s.aside, end = append(s.aside, d), end.Add(time.Since(asked))
+			continue
+		}
 		if !errors.Is(err, ErrTimeout) {
 			return d, err
 		}

@@ -16,23 +16,28 @@ type BrowseOptions struct {
 	Filter        Filter
 	Limit         int // 0 for none
 	Headers, Body bool
+	GroupBy       *Expression // nil lists the messages themselves
 }
 
 // Each visits the matching messages, up to the limit, and counts all that match.
 func (t Tool) Each(ctx context.Context, queue string, o BrowseOptions, visit func(messaging.Stored)) (event.MatchSummary, error) {
 	s, shown := t.selecting(messaging.ScanOptions{Queue: queue, Bodies: o.Body}, o.Filter), 0
+	skipRest := false // All match, so the broker's count will do for them, if it gives one.
+	if o.Limit > 0 && o.Filter.IsEmpty() {
+		_, err := t.Broker.Stats(ctx, queue)
+		skipRest = err == nil
+	}
 	scanned, err := s.scan(ctx, func(m messaging.Stored) error {
 		if shown++; o.Limit == 0 || shown <= o.Limit {
 			visit(m)
-		} else if o.Filter.IsEmpty() {
+		} else if skipRest {
 			return messaging.ErrEnough
 		}
 		return nil
 	})
 	summary := s.summary(scanned)
-	if o.Limit > 0 && shown > o.Limit && o.Filter.IsEmpty() { // All match, so the rest need not be read.
-		summary.Visible = event.Count(scanned.Visible)
-		summary.Matched = max(scanned.Visible, shown)
+	if skipRest && shown > o.Limit {
+		summary.Visible, summary.Matched = event.Count(scanned.Visible), scanned.Visible
 	}
 	return summary, err
 }
@@ -44,9 +49,21 @@ func (s *selection) summary(scanned messaging.Scanned) event.MatchSummary {
 	}
 }
 
+// Show emits the groups or, as describe words them, the messages. It leaves the summary to the caller.
+func (t Tool) Show(ctx context.Context, queue string, o BrowseOptions, describe func(messaging.Stored) event.Declared) (event.MatchSummary, error) {
+	if o.GroupBy == nil {
+		return t.Each(ctx, queue, o, func(m messaging.Stored) { t.emit(describe(m)) })
+	}
+	groups, summary, err := t.Groups(ctx, queue, o.Filter, o.GroupBy)
+	for i := 0; err == nil && i < len(groups) && (o.Limit == 0 || i < o.Limit); i++ {
+		t.emit(groups[i])
+	}
+	return summary, err
+}
+
 // Browse lists a queue's ready messages, consuming nothing.
 func (t Tool) Browse(ctx context.Context, queue string, o BrowseOptions) error {
-	summary, err := t.Each(ctx, queue, o, func(m messaging.Stored) {
+	summary, err := t.Show(ctx, queue, o, func(m messaging.Stored) event.Declared {
 		browsed := event.MessageBrowsed{Subject: m.Subject(), MessageID: m.ID, Persistent: m.Persistent, Priority: m.Priority, From: m.From, SentAt: sentAt(m)}
 		if o.Headers {
 			browsed.Headers = m.Headers
@@ -54,7 +71,7 @@ func (t Tool) Browse(ctx context.Context, queue string, o BrowseOptions) error {
 		if o.Body {
 			browsed.Body = event.BodyOf(m.Body)
 		}
-		t.emit(browsed)
+		return browsed
 	})
 	if err == nil {
 		t.emit(summary)

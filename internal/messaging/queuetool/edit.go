@@ -39,10 +39,7 @@ func ParseEdits(fields, headers []string) (e Edits, err error) {
 		e.fields = append(e.fields, edit)
 	}
 	e.headers, err = ParseHeaders("--set-header", headers)
-	for name := range e.headers {
-		err = cmp.Or(err, checkHeaderName(name))
-	}
-	return e, err
+	return e, cmp.Or(err, CheckHeaders(e.headers))
 }
 
 // ParseHeaders reads a flag's NAME=VALUE texts. Of a repeated name, the last counts.
@@ -58,9 +55,12 @@ func ParseHeaders(flag string, texts []string) (map[string]string, error) {
 	return headers, nil
 }
 
-func checkHeaderName(name string) error {
-	if !wire.IsSendersOwn(name) {
-		return exit.Errorf(exit.Usage, "The header %.80q describes one send or one delivery, and is the broker's to set. Leave it out.", name)
+// CheckHeaders refuses a header that a sender cannot pass on.
+func CheckHeaders(headers map[string]string) error {
+	for name := range headers {
+		if !wire.IsSendersOwn(name) {
+			return exit.Errorf(exit.Usage, "The header %.80q describes one send or one delivery, and cannot be set here. Leave it out.", name)
+		}
 	}
 	return nil
 }

@@ -31,16 +31,13 @@ func Compose(body []byte, headers map[string]string) (m messaging.Message, err e
 				err = strconv.ErrRange
 			}
 		default:
-			if err := checkHeaderName(name); err != nil {
-				return m, err
-			}
 			m.Headers[name] = value
 		}
 		if err != nil {
 			return m, exit.Errorf(exit.Usage, "%s=%.40s cannot be sent. Give persistent true or false, and a priority from 0 to 9.", name, value)
 		}
 	}
-	return m, nil
+	return m, CheckHeaders(m.Headers)
 }
 
 // Send sends so many copies of a message, each under a JMSMessageID of its own.

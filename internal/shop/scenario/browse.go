@@ -7,44 +7,40 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/queuetool"
 	"acklab/internal/shop/order"
 )
 
 // BrowseOptions are the flags of browse.
 type BrowseOptions struct {
+	queuetool.BrowseOptions
 	Target  order.Target
-	Body    bool
 	WaitFor int
 	Timeout time.Duration
 }
 
+func (r Run) tool() queuetool.Tool { return queuetool.Tool{Broker: r.Broker, Emit: r.Emit, Say: r.Say} }
+
 // Browse lists a queue's ready messages, consuming nothing.
 func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
-	queue, depth := r.Lane.Queue(o.Target), messaging.ReadyHeaders
-	if o.Body {
-		depth = messaging.ReadyBodies
-	}
+	queue := r.Lane.Queue(o.Target)
 	if err := r.waitForVisible(ctx, queue, o); err != nil {
 		return err
 	}
-	listing, err := r.list(ctx, queue, depth)
+	seen, err := r.tool().Show(ctx, queue, o.BrowseOptions, o.describe)
 	if err != nil {
 		return err
 	}
-	for _, m := range listing.Ready {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		r.Emit(browseEvent(m, o.Body))
+	summary := event.QueueSummary{Queue: queue, Visible: int(seen.Visible), Scheduled: seen.Scheduled, Delivering: seen.Delivering}
+	if !o.Filter.IsEmpty() {
+		summary.Matched = &seen.Matched
 	}
-	r.Emit(event.Of(event.QueueSummary{
-		Queue: queue, Visible: listing.Visible, Scheduled: event.Count(listing.Scheduled), Delivering: event.Count(listing.Delivering),
-	}))
-	if listing.Visible < o.WaitFor {
-		r.emitTimeout(queue, o.Timeout, listing.Visible, o.WaitFor)
+	r.Emit(event.Of(summary))
+	if summary.Visible < o.WaitFor {
+		r.emitTimeout(queue, o.Timeout, summary.Visible, o.WaitFor)
 		return r.timedOut(ctx, queue)
 	}
-	if listing.Visible != 0 {
+	if summary.Visible != 0 {
 		return nil
 	}
 	if note := r.unusedNote(); note != "" {
@@ -53,26 +49,17 @@ func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
 	return nil
 }
 
-func (r Run) list(ctx context.Context, queue string, depth messaging.Depth) (messaging.Listing, error) {
-	listing, err := r.Broker.List(ctx, queue, depth)
-	if listing.Held {
-		r.Say("Note: Artemis has no other way to show these, so they were held for a moment and given back. " +
-			"No attempt was counted, but a running worker may get them in another order.")
-	}
-	if listing.Moving {
-		r.Say("Note: the queue kept changing while it was read, so this list may miss a message.")
-	}
-	return listing, err
-}
-
-func browseEvent(m messaging.Stored, withBody bool) event.Event {
+func (o BrowseOptions) describe(m messaging.Stored) event.Declared {
 	browsed := event.Browse{
 		Subject: m.Subject(), MessageID: m.ID, PriorityClass: order.Class(m.Content), Persistent: m.Persistent, Priority: m.Priority, From: m.From,
 	}
-	if withBody {
+	if o.Headers {
+		browsed.Headers = m.Headers
+	}
+	if o.Body {
 		browsed.Body = event.BodyOf(m.Body)
 	}
-	return event.Of(browsed)
+	return browsed
 }
 
 func (r Run) waitForVisible(ctx context.Context, queue string, o BrowseOptions) error {

@@ -2,11 +2,15 @@ package scenario
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-stomp/stomp/v3/frame"
 
 	"github.com/google/uuid"
 
@@ -28,6 +32,8 @@ type ProduceOptions struct {
 	Duplicate     bool
 	Transacted    bool
 	Rollback      bool
+	Body          []byte // optional; in place of each order's own
+	Headers       map[string]string
 }
 
 // Sends is how many messages the orders make.
@@ -61,14 +67,32 @@ func (o ProduceOptions) messages(yield func(messaging.Message) bool) {
 		if number == o.Invalid {
 			class = order.Invalid
 		}
-		next := order.New(id, number, class)
+		next := o.customise(order.New(id, number, class))
 		if number == o.Declined {
-			next, _ = next.WithField(order.Card, order.Declined) // Its body is a JSON object.
+			next, _ = next.WithField(order.Card, order.Declined) // A body of the user's that is no JSON object stays as it is.
 		}
 		if !yield(o.message(next)) || (o.Duplicate && !yield(o.message(next))) {
 			return
 		}
 	}
+}
+
+// customise gives an order the user's body and headers. The order's headers follow that body's fields, where no flag set them.
+func (o ProduceOptions) customise(next messaging.Content) messaging.Content {
+	if o.Body != nil {
+		next.Body = o.Body
+		if !json.Valid(o.Body) {
+			delete(next.Headers, frame.ContentType)
+		}
+		flagged := map[string]bool{order.BusinessID: o.ID != "", order.Name: false, order.PriorityClass: next.Headers[order.PriorityClass] == order.Invalid}
+		for key, byFlag := range flagged {
+			if field := next.Field(key); field != "" && !byFlag {
+				next.Headers[key] = field
+			}
+		}
+	}
+	maps.Copy(next.Headers, o.Headers)
+	return next
 }
 
 func (o ProduceOptions) message(next messaging.Content) messaging.Message {

@@ -12,6 +12,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/queuetool"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/worker"
@@ -22,6 +23,9 @@ type ReplayOptions struct {
 	Count    int
 	All      bool
 	ID       string
+	Filter   queuetool.Filter
+	Edits    queuetool.Edits // made before the repair
+	Expired  bool            // takes from the expiry queue, not the DLQ
 	Timeout  time.Duration
 	DryRun   bool
 	Repair   worker.Handler // nil sends each back as it is
@@ -33,18 +37,24 @@ type ReplayOptions struct {
 type replay struct {
 	Run
 	ReplayOptions
-	dlq   string
-	taken int      // letters replayed, or previewed
-	kept  []string // those beyond repair or too large to send, each with its reason
+	source   order.Target
+	queue    string
+	matching []messaging.Stored // with a filter: the letters yet to be taken, without their bodies
+	taken    int                // letters replayed, or previewed
+	kept     []string           // those beyond repair or too large to send, each with its reason
 
 	unrepairable bool // some kept letter could be sent as it is
 }
 
 // Replay moves dead letters back to the orders queue, repaired.
 func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
-	p := &replay{Run: r, ReplayOptions: o, dlq: r.Lane.Queue(order.DLQ)}
+	p := &replay{Run: r, ReplayOptions: o, source: order.DLQ}
+	if o.Expired {
+		p.source = order.Expiry
+	}
+	p.queue = r.Lane.Queue(p.source)
 	// A letter that a crashed replay held must be back, or this run would take the next one.
-	if err := r.Broker.AwaitRedelivery(ctx, p.dlq); err != nil {
+	if err := r.Broker.AwaitRedelivery(ctx, p.queue); err != nil {
 		return err
 	}
 	step := p.move
@@ -58,36 +68,39 @@ func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
 	case len(p.kept) > 0:
 		return p.keptError()
 	case !o.All && p.taken < o.Count:
-		if o.DryRun {
+		if o.DryRun || !o.Filter.IsEmpty() {
 			o.Timeout = 0
 		}
-		r.emitTimeout(p.dlq, o.Timeout, p.taken, o.Count)
+		r.emitTimeout(p.queue, o.Timeout, p.taken, o.Count)
+		if !o.Filter.IsEmpty() {
+			return exit.Errorf(exit.Timeout, "Fewer letters matched than --count asks for. Loosen the filter, or use --all.")
+		}
 		if others := p.describeOthers(ctx); others != "" {
 			return exit.Errorf(exit.Timeout, "%s", others)
 		}
-		return r.timedOut(ctx, p.dlq)
-	case p.taken == 0:
-		r.Say("%s", cmp.Or(p.describeOthers(ctx), p.dlq+" has no dead letter to replay."))
+		return r.timedOut(ctx, p.queue)
+	case p.taken == 0 && o.Filter.IsEmpty():
+		r.Say("%s", cmp.Or(p.describeOthers(ctx), p.queue+" has no dead letter to replay."))
 	}
 	return nil
 }
 
 // describeOthers accounts for the letters that this run could not take; "" if it knows of none.
 func (p *replay) describeOthers(ctx context.Context) string {
-	if p.Broker.AwaitRedelivery(ctx, p.dlq) != nil { // Those that this run looked at may still be on their way back.
+	if p.Broker.AwaitRedelivery(ctx, p.queue) != nil { // Those that this run looked at may still be on their way back.
 		return ""
 	}
-	listing, err := p.Broker.List(ctx, p.dlq, messaging.ReadyHeaders)
+	listing, err := p.Broker.List(ctx, p.queue, messaging.ReadyHeaders)
 	switch {
 	case err != nil:
 		return ""
 	case listing.Delivering > 0 && listing.Consumers > 0:
-		return fmt.Sprintf("Another command holds %d dead letter(s) of %s. Run this again when it has ended.", listing.Delivering, p.dlq)
+		return fmt.Sprintf("Another command holds %d dead letter(s) of %s. Run this again when it has ended.", listing.Delivering, p.queue)
 	case len(listing.Ready) == 0 || slices.ContainsFunc(listing.Ready, p.selects):
 		return ""
 	}
 	return fmt.Sprintf("In %s, none of the %d dead letter(s) matched --id %s. It takes a whole business ID, as `%s` shows them.",
-		p.dlq, len(listing.Ready), event.Quote(p.ID), BrowseCommand(p.Lane, order.DLQ))
+		p.queue, len(listing.Ready), event.Quote(p.ID), BrowseCommand(p.Lane, p.source))
 }
 
 func (p *replay) move(ctx context.Context) error {
@@ -99,7 +112,7 @@ func (p *replay) move(ctx context.Context) error {
 	session := p.session(messaging.Options{CrashAt: p.CrashAt})
 	w := &worker.Worker{Session: session, Lane: p.Lane}
 	for err == nil && p.taken < wanted {
-		if seen := p.taken + len(p.kept); seen >= present && (p.All || len(p.kept) > 0) {
+		if seen := p.taken + len(p.kept); seen >= present && (p.All || len(p.kept) > 0 || !p.Filter.IsEmpty()) {
 			break
 		}
 		err = p.moveOne(ctx, w)
@@ -115,35 +128,59 @@ func (p *replay) move(ctx context.Context) error {
 
 // countLetters counts the letters that this run could take, and those that it should.
 func (p *replay) countLetters(ctx context.Context) (present, wanted int, err error) {
-	if !p.All {
-		stats, err := statsOrUnknown(ctx, p.Broker, p.dlq)
+	if !p.All && p.Filter.IsEmpty() {
+		stats, err := statsOrUnknown(ctx, p.Broker, p.queue)
 		if stats.Visible == messaging.Unknown {
 			stats.Visible = math.MaxInt
 		}
 		return stats.Visible, p.Count, err
 	}
-	listing, err := p.Broker.List(ctx, p.dlq, messaging.ReadyHeaders)
-	for _, letter := range listing.Ready {
-		if p.selects(letter) {
-			present++
+	_, err = p.tool().Each(ctx, p.queue, queuetool.BrowseOptions{Filter: p.Filter}, func(letter messaging.Stored) {
+		if !p.selects(letter) {
+			return
 		}
+		if present++; !p.Filter.IsEmpty() {
+			letter.Body = nil
+			p.matching = append(p.matching, letter)
+		}
+	})
+	if p.All {
+		return present, present, err
 	}
-	return present, present, err
+	return present, p.Count, err
 }
 
 func (p *replay) selects(letter messaging.Stored) bool {
 	return p.ID == "" || letter.Headers[order.BusinessID] == p.ID
 }
 
+// nextLetter asks the broker to select by business ID, which is all that both can; the session passes over a namesake.
+func (p *replay) nextLetter() messaging.ReceiveOptions {
+	options := messaging.ReceiveOptions{Queue: p.queue, BusinessID: p.ID, Timeout: p.Timeout}
+	if !p.Filter.IsEmpty() {
+		options.BusinessID = p.matching[0].Headers[order.BusinessID]
+		options.Accept = func(letter messaging.Stored) bool {
+			i := slices.IndexFunc(p.matching, func(m messaging.Stored) bool { return m.BrokerID == letter.BrokerID })
+			if i >= 0 {
+				p.matching = slices.Delete(p.matching, i, i+1)
+			}
+			return i >= 0
+		}
+	}
+	return options
+}
+
 func (p *replay) moveOne(ctx context.Context, w *worker.Worker) error {
-	letter, err := w.Session.Receive(ctx, messaging.ReceiveOptions{Queue: p.dlq, BusinessID: p.ID, Timeout: p.Timeout})
+	letter, err := w.Session.Receive(ctx, p.nextLetter())
 	if err != nil {
 		return err
 	}
-	if _, ok := p.repair(letter.Stored); !ok {
+	edited, _, ok := p.repair(letter.Stored)
+	if !ok {
 		w.Session.SetAside(letter)
 		return nil
 	}
+	letter.Content = edited
 	switch {
 	case p.Rollback: // All roll back together; one by one, the same letter would come again.
 	case p.Repair == nil:
@@ -162,16 +199,23 @@ func (p *replay) moveOne(ctx context.Context, w *worker.Worker) error {
 	return err
 }
 
-// repair returns what a replay would send, or reports the letter as one to keep.
-func (p *replay) repair(letter messaging.Stored) (messaging.Content, bool) {
-	if p.Repair == nil {
-		return letter.Content, true
+// repair returns a letter as edited, and what a replay would make of that; or reports it as one to keep.
+func (p *replay) repair(letter messaging.Stored) (edited, repaired messaging.Content, ok bool) {
+	edited, err := p.Edits.Apply(letter.Content)
+	if repaired = edited; err == nil && p.Repair != nil {
+		repaired, err = order.Repaired(edited)
 	}
-	repaired, err := order.Repaired(letter.Content)
 	if err != nil {
 		p.keep(letter, err)
 	}
-	return repaired, err == nil
+	return edited, repaired, err == nil
+}
+
+func (p *replay) place() string {
+	if p.Expired {
+		return "expiry queue"
+	}
+	return "DLQ"
 }
 
 func (p *replay) keep(letter messaging.Stored, why error) {
@@ -183,26 +227,25 @@ func (p *replay) keep(letter messaging.Stored, why error) {
 }
 
 func (p *replay) preview(ctx context.Context) error {
-	listing, err := p.list(ctx, p.dlq, messaging.ReadyBodies)
-	for _, letter := range listing.Ready {
+	_, err := p.tool().Each(ctx, p.queue, queuetool.BrowseOptions{Filter: p.Filter, Body: true}, func(letter messaging.Stored) {
 		if !p.selects(letter) || (!p.All && p.taken == p.Count) {
-			continue
+			return
 		}
-		repaired, ok := p.repair(letter)
+		_, repaired, ok := p.repair(letter)
 		if !ok {
-			continue
+			return
 		}
-		resend, delivery := letter.Message, messaging.Delivery{Stored: letter, Queue: p.dlq}
+		resend, delivery := letter.Message, messaging.Delivery{Stored: letter, Queue: p.queue}
 		resend.Content = repaired
 		if err := p.Broker.CheckSize(delivery.FollowUp(p.Lane.Queue(order.Orders), resend)); err != nil {
 			p.keep(letter, err)
-			continue
+			return
 		}
 		p.taken++
 		p.Emit(event.Of(event.DryRun{
 			Subject: letter.Subject(), Replaces: letter.ID, Was: order.Class(letter.Content), PriorityClass: order.Class(repaired), Body: event.BodyOf(repaired.Body),
 		}))
-	}
+	})
 	return err
 }
 
@@ -212,8 +255,8 @@ func (p *replay) keptError() error {
 		names += fmt.Sprintf(" and %d more", more)
 	}
 	if !p.unrepairable {
-		return fmt.Errorf("Too large to send again, and still in the DLQ: %s. Look with `%s --body`.", names, BrowseCommand(p.Lane, order.DLQ))
+		return fmt.Errorf("Too large to send again, and still in the %s: %s. Look with `%s --body`.", p.place(), names, BrowseCommand(p.Lane, p.source))
 	}
-	return fmt.Errorf("Beyond repair, and still in the DLQ: %s. Look with `%s --body`, or resend as they are with --no-repair.",
-		names, BrowseCommand(p.Lane, order.DLQ))
+	return fmt.Errorf("Beyond repair, and still in the %s: %s. Look with `%s --body`, or resend as they are with --no-repair.",
+		p.place(), names, BrowseCommand(p.Lane, p.source))
 }

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"acklab/internal/event"
+)
+
+const (
+	// tableRows are laid out together. A longer listing becomes several tables, and so still streams.
+	tableRows = 200
+	barWidth  = 30
+)
+
+// table shows a person the QUEUE, BROWSE and GROUP events as rows. Any other event ends it.
+type table struct {
+	print func(string)
+	plain event.Sink
+	rows  []event.Event
+}
+
+// tabulated returns the sink for a listing: a table on a terminal, and otherwise plain events.
+func (s *streams) tabulated() (emit event.Sink, flush func()) {
+	if s.printer.JSON || !isTerminal(os.Stdout) {
+		return s.emit, func() {}
+	}
+	t := &table{print: s.print, plain: s.emit}
+	return t.add, t.flush
+}
+
+func (t *table) add(e event.Event) {
+	if !e.Is(event.Queue{}, event.MessageBrowsed{}, event.Group{}) {
+		t.flush()
+		t.plain(e)
+	} else if t.rows = append(t.rows, e); len(t.rows) == tableRows {
+		t.flush()
+	}
+}
+
+// columns leaves out those with nothing to say.
+func (t *table) columns() (keys []string) {
+	for _, row := range t.rows {
+		for _, field := range row.Fields {
+			if !slices.Contains(keys, field.Key) && (field.Value != event.Unknown || row.Is(event.Group{}, event.Queue{})) {
+				keys = append(keys, field.Key)
+			}
+		}
+	}
+	return keys
+}
+
+func (t *table) flush() {
+	if len(t.rows) == 0 {
+		return
+	}
+	var text strings.Builder
+	columns, out := t.columns(), tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(out, strings.Join(columns, "\t"))
+	largest := event.As[event.Group](t.rows[0]).Count
+	for _, row := range t.rows {
+		var cells []string
+		for _, key := range columns {
+			cells = append(cells, strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(event.Printable(row.Get(key))))
+		}
+		if row.Is(event.Group{}) {
+			cells = append(cells, strings.Repeat("█", max(1, barWidth*event.As[event.Group](row).Count/largest)))
+		}
+		_, _ = fmt.Fprintln(out, strings.Join(cells, "\t"))
+	}
+	_ = out.Flush() // A Builder cannot fail.
+	t.print(text.String())
+	t.rows = nil
+}
