@@ -2,6 +2,12 @@ module acklab
 
 go 1.26.8
 
+// What npm and Maven leave in the exercises is not ours to vet.
+ignore (
+	node_modules
+	target
+)
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/chromedp/cdproto v0.160.1

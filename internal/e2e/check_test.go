@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,8 +17,27 @@ import (
 func student(t *testing.T) lab {
 	l := inNewHome(t, "builtin").with("LAB_ROOT="+root, "LAB_CACHE="+t.TempDir())
 	l.dir = t.TempDir()
-	must(t, os.CopyFS(filepath.Join(l.dir, "exercises"), os.DirFS(filepath.Join(root, "exercises"))))
+	copySources(t, "exercises", l.dir)
 	return l
+}
+
+// copySources copies one of the project's folders, without what npm and Maven have left in it.
+func copySources(t *testing.T, folder, into string) {
+	must(t, fs.WalkDir(os.DirFS(root), folder, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == "node_modules" || entry.Name() == "target":
+			return fs.SkipDir
+		case entry.IsDir():
+			return os.MkdirAll(filepath.Join(into, path), 0o700)
+		}
+		info, err := entry.Info()
+		must(t, err)
+		content, err := os.ReadFile(filepath.Join(root, path))
+		must(t, err)
+		return os.WriteFile(filepath.Join(into, path), content, info.Mode().Perm())
+	}))
 }
 
 func (l lab) saves(file, source string) lab {

@@ -13,7 +13,7 @@ import (
 func copyOfTheSources(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "my café lab")
 	for _, folder := range []string{"cmd", "internal", "exercises", "solutions", "scripts", "worksheets"} {
-		must(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(root, folder))))
+		copySources(t, folder, dir)
 	}
 	for _, file := range []string{"go.mod", "go.sum", ".gitattributes"} {
 		content, err := os.ReadFile(filepath.Join(root, file))
