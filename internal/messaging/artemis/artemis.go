@@ -94,7 +94,7 @@ func (a *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 	}
 	headers := []string{"consumer-window-size", "0"}
 	if options.BusinessID != "" {
-		headers = append(headers, stomp.HeaderSelector, event.BusinessIDKey+" = '"+strings.ReplaceAll(options.BusinessID, "'", "''")+"'")
+		headers = append(headers, stomp.HeaderSelector, event.BusinessIDKey+" = "+quoted(options.BusinessID))
 	}
 	inbox, err := subscribeToQueue(conn, options.Queue, headers...)
 	if err != nil {
@@ -139,7 +139,7 @@ func readArtemis(f *frame.Frame) messaging.Stored {
 	if len(f.Body) > 0 {
 		m.Text = !sizedBySender(f)
 	}
-	return messaging.Stored{Message: m, BrokerID: brokerID, From: f.Header.Get(originalQueue)}
+	return messaging.Stored{Message: m, BrokerID: brokerID, From: origin(f.Header.Get(originalQueue)), Sent: wire.SentAt(f)}
 }
 
 // sizedBySender tells bytes from text. Artemis gives any body a content-length,

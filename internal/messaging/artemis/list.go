@@ -34,7 +34,7 @@ func (row listed) stored() messaging.Stored {
 			m.Headers[key] = string(value)
 		}
 	}
-	return messaging.Stored{Message: m, BrokerID: string(row["messageID"]), From: string(row[originalQueue])}
+	return messaging.Stored{Message: m, BrokerID: string(row["messageID"]), From: origin(string(row[originalQueue]))}
 }
 
 // storedJSON keeps only the converted message, since a deep queue's rows would take several times the memory.

@@ -80,7 +80,7 @@ func (a *dialect) queueNames(ctx context.Context, keep func(queue string) bool) 
 
 func (a *dialect) Queues(ctx context.Context, keep func(queue string) bool) (map[string]messaging.Counts, error) {
 	for try := 1; ; try++ {
-		names, err := a.queueNames(ctx, keep)
+		names, err := a.queueNames(ctx, func(name string) bool { return !isStaging(name) && keep(name) })
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +153,13 @@ func (a *dialect) AwaitRedelivery(ctx context.Context, queue string) error {
 }
 
 func (a *dialect) Remove(ctx context.Context, queues []string, scopes []policy.Scope) error {
-	names, err := a.queueNames(ctx, func(name string) bool { return slices.Contains(queues, name) })
+	var stagings []string
+	names, err := a.queueNames(ctx, func(name string) bool {
+		if isStaging(name) && slices.ContainsFunc(queues, func(queue string) bool { return stagingFor(queue) == name }) {
+			stagings = append(stagings, name)
+		}
+		return slices.Contains(queues, name)
+	})
 	if err != nil {
 		return err
 	}
@@ -164,6 +170,11 @@ func (a *dialect) Remove(ctx context.Context, queues []string, scopes []policy.S
 	removals, err := a.settingsRemovals(ctx, names, scopes)
 	if err != nil {
 		return err
+	}
+	for _, name := range stagings { // Or a later replay would bring back what an interrupted one left.
+		if err := a.manage(ctx, operation("queue."+name, "removeMessages", "")); err != nil && !isMissingQueue(err) {
+			return err
+		}
 	}
 	var calls []call
 	for _, name := range names {

@@ -1,0 +1,67 @@
+package artemis
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"acklab/internal/messaging"
+)
+
+const (
+	neverMoved = originalID + " IS NULL"
+	nothing    = "1=0"
+)
+
+// longestFilter keeps a request from becoming a large message, at two bytes a character.
+const longestFilter = 40_000
+
+// quoted keeps users' text as text in a filter.
+func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// filterFor picks the entries, and their twins. Filters cannot see the broker's ID, so it goes by timestamp and mark.
+// Artemis tries it on every message that it passes, so ranges come first, to turn most away in a few comparisons.
+func filterFor(entries []entry) string {
+	marks := map[int64][]string{}
+	for _, e := range entries {
+		marks[e.Timestamp] = append(marks[e.Timestamp], e.Mark)
+	}
+	within := func(times []int64, choices []string) string {
+		return fmt.Sprintf("AMQTimestamp BETWEEN %d AND %d AND (%s)", times[0], times[len(times)-1], strings.Join(choices, " OR "))
+	}
+	times := slices.Sorted(maps.Keys(marks))
+	var ranges []string
+	for neighbours := range slices.Chunk(times, 20) {
+		var choices []string
+		for _, t := range neighbours {
+			choice := fmt.Sprint("AMQTimestamp=", t)
+			if !slices.Contains(marks[t], "") {
+				choice += " AND (" + strings.Join(marks[t], " OR ") + ")"
+			}
+			choices = append(choices, choice)
+		}
+		ranges = append(ranges, within(neighbours, choices))
+	}
+	return within(times, ranges)
+}
+
+// filterLength bounds what an entry adds to a filter, in a request's JSON.
+func (e *entry) filterLength() int {
+	const timestampTest = 44
+	return len(messaging.JSONText(e.Mark)) + timestampTest
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+
+// hintFilter tests those of the headers that Artemis is sure to compare as lab would.
+func hintFilter(headers map[string]string) (tests []string) {
+	for name, value := range headers {
+		special := isRenamed(name) || slices.Contains(listingFields, name) || strings.HasPrefix(name, "AMQ") || strings.HasPrefix(name, "JMS")
+		if plainName.MatchString(name) && !special && isSurelyText(value) && len(value) < 1000 {
+			tests = append(tests, `"`+name+`"=`+quoted(value))
+		}
+	}
+	return tests
+}

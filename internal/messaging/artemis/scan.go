@@ -1,0 +1,182 @@
+package artemis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/messaging"
+	"acklab/internal/messaging/wire"
+	"acklab/internal/stomp"
+)
+
+func (a *dialect) Scan(ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error) (messaging.Scanned, error) {
+	s, err := a.openSource(ctx, options.Queue)
+	if errors.Is(err, messaging.ErrCannotManage) {
+		return a.scanUnmanaged(ctx, options, visit)
+	} else if err != nil {
+		return messaging.Scanned{}, err
+	}
+	return s.scan(ctx, options, func(e entry) error { return visit(e.Stored) })
+}
+
+// scanUnmanaged has only STOMP's view of the messages, which does not show their types.
+func (a *dialect) scanUnmanaged(ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error) (messaging.Scanned, error) {
+	if options.Whole {
+		return messaging.Scanned{}, messaging.ErrCannotManage
+	}
+	listing, err := a.List(ctx, options.Queue, messaging.ReadyBodies)
+	scanned := messaging.Scanned{Counts: listing.Counts, Held: listing.Held, Moving: listing.Moving}
+	for ; err == nil && scanned.Seen < len(listing.Ready); scanned.Seen++ {
+		if err = visit(listing.Ready[scanned.Seen]); errors.Is(err, messaging.ErrEnough) {
+			return scanned, nil
+		}
+	}
+	return scanned, err
+}
+
+// scan visits a snapshot, which is complete before the first visit. No message is held during one.
+func (s *source) scan(ctx context.Context, options messaging.ScanOptions, visit func(entry) error) (messaging.Scanned, error) {
+	scanned, bodies := messaging.Scanned{Counts: s.Counts}, options.Bodies || options.Whole
+	if bodies && s.Visible > 0 {
+		if err := s.checkBodies(ctx); err != nil {
+			return scanned, err
+		}
+	}
+	hint := hintFilter(options.Headers)
+	listed, err := s.snapshot(ctx, hint)
+	if err != nil {
+		return scanned, err
+	}
+	defer listed.close()
+	if len(hint) > 0 {
+		scanned.Seen = max(0, s.Visible-listed.size)
+	} else {
+		scanned.Moving = listed.size < s.Visible
+	}
+	for !listed.isEmpty() {
+		page, err := nextPage(listed)
+		if err == nil && bodies {
+			wanted := len(page)
+			scanned.Held = scanned.Held || slices.ContainsFunc(page, func(e entry) bool { return e.Readable })
+			page, err = s.withBodies(ctx, page)
+			scanned.Moving = scanned.Moving || len(page) < wanted
+		}
+		if err != nil {
+			return scanned, err
+		}
+		for _, e := range page {
+			if !options.Whole {
+				e.Opaque = ""
+			}
+			if err := ctx.Err(); err != nil {
+				return scanned, err
+			}
+			if err := visit(e); errors.Is(err, messaging.ErrEnough) {
+				return scanned, nil
+			} else if err != nil {
+				return scanned, err
+			}
+			scanned.Seen++
+		}
+	}
+	return scanned, nil
+}
+
+// A page's bodies are in memory together.
+const (
+	pageMessages   = 1000
+	pageLargeBytes = 16 << 20
+)
+
+func nextPage(listed *snapshot) (page []entry, err error) {
+	for large := 0; !listed.isEmpty() && len(page) < pageMessages && large < pageLargeBytes; {
+		e, err := listed.next()
+		if err != nil {
+			return nil, err
+		}
+		page, large = append(page, e), large+e.LargeSize
+	}
+	return page, nil
+}
+
+// withBodies holds a page's messages just long enough to read them, and leaves out those that another client has.
+func (s *source) withBodies(ctx context.Context, page []entry) ([]entry, error) {
+	var readable []entry
+	missing := map[string]*entry{}
+	for i, e := range page {
+		if e.Readable {
+			readable, missing[e.BrokerID] = append(readable, e), &page[i]
+		}
+	}
+	if len(readable) == 0 {
+		return page, nil
+	}
+	before, err := s.activity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	destination := s.queue
+	if s.address != s.queue {
+		destination = s.address + "::" + s.queue
+	}
+	inbox, err := subscribeToQueue(s.control, destination, "consumer-window-size", "-1", stomp.HeaderSelector, filterFor(readable))
+	if err != nil {
+		return nil, err
+	}
+	for len(missing) > 0 {
+		var f *frame.Frame
+		if f, err = s.nextBody(ctx, inbox); f == nil {
+			break
+		}
+		_, id, _ := strings.Cut(f.Header.Get(frame.MessageId), ",")
+		if e, wanted := missing[id]; wanted {
+			e.complete(f)
+			delete(missing, id)
+		}
+	}
+	if err := cmp.Or(s.release(context.WithoutCancel(ctx), inbox, before), err); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(page, func(e entry) bool { return missing[e.BrokerID] != nil }), nil
+}
+
+// nextBody takes silence for the end only where another client may have the rest. It then returns nil.
+func (s *source) nextBody(ctx context.Context, inbox *stomp.Inbox) (*frame.Frame, error) {
+	for end := time.Now().Add(s.control.ReplyTimeout); time.Now().Before(end); {
+		f, err := inbox.Next(ctx, time.Second)
+		if !errors.Is(err, stomp.ErrNoMessage) {
+			return f, err
+		}
+		now, err := s.activity(context.WithoutCancel(ctx))
+		if err != nil {
+			return nil, err
+		}
+		if now.consumers > 1 || now.departed != s.departures {
+			if f, err = inbox.Next(ctx, time.Second); errors.Is(err, stomp.ErrNoMessage) {
+				err = nil
+			}
+			return f, err
+		}
+	}
+	return nil, fmt.Errorf("Artemis lists messages on %s that it does not deliver, so their bodies cannot be read. "+
+		"Run this again, or pick messages by their headers.", s.queue)
+}
+
+// release gives held messages back uncounted, and waits until they are in line again.
+func (s *source) release(ctx context.Context, inbox *stomp.Inbox, before activity) error {
+	if err := s.control.Do(inbox.Unsubscribe()); err != nil {
+		return fmt.Errorf("%s could not be read to its end: %w. One message may be charged an attempt; run this again.", s.queue, err)
+	}
+	_, err := wire.Poll(ctx, s.control.ReplyTimeout, func() (bool, error) {
+		now, err := s.activity(ctx)
+		return now.consumers > 0 || now.delivering <= before.delivering, err
+	})
+	return err
+}
