@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -129,7 +130,13 @@ func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) 
 		if err != nil {
 			return err
 		}
-		runner.Shared, runner.Env = &endpoint, append(runner.Env, "LAB_CA_FILE="+a.caFile())
+		caFile := a.caFile()
+		if caFile != "" { // Some commands run in another folder.
+			if caFile, err = filepath.Abs(caFile); err != nil {
+				return err
+			}
+		}
+		runner.Shared, runner.Env = &endpoint, append(runner.Env, "LAB_CA_FILE="+caFile)
 	}
 	var cases []transcript.Case
 	if o.junit != "" {

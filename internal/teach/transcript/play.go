@@ -64,7 +64,12 @@ func (p *play) one(ctx context.Context, command *worksheet.Command) error {
 		}
 	}
 	p.commands++
-	process, err := p.box.Start(sandbox.Command{Args: p.names.fill(command.Args), Watch: p.Output})
+	args := p.withPrefix(p.names.fill(command.Args))
+	dir, err := p.folderFor(command, args)
+	var process *sandbox.Process
+	if err == nil {
+		process, err = p.box.Start(sandbox.Command{Args: args, Dir: dir, Watch: p.Output})
+	}
 	if err != nil {
 		return &worksheet.Error{Line: command.Line, Message: err.Error()}
 	}
@@ -112,6 +117,19 @@ func (p *play) judge(command *worksheet.Command, result sandbox.Result) error {
 		lines[i] = "    " + strings.TrimSpace(line) + "\n"
 	}
 	return fmt.Errorf("%w\n  from `lab %s`, which printed:\n%s    [%d]", mismatch, command.Text, strings.Join(lines, ""), result.Code)
+}
+
+// withPrefix gives the lab's queues, where a command names them in full, the names that they have in this run.
+func (p *play) withPrefix(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		value := strings.TrimPrefix(arg, "--to=")
+		if lane, target, ours := order.ParseQueue(value); ours && p.prefix != "" && lane.Namespace.Prefix() == "" {
+			lane.Namespace = order.Namespace(p.prefix+order.PrefixSeparator) + lane.Namespace
+			args[i] = strings.TrimSuffix(arg, value) + lane.Queue(target)
+		}
+	}
+	return args
 }
 
 // withoutPrefix gives queues the names that they have on a throwaway broker, as the file expects.
