@@ -32,7 +32,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().Bool("training", false, "build your exercises/ and run the command on them")
 
 	addSection(root, "The course:", a.demoCommand(), a.guideCommand(), a.stationsCommand(), a.stationCommand(), a.hintCommand(), a.quizCommand(),
-		a.exerciseCommand(), a.checkCommand(), a.runCommand())
+		a.exerciseCommand(), a.checkCommand(), a.drillCommand(), a.runCommand())
 	addSection(root, "Scenarios:",
 		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),
 		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"),

@@ -1,0 +1,78 @@
+package drill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"acklab/internal/event"
+	"acklab/internal/host/home"
+	"acklab/internal/messaging"
+	"acklab/internal/shop/ledger"
+	"acklab/internal/shop/order"
+)
+
+// held counts an order's messages on the broker.
+type held struct {
+	waiting int // on the orders queue
+	dead    int // on any other
+}
+
+var errChanging = errors.New("The drill's queues are changing, so there is no verdict. Let every worker and replay end, and run this again.")
+
+// CheckQueues makes sure that this broker has the drill's queues; an empty answer from another would prove nothing.
+func CheckQueues(ctx context.Context, admin messaging.Admin, namespace order.Namespace) error {
+	queues, err := order.Queues(ctx, admin, func(lane order.Lane) bool { return lane == Lane(namespace) })
+	if err == nil && len(queues) < len(order.Targets()) {
+		return fmt.Errorf("This broker lacks the queues of the drill in %s. Check --broker and LAB_BROKER. %s", namespace.Name(), startAgain(namespace))
+	}
+	return err
+}
+
+// Verify judges the drill by what the broker holds and what the ledger says. It changes neither.
+func (d Drill) Verify(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace) (Verdict, error) {
+	if err := CheckQueues(ctx, admin, namespace); err != nil {
+		return Verdict{}, err
+	}
+	before, err := survey(ctx, admin, Lane(namespace))
+	if err != nil {
+		return Verdict{}, err
+	}
+	entries, err := ledger.Read(h, namespace)
+	if err != nil {
+		return Verdict{}, err
+	}
+	// A message that moves between two queues could be missed by one look.
+	if after, err := survey(ctx, admin, Lane(namespace)); err != nil || !maps.Equal(before, after) {
+		return Verdict{}, cmp.Or(err, errChanging)
+	}
+	effects := ledger.ByBusinessID(entries)
+	if slices.ContainsFunc(d.Letters, func(l letter) bool { return l.Cause == alreadyDone && effects[l.BusinessID] == 0 }) {
+		return Verdict{}, fmt.Errorf("The ledger has lost rows since the drill began, so there is no verdict. %s", startAgain(namespace))
+	}
+	return judge(d.Letters, before, entries), nil
+}
+
+func survey(ctx context.Context, admin messaging.Admin, lane order.Lane) (map[string]held, error) {
+	found := map[string]held{}
+	for _, target := range order.Targets() {
+		listing, err := admin.List(ctx, lane.Queue(target), messaging.AllHeaders)
+		if err != nil || listing.Moving {
+			return nil, cmp.Or(err, errChanging)
+		}
+		for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
+			id := cmp.Or(m.Headers[order.BusinessID], event.Unknown)
+			counts := found[id]
+			if target == order.Orders {
+				counts.waiting++
+			} else {
+				counts.dead++
+			}
+			found[id] = counts
+		}
+	}
+	return found, nil
+}
