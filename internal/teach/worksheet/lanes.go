@@ -15,8 +15,8 @@ func (d *Document) Lanes(prefix string) ([]order.Lane, error) {
 			continue
 		}
 		for _, command := range part.Block.Commands {
-			at := slices.IndexFunc(command.Args, func(arg string) bool { return slices.Contains(order.Scenarios(), arg) })
-			if at < 0 {
+			scenario := command.scenario()
+			if scenario == "" {
 				continue
 			}
 			name, _ := command.Flag("--namespace")
@@ -24,10 +24,21 @@ func (d *Document) Lanes(prefix string) ([]order.Lane, error) {
 			if err != nil {
 				return nil, err
 			}
-			if lane := (order.Lane{Namespace: namespace, Scenario: command.Args[at]}); !slices.Contains(lanes, lane) {
+			if lane := (order.Lane{Namespace: namespace, Scenario: scenario}); !slices.Contains(lanes, lane) {
 				lanes = append(lanes, lane)
 			}
 		}
 	}
 	return lanes, nil
+}
+
+// scenario is the one whose lane the command uses; "" for none.
+func (c *Command) scenario() string {
+	if c.Is("drill") {
+		return order.OnceOnly
+	}
+	if at := slices.IndexFunc(c.Args, func(arg string) bool { return slices.Contains(order.Scenarios(), arg) }); at >= 0 {
+		return c.Args[at]
+	}
+	return ""
 }

@@ -1,0 +1,171 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+)
+
+// drilling is a terminal with a drill under way, and a folder of its own.
+type drilling struct {
+	lab
+	dlq, orders string
+}
+
+func (l lab) drill(seed int) drilling {
+	l.Helper()
+	l.dir = l.TempDir()
+	dlq := l.ok(fmt.Sprint("drill start --seed ", seed), fmt.Sprint("DRILL_STARTED letters=300 seed=", seed)).Events[0].Get("queue")
+	return drilling{l, dlq, l.lane(order.OnceOnly).Queue(order.Orders)}
+}
+
+func (d drilling) queue(command, flags string) outcome {
+	d.Helper()
+	return d.ok("queue " + command + " " + d.dlq + " " + flags)
+}
+
+// solve follows the worksheet's hints, and knows only what the commands print.
+func (d drilling) solve() {
+	d.Helper()
+	worked := d.ok("s09 ledger").values("ENTRY", "businessId")
+	for _, batch := range d.queue("browse", "--group-by headers.batch").values("GROUP", "key") {
+		match := "--match headers.batch=" + batch
+		letter := d.queue("browse", match+" --limit 1 --headers --body").Events[0]
+		var headers, body map[string]string
+		must(d.T, json.Unmarshal([]byte(letter.Get("headers")), &headers))
+		isJSON := json.Unmarshal([]byte(letter.Get("body")), &body) == nil
+		switch {
+		case slices.Contains(worked, headers["businessId"]), !isJSON, body["customer"] == "load-test":
+			d.queue("discard", match+" --save discarded.jsonl")
+		case body["priorityClass"] != headers["priorityClass"]:
+			d.queue("replay", match+" --all --set-field priorityClass="+headers["priorityClass"])
+		default:
+			d.queue("replay", match+" --all")
+		}
+	}
+	d.ok("drill work", "DRILL_WORKED rejected=0")
+}
+
+func (d drilling) fails(events ...string) outcome {
+	d.Helper()
+	return d.run("drill verify").is(exit.Failure, events...)
+}
+
+func TestTheWorksheetsMethodSolvesEverySeed(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		for seed := range map[string]int{"builtin": 20, "artemis": 2}[l.engine] {
+			d := l.drill(seed + 1)
+			d.solve()
+			verdict := d.ok("drill verify", "DRILL lost=0 doubled=0 remaining=0 unwanted=0")
+			done := len(d.ok("s09 ledger").Named("ENTRY"))
+			story := d.ok("evidence --strict")
+			if verdict.number(verdict.Events[0], "recovered") == 0 || !story.matches(story.Events[300], fmt.Sprint("EVIDENCE sent=300 pending=0 dead=0 lost=0 doubled=0 done=", done)) {
+				l.Fatal(verdict, story)
+			}
+			d.ok("clear")
+			d.run("drill verify").refuses(exit.Usage, "has no drill")
+		}
+	})
+}
+
+// Seed 5 has 66 letters of an outage (b79), 117 with a bad field, 72 already worked (b57) and 45 of junk (b13).
+const worksheetSeed = 5
+
+func TestDoingNothingAndReplayingAllFailTheDrill(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		d := l.drill(worksheetSeed)
+		d.ok("drill work", "DRILL_WORKED worked=0 rejected=0")
+		d.fails("MISTAKE problem=unrecovered count=183", "MISTAKE problem=done-left count=72", "MISTAKE problem=junk-left count=45",
+			"DRILL recovered=0 lost=0 doubled=0 remaining=300").says("still dead letters", "--seed 5")
+		d.queue("replay", "--all")
+		d.fails("MISTAKE problem=unsafe count=117", "MISTAKE problem=unworked count=183", "DRILL recovered=0 lost=0 remaining=300").says("lab drill work")
+		d.ok("drill work", "DRILL_WORKED worked=183 rejected=117")
+		d.fails("MISTAKE problem=reworked count=72 example=b57-1", "MISTAKE problem=junk-worked count=45 example=b13-1", "MISTAKE problem=unrecovered count=117",
+			"DRILL recovered=66 lost=0 doubled=72 remaining=117 unwanted=45").says("worked again", "no customer's orders")
+	})
+}
+
+func TestDiscardingAllFailsTheDrillUntilTheCopyIsImportedOnce(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		d := l.drill(worksheetSeed)
+		d.queue("export", "outage.jsonl --match headers.batch=b79")
+		d.queue("discard", "--all")
+		d.fails("MISTAKE problem=lost count=183", "DRILL recovered=0 lost=183 doubled=0 remaining=0").says("never worked")
+		d.queue("import", "outage.jsonl")
+		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=unrecovered count=66", "DRILL remaining=66")
+		d.queue("import", "outage.jsonl")
+		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=copied count=66", "DRILL remaining=132")
+		d.queue("replay", "--all --to "+d.orders)
+		d.ok("s09 produce --id b59-2")
+		d.ok("drill work", "DRILL_WORKED worked=133")
+		d.queue("send", "--body hello")
+		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=doubled count=66", "MISTAKE problem=forged count=1 example=b59-2", "MISTAKE problem=stranger count=1",
+			"DRILL recovered=0 lost=117 doubled=66 remaining=1 unwanted=1")
+	})
+}
+
+func TestTheDrillsWorkerRejectsARepairToTheWrongClass(t *testing.T) {
+	t.Parallel()
+	d := onShared(t, "builtin").drill(worksheetSeed)
+	d.queue("replay", "--count 1 --match headers.batch=b59 --set-field priorityClass=standard")
+	d.ok("drill work", "DRILL_WORKED worked=0 rejected=1")
+}
+
+func TestADrillNeedsAnUnusedNamespaceAndAVerdictNeedsADrill(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	l.run("drill verify --namespace typo").refuses(exit.Usage, "has no drill")
+	l.run("drill work --namespace typo").refuses(exit.Usage, "has no drill")
+	l.ok("s05 produce --namespace used")
+	l.run("drill start --namespace used").refuses(exit.Failure, "lab clear --force --namespace used")
+
+	first, second := l.start("drill start"), l.start("drill start")
+	if codes := []exit.Code{first.finish().Code, second.finish().Code}; !slices.Contains(codes, exit.OK) || !slices.Contains(codes, exit.Failure) {
+		t.Fatalf("two starts at once ended with %v", codes)
+	}
+	l.ok("namespaces", "NAMESPACE name=default orders=0 dlq=300", "NAMESPACE name=used")
+
+	must(t, order.Remove(l.ctx(), l.connect(), l.lane(order.OnceOnly).Namespace))
+	l.run("drill verify").refuses(exit.Failure, "lacks the queues")
+	for content, complaint := range map[string]string{"": "cut short", `{"format":1}`: "lists no letters", `{"format":2}`: "format 2", "{": "cannot be read"} {
+		must(t, os.WriteFile(filepath.Join(l.box.Home.NamespaceDir(l.prefix+"~default"), "drill.json"), []byte(content), 0o600))
+		l.run("drill verify").refuses(exit.Failure, complaint)
+	}
+}
+
+func TestTheIncidentStationIsProvisionedAndReset(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	l.ok("provision --station incident "+l.prefix, "PROVISIONED namespaces=3 queues=12", "PROVISION")
+	l.ok("drill start --namespace incident-mine")
+	l.ok("station incident --reset", "CLEARED namespace=incident", "CLEARED namespace=incident-blind", "CLEARED namespace=incident-mine messages=300")
+}
+
+func TestATranscriptSavesNothingInTheCallersFolder(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	l.dir = t.TempDir()
+	for name, content := range map[string]string{"copy.jsonl": "mine", "body.txt": "hello"} {
+		must(t, os.WriteFile(filepath.Join(l.dir, name), []byte(content), 0o600))
+	}
+	const queue = " lab.files.s05.orders "
+	file := l.transcript("$ lab s05 browse --namespace files", "...",
+		"$ lab queue send"+queue+"--file body.txt", "SEND",
+		"$ lab queue export"+queue+"copy.jsonl", "EXPORTED messages=1",
+		"$ lab queue discard"+queue+"--all --save gone.jsonl", "DISCARDED messages=1",
+		"$ lab queue import"+queue+"copy.jsonl", "IMPORTED messages=1",
+		"$ lab queue browse"+queue+"--body", "BROWSE body=hello", "SUMMARY")
+	l.run("run", file).is(exit.OK, "PASS", "RUN")
+	l.run("run", file, "--broker", l.endpoint().URLWithLogin()).is(exit.OK, "PASS", "RUN")
+	left, _ := filepath.Glob(filepath.Join(l.dir, "*"))
+	if mine, _ := os.ReadFile(filepath.Join(l.dir, "copy.jsonl")); len(left) != 2 || string(mine) != "mine" {
+		t.Fatal(strings.Join(left, " "), string(mine))
+	}
+}
