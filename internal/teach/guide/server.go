@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"acklab/internal/shop/order"
@@ -23,6 +24,7 @@ type server struct {
 	course    *course.Course
 	templates *template.Template
 	files     map[string][]byte
+	reading   sync.Mutex // one look at dead letters at a time, since one that reads bodies hides them from another
 }
 
 // Serve answers on the listener until ctx ends.
@@ -38,6 +40,8 @@ func Serve(ctx context.Context, listener net.Listener, c *course.Course, source 
 	routes.HandleFunc("GET /{$}", s.file)
 	routes.HandleFunc("GET /{file}", s.file)
 	routes.HandleFunc("GET /picture", s.picture)
+	routes.HandleFunc("GET /letters", s.letters)
+	routes.HandleFunc("GET /body", s.letterBody)
 	routes.HandleFunc("GET /evidence/{station}", s.stationEvidence)
 	web := &http.Server{Handler: guarded(routes), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
@@ -77,8 +81,12 @@ func (s *server) file(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) picture(w http.ResponseWriter, r *http.Request) {
+	s.render(w, "picture.html", s.draw(r.FormValue("namespace"), r.FormValue("find")))
+}
+
+func (s *server) render(w http.ResponseWriter, name string, data any) {
 	var out bytes.Buffer
-	if err := s.templates.ExecuteTemplate(&out, "picture.html", s.draw(r.FormValue("namespace"), r.FormValue("find"))); err != nil {
+	if err := s.templates.ExecuteTemplate(&out, name, data); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}

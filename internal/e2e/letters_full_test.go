@@ -1,0 +1,64 @@
+//go:build full
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+func (b browser) groupBy(path string) browser {
+	return b.evaluate(fmt.Sprintf(`document.getElementById("group-by").value = %q`, path)).do(chromedp.Click("#grouping button"))
+}
+
+// readBody opens the letter whose label starts so, and presses its button.
+func (b browser) readBody(label string) browser {
+	return b.evaluate(fmt.Sprintf(`const letter = [...document.querySelectorAll(".letter")].find((l) => l.textContent.startsWith(%q));
+		letter.querySelector("summary").click(); letter.querySelector("button").click()`, label))
+}
+
+func TestTheDeadLetterPanelInABrowser(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		d := l.drill(worksheetSeed)
+		b := l.browse(profileDir(l.T)).do(chromedp.Navigate(l.guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
+		b.reads("#letters", "The first 25 of 300").groupBy("headers.batch").sees(`$$(".group").length === 5`)
+		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "The first 25 of 45").sees(`!text("#letters").includes("load-test")`)
+		b.readBody("b13-").reads(".letter pre", `"customer":"load-test"`).reads(".letter dl", "shop-2.4")
+
+		// The groups follow the queue, and the open letter stays as it is.
+		l.ok("queue send " + d.dlq + " --body x --header batch=new")
+		b.sees(`$$(".group").length === 6`).reads(".letter pre", "load-test")
+		for _, width := range []int64{320, 1366} {
+			b.do(chromedp.EmulateViewport(width, 768)).sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
+			if *screenshots != "" {
+				b.photograph(fmt.Sprint("letters-", l.engine, "-", width))
+			}
+		}
+		b.groupBy("body.customer").reads(".group", "load-test").reads("#letters", "read once").sees(`$$(".group").length === 12`)
+		b.do(chromedp.Click(".group")).reads("#letters", "The first 25 of 45")
+		d.queue("browse", "--limit 1").is(0, "BROWSE", "SUMMARY visible=301 delivering=0")
+	})
+}
+
+func TestHostileDeadLettersStayText(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		const markup = `"></bdi></pre><img src=x onerror=alert(1)><script>alert(1)</script>`
+		letter := func(id, note, body string) messaging.Content {
+			return messaging.Content{Headers: map[string]string{order.BusinessID: id, "note": note}, Body: []byte(body)}
+		}
+		l.plant(order.DLQ, letter("markup"+markup, markup, markup), letter("binary", "\u202egnp.exe", "\xff\x00\x01PNG"),
+			letter("long", strings.Repeat("w", 5000), strings.Repeat("w", 50_000)))
+		b := l.browse(profileDir(l.T)).do(chromedp.EmulateViewport(320, 768), chromedp.Navigate(l.guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
+		b.groupBy("headers.note").sees(`$$(".group").length === 3`).reads(".groups", markup).reads(".groups", `\u202egnp.exe`).reads(".groups", "(5000 bytes in all)")
+		b.readBody("markup").reads(".letter pre", markup)
+		b.readBody("binary").reads("#letters", "ff 00 01 50 4e 47")
+		b.readBody("long").reads("#letters", "(50000 bytes in all)")
+		b.sees(`!$("#letters img, #letters script") && text("#letters").length < 12000 && document.documentElement.scrollWidth <= 320`)
+	})
+}
