@@ -169,3 +169,16 @@ func TestATranscriptSavesNothingInTheCallersFolder(t *testing.T) {
 		t.Fatal(strings.Join(left, " "), string(mine))
 	}
 }
+
+func TestEvidenceTellsAMovedLetterFromARepairedOne(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		d := l.drill(worksheetSeed)
+		story := func(id string) string { return strings.Join(d.ok("evidence --draw "+id).Lines, "\n") }
+		d.queue("replay", "--all --match headers.businessId=b59-1 --set-field priorityClass=express")
+		d.ok("drill work", "DRILL_WORKED worked=1")
+		d.finds(story("b59-1"), "a new send, edited", "state=done")
+		d.queue("replay", "--all --match headers.businessId=b79-1")
+		d.run("s09 consume --ack auto --crash").is(exit.Crash)
+		d.finds(story("b79-1"), "moved as it is", "state=lost", "confirmed with no work done")
+	})
+}

@@ -42,7 +42,7 @@ func (l *Logs) fates(steps []Step) []*fate {
 			f.send, f.queued = &steps[i], step.Time
 		case step.Is(event.Replay{}):
 			f.send, f.queued = &steps[i], step.Time
-			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil {
+			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil && replaced != f { // A move keeps the ID.
 				replaced.replayed = true
 			}
 		case step.Is(event.Receive{}):

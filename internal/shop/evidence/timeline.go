@@ -61,6 +61,11 @@ func Span(d time.Duration) string {
 	}
 }
 
+// ByQueueReplay reports whether the step is a REPLAY of `lab queue`, which knows nothing of an order's class.
+func (s Step) ByQueueReplay() bool {
+	return s.Is(event.Replay{}) && event.As[event.MessageReplayed](s.Event).To != ""
+}
+
 // Detail says in a few words what a step's name does not.
 func (s Step) Detail() string {
 	switch e := s.Event; {
@@ -70,6 +75,10 @@ func (s Step) Detail() string {
 		return "a STOMP NACK, which on Artemis discards"
 	case e.Is(event.Send{}):
 		return "priorityClass=" + event.Quote(event.As[event.Send](e).PriorityClass)
+	case s.ByQueueReplay() && event.As[event.MessageReplayed](e).Edited:
+		return "a new send, edited"
+	case s.ByQueueReplay():
+		return "moved as it is"
 	case e.Is(event.Replay{}):
 		return "a new send, priorityClass=" + event.Quote(event.As[event.Replay](e).PriorityClass)
 	case e.Is(event.Receive{}) && s.Command == Replay:

@@ -128,6 +128,8 @@ func boxFor(step evidence.Step) *box {
 	switch {
 	case step.Is(event.Send{}) && step.Command == evidence.Client:
 		return &box{Kind: "send", Title: "send", Notes: []string{"another client"}}
+	case step.ByQueueReplay():
+		return &box{Kind: "send", Title: "replay", Notes: []string{step.Detail()}}
 	case step.Is(event.Send{}, event.Replay{}):
 		return &box{Kind: "send", Title: strings.ToLower(step.Name), Notes: []string{event.Printable(event.As[event.Send](step.Event).PriorityClass)}}
 	case step.Is(event.Receive{}) && step.Command == evidence.Replay:
