@@ -11,9 +11,8 @@ import stompit from "stompit";
 /**
  * Return to confirm the order, or throw to give it back.
  *
- * The promise that the check judges: Every valid order is shipped, and again only after a crash. It goes back
- * only when its work fails, and does not end in the DLQ. An invalid order is never shipped, and ends in the
- * DLQ.
+ * The promise that the check judges: Every valid order is shipped, and again only after a fault; none ends in
+ * the DLQ. An invalid order is never shipped, and ends in the DLQ.
  * @param {Order} order
  */
 async function handle(order) {

@@ -26,9 +26,8 @@ def handle(order: Order) -> None:
     """Return to confirm the order, or raise a ValueError to give it back.
 
     The promise that the check judges: Every valid order is shipped, and
-    again only after a crash. It goes back only when its work fails, and
-    does not end in the DLQ. An invalid order is never shipped, and ends in
-    the DLQ.
+    again only after a fault; none ends in the DLQ. An invalid order is
+    never shipped, and ends in the DLQ.
     """
     if order["priorityClass"] not in ("standard", "express"):
         raise ValueError("invalid priorityClass")
