@@ -34,7 +34,7 @@ func flagTable(flags *pflag.FlagSet, note func(*pflag.Flag) string) string {
 		} else if value != "" {
 			value = " " + value
 		}
-		if !slices.Contains([]string{"", "0", "false"}, f.DefValue) {
+		if !slices.Contains([]string{"", "0", "false", "[]"}, f.DefValue) {
 			usage += " (default " + f.DefValue + ")"
 		}
 		table += fmt.Sprintf("| `--%s%s` | %s%s |\n", f.Name, cell(value), cell(usage), note(f))
