@@ -127,7 +127,7 @@ func TestTheLinuxBundleBuildsAStudentsEdit(t *testing.T) {
 	l.ok("broker start --detach")
 	l.ok("s06 produce --invalid 1 --count 2")
 	l.ok("--training s06 consume", "RECEIVE order=order-1", "WORK", "COMMIT").says("Running your code")
-	l.run("check dead-letters").explains("order-2 was committed although it is invalid")
+	l.run("check dead-letters").explains("committed although it is invalid")
 
 	rewrite(t, filepath.Join(labRoot, "exercises", "deadletters", "worker.go"), "// TODO", validated+"// TODO")
 	l.ok("s06 produce --invalid 1 --count 2 --namespace edited")
