@@ -41,6 +41,13 @@ func (t *table) add(e event.Event) {
 	}
 }
 
+// longFields go under their row, where they push no column off the screen.
+var longFields = []string{"headers", "body"}
+
+func cellOf(row event.Event, key string) string {
+	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(event.Printable(row.Get(key)))
+}
+
 // columns leaves out those with nothing to say.
 func (t *table) columns() (keys []string) {
 	for _, row := range t.rows {
@@ -50,7 +57,7 @@ func (t *table) columns() (keys []string) {
 			}
 		}
 	}
-	return keys
+	return slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(longFields, key) })
 }
 
 func (t *table) flush() {
@@ -64,7 +71,7 @@ func (t *table) flush() {
 	for _, row := range t.rows {
 		var cells []string
 		for _, key := range columns {
-			cells = append(cells, strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(event.Printable(row.Get(key))))
+			cells = append(cells, cellOf(row, key))
 		}
 		if row.Is(event.Group{}) {
 			cells = append(cells, strings.Repeat("█", max(1, barWidth*event.As[event.Group](row).Count/largest)))
@@ -72,6 +79,14 @@ func (t *table) flush() {
 		_, _ = fmt.Fprintln(out, strings.Join(cells, "\t"))
 	}
 	_ = out.Flush() // A Builder cannot fail.
-	t.print(text.String())
+	lines := strings.SplitAfter(text.String(), "\n")
+	for i, row := range t.rows {
+		for _, field := range row.Fields {
+			if slices.Contains(longFields, field.Key) {
+				lines[i+1] += "    " + field.Key + ": " + cellOf(row, field.Key) + "\n"
+			}
+		}
+	}
+	t.print(strings.Join(lines, ""))
 	t.rows = nil
 }

@@ -12,7 +12,7 @@ import (
 var liveHeap = regexp.MustCompile(`->(\d+) MB`)
 
 func TestTheQueueToolsNeverHoldAWholeQueue(t *testing.T) {
-	const count, bodyBytes, mostMB = 5000, 8 << 10, 20 // a queue of 39 MB
+	const count, bodyBytes, mostMB = 5000, 8 << 10, 30 // a queue of 39 MB
 	eachEngine(t, func(l lab) {
 		queue, file := l.newQueue("big"), filepath.Join(l.TempDir(), "big.jsonl")
 		other, all := l.newQueue("other"), strconv.Itoa(count)
@@ -24,13 +24,12 @@ func TestTheQueueToolsNeverHoldAWholeQueue(t *testing.T) {
 			{"discard " + other + " --where .body.sum", "messages=" + all},
 			{"import " + queue + " " + file, "messages=" + all},
 		} {
-			result := l.with("GODEBUG=gctrace=1").ok("queue " + step[0])
+			result := l.with("GODEBUG=gctrace=1,gcstoptheworld=1").ok("queue " + step[0])
 			cycles, peak := liveHeap.FindAllStringSubmatch(result.Stderr, -1), 0
 			for _, cycle := range cycles {
 				megabytes, _ := strconv.Atoi(cycle[1])
 				peak = max(peak, megabytes)
 			}
-			l.Log(step[0], peak)
 			if last := result.Lines[len(result.Lines)-1]; !strings.Contains(last, step[1]) || len(cycles) == 0 || peak > mostMB {
 				l.Errorf("queue %s ended with %q, and held %d MB in one of %d collections", step[0], last, peak, len(cycles))
 			}

@@ -73,6 +73,7 @@ func lineOf(m messaging.Stored) ([]byte, error) {
 // messageOf reads one line.
 func messageOf(line []byte) (m messaging.Message, err error) {
 	var r record
+	var mistyped *json.UnmarshalTypeError
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	switch err := decoder.Decode(&r); {
@@ -80,10 +81,12 @@ func messageOf(line []byte) (m messaging.Message, err error) {
 		return m, errors.New("it is not UTF-8; save the file as UTF-8")
 	case r.Format > recordFormat:
 		return m, fmt.Errorf("it is in format %d, and this lab reads up to %d", r.Format, recordFormat)
+	case errors.As(err, &mistyped) && mistyped.Field != "":
+		return m, fmt.Errorf("a JSON %s does not belong under %s", mistyped.Value, mistyped.Field)
 	case err != nil:
-		return m, err
+		return m, fmt.Errorf("each line must be one whole JSON object, with an export's keys (%s)", strings.TrimPrefix(err.Error(), "json: "))
 	case !json.Valid(line):
-		return m, errors.New("something follows its JSON object")
+		return m, errors.New("something follows its JSON object; end each line with LF or CRLF")
 	case (r.Body == nil) == (r.BodyBase64 == nil):
 		return m, errors.New("it needs either body or bodyBase64")
 	case r.Priority != nil && (*r.Priority < 0 || *r.Priority > 9):

@@ -88,7 +88,7 @@ func (t Tool) Import(ctx context.Context, queue, name string, file io.ReadSeeker
 	return nil
 }
 
-// readExport reads a file as editors and PowerShell save it: with a byte-order mark, in UTF-16, with any line ends.
+// readExport reads a file as editors and PowerShell save it: with a byte-order mark, in UTF-16, with CRLF.
 func (t Tool) readExport(queue, name string, file io.Reader, yield func(messaging.Message) bool) error {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, longestLine)
