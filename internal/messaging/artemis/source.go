@@ -9,6 +9,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"acklab/internal/messaging"
 )
@@ -88,7 +89,8 @@ func (s *source) list(ctx context.Context, filter string) ([]entry, error) {
 // withLimitsLifted makes a call between adding and removing an address setting of lab's own, in one write. Its match
 // is one that nobody would use, so it replaces none. It holds only the two limits, so the rest is inherited as before.
 func (s *source) withLimitsLifted(ctx context.Context, list call) error {
-	match := s.address + ".#.#"
+	_, last := utf8.DecodeLastRuneInString(s.address)
+	match := s.address[:len(s.address)-last] + "*#" // DL*# for DLQ
 	lift := addSettings(match, map[string]any{"managementBrowsePageSize": math.MaxInt32, "managementMessageAttributeSizeLimit": -1})
 	for range 5 { // Another lab may remove it under us.
 		during := defaultLimits

@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/messaging"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+)
+
+// interruptedAt runs a command until one frame, where it cuts the link or kills the command. It returns how many frames passed.
+func (l lab) interruptedAt(at int64, kills bool, command string) (outcome, int64) {
+	var seen atomic.Int64
+	reached := make(chan struct{})
+	started := l.through(func(*frame.Frame) verdict {
+		switch {
+		case seen.Add(1) != at:
+			return pass
+		case kills:
+			close(reached)
+			return stall
+		default:
+			return cut
+		}
+	}).start(command)
+	ended := make(chan struct{})
+	defer close(ended)
+	go func() {
+		select {
+		case <-reached:
+			started.Kill()
+		case <-ended:
+		}
+	}()
+	return started.finish(), seen.Load()
+}
+
+func TestQueueReplayWithAFaultAtEveryFrame(t *testing.T) {
+	letters := []string{"one", "two"}
+	reruns := []struct {
+		edits string
+		to    order.Target
+	}{{"--set-header round=second", order.Orders}, {"", order.Orders}, {"--set-header round=second", order.Expiry}}
+	eachEngine(t, func(l lab) {
+		trial := func(t *testing.T, edits string, at int64, kills bool) int64 {
+			l := onShared(t, l.engine)
+			lane := l.lane(order.Retry)
+			replay := func(to order.Target, edits string) string {
+				return fmt.Sprint("queue replay ", lane.Queue(order.DLQ), " --all --to ", lane.Queue(to), " ", edits)
+			}
+			l.plant(order.DLQ, poison(letters[0]), poison(letters[1]))
+			first, frames := l.interruptedAt(at, kills, replay(order.Orders, edits))
+			if (at == 0 && first.Code != exit.OK) || (!kills && first.Code != exit.OK && first.Stderr == "") {
+				t.Fatal(first)
+			}
+			rerun := reruns[int(at)%len(reruns)]
+			if kills {
+				rerun = reruns[int(at+1)%len(reruns)]
+			}
+			second := l.ok(replay(rerun.to, rerun.edits))
+			arrived := slices.Concat(l.atRest(order.Orders), l.atRest(order.Expiry))
+			var got []string
+			for _, m := range arrived {
+				got = append(got, m.Label("businessId"))
+			}
+			slices.Sort(got)
+			claimed := slices.Concat(first.values("REPLAY", "JMSMessageID"), second.values("REPLAY", "JMSMessageID"))
+			unfounded := slices.ContainsFunc(claimed, func(id string) bool {
+				return !slices.ContainsFunc(arrived, func(m messaging.Stored) bool { return m.ID == id })
+			})
+			if !slices.Equal(got, letters) || len(l.atRest(order.DLQ)) > 0 || unfounded || len(claimed) > len(letters) {
+				t.Fatalf("%v arrived after\n%s\n%s", got, first, second)
+			}
+			return frames
+		}
+		var trials sync.WaitGroup
+		room := make(chan struct{}, 4)
+		for name, edits := range map[string]string{"unedited": "", "edited": "--set-header round=first"} {
+			for at := trial(l.T, edits, 0, false); at > 0; at-- {
+				for fault, kills := range map[string]bool{"cut": false, "kill": true} {
+					room <- struct{}{}
+					trials.Go(func() {
+						defer func() { <-room }()
+						l.Run(fmt.Sprint(name, "-", fault, "-", at), func(t *testing.T) { trial(t, edits, at, kills) })
+					})
+				}
+			}
+		}
+		trials.Wait()
+	})
+}
