@@ -67,10 +67,16 @@ func (d *duel) lab(verb string, count int, flags ...string) []string {
 	}, flags...)
 }
 
+func (d *duel) jmsURL() string { return artemisengine.JMSURL(d.endpoint.Host) }
+
 func (d *duel) artemis(verb string, count int, flags ...string) []string {
+	return d.artemisOn(duelLane.Queue(order.Orders), verb, count, flags...)
+}
+
+func (d *duel) artemisOn(queue, verb string, count int, flags ...string) []string {
 	return append([]string{
-		d.script, verb, "--silent", "--url", artemisengine.JMSURL(d.endpoint.Host), "--user", d.endpoint.User, "--password", d.endpoint.Password,
-		"--destination", "queue://" + duelLane.Queue(order.Orders), "--message-count", strconv.Itoa(count),
+		d.script, verb, "--silent", "--url", d.jmsURL(), "--user", d.endpoint.User, "--password", d.endpoint.Password,
+		"--destination", "queue://" + queue, "--message-count", strconv.Itoa(count),
 	}, flags...)
 }
 

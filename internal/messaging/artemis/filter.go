@@ -23,7 +23,7 @@ func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''
 
 // filterFor picks the entries, and their twins. Filters cannot see the broker's ID, so it goes by timestamp and mark.
 // Artemis tries it on every message that it passes, so ranges come first, to turn most away in a few comparisons.
-func filterFor(entries []entry) string {
+func filterFor(entries []*entry) string {
 	marks := map[int64][]string{}
 	for _, e := range entries {
 		marks[e.Timestamp] = append(marks[e.Timestamp], e.Mark)

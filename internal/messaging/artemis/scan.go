@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,11 @@ import (
 
 func (a *dialect) Scan(ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error) (messaging.Scanned, error) {
 	s, err := a.openSource(ctx, options.Queue)
+	if err == nil && options.Whole && s.Delivering > 0 { // Another reader may be about to give them back.
+		if err = wire.AwaitReturns(ctx, a, options.Queue); err == nil {
+			s, err = a.openSource(ctx, options.Queue)
+		}
+	}
 	if errors.Is(err, messaging.ErrCannotManage) {
 		return a.scanUnmanaged(ctx, options, visit)
 	} else if err != nil {
@@ -106,33 +112,41 @@ func nextPage(listed *snapshot) (page []entry, err error) {
 	return page, nil
 }
 
-// withBodies holds a page's messages just long enough to read them, and leaves out those that another client has.
+// withBodies reads a page's bodies, and leaves out the messages that another client keeps.
 func (s *source) withBodies(ctx context.Context, page []entry) ([]entry, error) {
-	var readable []entry
 	missing := map[string]*entry{}
 	for i, e := range page {
 		if e.Readable {
-			readable, missing[e.BrokerID] = append(readable, e), &page[i]
+			missing[e.BrokerID] = &page[i]
 		}
 	}
-	if len(readable) == 0 {
-		return page, nil
+	for before := 0; len(missing) > 0 && len(missing) != before; { // Two readers at once each get a part, and must let go of it.
+		before = len(missing)
+		if err := s.readBodies(ctx, missing); err != nil {
+			return nil, err
+		}
 	}
+	return slices.DeleteFunc(page, func(e entry) bool { return missing[e.BrokerID] != nil }), nil
+}
+
+// readBodies holds messages just long enough to read them, and takes those that it read out of missing.
+func (s *source) readBodies(ctx context.Context, missing map[string]*entry) error {
 	before, err := s.activity(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	destination := s.queue
 	if s.address != s.queue {
 		destination = s.address + "::" + s.queue
 	}
-	inbox, err := subscribeToQueue(s.control, destination, "consumer-window-size", "-1", stomp.HeaderSelector, filterFor(readable))
+	filter := filterFor(slices.Collect(maps.Values(missing)))
+	inbox, err := s.subscribe(destination, "consumer-window-size", "-1", stomp.HeaderSelector, filter)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for len(missing) > 0 {
+	for silence := time.Second; len(missing) > 0; silence = 200 * time.Millisecond {
 		var f *frame.Frame
-		if f, err = s.nextBody(ctx, inbox); f == nil {
+		if f, err = s.nextBody(ctx, inbox, silence); f == nil {
 			break
 		}
 		_, id, _ := strings.Cut(f.Header.Get(frame.MessageId), ",")
@@ -141,29 +155,35 @@ func (s *source) withBodies(ctx context.Context, page []entry) ([]entry, error) 
 			delete(missing, id)
 		}
 	}
-	if err := cmp.Or(s.release(context.WithoutCancel(ctx), inbox, before), err); err != nil {
-		return nil, err
+	return cmp.Or(s.release(context.WithoutCancel(ctx), inbox, before), err)
+}
+
+// errNoSubscription is Artemis's refusal of a SUBSCRIBE, which gives no cause, and ends the connection.
+var errNoSubscription = errors.New("Artemis refused a subscription")
+
+func (a *dialect) subscribe(queue string, headers ...string) (*stomp.Inbox, error) {
+	inbox, err := subscribeToQueue(a.control, queue, headers...)
+	if err != nil && strings.Contains(err.Error(), "AMQ339016") {
+		return nil, fmt.Errorf("%w to %s. Check that your login has the consume permission there.", errNoSubscription, queue)
 	}
-	return slices.DeleteFunc(page, func(e entry) bool { return missing[e.BrokerID] != nil }), nil
+	return inbox, err
 }
 
 // nextBody takes silence for the end only where another client may have the rest. It then returns nil.
-func (s *source) nextBody(ctx context.Context, inbox *stomp.Inbox) (*frame.Frame, error) {
-	for end := time.Now().Add(s.control.ReplyTimeout); time.Now().Before(end); {
-		f, err := inbox.Next(ctx, time.Second)
+func (s *source) nextBody(ctx context.Context, inbox *stomp.Inbox, silence time.Duration) (*frame.Frame, error) {
+	contested := false
+	for end := time.Now().Add(silence + s.control.ReplyTimeout); contested || time.Now().Before(end); {
+		f, err := inbox.Next(ctx, silence)
 		if !errors.Is(err, stomp.ErrNoMessage) {
 			return f, err
+		} else if contested {
+			return nil, nil
 		}
 		now, err := s.activity(context.WithoutCancel(ctx))
 		if err != nil {
 			return nil, err
 		}
-		if now.consumers > 1 || now.departed != s.departures {
-			if f, err = inbox.Next(ctx, time.Second); errors.Is(err, stomp.ErrNoMessage) {
-				err = nil
-			}
-			return f, err
-		}
+		contested = now.consumers > 1 || now.departed != s.departures
 	}
 	return nil, fmt.Errorf("Artemis lists messages on %s that it does not deliver, so their bodies cannot be read. "+
 		"Run this again, or pick messages by their headers.", s.queue)

@@ -88,6 +88,7 @@ func (s *source) list(ctx context.Context, filter string) ([]entry, error) {
 
 // withLimitsLifted makes a call between adding and removing an address setting of lab's own, in one write. Its match
 // is one that nobody would use, so it replaces none. It holds only the two limits, so the rest is inherited as before.
+// Any narrower setting wins over it, even one that is silent about the page size.
 func (s *source) withLimitsLifted(ctx context.Context, list call) error {
 	_, last := utf8.DecodeLastRuneInString(s.address)
 	match := s.address[:len(s.address)-last] + "*#" // DL*# for DLQ

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,10 +76,10 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 		if err != nil || consumers > 0 {
 			return false, err
 		}
-		if s.lock, err = subscribeToQueue(a.control, s.queue, stomp.HeaderSelector, nothing); err == nil {
+		if s.lock, err = a.subscribe(s.queue, stomp.HeaderSelector, nothing); err == nil {
 			return true, nil
 		}
-		if refusals++; refusals == mostRefusals || !strings.Contains(err.Error(), "AMQ339016") {
+		if refusals++; refusals == mostRefusals || !errors.Is(err, errNoSubscription) {
 			return false, err
 		}
 		conn, err := messaging.Dial(ctx, a.endpoint) // The refusal ended the connection.
@@ -111,7 +112,7 @@ func (s *staging) putCopies(decisions []*decision) error {
 	// A refusal ends the connection, so the COMMIT's receipt vouches for them all.
 	s.control.Post(slices.Insert(frames, 0, wire.TransactionFrame(frame.BEGIN))...)
 	if err := s.control.Do(wire.TransactionFrame(frame.COMMIT)); err != nil {
-		return fmt.Errorf("The broker did not take an edited message: %w.", explainRefusal(err))
+		return fmt.Errorf("The broker did not take an edited message: %w. Check that your login may send to %s*.", explainRefusal(err), stagingPrefix)
 	}
 	return nil
 }

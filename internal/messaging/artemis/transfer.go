@@ -22,7 +22,8 @@ type decision struct {
 type transfer struct {
 	*source
 	messaging.Transfer
-	staging *staging
+	staging   *staging
+	vainWaits int
 }
 
 // What a batch may hold.
@@ -50,7 +51,7 @@ func (a *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, c
 	if err != nil {
 		return messaging.Scanned{}, err
 	}
-	t := transfer{s, caller, staging}
+	t := &transfer{source: s, Transfer: caller, staging: staging}
 	var batch []*decision
 	size := 0
 	flush := func() error {
@@ -64,6 +65,7 @@ func (a *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, c
 		if err != nil || action == (messaging.Action{}) {
 			return err
 		}
+		e.Twin = e.Twin || (e.Original == "" && s.Scheduled+s.Delivering > 0) // Its twin may be one that was not listed.
 		batch, size = append(batch, &decision{entry: e, action: action}), size+len(e.Body)
 		if len(batch) == min(cmp.Or(t.Batch, batchMessages), batchMessages) || size >= batchBytes {
 			return flush()
@@ -77,7 +79,7 @@ func (a *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, c
 }
 
 // apply moves each message to its destination or, if it is to be replaced or discarded, to the staging queue.
-func (t transfer) apply(ctx context.Context, batch []*decision) error {
+func (t *transfer) apply(ctx context.Context, batch []*decision) error {
 	if len(batch) == 0 {
 		return nil
 	}
@@ -119,7 +121,7 @@ func (t transfer) apply(ctx context.Context, batch []*decision) error {
 }
 
 // replace takes messages off the queue, and passes on the edited copies of those that have one.
-func (t transfer) replace(ctx context.Context, decisions []*decision) (err error) {
+func (t *transfer) replace(ctx context.Context, decisions []*decision) (err error) {
 	if len(decisions) == 0 {
 		return nil
 	}
@@ -145,7 +147,7 @@ func (t transfer) replace(ctx context.Context, decisions []*decision) (err error
 
 // move keeps the order. A move by filter answers only with a count, so while
 // other clients take messages too, it moves one at a time, to know which went.
-func (t transfer) move(ctx context.Context, decisions []*decision, to string) error {
+func (t *transfer) move(ctx context.Context, decisions []*decision, to string) error {
 	now, err := t.activity(ctx)
 	if err != nil {
 		return err
@@ -166,16 +168,33 @@ func (t transfer) move(ctx context.Context, decisions []*decision, to string) er
 	return nil
 }
 
-func (t transfer) moveTogether(ctx context.Context, decisions []*decision, to string) (err error) {
-	var moved int
-	if first := decisions[0]; first.Twin {
-		moved, err = t.moveByID(ctx, first, to)
-	} else {
-		entries := make([]entry, len(decisions))
-		for i, d := range decisions {
-			entries[i] = d.entry
+// mostVainWaits bounds the time lost on messages that a worker has, and not a reader.
+const mostVainWaits = 3
+
+func (t *transfer) moveTogether(ctx context.Context, decisions []*decision, to string) error {
+	entries := make([]*entry, len(decisions))
+	for i, d := range decisions {
+		entries[i] = &d.entry
+	}
+	moved := 0
+	try := func() (err error) {
+		var more int
+		if entries[0].Twin {
+			more, err = t.moveByID(ctx, decisions[0], to)
+		} else {
+			more, err = t.moveByFilter(ctx, t.queue, filterFor(entries), to, len(entries)-moved)
 		}
-		moved, err = t.moveByFilter(ctx, t.queue, filterFor(entries), to, len(entries))
+		moved += more
+		return err
+	}
+	err := try()
+	for err == nil && moved < len(entries) && decisions[0].outcome.Kept == nil && t.vainWaits < mostVainWaits {
+		if err = wire.AwaitReturns(ctx, t.dialect, t.queue); err == nil { // Somebody may only be reading their bodies.
+			err = try()
+		}
+		if moved < len(entries) {
+			t.vainWaits++
+		}
 	}
 	if err != nil {
 		return err
@@ -193,7 +212,7 @@ func (t transfer) moveTogether(ctx context.Context, decisions []*decision, to st
 }
 
 // moveByID reaches only what is in the broker's memory.
-func (t transfer) moveByID(ctx context.Context, d *decision, to string) (moved int, err error) {
+func (t *transfer) moveByID(ctx context.Context, d *decision, to string) (moved int, err error) {
 	unreachable := t.load(ctx)
 	if unreachable != nil && !errors.Is(unreachable, errPagedOut) {
 		return 0, unreachable

@@ -176,3 +176,22 @@ func transfersAtOnceShareTheMessages(s Fixture) {
 	same(s, "each arrived once", slices.Equal(arrived, ids), true)
 	s.AwaitCounts(s.Queue, messaging.Counts{})
 }
+
+// Only where reading hides messages must a transfer not mistake a reader for a taker.
+func aTransferWaitsForAReader(s Fixture) {
+	if !s.HoldsWhileListing {
+		s.Skip("reading holds nothing here")
+	}
+	s.Send("held", "free")
+	reader, released := s.again(), make(chan error, 1)
+	outcomes, err := s.transfer(s.Queue, func(id string, _ messaging.Stored) messaging.Action {
+		if id == "held" {
+			held := reader.Expect("held", 1)
+			time.AfterFunc(300*time.Millisecond, func() { released <- reader.Broker.Release([]*messaging.Delivery{held}) })
+		}
+		return messaging.Action{To: s.DLQ}
+	})
+	must(s.T, errors.Join(err, <-released))
+	same(s, "why it was kept", outcomes["held"].Kept, nil)
+	s.lists(s.List(s.DLQ, messaging.ReadyHeaders).Ready, "held", "free")
+}

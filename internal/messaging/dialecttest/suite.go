@@ -89,6 +89,7 @@ var cases = []struct {
 	{"ListingDepths", listingDepths},
 	{"ADeepListingIsComplete", aDeepListingIsComplete},
 	{"AScanChangesNothing", aScanChangesNothing},
+	{"ATransferWaitsForAReader", aTransferWaitsForAReader},
 	{"ATransferTouchesOnlyWhatWasDecided", aTransferTouchesOnlyWhatWasDecided},
 	{"ATransferTellsTwinsApart", aTransferTellsTwinsApart},
 	{"ALetterThatDiesAgainKnowsItsQueue", aLetterThatDiesAgainKnowsItsQueue},

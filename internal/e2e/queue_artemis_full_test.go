@@ -1,0 +1,182 @@
+//go:build full
+
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/go-stomp/stomp/v3/frame"
+	"github.com/google/go-cmp/cmp"
+
+	"acklab/internal/host/artemis"
+	"acklab/internal/messaging"
+	"acklab/internal/messaging/wire"
+	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
+)
+
+// The kinds in testdata/JmsKinds.java that STOMP can carry, and the number of the others.
+var portableKinds = []string{"bytes", "dressed", "emptyBytes", "largeBytes", "largeText", "text"}
+
+const opaqueKinds = 7
+
+// jmsKinds runs testdata/JmsKinds.java, and returns its descriptions, sorted.
+func (l lab) jmsKinds(step string, count int, queues ...string) []string {
+	l.Helper()
+	dir, _ := artemis.Installed()
+	at := l.endpoint()
+	var complaints strings.Builder
+	cmd := exec.CommandContext(l.ctx(), "java", append([]string{
+		"-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR", "-cp", filepath.Join(dir, "lib", "*"), filepath.Join("testdata", "JmsKinds.java"),
+		fmt.Sprintf("tcp://%s?user=%s&password=%s", at.Host, at.User, at.Password), step, strconv.Itoa(count),
+	}, queues...)...)
+	cmd.Stderr = &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		l.Fatalf("the JMS client: %v\n%s%s", err, out, &complaints)
+	}
+	return slices.Sorted(strings.Lines(string(out)))
+}
+
+func (l lab) sameMessages(want, got []string) {
+	l.Helper()
+	if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {
+		l.Fatalf("of %d messages: %s", len(want), diff)
+	}
+}
+
+func (l lab) awaitVisible(queue string, visible int) {
+	l.Helper()
+	broker := l.connect()
+	l.eventually(fmt.Sprint(visible, " on ", queue), func() bool {
+		stats, err := broker.Stats(l.Context(), queue)
+		return err == nil && stats.Counts == messaging.Counts{Visible: visible}
+	})
+}
+
+// ends checks the exit code and the last event.
+func (o outcome) ends(code exit.Code, last string) outcome {
+	o.l.Helper()
+	if o.is(code); len(o.Events) == 0 || !o.matches(o.Events[len(o.Events)-1], last) {
+		o.l.Fatalf("want %s at the end of\n%s", last, o)
+	}
+	return o
+}
+
+func TestJMSMessagesKeepTheirTypes(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "artemis")
+	queue, all := l.prefix+".payments", len(portableKinds)+opaqueKinds
+	dlq := queue + ".dlq"
+	l.ok("queue create " + queue + " --max-attempts 1")
+
+	sent := l.jmsKinds("kill", 1, queue)
+	l.awaitVisible(dlq, all)
+	l.ok("queue replay "+dlq+" --all").ends(exit.OK, fmt.Sprint("REPLAYED kept=0 replayed=", all))
+	l.sameMessages(sent, l.jmsKinds("read", all, queue))
+
+	l.jmsKinds("kill", 1, queue)
+	l.awaitVisible(dlq, all)
+	file := filepath.Join(t.TempDir(), "letters.jsonl")
+	l.run("queue export "+dlq, file).ends(exit.Failure, fmt.Sprint("EXPORTED messages=", len(portableKinds)))
+	edited := l.run("queue replay "+dlq+" --all --set-header edited=yes").ends(exit.Failure, fmt.Sprint("REPLAYED kept=", opaqueKinds))
+	for _, reason := range []string{"MapMessage", "ObjectMessage", "StreamMessage", "is not a string", "uses for something else"} {
+		if !strings.Contains(strings.Join(edited.Lines, "\n"), reason) {
+			t.Errorf("no KEPT says %q:\n%s", reason, edited)
+		}
+	}
+	l.ok("queue replay " + dlq + " --all")
+	l.run("queue import "+queue, file).is(exit.OK)
+	imported := slices.DeleteFunc(slices.Clone(sent), func(line string) bool { return !slices.Contains(portableKinds, strings.Fields(line)[0]) })
+	l.sameMessages(slices.Sorted(slices.Values(slices.Concat(sent, imported))), l.jmsKinds("read", all+len(imported), queue))
+}
+
+// stockWithJMS has Artemis's default address settings, but for any that are given for its one DLQ.
+func stockWithJMS(t *testing.T, dlqSettings string) lab {
+	l, _ := stockArtemis(t, func(etc string) {
+		config := filepath.Join(etc, "broker.xml")
+		rewrite(t, config, `protocols=STOMP`, `protocols=STOMP,CORE`)
+		rewrite(t, config, `</address-settings>`, `<address-setting match="DLQ">`+dlqSettings+`</address-setting></address-settings>`)
+	})
+	return l
+}
+
+// expireInto makes letters quickly: Artemis moves an expired message just as it moves a dead one.
+func (l lab) expireInto(queues []string, each int, body string) {
+	conn := l.dialRaw()
+	var frames []*frame.Frame
+	for i := range each {
+		for _, queue := range queues {
+			f := frame.New(frame.SEND, frame.Destination, queue, "destination-type", "ANYCAST", "persistent", "true", "expires", "1",
+				"home", queue, "half", strconv.Itoa(i%2))
+			f.Body = []byte(body)
+			frames = append(frames, f)
+		}
+	}
+	must(l.T, wire.DoInChunks(conn, frames))
+	for _, queue := range queues { // A consumer makes it notice.
+		must(l.T, conn.Do(conn.NewInbox().Subscribe(queue, "subscription-type", "ANYCAST")))
+	}
+	l.awaitVisible("ExpiryQueue", each*len(queues))
+	must(l.T, conn.Disconnect())
+}
+
+func TestLettersGoHomeOnAStockArtemis(t *testing.T) {
+	t.Parallel()
+	const stockAttempts = 10
+	queues, kinds := []string{"payments", "refunds", "post"}, len(portableKinds)+opaqueKinds
+	for name, settings := range map[string]string{"in memory": "", "paged": "<max-size-messages>2</max-size-messages>"} {
+		t.Run(name, func(t *testing.T) {
+			l := stockWithJMS(t, settings)
+			sent := l.jmsKinds("kill", stockAttempts, queues...)
+			l.awaitVisible("DLQ", kinds*len(queues))
+			if pages, _ := filepath.Glob(filepath.Join(filepath.Dir(t.TempDir()), "*", "instance", "data", "paging", "*", "*.page")); (len(pages) > 0) != (settings != "") {
+				t.Fatalf("page files: %v", pages)
+			}
+			l.run("queue replay DLQ --all --yes --match from=post --set-header edited=yes").
+				ends(exit.Failure, fmt.Sprintf("REPLAYED replayed=%d kept=%d", len(portableKinds), opaqueKinds))
+			l.ok("queue replay DLQ --all --yes").ends(exit.OK, fmt.Sprint("REPLAYED kept=0 replayed=", kinds*len(queues)-len(portableKinds)))
+			l.sameMessages(sent, l.jmsKinds("read", kinds, queues...))
+			l.awaitVisible("DLQ", 0)
+		})
+	}
+}
+
+func TestADeepPagedQueueOnAStockArtemis(t *testing.T) {
+	t.Parallel()
+	l, _ := stockArtemis(t, func(etc string) {
+		rewrite(t, filepath.Join(etc, "broker.xml"), `<max-size-messages>-1<`, `<max-size-messages>50<`) // So every queue pages, the staging one too.
+	})
+	const each = 4000 // Together they are more than one slice of a listing, and more than max-read-page-bytes.
+	queues := []string{"payments", "refunds", "post"}
+	l.expireInto(queues, each, `{"filler":"`+strings.Repeat("x", 1000)+`"}`)
+
+	l.ok("queue browse ExpiryQueue --group-by .from", "GROUP count=4000", "GROUP count=4000", "GROUP count=4000", "SUMMARY visible=12000")
+	l.run("queue replay ExpiryQueue --all --yes --set-field a=b").refuses(exit.Failure, "max-read-page-bytes", "Nothing was changed")
+	l.ok("queue replay ExpiryQueue --all --yes --match headers.half=1").ends(exit.OK, "REPLAYED replayed=6000 kept=0")
+	l.ok("queue discard ExpiryQueue --yes --match from=post", "DISCARDED messages=2000")
+	l.ok("queue replay ExpiryQueue --all --yes --set-field a=b").ends(exit.OK, "REPLAYED replayed=4000 kept=0")
+	for queue, count := range map[string]int{"payments": each, "refunds": each, "post": each / 2} {
+		l.ok("queue browse "+queue+" --group-by .headers.home", fmt.Sprintf("GROUP key=%s count=%d", queue, count), "SUMMARY")
+	}
+	l.awaitVisible("ExpiryQueue", 0)
+	if names := l.ok("queue list").values("QUEUE", "name"); slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, order.QueuePrefix) }) {
+		t.Errorf("lab's own queues show: %v", names)
+	}
+}
+
+func TestAPageSizeThatCannotBeLiftedIsRefused(t *testing.T) {
+	t.Parallel()
+	l := stockWithJMS(t, "<management-browse-page-size>2</management-browse-page-size>")
+	l.ok("queue send DLQ --yes --body x --count 2")
+	l.ok("queue browse DLQ", "BROWSE", "BROWSE", "SUMMARY visible=2")
+	l.ok("queue send DLQ --yes --body x")
+	l.run("queue replay DLQ --all --yes --to ExpiryQueue").refuses(exit.Failure, "first 2 of the 3", "management-browse-page-size")
+	l.awaitVisible("DLQ", 3)
+}
