@@ -134,6 +134,8 @@ func (l *Logs) judge(k key, holdings *Holdings, ledgerEffects map[string]int) Or
 		o.State, o.Why = Unknown, "these logs hold no confirmed send of it"
 	case mayStillWork(o.Steps):
 		o.State, o.Why = Unknown, "the worker that took it is still running, or was killed before it could log more"
+	case slices.ContainsFunc(fates, func(f *fate) bool { return f.dead && !f.replayed && f.unaccounted() }):
+		o.State, o.Why = Unknown, "it was dead-lettered, and is not in this broker's DLQ: it was taken from there, or is on the other engine"
 	case !accounted || l.damaged > 0:
 		o.State, o.Why = Unknown, "it has left the broker, and these logs do not say how"
 	default:
