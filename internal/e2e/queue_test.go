@@ -75,11 +75,12 @@ func payments(count int) (messages []messaging.Message) {
 func oddMessages(seed uint64) (messages []messaging.Message) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	pieces := []string{"a", " ", ":", "\\", "\n", "\r", "'", `"`, "żó", "注", "📦", "<&>", "007", "%", "\t"}
-	text := func(most int) (text string) {
+	text := func(most int) string {
+		var text strings.Builder
 		for range random.IntN(most) {
-			text += pieces[random.IntN(len(pieces))]
+			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		return text
+		return text.String()
 	}
 	for n := range 24 {
 		noise := make([]byte, []int{1, 300, 300_000}[n%3])
