@@ -29,7 +29,7 @@ type transfer struct {
 // What a batch may hold.
 const (
 	batchMessages = 1000
-	batchBytes    = 16 << 20
+	batchBytes    = 4 << 20
 )
 
 func (a *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, caller messaging.Transfer) (messaging.Scanned, error) {
