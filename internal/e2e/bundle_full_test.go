@@ -124,6 +124,7 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 // Not in parallel with other tests: it links binaries, and the check takes long silence for a hang.
 func TestTheLinuxBundleBuildsAStudentsEdit(t *testing.T) {
 	l, labRoot := inLinuxBundle(t)
+	l.dir = labRoot // The exercises around the working folder are the ones that count.
 	l.ok("broker start --detach")
 	l.ok("s06 produce --invalid 1 --count 2")
 	l.ok("--training s06 consume", "RECEIVE order=order-1", "WORK", "COMMIT").says("Running your code")
