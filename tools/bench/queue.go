@@ -12,8 +12,8 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// The letters wait on the expiry queue: the broker moves and marks them as it does dead ones, and needs no worker to fail.
-var letterQueue, homeQueue = duelLane.Queue(order.Expiry), duelLane.Queue(order.Orders)
+// The letters are sent straight to the DLQ, since failing each would take longer than what is measured.
+var letterQueue, homeQueue = duelLane.Queue(order.DLQ), duelLane.Queue(order.Orders)
 
 // tenants is how many values the letters' tenant header has. A filtered browse picks one.
 const tenants = 10
@@ -28,7 +28,7 @@ func (b *broker) queueJobs() (replay, edit, byHeader, byBody queueJob) {
 	job := func(verb string, flags ...string) queueJob {
 		return queueJob{append([]string{b.box.Binary, "queue", verb, letterQueue}, flags...), verb == "replay"}
 	}
-	return job("replay", "--all"), job("replay", "--all", "--set-field", "currency=EUR"),
+	return job("replay", "--all", "--to", homeQueue), job("replay", "--all", "--to", homeQueue, "--set-field", "currency=EUR"),
 		job("browse", "--match", "headers.tenant=t0"), job("browse", "--where", `.body.tenant == "t0"`)
 }
 
@@ -150,7 +150,7 @@ func makeLetters(ctx context.Context, admin messaging.Broker, count int) error {
 	if err := admin.Provision(ctx, homeQueue); err != nil {
 		return err
 	}
-	const atOnce = 10_000 // Artemis is slow to expire what it has paged.
+	const atOnce = 10_000
 	var waits []func() error
 	for i := range count {
 		tenant := fmt.Sprint("t", i%tenants)
@@ -159,8 +159,7 @@ func makeLetters(ctx context.Context, admin messaging.Broker, count int) error {
 			return err
 		}
 		m := messaging.NewMessage(content)
-		m.Expires = time.Now()
-		if waits = append(waits, admin.Send(messaging.Outgoing{Message: m, Queue: homeQueue})); len(waits) < atOnce && i < count-1 {
+		if waits = append(waits, admin.Send(messaging.Outgoing{Message: m, Queue: letterQueue})); len(waits) < atOnce && i < count-1 {
 			continue
 		}
 		for _, wait := range waits {
