@@ -81,28 +81,25 @@ func locateJava() (string, bool) {
 	return "", false
 }
 
-func needJava(cause string) error {
-	install := "sudo apt install default-jre-headless"
+// installCommand installs a "JRE" or a "JDK" on this system.
+func installCommand(kind string) string {
 	switch runtime.GOOS {
 	case "windows":
-		install = "winget install EclipseAdoptium.Temurin.21.JRE"
+		return "winget install EclipseAdoptium.Temurin.21." + kind
 	case "darwin":
-		install = "brew install --cask temurin@21"
+		return "brew install --cask temurin@21"
 	}
+	return "sudo apt install default-" + strings.ToLower(kind) + "-headless"
+}
+
+func needJava(cause string) error {
 	return exit.Errorf(exit.Failure, "Artemis needs Java %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
-		minJava, cause, install)
+		minJava, cause, installCommand("JRE"))
 }
 
 func needJDK(cause string) error {
-	install := "sudo apt install default-jdk-headless"
-	switch runtime.GOOS {
-	case "windows":
-		install = "winget install EclipseAdoptium.Temurin.21.JDK"
-	case "darwin":
-		install = "brew install --cask temurin@21"
-	}
 	return exit.Errorf(exit.Usage, "This exercise needs a JDK %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
-		minJava, cause, install)
+		minJava, cause, installCommand("JDK"))
 }
 
 // Java 8 calls itself "1.8.0".
