@@ -31,7 +31,7 @@ func Main(answers kit.Course) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	sandbox.FollowLifeline(ctx, func() { abort(nil) })
+	sandbox.FollowLifeline(func() { abort(nil) })
 
 	a := &app{course: answers, streams: newStreams(abort), args: os.Args[1:], endRun: func(exit.Code) {}}
 	err := a.execute(ctx)

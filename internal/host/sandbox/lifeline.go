@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"context"
 	"os"
-	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -12,16 +10,16 @@ import (
 const lifelineVariable = "LAB_LIFELINE"
 
 // FollowLifeline calls end if this process runs in a sandbox whose creator has died,
-// so that even a killed `lab run` leaves no broker behind.
-func FollowLifeline(ctx context.Context, end func()) {
+// so that even a killed `lab run` leaves no broker behind. It sleeps on the lock: a class of pollers fills a core.
+func FollowLifeline(end func()) {
 	path := os.Getenv(lifelineVariable)
 	if path == "" {
 		return
 	}
 	go func() {
-		_, _ = flock.New(path).TryRLockContext(ctx, 250*time.Millisecond)
-		if ctx.Err() == nil {
-			end()
-		}
+		lifeline := flock.New(path)
+		_ = lifeline.RLock() // It fails if the sandbox is gone already.
+		_ = lifeline.Close()
+		end()
 	}()
 }

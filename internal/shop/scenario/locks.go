@@ -23,7 +23,7 @@ const (
 const (
 	lockTimeout  = 30 * time.Second
 	lockRetry    = 5 * time.Millisecond
-	evictionPoll = 100 * time.Millisecond
+	evictionPoll = time.Second // Every waiting command wakes for it, and a whole class may share one machine.
 )
 
 var errLockTimeout = fmt.Errorf("Another lab command has kept this one waiting for %v, so nothing was changed. "+
