@@ -75,8 +75,6 @@ func (e *embeddedArtemis) configured() *embeddedArtemis {
 			addToCore(e.l.T, filepath.Join(e.etc, "broker.xml"), text)
 		}
 	}
-	// The suite wants side queues with no such addresses, and a stock instance gives them to every queue.
-	rewrite(e.l.T, filepath.Join(e.etc, "broker.xml"), `<(dead-letter|expiry)-address>\w+</[\w-]+>`, "")
 	if e.version == newestArtemis { // It refuses a SEND that has no destination-type, unless the default fits.
 		rewrite(e.l.T, filepath.Join(e.etc, "broker.xml"), `<address-setting match="lab.#">`, "$0<default-address-routing-type>ANYCAST</default-address-routing-type>")
 	}

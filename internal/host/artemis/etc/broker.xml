@@ -10,6 +10,8 @@
            CORE is for JMS clients. With no connector to announce, they keep to the address that they were given. -->
       <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?protocols=STOMP,CORE;{{block "stomp" .}}heartBeatToConnectionTtlModifier=5.0;remotingThreads=64{{end}}</acceptor>
     </acceptors>
+    <!-- Deliveries share this pool with clean-ups that queue for a lock, and a class fills the usual 30 threads with those. -->
+    <thread-pool-max-size>300</thread-pool-max-size>
     <jmx-management-enabled>false</jmx-management-enabled>
 
     <!-- The acceptor also speaks WebSocket, so without a login any web page could use it. -->
@@ -82,6 +84,9 @@
         <redelivery-delay>0</redelivery-delay>
         <redelivery-delay-multiplier>1</redelivery-delay-multiplier>
         <max-redelivery-delay>0</max-redelivery-delay>
+        <!-- Unset, they would be inherited, or warned of for every queue at every change of any setting. -->
+        <dead-letter-address/>
+        <expiry-address/>
       </address-setting>
       <!-- It never has a queue, so it would be swept away even while in use. -->
       <address-setting match="activemq.management">
