@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -34,6 +35,24 @@ func TestALinkThatDiesDuringCommitLeavesDoubt(t *testing.T) {
 			run("s05 consume").is(exit.Failure, "RECEIVE", "WORK", "IN_DOUBT operation=commit")
 		l.through(atReceiptFor(func(f *frame.Frame) bool { return f.Command == frame.COMMIT }, cut)).
 			run("s05 produce --transacted").is(exit.Failure, "UNCOMMITTED", "IN_DOUBT operation=send")
+	})
+}
+
+func TestADeliveryThatCrossesTheTimeoutIsWaitedFor(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.run("s05 consume --timeout 1").is(exit.Timeout, "TIMEOUT")
+		givingUp, noteGivingUp := context.WithCancel(l.ctx())
+		defer noteGivingUp()
+		worker := l.through(func(f *frame.Frame) verdict {
+			if f.Command == frame.UNSUBSCRIBE {
+				noteGivingUp()
+				return linger
+			}
+			return pass
+		}).start("s05 consume --timeout 1")
+		<-givingUp.Done()
+		l.ok("s05 produce --id slow")
+		worker.finish().is(exit.OK, "RECEIVE businessId=slow JMSRedelivered=false attempt=1", "WORK", "COMMIT")
 	})
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"net"
 	"sync"
 
@@ -17,6 +18,7 @@ const (
 	cut            // close every connection instead of passing the frame on
 	stall          // pass nothing more, and close nothing until lab does
 	refuse         // answer it with an ERROR
+	linger         // pass it on once an order has been delivered
 )
 
 // proxy stands between lab and its real broker, to inject a fault. judge may also edit a frame.
@@ -25,6 +27,9 @@ type proxy struct {
 	judge   func(f *frame.Frame) verdict
 	stalled bool
 	sockets []net.Conn
+
+	delivered     context.Context // done once an order has been delivered
+	noteDelivered context.CancelFunc
 }
 
 // through returns a terminal whose commands reach the broker by way of a proxy.
@@ -33,6 +38,7 @@ func (l lab) through(judge func(f *frame.Frame) verdict) lab {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(l.T, err)
 	p, broker := &proxy{judge: judge}, l.endpoint()
+	p.delivered, p.noteDelivered = context.WithCancel(l.Context())
 	l.Cleanup(func() {
 		_ = listener.Close()
 		p.mu.Lock()
@@ -86,6 +92,12 @@ func (p *proxy) relay(from, to net.Conn) {
 		}
 		switch p.decide(f) {
 		case pass:
+			write(to, f)
+			if f.Command == frame.MESSAGE && f.Header.Get(stomp.HeaderMessageID) != "" {
+				p.noteDelivered()
+			}
+		case linger:
+			<-p.delivered.Done()
 			write(to, f)
 		case refuse:
 			write(from, frame.New(frame.ERROR, frame.Message, "the disk is full", frame.ReceiptId, f.Header.Get(frame.Receipt)))

@@ -5,6 +5,7 @@ package messaging
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"acklab/internal/event"
@@ -83,6 +84,9 @@ type ReceiveOptions struct {
 
 // ErrTimeout means that nothing was delivered in time.
 var ErrTimeout = errors.New("nothing was delivered in time")
+
+// ErrLate is a timeout that crossed a delivery, which went back uncounted: the broker was slow, not the queue empty.
+var ErrLate = fmt.Errorf("%w, but a message was on its way", ErrTimeout)
 
 // TooLarge says why the broker cannot take a message. It does not have it, and the dialect is still usable.
 type TooLarge string

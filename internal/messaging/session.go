@@ -84,11 +84,15 @@ func (s *Session) Receive(ctx context.Context, options ReceiveOptions) (*Deliver
 	return d, nil
 }
 
+// lateTries bounds how often a wait starts again because its end crossed a delivery.
+const lateTries = 3
+
 func (s *Session) await(ctx context.Context, options ReceiveOptions) (*Delivery, error) {
 	options.Independent = s.AckTimeout > 0
 	// Only where nothing, neither work nor a crash, comes between a confirmation and the next receive.
 	options.Prefetch = options.Prefetch && s.Mode == Transacted && s.CrashAt == nil
-	for end := time.Now().Add(options.Timeout); ctx.Err() == nil; {
+	patience, tries := options.Timeout, 0
+	for end := time.Now().Add(patience); ctx.Err() == nil; {
 		options.Timeout = s.untilNextDeadline(end)
 		asked := time.Now()
 		d, err := s.dialect.Receive(ctx, options)
@@ -98,6 +102,9 @@ func (s *Session) await(ctx context.Context, options ReceiveOptions) (*Delivery,
 		}
 		if !errors.Is(err, ErrTimeout) {
 			return d, err
+		}
+		if errors.Is(err, ErrLate) && tries < lateTries {
+			tries, end = tries+1, time.Now().Add(max(patience, time.Second))
 		}
 		if err := s.giveBackOverdue(); err != nil {
 			return nil, err

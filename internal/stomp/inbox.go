@@ -45,6 +45,13 @@ func (in *Inbox) Unsubscribe() *frame.Frame {
 	return frame.New(frame.UNSUBSCRIBE, frame.Id, in.ID)
 }
 
+// End unsubscribes, waits for the receipt, and tells whether a message came that nobody has read.
+func (in *Inbox) End() (unread bool, err error) {
+	err = in.Conn.Do(frame.New(frame.UNSUBSCRIBE, frame.Id, in.ID))
+	in.Unsubscribe()
+	return in.take() != nil, err
+}
+
 // Next waits for a message.
 func (in *Inbox) Next(ctx context.Context, timeout time.Duration) (*frame.Frame, error) {
 	timer := time.NewTimer(timeout)

@@ -29,8 +29,11 @@ type Holdings map[*messaging.Delivery]Hold
 func (h Holdings) Receive(ctx context.Context, inbox *stomp.Inbox, options messaging.ReceiveOptions, read func(*frame.Frame) messaging.Stored) (*messaging.Delivery, error) {
 	f, err := inbox.Next(ctx, options.Timeout)
 	if errors.Is(err, stomp.ErrNoMessage) {
-		// A receipt proves that the broker was listening, and that the queue really had nothing.
-		if err = inbox.Conn.Do(inbox.Unsubscribe()); err == nil {
+		// A receipt proves that the broker was listening.
+		var late bool
+		if late, err = inbox.End(); err == nil && late {
+			return nil, messaging.ErrLate
+		} else if err == nil {
 			return nil, messaging.ErrTimeout
 		}
 	} else if ctx.Err() != nil && f == nil {
