@@ -62,6 +62,7 @@ func TestWrongXAAnswersAreCaught(t *testing.T) {
 		{"no broker", "--crash-at 7", "point=after-commit problem=doubled", []string{enlistBroker, ""}},
 		{"the database too late", "--crash-at 2", "point=after-work problem=doubled",
 			[]string{enlistDatabase, "", "manager.commit();", enlistDatabase + "manager.commit();"}},
+		{"the broker too late", "--trial clean", "problem=stuck", []string{enlistBroker, "", "manager.commit();", enlistBroker + "manager.commit();"}},
 		{"commits a failure", "--trial failing-work", "problem=lost",
 			[]string{"(SQLException e) {\n      manager.rollback();", "(SQLException e) {\n      manager.commit();"}},
 		{"never commits", "--trial clean", "problem=dead", []string{"manager.commit();", "manager.rollback();"}},

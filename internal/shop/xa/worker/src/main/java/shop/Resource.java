@@ -32,6 +32,8 @@ final class Resource implements XAResourceWrapper {
   private final XAResource real;
   private final Observer observer;
   private boolean enlisted;
+  private boolean usedOutside;
+  private boolean enlistedLate;
 
   Resource(String name, XAResource real, Observer observer) {
     this.name = name;
@@ -55,9 +57,20 @@ final class Resource implements XAResourceWrapper {
     return enlisted;
   }
 
+  /** Notes work on the resource, which belongs to a transaction only if it is enlisted by now. */
+  void use() {
+    usedOutside |= !enlisted;
+  }
+
+  /** Whether it was enlisted after work that this should have covered. */
+  boolean wasEnlistedLate() {
+    return enlistedLate;
+  }
+
   @Override
   public void start(Xid xid, int flags) throws XAException {
     real.start(xid, flags);
+    enlistedLate |= usedOutside;
     enlisted = true;
   }
 

@@ -63,7 +63,11 @@ interface Routine {
 
           @Override
           public Message receive() throws JMSException {
-            return systems.receive();
+            Message order = systems.receive();
+            if (order != null) {
+              brokerSide.use();
+            }
+            return order;
           }
 
           @Override
@@ -75,6 +79,11 @@ interface Routine {
       Worker.handle(manager, shop);
       if (manager.getStatus() != Status.STATUS_NO_TRANSACTION) {
         throw new IllegalStateException("handle returned, and its transaction is still open");
+      }
+      // No crash shows this, since Artemis's client happens to hold its acknowledgement back.
+      if (brokerSide.wasEnlistedLate()) {
+        throw new IllegalStateException(
+            "the broker was enlisted after the receive, and XA covers only what follows");
       }
     };
   }
