@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 func init() { starterComplaints["ordering/worker.go"] = "took effect before its" }
@@ -23,6 +24,10 @@ func TestAnEventThatPassesADeadLetterIsOutOfOrder(t *testing.T) {
 		if picture := l.picture(l.guide(), ""); !regexp.MustCompile(`(?s)1</b> out-of-order.*1 created.*3 shipped</b> <span>✗ too early`).MatchString(picture) {
 			l.Error(picture)
 		}
+		l.run("queue discard --all", l.lane(order.Ordering).Queue(order.DLQ)).is(exit.OK)
+		l.run("evidence --strict").is(exit.Failure, "ORDER state=done", "ORDER businessId=a.b-1.paid state=unknown",
+			`ORDER state=out-of-order why="it took effect before paid, which was last seen as a dead letter"`,
+			"ORDER state=done", "ORDER state=done", "ORDER state=done", "EVIDENCE done=4 outOfOrder=1")
 	})
 }
 
@@ -32,7 +37,8 @@ func TestAnEventWorkedFromAnotherHomeMakesNoneOutOfOrder(t *testing.T) {
 		elsewhere := inNewHome(l.T, l.engine).with("LAB_PREFIX="+l.prefix, "LAB_BROKER="+l.ok("broker url").Lines[0])
 		elsewhere.ok("ordering consume")
 		l.ok("ordering consume --count 2")
-		l.ok("evidence", "ORDER businessId=a.created state=unknown", "ORDER state=done", "ORDER state=done", "EVIDENCE done=2")
+		l.ok("evidence", "ORDER businessId=a.created state=unknown",
+			`ORDER state=done why="nothing here shows that created took effect first"`, "ORDER state=done", "EVIDENCE done=2")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"acklab/internal/event"
 	"acklab/internal/shop/order"
 )
 
@@ -21,13 +22,18 @@ func (l *Logs) amendForOrdering(o *Order) error {
 		why := "it took effect before " + earlier.Name()
 		if number(earlier) == 0 {
 			o.provisional = true
-			state, err := l.stateIfUndone(earlier)
+			before, err := l.judgeEvent(earlier)
 			if err != nil {
 				return err
-			} else if state == "" {
+			}
+			undone := before.whyUndone()
+			if undone == "" {
+				if before.State == Unknown {
+					o.Why = cmp.Or(o.Why, "nothing here shows that "+earlier.Name()+" took effect first")
+				}
 				continue
 			}
-			why += ", which is " + string(state)
+			why += ", which " + undone
 		} else if number(earlier) < number(own) {
 			continue
 		}
@@ -39,15 +45,24 @@ func (l *Logs) amendForOrdering(o *Order) error {
 	return nil
 }
 
-// stateIfUndone is "" for an event that may have taken effect where this home cannot see.
-func (l *Logs) stateIfUndone(e order.Event) (State, error) {
+func (l *Logs) judgeEvent(e order.Event) (Order, error) {
 	n, known := l.numbers[digestOf(key{order.Ordering, e.BusinessID()})]
 	if !known {
-		return "", nil
+		return Order{}, nil
 	}
-	o, err := l.judgeEntry(n)
-	if o.Work > 0 || !slices.Contains([]State{Pending, Dead, Expired, Reported, Lost}, o.State) {
-		return "", err
+	return l.judgeEntry(n)
+}
+
+// whyUndone is "" for an event that may have taken effect where this home cannot see.
+func (o Order) whyUndone() string {
+	switch {
+	case o.Work > 0:
+		return ""
+	case slices.Contains([]State{Pending, Dead, Expired, Reported, Lost}, o.State):
+		return "is " + string(o.State)
+	case len(o.Steps) > 0 && o.Steps[len(o.Steps)-1].Is(event.DeadLetter{}):
+		return "was last seen as a dead letter"
+	default:
+		return ""
 	}
-	return o.State, err
 }
