@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"acklab/internal/event"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/outbox"
@@ -10,8 +11,15 @@ import (
 type books struct {
 	effects    map[digest]effect // by business ID
 	lastEffect int
-	saved      map[digest]outbox.Saved // by order
+	saved      map[digest]savedRow      // by order
+	unlogged   map[digest]event.Subject // saved orders that no log names
 	audited    Audit
+}
+
+// savedRow is what a verdict needs of an order in the shop's database.
+type savedRow struct {
+	changed           int64 // in microseconds
+	inOutbox, waiting bool
 }
 
 // effect is an order's entries in the ledger.
@@ -25,18 +33,23 @@ func (l *Logs) readBooks() error {
 	if err := ledger.Each(l.Home, l.Namespace, l.lastEffect, l.addEffect); err != nil {
 		return err
 	}
-	saved, err := outbox.Read(l.Home, l.Namespace)
-	if err != nil {
-		return err
+	clear(l.saved)
+	clear(l.unlogged)
+	err := outbox.Each(l.Home, l.Namespace, l.addSaved)
+	if err == nil {
+		l.audited, err = l.audit()
 	}
-	l.saved = map[digest]outbox.Saved{}
-	for _, row := range saved {
-		o := digestOf(key{order.OnceOnly, row.BusinessID})
-		l.saved[o] = row
+	return err
+}
+
+func (l *Logs) addSaved(row outbox.Saved) {
+	k := key{order.OnceOnly, row.BusinessID}
+	o := digestOf(k)
+	l.saved[o] = savedRow{row.Changed.UnixMicro(), row.Outbox != outbox.None, row.Outbox == outbox.Waiting}
+	if !l.hasSteps(k) {
+		l.unlogged[o] = row.Subject
 		l.number(o)
 	}
-	l.audited, err = l.audit()
-	return err
 }
 
 func (l *Logs) addEffect(number int, entry ledger.Entry) {

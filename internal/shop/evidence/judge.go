@@ -81,7 +81,7 @@ func (l *Logs) identify(e entry) (o Order, err error) {
 		o.Steps, err = l.timeline(o.Steps)
 		return o, err
 	}
-	if row, saved := l.saved[e.order]; saved {
+	if row, saved := l.unlogged[e.order]; saved {
 		o.Scenario, o.BusinessID, o.Name = order.OnceOnly, row.BusinessID, row.Order
 	}
 	for listed, p := range l.holdings.placesOf(e.order) {

@@ -70,7 +70,7 @@ func (l *Logs) startAfresh() {
 		index: index{numbers: map[digest]int32{}, deadLetters: map[digest]int32{}, files: map[*run]*os.File{}},
 		runs:  map[string]*run{}, witnesses: map[string]*run{}, unlabelledNotice: map[string]time.Time{},
 		trace: trace.Reader{Dir: l.Home.Trace(), QueuePrefix: order.Naming.Prefix() + string(l.Namespace) + "."},
-		books: books{effects: map[digest]effect{}},
+		books: books{effects: map[digest]effect{}, saved: map[digest]savedRow{}, unlogged: map[digest]event.Subject{}},
 	}
 	l.broker = l.addSource(&run{path: l.Home.BrokerLog()})
 }

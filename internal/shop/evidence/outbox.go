@@ -13,7 +13,7 @@ func (l *Logs) amendForOutbox(o *Order) {
 	switch {
 	case isSaved:
 		l.amendSaved(o, row, l.holdings)
-		o.provisional = row.Outbox == outbox.Waiting
+		o.provisional = row.waiting
 	case len(o.runsOf(event.OrderSaved{})) > 0: // Its database has been taken away since.
 		if !o.announced(l.holdings) {
 			o.State, o.Why = Unknown, "it was saved, but the shop's database no longer has it"
@@ -25,26 +25,26 @@ func (l *Logs) amendForOutbox(o *Order) {
 	}
 }
 
-func (l *Logs) amendSaved(o *Order, row outbox.Saved, holdings *Holdings) {
+func (l *Logs) amendSaved(o *Order, row savedRow, holdings *Holdings) {
 	announced := o.announced(holdings)
 	// Whoever took the step had the duty to send it.
 	senders := o.runsOf(event.OrderPlaced{})
-	if row.Outbox != outbox.None {
+	if row.inOutbox {
 		senders = o.runsOf(event.RowMarked{})
 	}
 	switch {
-	case announced && (row.Outbox != outbox.Waiting || o.isHeld(holdings)):
+	case announced && (!row.waiting || o.isHeld(holdings)):
 	case announced:
 		o.State, o.Why = Pending, "it was sent, but its row still waits in the outbox, so it will be sent again"
-	case row.Outbox == outbox.Waiting:
+	case row.waiting:
 		o.State, o.Why = Pending, "it waits in the outbox"
-	case row.Changed.After(l.refreshed) || slices.ContainsFunc(senders, (*run).isRunning):
+	case row.changed > l.refreshed.UnixMicro() || slices.ContainsFunc(senders, (*run).isRunning):
 		o.State, o.Why = Pending, "the shop is still at work on it"
 	case holdings == nil:
 		o.State, o.Why = Unknown, "the broker could not be asked"
 	case len(senders) == 0 || l.damaged > 0 || o.mayHaveBeenSent(senders):
 		o.State, o.Why = Unknown, "it is saved and on no queue, and these logs do not say whether it was sent"
-	case row.Outbox == outbox.Sent:
+	case row.inOutbox:
 		o.State, o.Why = Unannounced, "its outbox row is marked as sent, but it was never sent"
 	default:
 		o.State, o.Why = Unannounced, "it is saved, but it was never sent, and nothing will send it"

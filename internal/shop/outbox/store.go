@@ -104,15 +104,18 @@ func insertRow(tx *sql.Tx, row Row) error {
 	return err
 }
 
-func (s *Store) waiting() ([]Row, error) {
-	return query(s, "SELECT number, headers, body FROM outbox WHERE sent_at IS NULL ORDER BY number", func(rows *sql.Rows) (row Row, err error) {
+func (s *Store) waiting() (all []Row, err error) {
+	err = s.eachRow("SELECT number, headers, body FROM outbox WHERE sent_at IS NULL ORDER BY number", func(rows *sql.Rows) error {
+		var row Row
 		var headers []byte
 		if err := rows.Scan(&row.number, &headers, &row.Body); err != nil {
-			return row, err
+			return err
 		}
-		err = json.Unmarshal(headers, &row.Headers)
-		return row, err
+		err := json.Unmarshal(headers, &row.Headers)
+		all = append(all, row)
+		return err
 	})
+	return all, err
 }
 
 func (s *Store) markSent(row Row) error {
@@ -120,52 +123,63 @@ func (s *Store) markSent(row Row) error {
 	return s.explain(err)
 }
 
-func (s *Store) orders() ([]Saved, error) {
+func (s *Store) orders() (all []Saved, err error) {
+	err = s.eachOrder(func(o Saved) { all = append(all, o) })
+	return all, err
+}
+
+func (s *Store) eachOrder(visit func(Saved)) error {
 	const joined = `SELECT business_id, name, coalesce(sent_at, saved_at), outbox.number IS NOT NULL, sent_at IS NOT NULL
 		FROM orders LEFT JOIN outbox USING (number) ORDER BY number`
-	return query(s, joined, func(rows *sql.Rows) (Saved, error) {
+	return s.eachRow(joined, func(rows *sql.Rows) error {
 		o := Saved{Outbox: None}
 		var changed int64
 		var hasRow, marked bool
-		err := rows.Scan(&o.BusinessID, &o.Order, &changed, &hasRow, &marked)
+		if err := rows.Scan(&o.BusinessID, &o.Order, &changed, &hasRow, &marked); err != nil {
+			return err
+		}
 		o.Changed = time.UnixMicro(changed)
 		if marked {
 			o.Outbox = Sent
 		} else if hasRow {
 			o.Outbox = Waiting
 		}
-		return o, err
+		visit(o)
+		return nil
 	})
 }
 
-func query[T any](s *Store, statement string, scan func(*sql.Rows) (T, error)) ([]T, error) {
+func (s *Store) eachRow(statement string, scan func(*sql.Rows) error) error {
 	rows, err := s.db.Query(statement)
 	if err != nil {
-		return nil, s.explain(err)
+		return s.explain(err)
 	}
 	defer rows.Close()
-	var all []T
 	for rows.Next() {
-		next, err := scan(rows)
-		if err != nil {
-			return nil, s.explain(err)
+		if err := scan(rows); err != nil {
+			return s.explain(err)
 		}
-		all = append(all, next)
 	}
-	return all, s.explain(rows.Err())
+	return s.explain(rows.Err())
 }
 
-// Read returns a namespace's orders, oldest first. It creates no database.
-func Read(h home.Home, namespace order.Namespace) ([]Saved, error) {
+// Each visits a namespace's orders, oldest first. It creates no database.
+func Each(h home.Home, namespace order.Namespace, visit func(Saved)) error {
 	if _, err := os.Stat(path(h, namespace)); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
 	s, err := Open(h, namespace)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer s.Close()
-	return s.orders()
+	return s.eachOrder(visit)
+}
+
+// Read returns all that Each would visit.
+func Read(h home.Home, namespace order.Namespace) (all []Saved, err error) {
+	err = Each(h, namespace, func(o Saved) { all = append(all, o) })
+	return all, err
 }
 
 // Summarise counts the orders.
