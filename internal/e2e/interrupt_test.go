@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"acklab/internal/platform/exit"
@@ -37,6 +39,21 @@ func (l lab) cutShort(command string, closeStdout bool) {
 	}
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != int(want) {
 		l.Fatalf("%s ended with %v", command, cmd.ProcessState)
+	}
+}
+
+func TestAnUpdateThatIsToldToStopLeavesTheFileAlone(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	path := l.transcript("$ lab s05 produce --count 3000", "$ lab s06 consume --follow --timeout 50")
+	before, err := os.ReadFile(path)
+	must(t, err)
+	update := l.start("run --update --verbose --timeout 10m", path).await("TIMEOUT")
+	must(t, update.OS().Signal(syscall.SIGTERM))
+	ended := update.finish()
+	after, err := os.ReadFile(path)
+	if must(t, err); ended.Code != exit.Interrupted || !bytes.Equal(before, after) {
+		t.Fatalf("it ended with %d, and left\n%.500s", ended.Code, after)
 	}
 }
 
