@@ -22,7 +22,6 @@ import (
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/language"
 	"acklab/internal/teach/training"
-	"acklab/internal/teach/transcript"
 )
 
 // checkRun is one run of the command.
@@ -111,44 +110,43 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 	return nil
 }
 
-func (a *app) runCheck(cmd *cobra.Command, c *checkRun) (err error) {
-	var outcomes []check.Outcome
-	var checkErr error
-	if c.junit != "" {
-		report, createErr := createJUnit(c.junit)
-		if createErr != nil {
-			return createErr
-		}
-		defer func() {
-			err = errors.Join(err, transcript.WriteJUnit(report, "lab check", junitCases(c.station, outcomes, checkErr)), report.Close())
-		}()
+func (a *app) runCheck(cmd *cobra.Command, c *checkRun) error {
+	writeJUnit, err := openJUnit(c.junit, "lab check")
+	if err != nil {
+		return err
 	}
-	if outcomes, checkErr = a.judge(cmd, c); checkErr != nil {
-		return checkErr
+	outcomes, err := a.judge(cmd, c)
+	cases := junitCases(c.station, outcomes, err)
+	if err == nil {
+		err = a.reportCheck(cmd, c, outcomes)
 	}
-	return a.reportCheck(cmd, c, outcomes)
+	return errors.Join(err, writeJUnit(cases))
 }
 
-func (a *app) judge(cmd *cobra.Command, c *checkRun) ([]check.Outcome, error) {
+func (a *app) judge(cmd *cobra.Command, c *checkRun) (outcomes []check.Outcome, err error) {
+	if c.Binary, err = os.Executable(); err != nil {
+		return nil, err
+	}
 	switch c.held = c.Exercise.Promise; {
 	case c.Exercise.IsXA():
-		return a.checkXA(cmd, c)
+		outcomes, err = a.checkXA(cmd, c)
 	case c.language == goLanguage && c.Command.Args == nil:
-		return a.checkGo(cmd.Context(), c.Options, c.solution)
+		outcomes, err = a.checkGo(cmd.Context(), c.Options, c.solution)
 	default:
-		return a.checkWorker(cmd.Context(), c)
+		outcomes, err = a.checkWorker(cmd.Context(), c)
 	}
+	if broken, ok := errors.AsType[*language.BuildError](err); ok {
+		return failedBuild(broken.Error()), nil
+	}
+	return outcomes, err
 }
 
-func (a *app) checkGo(ctx context.Context, o check.Options, solution bool) (outcomes []check.Outcome, err error) {
+func (a *app) checkGo(ctx context.Context, o check.Options, solution bool) ([]check.Outcome, error) {
 	if solution {
 		if a.course.Training {
 			return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
 		}
 		a.say("Checking the worked answer, with --seed %d.", o.Seed)
-		if o.Binary, err = os.Executable(); err != nil {
-			return nil, err
-		}
 		return check.Run(ctx, o)
 	}
 	exercises, err := a.findWork(course.Exercises, check.AnswerFiles()...)
@@ -188,12 +186,7 @@ func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []check.Ou
 	if err == nil && c.Command.Args == nil {
 		err = a.prepareProject(ctx, &c.workerFlags, c.Exercise, "Checking")
 	}
-	if broken, ok := errors.AsType[*language.BuildError](err); ok {
-		return failedBuild(broken.Error()), nil
-	} else if err != nil {
-		return nil, err
-	}
-	if c.Binary, err = os.Executable(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	a.say("Crash-testing on the %s broker, with --seed %d.", c.Engine, c.Seed)

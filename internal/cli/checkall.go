@@ -31,14 +31,12 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 	if err != nil {
 		return err
 	}
-	var cases []transcript.Case
-	if asked.junit != "" {
-		report, createErr := createJUnit(asked.junit)
-		if createErr != nil {
-			return createErr
-		}
-		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, "lab check", cases), report.Close()) }()
+	writeJUnit, err := openJUnit(asked.junit, "lab check")
+	if err != nil {
+		return err
 	}
+	var cases []transcript.Case
+	defer func() { err = errors.Join(err, writeJUnit(cases)) }()
 	var counts event.Run
 	for _, run := range runsOf(c, asked) {
 		cases = append(cases, a.checkOneOfAll(cmd, &run, &counts)...)

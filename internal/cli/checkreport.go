@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -119,11 +120,16 @@ func junitCases(station string, outcomes []check.Outcome, err error) []transcrip
 	return cases
 }
 
-// createJUnit opens the report before the work, so that a bad path costs none.
-func createJUnit(path string) (*os.File, error) {
+// openJUnit creates the report before the work, so that a bad path costs none. With no path, write does nothing.
+func openJUnit(path, suite string) (write func([]transcript.Case) error, err error) {
+	if path == "" {
+		return func([]transcript.Case) error { return nil }, nil
+	}
 	report, err := os.Create(path)
 	if err != nil {
 		return nil, usagef("The JUnit report cannot be written (%w). Give --junit a file in a folder that exists.", err)
 	}
-	return report, nil
+	return func(cases []transcript.Case) error {
+		return errors.Join(transcript.WriteJUnit(report, suite, cases), report.Close())
+	}, nil
 }

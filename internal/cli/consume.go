@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"acklab/internal/event"
 	"acklab/internal/kit"
@@ -41,13 +40,7 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	o.Session = messaging.Options{Mode: messaging.Transacted, Batch: 1}
 	var plan func() messaging.CrashPlan
 	cmd := &cobra.Command{
-		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 && (args[0] == crashBeforeWork || args[0] == crashAfterWork) {
-				return usagef("--crash takes its value after an equals sign. Type --crash=%s.", args[0])
-			}
-			return takes(0, 0)(cmd, args)
-		},
+		Use: "consume", Short: "Receive orders, work on them and confirm them, or fail to", Args: takes(0, 0),
 		Example: "  lab " + name + " consume --count 1 --crash --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.Drain = o.Drain || (o.Workers > 1 && !o.Follow)
@@ -70,7 +63,7 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	plan = a.crashPoints(cmd)
-	o.addCommon(flags)
+	o.addCommon(cmd)
 	flags.BoolVar(&o.Follow, "follow", false, "keep waiting after a TIMEOUT, until --count if given, else until Ctrl-C")
 	millisVar(flags, &o.Work.WorkTime, "work", "how long the work on each order takes")
 	boundedVar(flags, &o.Work.FailFirst, "fail-first", "fail the first N deliveries of this run", 0, mostOrders)
@@ -99,13 +92,13 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 }
 
 // addCommon adds the flags that mean the same on any queue.
-func (o *consumeFlags) addCommon(flags *pflag.FlagSet) {
+func (o *consumeFlags) addCommon(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.BoolVar(&o.Drain, "drain", false, "go on until the queue is empty, waiting out any delay")
 	boundedVar(flags, &o.Count, "count", "how many deliveries, rolled-back ones included", 1, mostOrders)
 	millisVar(flags, &o.Timeout, "timeout", "how long to wait for each delivery")
 	flags.BoolVar(&o.Work.FailAll, "rollback", false, "fail every delivery")
-	choiceVar(flags, &o.Crash, "crash", "die on the last delivery, with exit code 17", crashBeforeWork, crashAfterWork)
-	flags.Lookup("crash").NoOptDefVal = crashBeforeWork
+	crashFlag(cmd, &o.Crash, "die on the last delivery, with exit code 17", crashBeforeWork, crashAfterWork)
 }
 
 // consumer turns the flags into the value that the scenario runs.

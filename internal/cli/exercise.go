@@ -116,6 +116,9 @@ func (a *app) exerciseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if o.FailAfter > 0 && exercise.Role != evidence.Relay {
+			return usagef("--fail-after is for the outbox exercise. Leave it out.")
+		}
 		if f.Command.Args = command; exercise.IsXA() {
 			return a.exerciseXA(cmd, exercise, &f, o.Conditions.FailFirst)
 		}
@@ -139,6 +142,7 @@ func (a *app) exerciseCommand() *cobra.Command {
 	f.add(cmd)
 	cmd.Flags().BoolVar(&follow, "follow", false, "keep a worker that is not in Go running until Ctrl-C, also once the queue is empty")
 	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
+	boundedVar(cmd.Flags(), &o.FailAfter, "fail-after", "in outbox, let N sends go well before those of --fail-first", 0, mostOrders)
 	boundedVar(cmd.Flags(), &o.Batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
 	return cmd
 }

@@ -110,3 +110,17 @@ func refuseClashes(cmd *cobra.Command, clashes ...clash) error {
 	}
 	return nil
 }
+
+// crashFlag adds --crash, which by itself means the first of the points. The command's Args must be set.
+func crashFlag[T ~string](cmd *cobra.Command, into *T, usage string, points ...T) {
+	choiceVar(cmd.Flags(), into, "crash", usage, points...)
+	cmd.Flag("crash").NoOptDefVal = string(points[0])
+	takesArgs := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		err := takesArgs(cmd, args)
+		if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(points, T(arg)) }); err != nil && i >= 0 {
+			return usagef("--crash takes its value after an equals sign. Type --crash=%s.", args[i])
+		}
+		return err
+	}
+}

@@ -23,22 +23,10 @@ func (a *app) outboxCommand() *cobra.Command {
 	return group("outbox", "The producer's crash: save an order, and announce it to s09", a.placeCommand(), a.relayCommand(), a.showOutboxCommand())
 }
 
-// crashStepFlag adds --crash, which by itself means the first of the steps.
-func crashStepFlag(cmd *cobra.Command, into *messaging.Step, usage string, steps ...messaging.Step) {
-	choiceVar(cmd.Flags(), into, "crash", usage, steps...)
-	cmd.Flag("crash").NoOptDefVal = string(steps[0])
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 1 && cmd.Flags().Changed("crash") {
-			return usagef("%q was not expected here. --crash takes its value after an equals sign, as in --crash=%s.", args[0], steps[1])
-		}
-		return takes(0, 0)(cmd, args)
-	}
-}
-
 func (a *app) placeCommand() *cobra.Command {
 	o := scenario.PlaceOptions{Count: 1, Way: outbox.ViaOutbox}
 	cmd := &cobra.Command{
-		Use: "place", Short: "Save orders in the shop's database, and send them or leave them in its outbox",
+		Use: "place", Short: "Save orders in the shop's database, and send them or leave them in its outbox", Args: takes(0, 0),
 		Example: "  lab outbox place --way save-then-send --crash --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkID(cmd, o.ID); err != nil {
@@ -56,21 +44,16 @@ func (a *app) placeCommand() *cobra.Command {
 	choiceVar(flags, &o.Way, "way", "the order's two writes; outbox needs no broker", outbox.SaveThenSend, outbox.SendThenSave, outbox.ViaOutbox)
 	boundedVar(flags, &o.Count, "count", "how many orders", 1, mostPlaced)
 	flags.StringVar(&o.ID, "id", "", "the business `ID`; with several orders, ID-1, ID-2, ...")
-	crashStepFlag(cmd, &o.Crash, "die between the last order's two writes, or after them", outbox.BetweenWrites, outbox.AfterWrites)
+	crashFlag(cmd, &o.Crash, "die between the last order's two writes, or after them", outbox.BetweenWrites, outbox.AfterWrites)
 	return cmd
 }
 
 func (a *app) placeWithoutBroker(ctx context.Context, counts meter, place func(context.Context, scenario.Run) error) error {
-	namespace, err := a.namespace()
+	run, err := a.locateLane(order.OnceOnly)
 	if err != nil {
 		return err
 	}
-	h, err := home.Locate()
-	if err != nil {
-		return err
-	}
-	run := scenario.Run{Home: h, Lane: order.Lane{Namespace: namespace, Scenario: order.OnceOnly}}
-	return scenario.InNamespace(ctx, h, namespace, func(ctx context.Context) error {
+	return scenario.InNamespace(ctx, run.Home, run.Lane.Namespace, func(ctx context.Context) error {
 		return a.recorded(ctx, run, evidence.Place, counts, place)
 	})
 }
@@ -80,7 +63,7 @@ func (a *app) relayCommand() *cobra.Command {
 	var crash messaging.Step
 	var markFirst bool
 	cmd := &cobra.Command{
-		Use: "relay", Short: "Send each row that waits in the outbox, and mark it as sent",
+		Use: "relay", Short: "Send each row that waits in the outbox, and mark it as sent", Args: takes(0, 0),
 		Example: "  lab outbox relay --crash=after-send --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.Relay, o.CrashAt = outbox.MarkFirst, func(p messaging.Point) bool { return p.Step == crash }
@@ -95,9 +78,9 @@ func (a *app) relayCommand() *cobra.Command {
 			})
 		},
 	}
-	crashStepFlag(cmd, &crash, "die at the first such point", messaging.AfterSend, outbox.AfterMark, outbox.AfterRead)
+	crashFlag(cmd, &crash, "die at the first such point", messaging.AfterSend, outbox.AfterMark, outbox.AfterRead)
 	cmd.Flags().BoolVar(&markFirst, "mark-first", false, "mark each row before sending it, which is the mistake")
-	boundedVar(cmd.Flags(), &o.FailFirst, "fail-first", "fail the first N sends", 0, mostOrders)
+	boundedVar(cmd.Flags(), &o.Failing.Count, "fail-first", "fail the first N sends", 0, mostOrders)
 	return cmd
 }
 

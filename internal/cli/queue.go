@@ -176,7 +176,7 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 			})
 		},
 	}
-	o.addCommon(cmd.Flags())
+	o.addCommon(cmd)
 	yesFlag(cmd)
 	return cmd
 }

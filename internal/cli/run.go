@@ -176,14 +176,12 @@ func (a *app) replay(ctx context.Context, sources []transcript.Source, o runOpti
 			return err
 		}
 	}
-	var cases []transcript.Case
-	if o.junit != "" {
-		report, createErr := createJUnit(o.junit)
-		if createErr != nil {
-			return createErr
-		}
-		defer func() { err = errors.Join(err, transcript.WriteJUnit(report, "lab run", cases), report.Close()) }()
+	writeJUnit, err := openJUnit(o.junit, "lab run")
+	if err != nil {
+		return err
 	}
+	var cases []transcript.Case
+	defer func() { err = errors.Join(err, writeJUnit(cases)) }()
 	var counts event.Run
 	lacking := false
 	for range o.repeat {

@@ -38,26 +38,29 @@ func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Conte
 
 // inLaneAs connects, makes the lane's queues on first use, and runs the action, logging its events as evidence.
 func (a *app) inLaneAs(ctx context.Context, name, command string, counts meter, action func(context.Context, scenario.Run) error) error {
-	namespace, err := a.namespace()
+	run, err := a.locateLane(name)
 	if err != nil {
 		return err
 	}
-	h, err := home.Locate()
-	if err != nil {
+	if run.Broker, err = a.connect(ctx); err != nil {
 		return err
 	}
-	broker, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer broker.Close()
-	lane := order.Lane{Namespace: namespace, Scenario: name}
-	return scenario.InNamespace(ctx, h, namespace, func(ctx context.Context) error {
-		if err := scenario.Prepare(ctx, broker, h, lane); err != nil {
+	defer run.Broker.Close()
+	return scenario.InNamespace(ctx, run.Home, run.Lane.Namespace, func(ctx context.Context) error {
+		if err := scenario.Prepare(ctx, run.Broker, run.Home, run.Lane); err != nil {
 			return err
 		}
-		return a.recorded(ctx, scenario.Run{Broker: broker, Home: h, Lane: lane}, command, counts, action)
+		return a.recorded(ctx, run, command, counts, action)
 	})
+}
+
+// locateLane begins a run with the lab home and the scenario's lane.
+func (a *app) locateLane(name string) (run scenario.Run, err error) {
+	run.Lane.Scenario = name
+	if run.Lane.Namespace, err = a.namespace(); err == nil {
+		run.Home, err = home.Locate()
+	}
+	return run, err
 }
 
 // recorded runs the action with its events going to the terminal, the evidence and the progress bar.

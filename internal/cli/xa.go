@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -184,12 +182,7 @@ func (a *app) checkXA(cmd *cobra.Command, c *checkRun) ([]check.Outcome, error) 
 	}
 	worker := c.Worker
 	worker.Command, err = a.xaProgram(cmd.Context(), project)
-	if broken, ok := errors.AsType[*language.BuildError](err); ok {
-		return failedBuild(broken.Error()), nil
-	} else if err != nil {
-		return nil, err
-	}
-	if c.Binary, err = os.Executable(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	a.say("Crash-testing on the %s broker, with --seed %d. Each point starts Java twice.", c.Engine, c.Seed)

@@ -14,7 +14,8 @@ func init() {
 	)
 	answers["outbox/relay.go"] = []answer{
 		{each + "if outbox.Send(row) == nil { " + marked + "}" + finished, "", ""},
-		{each + sent + "}\nfor _, row := range rows { " + marked + finished, "", ""},
+		{read + "var gone []kit.Row\nfor _, row := range rows { if outbox.Send(row) != nil { break }; gone = append(gone, row) }\n" +
+			"for _, row := range gone { " + marked + finished, "", ""},
 		{each + "for range 3 { if outbox.Send(row) == nil { " + marked + "break } }" + finished, "", ""},
 		{"for {\n" + read + "if len(rows) == 0 { return nil }\nrow := rows[len(rows)-1]\n" + sent + marked + "}", "", ""},
 		{read + "done := make(chan bool)\nfor _, row := range rows { go func() { if outbox.Send(row) == nil { " + marked + "}; done <- true }() }\n" +
@@ -28,6 +29,11 @@ func init() {
 		{each + "for range 5 { if outbox.Send(row) == nil { break } }\n" + marked + finished, check.Unannounced, "its send failed"},
 		{read + "var err error\nfor _, row := range rows { err = outbox.Send(row) }\nif err != nil { return err }\nfor _, row := range rows { " + marked + finished,
 			check.Unannounced, "its send failed"},
+		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i == 0 { return err }\n" + marked + finished,
+			check.Unannounced, "its send failed"},
+		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i < len(rows)-1 { return err }\n" + marked + finished,
+			check.Unannounced, "its send failed"},
+		{each + sent + "}\nfor _, row := range rows { " + marked + finished, check.Doubled, "which no crash explains"},
 		{each + sent + marked + sent + finished, check.Doubled, "which no crash explains"},
 		{each + sent + marked + "break" + finished, check.Stuck, "order-2 still waits"},
 		{each + "for outbox.Send(row) != nil {}\n" + marked + finished, check.Stuck, "never finishes"},

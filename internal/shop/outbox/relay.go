@@ -18,21 +18,25 @@ const (
 
 var errSendFailed = errors.New("send-failed")
 
+// FailingSends are those of one pass that fail on purpose: Count of them, once After have gone well.
+type FailingSends struct{ After, Count int }
+
 // Pass is one run of a relay over the outbox. Relays take no lock, so two at once may both send a row.
 type Pass struct {
-	shop      Shop
-	ctx       context.Context
-	failFirst int
+	shop    Shop
+	ctx     context.Context
+	failing FailingSends
 
 	mu     sync.Mutex // an exercise may use goroutines
-	failed int        // sends, on purpose
-	fatal  error      // the broker's, the database's or Ctrl-C's: it ends the pass even if the relay ignores it
+	sent   int
+	failed int   // sends, on purpose
+	fatal  error // the broker's, the database's or Ctrl-C's: it ends the pass even if the relay ignores it
 }
 
-// Relay runs a relay once, failing its first sends on purpose, and sums up what it leaves.
+// Relay runs a relay once, failing some sends on purpose, and sums up what it leaves.
 // To give up after such a failure is no error.
-func (s Shop) Relay(ctx context.Context, relay func(*Pass) error, failFirst int) error {
-	p := &Pass{shop: s, ctx: ctx, failFirst: failFirst}
+func (s Shop) Relay(ctx context.Context, relay func(*Pass) error, failing FailingSends) error {
+	p := &Pass{shop: s, ctx: ctx, failing: failing}
 	err := relay(p)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -76,12 +80,13 @@ func (p *Pass) Send(row Row) error {
 	if p.fatal != nil {
 		return p.fatal
 	}
-	if p.failed < p.failFirst {
+	if p.sent >= p.failing.After && p.failed < p.failing.Count {
 		p.failed++
 		p.shop.Emit(event.Of(event.Failed{Subject: subjectOf(row.Content), Reason: errSendFailed.Error()}))
 		return errSendFailed
 	}
 	if p.fatal = p.shop.send(p.ctx, row.Content); p.fatal == nil {
+		p.sent++
 		p.shop.reach(messaging.AfterSend, row.Content)
 	}
 	return p.fatal

@@ -29,14 +29,14 @@ func (r Run) Place(ctx context.Context, o PlaceOptions) error {
 
 // RelayOptions are the flags of outbox relay.
 type RelayOptions struct {
-	Relay     func(*outbox.Pass) error
-	FailFirst int // sends
-	CrashAt   messaging.CrashPlan
+	Relay   func(*outbox.Pass) error
+	Failing outbox.FailingSends
+	CrashAt messaging.CrashPlan
 }
 
 // Relay announces the orders that wait in the shop's outbox.
 func (r Run) Relay(ctx context.Context, o RelayOptions) error {
-	return r.inShop(o.CrashAt, func(shop outbox.Shop) error { return shop.Relay(ctx, o.Relay, o.FailFirst) })
+	return r.inShop(o.CrashAt, func(shop outbox.Shop) error { return shop.Relay(ctx, o.Relay, o.Failing) })
 }
 
 func (r Run) inShop(crashAt messaging.CrashPlan, action func(outbox.Shop) error) error {

@@ -20,6 +20,7 @@ type Practice struct {
 	scenario.Consumer // with no routine
 	Course            kit.Course
 	Batch             int
+	FailAfter         int // a relay's sends that go well before any fails
 }
 
 func runHandler(pick func(kit.Course) kit.Handler) func(context.Context, scenario.Run, Practice) error {

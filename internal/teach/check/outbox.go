@@ -29,26 +29,27 @@ func outboxExercise() Exercise {
 }
 
 func runRelay(ctx context.Context, r scenario.Run, p Practice) error {
-	return r.Relay(ctx, scenario.RelayOptions{Relay: kit.AdaptRelay(p.Course.Relay), FailFirst: p.Conditions.FailFirst, CrashAt: p.Session.CrashAt})
+	failing := outbox.FailingSends{After: p.FailAfter, Count: p.Conditions.FailFirst}
+	return r.Relay(ctx, scenario.RelayOptions{Relay: kit.AdaptRelay(p.Course.Relay), Failing: failing, CrashAt: p.Session.CrashAt})
 }
 
 // playRelay fills the outbox, runs the relay into the trial's fault, and then once more without it.
 func playRelay(ctx context.Context, t *trial) error {
 	random := newPlanner(t.seed, flaws)
-	drawn := random.plan(slices.Repeat([]kind{valid}, 4+random.IntN(3))...)
+	rows := 4 + random.IntN(3)
+	faultsAfter := []int{0}
+	if t.Trial == FailingWork { // A relay may heed only its first send's error, or only its last.
+		faultsAfter = []int{0, 1 + random.IntN(rows-2), rows - 1}
+	}
 	if err := t.allow(ctx, attempts); err != nil {
 		return err
 	}
-	if err := t.fillOutbox(ctx, drawn); err != nil {
-		return err
-	}
-	command := "exercise " + t.exercise.Name
-	failedSends := map[string]int{FailingWork: passingFaults, EndlessFault: lineLimit}[t.Trial]
-	if err := t.firstRun(ctx, fmt.Sprint(command, " --fail-first ", failedSends)); err != nil {
-		return err
-	}
-	if t.Trial != Clean {
-		if _, err := t.student(ctx, command); err != nil {
+	drawn := random.plan(slices.Repeat([]kind{valid}, rows*len(faultsAfter))...)
+	for round, after := range faultsAfter {
+		if err := t.fillOutbox(ctx, drawn.orders[round*rows:][:rows]); err != nil {
+			return err
+		}
+		if err := t.relayIntoFault(ctx, after); err != nil {
 			return err
 		}
 	}
@@ -70,7 +71,17 @@ func playRelay(ctx context.Context, t *trial) error {
 	return nil
 }
 
-func (t *stage) fillOutbox(ctx context.Context, drawn plan) error {
+func (t *trial) relayIntoFault(ctx context.Context, goodSends int) error {
+	command := "exercise " + t.exercise.Name
+	failedSends := map[string]int{FailingWork: passingFaults, EndlessFault: lineLimit}[t.Trial]
+	err := t.firstRun(ctx, fmt.Sprint(command, " --fail-after ", goodSends, " --fail-first ", failedSends))
+	if err == nil && t.Trial != Clean {
+		_, err = t.student(ctx, command)
+	}
+	return err
+}
+
+func (t *stage) fillOutbox(ctx context.Context, drawn []*planned) error {
 	recorder := evidence.Record(t.box.Home, t.lane, evidence.Place, true, ignoreWarning)
 	defer recorder.Close()
 	store, err := outbox.Open(t.box.Home, t.lane.Namespace)
@@ -79,7 +90,7 @@ func (t *stage) fillOutbox(ctx context.Context, drawn plan) error {
 	}
 	defer store.Close()
 	var orders []messaging.Content
-	for _, o := range drawn.orders {
+	for _, o := range drawn {
 		orders = append(orders, o.Content)
 	}
 	return outbox.Shop{Store: store, Lane: t.lane, Emit: recorder.Add}.Place(ctx, outbox.ViaOutbox, orders)
