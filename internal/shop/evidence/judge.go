@@ -50,7 +50,7 @@ type Order struct {
 // Doubled reports whether the order's work took effect more than once.
 func (o Order) Doubled() bool { return o.Work > 1 && !o.anonymous() }
 
-// anonymous reports whether this Order lumps together other clients' messages that have no business ID.
+// anonymous reports whether this Order lumps together messages that have no business ID.
 func (o Order) anonymous() bool { return o.BusinessID == event.Unknown && !o.Sent }
 
 // judgeEntry gives no state to an entry that is no order.
@@ -113,6 +113,9 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	}
 	if o.Scenario == order.OnceOnly || o.Scenario == order.Ordering { // A worker can be killed between its ledger and its log.
 		o.Work = max(o.Work, int(l.effects[digestOf(o.BusinessID)].count))
+	}
+	if o.BusinessID == event.Unknown && o.Name == event.Unknown { // `queue send` can leave both out; `produce --id unknown` names its order.
+		o.Sent = false
 	}
 	fates := l.fates(o.Steps)
 	accounted := !slices.ContainsFunc(fates, (*fate).unaccounted)
