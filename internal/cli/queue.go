@@ -64,7 +64,7 @@ func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action fun
 		if err != nil {
 			return err
 		}
-		recorder := evidence.Record(h, lane, use.role, a.brokerURL() == "", a.say)
+		recorder := evidence.RecordVia("queue "+cmd.Name(), h, lane, use.role, a.brokerURL() == "", a.say)
 		defer recorder.Close()
 		show := tool.Emit
 		tool.Emit = func(e event.Event) {

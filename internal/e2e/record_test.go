@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 	"acklab/internal/teach/record"
 )
 
@@ -94,4 +95,16 @@ func TestAHandInHoldsTheRecordTheEvidenceAndTheCode(t *testing.T) {
 		}
 	}
 	l.run("handin --out exercises/onceonly/worker.go").refuses(exit.Usage, "is no hand-in")
+}
+
+func TestARecordThatStartsLateNamesAQueueCommandAsTyped(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	must(t, l.box.StartBroker(l.ctx()))
+	l.ok("s06 produce")
+	l.run("queue consume", l.lane("s06").Queue(order.Orders)).is(exit.OK)
+	l.ok("record start --name Ada")
+	if ran := l.ok("record show").values("RAN", "command"); !slices.Equal(ran, []string{"s06 produce", "queue consume"}) {
+		t.Errorf("it shows %q", ran)
+	}
 }

@@ -85,6 +85,7 @@ type LogStart struct {
 	Scenario  string `key:"scenario,optional"`
 	OwnBroker *bool  `key:"ownBroker"`
 	Cleared   string `key:"cleared,optional"` // a namespace that was cleared here, so its earlier lines no longer count
+	Via       string `key:"via,optional"`     // the command that was typed, if it is not the scenario's own
 }
 
 // LogEnd closes the log of a command that finished, and is never printed. Without it, or a crash,

@@ -62,6 +62,11 @@ type Recorder struct {
 // Record starts a command's log. ownBroker says that it talks to this home's broker.
 // A log that cannot be written gets a warning, and does not stop the command.
 func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
+	return RecordVia("", h, lane, command, ownBroker, warn)
+}
+
+// RecordVia is Record for a command, such as "queue send", that plays the part of a scenario's.
+func RecordVia(via string, h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
 	r, dir := &Recorder{warn: warn}, logDir(h, lane.Namespace)
 	err := os.MkdirAll(dir, 0o700)
 	path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command))
@@ -70,7 +75,7 @@ func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn f
 		err = r.open.Lock()
 	}
 	if err == nil {
-		r.log, err = event.OpenLog(path, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker})
+		r.log, err = event.OpenLog(path, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker, Via: via})
 	}
 	r.giveUpOn(err)
 	return r

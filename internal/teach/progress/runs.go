@@ -39,7 +39,9 @@ func Known(h home.Home, prefix string) (record.Record, error) {
 func runOf(namespace order.Namespace, events []event.Event) record.Run {
 	start := event.As[event.LogStart](events[0])
 	run := record.Run{At: events[0].Time, Words: []string{start.Scenario, start.Command}, Namespace: namespace.Name()}
-	if start.Command == evidence.Place || start.Command == evidence.Relay {
+	if start.Via != "" {
+		run.Words = strings.Fields(start.Via)
+	} else if start.Command == evidence.Place || start.Command == evidence.Relay {
 		run.Words[0] = outbox
 	}
 	for _, e := range events[1:] {
