@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
@@ -90,17 +91,22 @@ func (a *dialect) List(ctx context.Context, queue string, depth messaging.Depth)
 // sliceSize keeps one reply within the broker's heap: 200,000 messages at once left a 1 GB Artemis unresponsive.
 const sliceSize = 50_000
 
-// listReady lists a deep queue in slices. Artemis's JSON listing has no offset, but any message's timestamp can deal it to one.
+// sliceFilter picks one part of the messages that pass the tests. Artemis's listing has no offset, but a timestamp can
+// deal a message to a part: by a prime first, or a producer with a steady beat would fill just one.
+func sliceFilter(part, parts int, tests ...string) string {
+	if parts > 1 {
+		tests = slices.Concat([]string{fmt.Sprintf("AMQTimestamp %% 1009 %% %d = %d", parts, part)}, tests)
+	}
+	return strings.Join(tests, " AND ")
+}
+
+// listReady lists a deep queue in slices.
 func (a *dialect) listReady(ctx context.Context, queue string, expected int) ([]storedJSON, error) {
 	parts := max(1, (expected+sliceSize-1)/sliceSize)
 	var ready []storedJSON
 	for part := range parts {
-		filter := ""
-		if parts > 1 {
-			filter = fmt.Sprintf("AMQTimestamp %% %d = %d", parts, part)
-		}
 		var slice []storedJSON
-		list := operation("queue."+queue, "listMessagesAsJSON", filter).intoEmbedded(&slice)
+		list := operation("queue."+queue, "listMessagesAsJSON", sliceFilter(part, parts)).intoEmbedded(&slice)
 		list.slow = true
 		if err := a.manage(ctx, list); err != nil {
 			return nil, err

@@ -10,14 +10,13 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 )
 
 // snapshotSlice is how many messages are listed at once, and so bounds lab's memory.
 const snapshotSlice = 10_000
 
-// snapshot is the ready messages of a queue at one time. Artemis's listing has no offset, so their timestamps
-// deal them into slices. All but the last wait in a temporary file, and next merges them.
+// snapshot is the ready messages of a queue at one time, in slices.
+// All but the last wait in a temporary file, and next merges them.
 type snapshot struct {
 	size   int
 	slices []*slice
@@ -34,11 +33,7 @@ type slice struct {
 func (s *source) snapshot(ctx context.Context, tests []string) (*snapshot, error) {
 	taken, parts := &snapshot{}, (s.Visible+snapshotSlice-1)/snapshotSlice
 	for part := range parts {
-		filter := tests
-		if parts > 1 { // By a prime first, or a producer with a steady beat would fill one slice.
-			filter = slices.Concat([]string{fmt.Sprintf("AMQTimestamp %% 1009 %% %d = %d", parts, part)}, tests)
-		}
-		entries, err := s.list(ctx, strings.Join(filter, " AND "))
+		entries, err := s.list(ctx, sliceFilter(part, parts, tests...))
 		if err = cmp.Or(err, ctx.Err()); err == nil && len(entries) > 0 {
 			err = taken.add(entries, part < parts-1)
 		}
