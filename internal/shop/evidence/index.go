@@ -26,6 +26,7 @@ func digestOf[T key | string](value T) digest { return digest(maphash.Comparable
 type index struct {
 	entries     []entry
 	numbers     map[digest]int32 // of each order's entry
+	watched     []int32          // the entries whose verdicts may change: the unsettled, and those with a message on the broker
 	links       []link
 	deadLetters map[digest]int32 // by message ID: its last link
 	sources     []*run
@@ -35,9 +36,10 @@ type index struct {
 
 // entry is all that memory holds of one order.
 type entry struct {
-	order digest
-	began int64 // the time of its first step, in microseconds
-	last  int32 // its last link
+	order   digest
+	began   int64 // the time of its first step, in microseconds
+	last    int32 // its last link
+	watched bool
 	memo
 }
 
@@ -53,6 +55,7 @@ func (x *index) number(order digest) int32 {
 	if !known {
 		n = int32(len(x.entries))
 		x.numbers[order], x.entries = n, append(x.entries, entry{order: order, began: math.MaxInt64})
+		x.watch(n)
 	}
 	return n
 }
@@ -65,7 +68,18 @@ func (x *index) hasSteps(k key) bool {
 // unsettle has an order judged again, if there is one.
 func (x *index) unsettle(k key) {
 	if n, known := x.numbers[digestOf(k)]; known {
-		x.entries[n].settled = false
+		x.reopen(n)
+	}
+}
+
+func (x *index) reopen(n int32) {
+	x.entries[n].settled = false
+	x.watch(n)
+}
+
+func (x *index) watch(n int32) {
+	if e := &x.entries[n]; !e.watched {
+		e.watched, x.watched = true, append(x.watched, n)
 	}
 }
 
@@ -82,7 +96,8 @@ func (x *index) chain(r *run, at int64, previous int32) int32 {
 func (x *index) addStep(r *run, e event.Event, at int64) {
 	n := x.number(digestOf(key{r.scenario, e.Get(event.BusinessIDKey)}))
 	o := &x.entries[n]
-	o.began, o.last, o.settled = min(o.began, e.Time.UnixMicro()), x.chain(r, at, o.last), false
+	o.began, o.last = min(o.began, e.Time.UnixMicro()), x.chain(r, at, o.last)
+	x.reopen(n)
 }
 
 // load reads a chain of steps, in the order in which they were indexed.

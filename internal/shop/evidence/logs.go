@@ -61,6 +61,7 @@ type Logs struct {
 	books
 	holdings *Holdings
 	judged   basis  // of the settled memos
+	totals   Totals // of all memos
 	filter   string // of the memos' matches
 }
 

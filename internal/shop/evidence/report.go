@@ -2,9 +2,7 @@ package evidence
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"time"
 
 	"acklab/internal/event"
 )
@@ -22,19 +20,26 @@ type Totals struct {
 }
 
 // Add counts one order.
-func (t *Totals) Add(o Order) { t.add(memoOf(o)) }
+func (t *Totals) Add(o Order) { t.add(memoOf(o), 1) }
 
-func (t *Totals) add(m memo) {
+// add counts an order in, by 1, or out again, by -1.
+func (t *Totals) add(m memo, by int) {
+	state := states[m.state]
+	if state == "" {
+		return
+	}
 	if t.In == nil {
 		t.In = map[State]int{}
 	}
-	t.In[states[m.state]]++
-	t.Orders, t.Replays = t.Orders+1, t.Replays+int(m.replays)
+	if t.In[state] += by; t.In[state] == 0 {
+		delete(t.In, state)
+	}
+	t.Orders, t.Replays = t.Orders+by, t.Replays+by*int(m.replays)
 	if m.sent {
-		t.Sent++
+		t.Sent += by
 	}
 	if m.doubled {
-		t.Doubled++
+		t.Doubled += by
 	}
 }
 
@@ -70,13 +75,6 @@ func memoOf(o Order) memo {
 	return m
 }
 
-// basis is what bears on the verdicts of all orders.
-type basis struct {
-	asked                   bool // the broker could be
-	outages, damaged, saved int
-	audited                 int64
-}
-
 // Read joins the broker's holdings, which are nil when it could not be asked, with the logs and the shop's databases.
 // It reads those after the survey, so that they cover every message that had left the broker by then.
 // damaged counts the lines that could not be read.
@@ -87,7 +85,7 @@ func (l *Logs) Read(holdings *Holdings) (damaged int, err error) {
 	if l.holdings = holdings; holdings != nil {
 		for _, listed := range holdings.listings {
 			for _, p := range listed.places {
-				l.number(p.order)
+				l.watch(l.number(p.order))
 			}
 		}
 	}
@@ -100,10 +98,12 @@ func (l *Logs) inOrder() []int32 {
 	for n := range numbers {
 		numbers[n] = int32(n)
 	}
-	slices.SortFunc(numbers, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(l.entries[a].began, l.entries[b].began), cmp.Compare(a, b))
-	})
+	slices.SortFunc(numbers, l.compareAge)
 	return numbers
+}
+
+func (l *Logs) compareAge(a, b int32) int {
+	return cmp.Or(cmp.Compare(l.entries[a].began, l.entries[b].began), cmp.Compare(a, b))
 }
 
 // Each judges the orders that Read found, one at a time, in the order of their first events.
@@ -119,90 +119,4 @@ func (l *Logs) Each(visit func(Order) error) error {
 		}
 	}
 	return nil
-}
-
-// Update is Read for a view that asks again and again. It judges only the orders whose verdicts may have changed.
-func (l *Logs) Update(holdings *Holdings) (report Report, err error) {
-	if report.Damaged, err = l.Read(holdings); err != nil {
-		return Report{}, err
-	}
-	defer l.closeFiles()
-	now := basis{holdings != nil, len(l.outages), l.damaged, min(1, len(l.saved)), l.audited.At.UnixMicro()}
-	for n := range l.entries {
-		e := &l.entries[n]
-		if places := holdings.fingerprint(e.order); !e.settled || e.places != places || now != l.judged {
-			o, err := l.judgeEntry(int32(n))
-			if err != nil {
-				return Report{}, err
-			}
-			e.memo = memoOf(o)
-			e.places, e.settled = places, l.isSettled(o, places != 0)
-		}
-		if e.state > 0 {
-			report.add(e.memo)
-		}
-	}
-	l.judged = now
-	return report, nil
-}
-
-// isSettled leaves open a verdict that the mere passing of time, or news of another order, could change.
-func (l *Logs) isSettled(o Order, held bool) bool {
-	asked := l.refreshed
-	if l.holdings != nil {
-		asked = l.holdings.began
-	}
-	for _, step := range o.Steps {
-		if asked.Sub(step.Time) < workLag+time.Second || (step.run.isRunning() && o.State != Done) {
-			return false
-		}
-	}
-	return !o.provisional && (held || l.holdings == nil || o.State == Done || o.State == Reported || o.State == Lost)
-}
-
-// Choice says which of the updated orders a view shows.
-type Choice struct {
-	Filter  string // names Matches, whose answers are kept for as long as this stays the same; "" for all
-	Matches func(Order) bool
-	Rank    func(state State, doubled bool) int // the lower come first, and within a rank the newest
-	Most    int
-}
-
-// Pick returns the chosen orders, those of one rank as they were sent. matching counts all that it could have chosen.
-func (l *Logs) Pick(c Choice) (picked []Order, matching int, err error) {
-	defer l.closeFiles()
-	if c.Filter != l.filter {
-		for n := range l.entries {
-			l.entries[n].tested = false
-		}
-		l.filter = c.Filter
-	}
-	byRank := map[int][]int32{}
-	for _, n := range slices.Backward(l.inOrder()) {
-		e := &l.entries[n]
-		if e.state > 0 && c.Filter != "" && !e.tested {
-			o, err := l.judgeEntry(n)
-			if err != nil {
-				return nil, 0, err
-			}
-			e.tested, e.found = true, c.Matches(o)
-		}
-		if e.state == 0 || (c.Filter != "" && !e.found) {
-			continue
-		}
-		matching++
-		if rank := c.Rank(states[e.state], e.doubled); len(byRank[rank]) < c.Most {
-			byRank[rank] = append(byRank[rank], n)
-		}
-	}
-	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
-		for _, n := range slices.Backward(byRank[rank][:min(len(byRank[rank]), c.Most-len(picked))]) {
-			o, err := l.judgeEntry(n)
-			if err != nil {
-				return nil, 0, err
-			}
-			picked = append(picked, o)
-		}
-	}
-	return picked, matching, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -76,7 +77,30 @@ func TestAViewThatIsUpdatedAgreesWithOneReadAfresh(t *testing.T) {
 			if err != nil || freshErr != nil || !reflect.DeepEqual(updated, fresh) {
 				t.Fatalf("seed %d, round %d: updated %v (%v), afresh %v (%v)", seed, round, updated, err, fresh, freshErr)
 			}
+			pickAgreesWithEach(t, &view)
 		}
+	}
+}
+
+// pickAgreesWithEach wants the three newest orders, with the done ones taken last.
+func pickAgreesWithEach(t *testing.T, view *Logs) {
+	const most = 3
+	rank := func(state State, _ bool) int { return map[State]int{Done: 1}[state] }
+	var byRank [2][]string
+	var want, got []string
+	eachErr := view.Each(func(o Order) error {
+		byRank[rank(o.State, false)] = append(byRank[rank(o.State, false)], o.BusinessID)
+		return nil
+	})
+	for _, ids := range byRank {
+		want = append(want, ids[max(0, len(ids)-(most-len(want))):]...)
+	}
+	picked, matching, err := view.Pick(Choice{Rank: rank, Most: most})
+	for _, o := range picked {
+		got = append(got, o.BusinessID)
+	}
+	if err != nil || eachErr != nil || !slices.Equal(got, want) || matching != len(byRank[0])+len(byRank[1]) {
+		t.Fatalf("picked %v of %d (%v), want %v of %v (%v)", got, matching, err, want, byRank, eachErr)
 	}
 }
 
@@ -92,7 +116,7 @@ func TestAnUpdateReadsNoSettledOrderAgain(t *testing.T) {
 		}
 	}
 	logLongAgo(t, view.Home, Consume, event.Work{Subject: event.Subject{BusinessID: "new"}})
-	if report, err := view.Update(holding(nil)); err != nil || report.In[Done] != 2 {
-		t.Error(report, err)
+	if report, err := view.Update(holding(nil)); err != nil || report.In[Done] != 2 || len(view.watched) > 0 {
+		t.Error(report, view.watched, err)
 	}
 }
