@@ -10,8 +10,6 @@
            CORE is for JMS clients. With no connector to announce, they keep to the address that they were given. -->
       <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?protocols=STOMP,CORE;{{block "stomp" .}}heartBeatToConnectionTtlModifier=5.0;remotingThreads=64{{end}}</acceptor>
     </acceptors>
-    <!-- Deliveries share this pool with clean-ups that queue for a lock, and a class fills the usual 30 threads with those. -->
-    <thread-pool-max-size>300</thread-pool-max-size>
     <jmx-management-enabled>false</jmx-management-enabled>
 
     <!-- The acceptor also speaks WebSocket, so without a login any web page could use it. -->
@@ -50,11 +48,13 @@
     <journal-pool-files>10</journal-pool-files>
     <!-- The default waits for ever, in silence, when another broker has this folder. -->
     <journal-lock-acquisition-timeout>10000</journal-lock-acquisition-timeout>
-{{block "counts" .}}
+{{block "brokerWide" .}}
     <!-- A restart must not forget attempts. -->
     <persist-delivery-count-before-delivery>true</persist-delivery-count-before-delivery>
     <max-redelivery-records>-1</max-redelivery-records>
-    <message-expiry-scan-period>250</message-expiry-scan-period>{{end}}
+    <message-expiry-scan-period>250</message-expiry-scan-period>
+    <!-- Deliveries share this pool with clean-ups that queue for a lock, and a class fills the usual 30 threads with those. -->
+    <thread-pool-max-size>300</thread-pool-max-size>{{end}}
 
     <!-- The default stops at 90% of the disk, which many laptops have passed. -->
     <max-disk-usage>-1</max-disk-usage>
