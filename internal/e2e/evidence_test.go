@@ -202,7 +202,8 @@ func TestMessagesWithNoBusinessIDAreNotTakenForOneDoubledOrder(t *testing.T) {
 		l.ok("s05 consume")
 		l.ok("s06 browse")
 		l.run("queue send --body hi --count 2", l.lane("s06").Queue(order.Orders)).is(exit.OK)
-		l.run("queue consume --count 2", l.lane("s06").Queue(order.Orders)).is(exit.OK)
+		l.run("queue send --body hi --header order=named", l.lane("s06").Queue(order.Orders)).is(exit.OK)
+		l.run("queue consume --count 3", l.lane("s06").Queue(order.Orders)).is(exit.OK)
 		l.run("evidence --strict").is(exit.Failure, "ORDER scenario=s05 state=done work=2",
 			`ORDER scenario=s06 state=unknown why="messages with no business ID cannot be told apart"`, "EVIDENCE sent=1 doubled=1 unknown=1")
 	})

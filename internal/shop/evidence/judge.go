@@ -103,7 +103,9 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	}
 	reported := false
 	for _, step := range o.Steps {
-		o.Sent, reported = o.Sent || step.Is(event.Send{}), reported || step.Is(event.Report{})
+		// A scenario gives every order an ID, be it "unknown". From `queue send`, that word means none.
+		identified := o.BusinessID != event.Unknown || step.run.via == ""
+		o.Sent, reported = o.Sent || (identified && step.Is(event.Send{})), reported || step.Is(event.Report{})
 		if step.Is(event.Receive{}) && step.ByWorker() {
 			o.Deliveries++
 		}
@@ -113,9 +115,6 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	}
 	if o.Scenario == order.OnceOnly || o.Scenario == order.Ordering { // A worker can be killed between its ledger and its log.
 		o.Work = max(o.Work, int(l.effects[digestOf(o.BusinessID)].count))
-	}
-	if o.BusinessID == event.Unknown && o.Name == event.Unknown { // `queue send` can leave both out; `produce --id unknown` names its order.
-		o.Sent = false
 	}
 	fates := l.fates(o.Steps)
 	accounted := !slices.ContainsFunc(fates, (*fate).unaccounted)

@@ -30,6 +30,7 @@ type run struct {
 	path      string
 	offset    int64
 	command   string
+	via       string
 	scenario  string
 	ownBroker bool
 	ended     bool
@@ -142,6 +143,7 @@ func (l *Logs) add(r *run, e event.Event, at int64) {
 	if e.Is(event.LogStart{}) {
 		start := event.As[event.LogStart](e)
 		r.command, r.scenario, r.ownBroker = start.Command, start.Scenario, start.OwnBroker != nil && *start.OwnBroker
+		r.via = start.Via
 		if r.began = e.Time; r.command == Shop {
 			l.shops = append(l.shops, r)
 		}
