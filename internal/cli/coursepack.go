@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/teach/bundle"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/training"
@@ -103,5 +103,5 @@ func writeZIP(path string, packed []byte) error {
 	if err := lock.Lock(); err != nil {
 		return err
 	}
-	return proc.WriteWhole(path, packed, 0o644)
+	return outfile.Replace(path, packed, 0o644)
 }

@@ -11,7 +11,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/host/home"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/teach/handin"
 )
 
@@ -33,7 +33,7 @@ func (a *app) handInCommand() *cobra.Command {
 		if !handin.MayReplace(path) {
 			return usagef("%s is there already, and is no hand-in. Give --out another name.", path)
 		}
-		if err := proc.WriteWhole(path, file.Content, 0o600); err != nil {
+		if err := outfile.Replace(path, file.Content, 0o600); err != nil {
 			return usagef("The hand-in cannot be written (%w). Give --out a file in a folder that you may write to.", err)
 		}
 		a.emit(event.Of(event.HandIn{Path: path}))

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
 	"acklab/internal/stomp"
 )
@@ -128,9 +129,5 @@ func (h Home) SaveBroker(record Broker) error {
 	if err != nil {
 		return err
 	}
-	draft := h.recordPath() + ".new"
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return fmt.Errorf("The lab home cannot be written (%w). Free some disk space, or set LAB_HOME to another folder.", err)
-	}
-	return proc.Rename(draft, h.recordPath())
+	return outfile.Replace(h.recordPath(), data, 0o600)
 }

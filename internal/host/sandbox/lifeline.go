@@ -17,7 +17,7 @@ func FollowLifeline(end func()) {
 		return
 	}
 	go func() {
-		lifeline := flock.New(path)
+		lifeline := flock.New(path, flock.SetFlag(os.O_RDONLY))
 		_ = lifeline.RLock() // It fails if the sandbox is gone already.
 		_ = lifeline.Close()
 		end()

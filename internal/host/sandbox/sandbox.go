@@ -12,12 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"acklab/internal/event"
 	"acklab/internal/host/engine"
 	"acklab/internal/host/home"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/scratch"
 	"acklab/internal/stomp"
 )
 
@@ -26,8 +24,8 @@ type Sandbox struct {
 	Binary string
 	Home   home.Home
 
-	env      []string
-	lifeline *flock.Flock
+	env   []string
+	space *scratch.Space // Its lock is the lifeline.
 
 	mu        sync.Mutex
 	processes map[*Process]struct{}
@@ -36,16 +34,15 @@ type Sandbox struct {
 // New makes an empty lab home whose broker, once started, takes a free port.
 // settings are variables such as LAB_ENGINE=artemis.
 func New(binary string, settings ...string) (*Sandbox, error) {
-	dir, err := os.MkdirTemp("", "acklab-")
+	space, err := scratch.Folder()
 	if err != nil {
 		return nil, fmt.Errorf("No throwaway lab home can be made (%w). Free some space in the temporary folder.", err)
 	}
-	s := &Sandbox{Binary: binary, Home: home.Home(dir), processes: map[*Process]struct{}{}}
-	s.lifeline = flock.New(s.Home.Path("lifeline"))
+	s := &Sandbox{Binary: binary, Home: home.Home(space.Path), space: space, processes: map[*Process]struct{}{}}
 	s.env = slices.Concat(slices.DeleteFunc(os.Environ(), isUserSetting),
-		[]string{"LAB_HOME=" + dir, lifelineVariable + "=" + s.lifeline.Path()}, settings)
+		[]string{"LAB_HOME=" + space.Path, lifelineVariable + "=" + space.LockPath()}, settings)
 	// With port 0 on record, no command can fall back on the user's own broker.
-	if err := errors.Join(s.lifeline.Lock(), s.Home.SaveBroker(home.Broker{AnyPort: true})); err != nil {
+	if err := s.Home.SaveBroker(home.Broker{AnyPort: true}); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -99,5 +96,5 @@ func (s *Sandbox) Close() error {
 	for process := range running {
 		process.Kill()
 	}
-	return errors.Join(err, s.lifeline.Unlock(), proc.RemoveAll(string(s.Home)))
+	return errors.Join(err, s.space.Remove())
 }

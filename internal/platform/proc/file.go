@@ -2,7 +2,6 @@ package proc
 
 import (
 	"io"
-	"io/fs"
 	"os"
 )
 
@@ -14,14 +13,6 @@ func ReadAtMost(path string, limit int64) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, limit))
-}
-
-// WriteWhole writes a file in one step, so that an interruption cannot leave half of it.
-func WriteWhole(path string, content []byte, mode fs.FileMode) error {
-	if err := os.WriteFile(path+".new", content, mode); err != nil {
-		return err
-	}
-	return Rename(path+".new", path)
 }
 
 // SyncFolder makes a new file's name durable, where the system allows that; Windows does not need it.

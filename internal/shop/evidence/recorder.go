@@ -25,6 +25,8 @@ const (
 	Shop    = "shop" // takes another client's work
 	Place   = "place"
 	Relay   = "relay"
+	Discard = "discard"
+	Import  = "import"
 )
 
 // signed are the commands of which it matters whether they still run.

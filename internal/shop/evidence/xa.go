@@ -12,6 +12,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/host/home"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
 	"acklab/internal/shop/order"
 )
@@ -33,7 +34,7 @@ func (a Audit) Save(h home.Home, namespace order.Namespace) error {
 	if err != nil {
 		return err
 	}
-	return proc.WriteWhole(auditPath(h, namespace), data, 0o600)
+	return outfile.Replace(auditPath(h, namespace), data, 0o600)
 }
 
 func (l *Logs) audit() (audit Audit, err error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"acklab/internal/host/home"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/outfile"
 )
 
 // FileName is the record's, in the lab home and in a hand-in.
@@ -78,7 +78,7 @@ func Start(h home.Home, student Student, earlier []Run) error {
 		for _, run := range earlier {
 			entries = append(entries, Entry{At: run.At, Run: &run})
 		}
-		return proc.WriteWhole(path, encode(entries), 0o600)
+		return outfile.Replace(path, encode(entries), 0o600)
 	})
 }
 

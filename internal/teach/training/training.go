@@ -16,7 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"acklab/internal/host/home"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/outfile"
 )
 
 const mainPackage = "./cmd/lab-training"
@@ -131,5 +131,5 @@ func runnableCopy(built string) (string, error) {
 			_ = os.Remove(filepath.Join(filepath.Dir(built), file.Name())) // It stays if Windows still runs it.
 		}
 	}
-	return path, proc.WriteWhole(path, content, 0o700)
+	return path, outfile.Replace(path, content, 0o700)
 }

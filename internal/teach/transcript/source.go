@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/worksheet"
@@ -132,5 +133,5 @@ func (s Source) save(expected map[*worksheet.Command][]string) error {
 	if err != nil {
 		return err
 	}
-	return proc.WriteWhole(path, data, info.Mode())
+	return outfile.Replace(path, data, info.Mode())
 }

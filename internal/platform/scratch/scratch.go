@@ -1,0 +1,88 @@
+// Package scratch hands out temporary paths that do not outlive their maker for long: each has a lock file
+// beside it, and whoever next asks in that folder removes those whose lock is free.
+package scratch
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"acklab/internal/platform/proc"
+)
+
+const (
+	folderPrefix = "acklab-tmp-"
+	hiddenPrefix = ".acklab-tmp-"
+	lockSuffix   = ".lock"
+)
+
+// Space is a path that is this process's own until Remove.
+type Space struct {
+	Path string
+	lock *flock.Flock
+}
+
+// Folder makes a private folder in the system's temporary one.
+func Folder() (*Space, error) {
+	space, err := claim(os.TempDir(), folderPrefix)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(space.Path, 0o700); err != nil {
+		return nil, errors.Join(err, space.release())
+	}
+	return space, nil
+}
+
+// In reserves a hidden name in dir, for a file or a folder that the caller makes.
+func In(dir string) (*Space, error) { return claim(dir, hiddenPrefix) }
+
+func claim(dir, prefix string) (*Space, error) {
+	sweep(dir, prefix)
+	file, err := os.CreateTemp(dir, prefix+"*"+lockSuffix)
+	if err != nil {
+		return nil, err
+	}
+	_ = file.Close() // It is empty.
+	space := &Space{Path: strings.TrimSuffix(file.Name(), lockSuffix), lock: flock.New(file.Name())}
+	if err := space.lock.Lock(); err != nil {
+		return nil, errors.Join(err, space.release())
+	}
+	return space, nil
+}
+
+// sweep is best effort: what is another user's, or cannot be removed now, is left.
+func sweep(dir, prefix string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name, isLock := strings.CutSuffix(entry.Name(), lockSuffix)
+		if !isLock || !strings.HasPrefix(name, prefix) || !entry.Type().IsRegular() {
+			continue
+		}
+		path := filepath.Join(dir, name)
+		left := Space{Path: path, lock: flock.New(path+lockSuffix, flock.SetFlag(os.O_RDWR))}
+		if free, _ := left.lock.TryLock(); free {
+			_ = left.Remove()
+		}
+	}
+}
+
+// LockPath names the file that stays locked for as long as the space is in use.
+func (s *Space) LockPath() string { return s.lock.Path() }
+
+// Remove deletes whatever is at the path. If it cannot, the lock file stays, so that a later run tries again.
+func (s *Space) Remove() error {
+	if err := proc.RemoveAll(s.Path); err != nil {
+		return errors.Join(err, s.lock.Close())
+	}
+	return s.release()
+}
+
+func (s *Space) release() error {
+	err := s.lock.Close()
+	_ = os.Remove(s.lock.Path()) // Another's sweep may have it open, and then removes it.
+	return err
+}
