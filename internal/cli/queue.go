@@ -67,6 +67,7 @@ func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action fun
 		recorder := evidence.RecordVia("queue "+cmd.Name(), h, lane, use.role, a.brokerURL() == "", a.say)
 		defer recorder.Close()
 		show := tool.Emit
+		tool.Log = recorder.Add
 		tool.Emit = func(e event.Event) {
 			recorder.Add(e)
 			show(e)

@@ -104,7 +104,7 @@ func (a *app) queueImportCommand() *cobra.Command {
 				return usagef("The export cannot be read (%w). Check its permissions.", err)
 			}
 			defer file.Close()
-			return a.onQueue(cmd, args[0], queueUse{changes: true, total: unknownTotal}, func(ctx context.Context, tool queuetool.Tool) error {
+			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Import, total: unknownTotal}, func(ctx context.Context, tool queuetool.Tool) error {
 				return tool.Import(ctx, args[0], args[1], file)
 			})
 		},

@@ -76,7 +76,7 @@ func (a *app) queueDiscardCommand() *cobra.Command {
 		case cmd.Flags().Changed("save") && save == "":
 			return usagef("--save names no file, so nothing was discarded. Give one, as in --save junk.jsonl.")
 		}
-		return a.onQueue(cmd, args[0], queueUse{changes: true}, func(ctx context.Context, tool queuetool.Tool) error {
+		return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Discard}, func(ctx context.Context, tool queuetool.Tool) error {
 			return tool.Discard(ctx, args[0], chosen, save)
 		})
 	}

@@ -51,6 +51,21 @@ type LedgerSummary struct {
 	Orders  int `key:"orders"`
 }
 
+// MessageDiscarded is one that `queue discard` threw away, as the broker confirmed. It is logged, and not printed.
+type MessageDiscarded struct {
+	kind `event:"DISCARD"`
+	Subject
+	MessageID string `key:"JMSMessageID"`
+	Queue     string `key:"queue"`
+}
+
+// DiscardDryRun is a message that a discard would throw away.
+type DiscardDryRun struct {
+	kind `event:"DRY_RUN"`
+	Subject
+	MessageID string `key:"JMSMessageID"`
+}
+
 // Stats describes a queue as the broker runs it.
 type Stats struct {
 	kind              `event:"STATS"`

@@ -76,7 +76,10 @@ func (t Tool) Discard(ctx context.Context, queue string, filter Filter, savePath
 			}
 			return messaging.Action{Discard: true}, nil
 		},
-		Done: func(messaging.Stored, messaging.Action, messaging.Outcome) { gone++ },
+		Done: func(m messaging.Stored, _ messaging.Action, _ messaging.Outcome) {
+			gone++
+			t.log(event.MessageDiscarded{Subject: m.Subject(), MessageID: m.ID, Queue: queue})
+		},
 	}
 	if saving {
 		file, err := openForSaving(savePath)

@@ -24,7 +24,14 @@ type Tool struct {
 	Broker messaging.Broker
 	Emit   event.Sink
 	Say    func(format string, args ...any)
-	Tick   func() // optional; called for each message that is looked at
+	Tick   func()     // optional; called for each message that is looked at
+	Log    event.Sink // optional; gets an event for each message where Emit gets only their sum
+}
+
+func (t Tool) log(happened event.Declared) {
+	if t.Log != nil {
+		t.Log(event.Of(happened))
+	}
 }
 
 func (t Tool) emit(happened event.Declared) { t.Emit(event.Of(happened)) }

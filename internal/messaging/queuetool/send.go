@@ -77,6 +77,7 @@ func (t Tool) Import(ctx context.Context, queue, name string, file io.ReadSeeker
 	err := t.produce(ctx, queue, func(e event.Event) {
 		if e.Is(event.MessageSent{}) {
 			sent++
+			t.log(event.As[event.MessageSent](e))
 		} else {
 			t.Emit(e)
 		}

@@ -1,0 +1,39 @@
+package e2e
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"acklab/internal/event"
+	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
+)
+
+// logged lists the events with one name in the evidence logs of the commands with one role.
+func (l lab) logged(role, name string) (found []event.Event) {
+	l.Helper()
+	must(l.T, evidence.EachLog(l.box.Home, l.lane(order.Retry).Namespace, math.MaxInt64, func(_ string, log []event.Event) {
+		if event.As[event.LogStart](log[0]).Command == role {
+			found = append(found, slices.DeleteFunc(log, func(e event.Event) bool { return e.Name != name })...)
+		}
+	}))
+	return found
+}
+
+func TestADiscardAndAnImportAreLoggedButNotPrinted(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.dir = l.TempDir()
+		queue := l.lane(order.Retry).Queue(order.Orders)
+		id := l.ok("s06 produce --id a").values("SEND", "JMSMessageID")[0]
+		l.ok("s06 produce --id b")
+		discard := l.ok("queue discard "+queue+" --match headers.businessId=a --save a.jsonl", "DISCARDED messages=1")
+		l.ok("queue import "+queue+" a.jsonl", "IMPORTED messages=1")
+		for role, name := range map[string]string{evidence.Discard: "DISCARD", evidence.Import: "SEND"} {
+			want := name + " businessId=a order=order-1 JMSMessageID=" + id + " queue=" + queue
+			if got := l.logged(role, name); len(got) != 1 || !discard.matches(got[0], want) {
+				l.Errorf("want %s, got %v", want, got)
+			}
+		}
+	})
+}
