@@ -66,6 +66,7 @@ type MatchSummary struct {
 	Matched    int    `key:"matched"`
 	Scheduled  Count  `key:"scheduled"`
 	Delivering Count  `key:"delivering"`
+	Undecided  int    `key:"undecided,optional"` // the expression failed on them
 }
 
 // MessageReplayed is a message that has moved to another queue.
@@ -90,26 +91,35 @@ type MessageDryRun struct {
 
 // Replayed sums up a replay.
 type Replayed struct {
-	kind     `event:"REPLAYED"`
-	Matched  int `key:"matched"`
-	Replayed int `key:"replayed"`
-	Kept     int `key:"kept"`
+	kind      `event:"REPLAYED"`
+	Matched   int `key:"matched"`
+	Replayed  int `key:"replayed"`
+	Kept      int `key:"kept"`
+	Undecided int `key:"undecided"` // the filter failed on them, so they stay
 }
 
-// Exported counts the messages in a file that was written.
+// Exported counts the messages in a file that was written, and then those left out of it.
 type Exported struct {
-	kind     `event:"EXPORTED"`
-	Messages int `key:"messages"`
+	kind       `event:"EXPORTED"`
+	Messages   int   `key:"messages"`
+	Scheduled  Count `key:"scheduled"`
+	Delivering Count `key:"delivering"`
+	Kept       int   `key:"kept"`
+	Undecided  int   `key:"undecided"`
 }
 
 // Imported counts the messages of a file that the broker has confirmed.
 type Imported struct {
 	kind     `event:"IMPORTED"`
 	Messages int `key:"messages"`
+	Earlier  int `key:"earlier,optional"` // sent by the unfinished import that this one resumed
 }
 
 // Discarded counts the messages that are gone.
 type Discarded struct {
-	kind     `event:"DISCARDED"`
-	Messages int `key:"messages"`
+	kind      `event:"DISCARDED"`
+	Messages  int `key:"messages"`
+	Matched   int `key:"matched"`
+	Kept      int `key:"kept"`
+	Undecided int `key:"undecided"`
 }
