@@ -28,7 +28,8 @@ import (
 type checkRun struct {
 	check.Options
 	workerFlags
-	part, promise, body, effects, junit string
+	part, promise, body, effects string
+	junit                        junitFlags
 
 	station string // or the promise's name
 	held    string // what a pass means
@@ -64,7 +65,7 @@ func (a *app) checkCommand() *cobra.Command {
 	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise", slices.Sorted(maps.Keys(check.Promises))...)
 	flags.StringVar(&c.body, "body", "", "with --promise: a `file` with the message to send, where "+check.BodyPlaceholder+" stands for its ID")
 	flags.StringVar(&c.effects, "effects", "", "with --promise: a shell `command` that prints a line, with the business ID, for each effect")
-	flags.StringVar(&c.junit, "junit", "", "write a JUnit report to this `file`")
+	c.junit.add(cmd)
 	choiceVar(flags, &c.Only, "trial", "run only this kind of trial", check.Clean, check.Crash, check.FailingWork, check.EndlessFault)
 	boundedVar(flags, &c.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
 	boundedVar(flags, &c.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
@@ -105,13 +106,15 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 		c.Watch = a.relay
 	}
 	if !cmd.Flags().Changed("seed") {
-		c.Seed = 1 + rand.IntN(999_999)
+		c.Seed = newSeed()
 	}
 	return nil
 }
 
+func newSeed() int { return 1 + rand.IntN(999_999) }
+
 func (a *app) runCheck(cmd *cobra.Command, c *checkRun) error {
-	writeJUnit, err := openJUnit(c.junit, "lab check")
+	writeJUnit, err := c.junit.open("lab check")
 	if err != nil {
 		return err
 	}

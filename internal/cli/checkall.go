@@ -31,7 +31,7 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 	if err != nil {
 		return err
 	}
-	writeJUnit, err := openJUnit(asked.junit, "lab check")
+	writeJUnit, err := asked.junit.open("lab check")
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +32,7 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []check.Outc
 	a.emit(event.Of(event.Checked{Station: c.station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed}))
 	if !c.solution && c.Only == "" && c.promise == "" {
 		a.keep(record.Entry{Check: &record.Check{
-			Station: c.station, Part: c.part, Language: c.language, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
+			Station: c.station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
 		}})
 	}
 	switch {
@@ -47,6 +45,18 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []check.Outc
 		a.narrate(worksheet.Wrap("The promise held in every trial. "+c.held, "", ""))
 	}
 	return nil
+}
+
+// recordedLanguage is "" for a command after --, which is a program apart from any in exercises/.
+func (c *checkRun) recordedLanguage(cmd *cobra.Command) string {
+	switch {
+	case cmd.ArgsLenAtDash() >= 0:
+		return ""
+	case c.Exercise.IsXA():
+		return javaLanguage // its only one
+	default:
+		return c.language
+	}
 }
 
 func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure check.Outcome) {
@@ -118,18 +128,4 @@ func junitCases(station string, outcomes []check.Outcome, err error) []transcrip
 		cases = append(cases, c)
 	}
 	return cases
-}
-
-// openJUnit creates the report before the work, so that a bad path costs none. With no path, write does nothing.
-func openJUnit(path, suite string) (write func([]transcript.Case) error, err error) {
-	if path == "" {
-		return func([]transcript.Case) error { return nil }, nil
-	}
-	report, err := os.Create(path)
-	if err != nil {
-		return nil, usagef("The JUnit report cannot be written (%w). Give --junit a file in a folder that exists.", err)
-	}
-	return func(cases []transcript.Case) error {
-		return errors.Join(transcript.WriteJUnit(report, suite, cases), report.Close())
-	}, nil
 }

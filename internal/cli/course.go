@@ -68,6 +68,6 @@ func (a *app) courseCheckCommand() *cobra.Command {
 		},
 	}
 	o.engine, o.timeout = engineFlag(cmd), commandTimeout
-	cmd.Flags().StringVar(&o.junit, "junit", "", "write a JUnit report to this `file`")
+	o.junit.add(cmd)
 	return cmd
 }

@@ -4,10 +4,8 @@ import (
 	"archive/zip"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
@@ -17,7 +15,10 @@ import (
 	"acklab/internal/teach/training"
 )
 
-type packOptions struct{ out, from, repository string }
+type packOptions struct {
+	out, from, repository, zipURL string
+	force                         bool
+}
 
 func (a *app) coursePackCommand() *cobra.Command {
 	var o packOptions
@@ -28,10 +29,8 @@ func (a *app) coursePackCommand() *cobra.Command {
 			if o.out == "" {
 				return usagef("The ZIP needs a place. Add --out FOLDER.")
 			}
-			if o.repository != "" {
-				if err := refuseUsedFolder(o.repository); err != nil {
-					return err
-				}
+			if err := o.checkRepository(); err != nil {
+				return err
 			}
 			c, err := inspectCourse(args[0])
 			if err != nil {
@@ -43,7 +42,51 @@ func (a *app) coursePackCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.out, "out", "", "the `folder` to write the ZIP to")
 	cmd.Flags().StringVar(&o.from, "from", "", "take the lab from this student `ZIP`, for its platform, instead of this binary")
 	cmd.Flags().StringVar(&o.repository, "repository", "", "also write a template for students' repositories, with a GitHub Actions workflow, to this new `folder`")
+	cmd.Flags().StringVar(&o.zipURL, "zip-url", "",
+		"with --repository: the `address` from which the workflow downloads the course's acklab-linux-amd64.zip")
+	forceFlag(cmd, &o.force)
 	return cmd
+}
+
+func (o packOptions) checkRepository() error {
+	switch {
+	case o.repository == "" && o.zipURL != "":
+		return usagef("--zip-url is for the workflow of a repository. Add --repository FOLDER, or leave it out.")
+	case o.repository == "":
+		return nil
+	case o.zipURL != "" && !bundle.IsDownloadURL(o.zipURL):
+		return usagef("%.200q cannot go into a workflow that students read. "+
+			"Give --zip-url an https:// address with no login in it.", o.zipURL)
+	default:
+		return refuseUsedFolder(o.repository)
+	}
+}
+
+// refuseInside keeps what pack writes out of what it reads, where the next pack would take it in.
+func refuseInside(packed []string, outputs ...string) error {
+	for _, output := range outputs {
+		for _, folder := range packed {
+			if output != "" && isWithin(output, folder) {
+				return usagef("%s is inside %s, which is packed. Name a folder outside it.", output, folder)
+			}
+		}
+	}
+	return nil
+}
+
+// isWithin goes by the files themselves, so that a link or another spelling makes no difference. path need not exist.
+func isWithin(path, folder string) bool {
+	path, _ = filepath.Abs(path)
+	folder, _ = filepath.Abs(folder)
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+		if path == folder || isSameFile(path, folder) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *app) packCourse(c *course.Course, o packOptions) error {
@@ -56,19 +99,29 @@ func (a *app) packCourse(c *course.Course, o packOptions) error {
 	if isSameFile(path, o.from) {
 		return usagef("The new ZIP would replace %s. Give --out another folder.", o.from)
 	}
+	if err := refuseInside(bundle.WholeFolders(c, lab), o.out, o.repository); err != nil {
+		return err
+	}
 	files, err := bundle.OfCourse(c, lab)
 	if err != nil {
 		return usagef("The course cannot be packed: %w. Mend that, and pack it again.", err)
 	}
 	packed, err := bundle.Archive(files)
-	if err == nil {
-		err = writeZIP(path, packed)
-	}
-	if err == nil && o.repository != "" {
-		err = bundle.WriteRepository(files, o.repository)
-	}
 	if err != nil {
-		return usagef("The packed course cannot be written (%w). Name a folder that you may write to.", err)
+		return err
+	}
+	target := outfile.Target{Path: path, Mode: 0o644, IsEarlier: bundle.IsArchive, Force: o.force}
+	if err := target.Write(packed); err != nil {
+		return err
+	}
+	if o.repository != "" {
+		if err := bundle.WriteRepository(files, o.repository, o.zipURL); err != nil {
+			return err
+		}
+	}
+	if o.repository != "" && o.zipURL == "" {
+		a.say("Note: the workflow has no address for the ZIP yet. Write it after ZIP_URL in %s, or pack with --zip-url.",
+			filepath.Join(o.repository, bundle.WorkflowFile))
 	}
 	a.emit(event.Of(event.CoursePacked{Path: path, Stations: len(c.Stations), SHA256: fmt.Sprintf("%x", sha256.Sum256(packed))}))
 	return nil
@@ -91,17 +144,4 @@ func labToPack(from string) (lab bundle.Lab, release func(), err error) {
 		_ = archive.Close()
 	}
 	return lab, nil, usagef("%s is no student ZIP (%w). Give --from one such as acklab-windows-amd64.zip.", from, err)
-}
-
-// writeZIP takes turns with any other pack into that folder.
-func writeZIP(path string, packed []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(filepath.Dir(path), ".pack.lock"))
-	defer lock.Close()
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	return outfile.Replace(path, packed, 0o644)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
 	"acklab/internal/teach/transcript"
 	"acklab/internal/teach/worksheet"
 )
@@ -43,6 +44,15 @@ func (a *app) playDemo(ctx context.Context, name string, o playOptions) error {
 		return err
 	}
 	runner.Env = append(runner.Env, drawVariable+"=1")
+	drawn := false // The STEP events after a drawing say the same again.
+	runner.Output = func(line string) {
+		e, err := event.Parse(line)
+		if drawn && e.Is(event.Step{}) {
+			return
+		}
+		drawn = err != nil
+		a.relay(line)
+	}
 	runner.Prose = func(part worksheet.Part) {
 		if !strings.HasPrefix(part.Text, "**Terminal") { // A demo has only one.
 			a.narrate("\n" + strings.TrimSuffix(a.terminal().Render(part), "\n"))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
@@ -17,7 +18,11 @@ import (
 	"acklab/internal/shop/order"
 )
 
-type evidenceOptions struct{ strict, complete, draw bool }
+type evidenceOptions struct {
+	strict, complete bool
+	draw             bool
+	steps            event.Sink // takes the STEP events
+}
 
 func (a *app) evidenceCommand() *cobra.Command {
 	var o evidenceOptions
@@ -25,9 +30,7 @@ func (a *app) evidenceCommand() *cobra.Command {
 		Use: "evidence [ID or order-N]", Short: "Join what every terminal logged with what the broker holds now", Args: takes(0, 1),
 		Example: "  lab evidence order-2 --namespace pilot-retry",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !cmd.Flags().Changed("draw") {
-				o.draw = isTerminal(os.Stdout) || os.Getenv(drawVariable) != ""
-			}
+			o.draw, o.steps = a.timelineForm(cmd, o.draw)
 			return a.showEvidence(cmd.Context(), args, o)
 		},
 	}
@@ -39,6 +42,24 @@ func (a *app) evidenceCommand() *cobra.Command {
 
 // drawVariable is how `lab demo` asks for the drawing through its pipe.
 const drawVariable = "LAB_DRAW"
+
+// timelineForm says whether to draw, and where the STEP events go. Only the flag takes them away: a record and a
+// transcript see the same events whatever the screen shows.
+func (a *app) timelineForm(cmd *cobra.Command, asked bool) (draw bool, steps event.Sink) {
+	chosen := cmd.Flags().Changed("draw")
+	switch {
+	case a.printer.JSON, chosen && !asked:
+		return false, a.emit
+	case chosen:
+		return true, func(event.Event) {}
+	case os.Getenv(drawVariable) != "":
+		return true, a.emit
+	case isTerminal(os.Stdout):
+		return true, a.hear
+	default:
+		return false, a.emit
+	}
+}
 
 func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptions) error {
 	namespace, err := a.namespace()
@@ -56,7 +77,7 @@ func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptio
 			if found.BusinessID != wanted[0] && found.Name != wanted[0] {
 				return ctx.Err()
 			}
-			a.showTimeline(found, o.draw && !a.printer.JSON)
+			a.showTimeline(found, o)
 		}
 		totals.Add(found)
 		a.emit(found.Event())
@@ -110,13 +131,12 @@ func describeHarm(totals evidence.Totals) string {
 	return strings.Join(harms, ", ")
 }
 
-func (a *app) showTimeline(o evidence.Order, draw bool) {
-	if draw {
-		a.print(o.Draw())
-		return
+func (a *app) showTimeline(found evidence.Order, o evidenceOptions) {
+	if o.draw {
+		a.print(found.Draw())
 	}
-	for _, step := range o.StepEvents() {
-		a.emit(step)
+	for _, step := range found.StepEvents() {
+		o.steps(step)
 	}
 }
 
@@ -127,7 +147,7 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace, str
 	}
 	bar := a.startProgress("reading evidence", unknownTotal)
 	defer bar.stop()
-	logs = &evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick}
+	logs = &evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick, Shared: a.brokerURL() != ""}
 	holdings, err := logs.Survey(ctx, a.connect)
 	if errors.Is(err, messaging.ErrCannotManage) {
 		a.say("Note: your login may not list the broker's queues, so their ready messages are held for a moment and given back. " +

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,14 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/platform/exit"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/teach/grade"
 	"acklab/internal/teach/roster"
 )
 
 type gradeOptions struct {
 	roster, column, csv, html string
-	recheck                   bool
+	recheck, force            bool
+	seed                      int
 }
 
 func (a *app) gradeCommand() *cobra.Command {
@@ -28,6 +28,11 @@ func (a *app) gradeCommand() *cobra.Command {
 		Use: "grade FILE|FOLDER...", Short: "Grade a class's hand-ins", Args: takes(1, math.MaxInt),
 		Example: "  lab grade submissions.zip\n  lab grade hand-ins --roster class.csv --csv marks.csv --html class.html",
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if !cmd.Flags().Changed("seed") {
+				o.seed = newSeed()
+			} else if !o.recheck {
+				return usagef("--seed is for a recheck. Add --recheck, or leave it out.")
+			}
 			if err := o.check(paths); err != nil {
 				return err
 			}
@@ -40,6 +45,9 @@ func (a *app) gradeCommand() *cobra.Command {
 	flags.StringVar(&o.csv, "csv", "", "write a gradebook to this `file`")
 	flags.StringVar(&o.html, "html", "", "write a page of the class's predictions and progress to this `file`")
 	flags.BoolVar(&o.recheck, "recheck", false, "judge the handed-in code again; this runs students' programs as you")
+	boundedVar(flags, &o.seed, "seed", "with --recheck: the whole class's seed; a new one is drawn unless given",
+		0, math.MaxInt32)
+	forceFlag(cmd, &o.force)
 	return cmd
 }
 
@@ -62,19 +70,26 @@ func (o gradeOptions) check(paths []string) error {
 			return usagef("%s cannot be read (%w). Check its path.", path, errors.Unwrap(err))
 		}
 	}
-	for _, out := range []string{o.csv, o.html} {
-		folder, err := os.Stat(filepath.Dir(out))
-		old, _ := os.Stat(out)
-		head, _ := proc.ReadAtMost(out, 4)
-		switch {
-		case out == "":
-		case err != nil || !folder.IsDir() || (old != nil && !old.Mode().IsRegular()):
-			return usagef("%s cannot be written. Name a file in a folder that exists.", out)
-		case isSameFile(out, o.roster) || string(head) == "PK\x03\x04": // as when `--csv *.zip` takes the first hand-in
-			return usagef("%s is the roster or a ZIP, and would be overwritten. Name another file to write.", out)
+	for _, out := range []outfile.Target{o.gradebook(), o.page()} {
+		if out.Path == "" {
+			continue
+		}
+		if isSameFile(out.Path, o.roster) {
+			return usagef("%s is the roster, and would be overwritten. Name another file to write.", out.Path)
+		}
+		if err := out.Check(); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (o gradeOptions) gradebook() outfile.Target {
+	return outfile.Target{Path: o.csv, Mode: 0o600, IsEarlier: grade.IsCSV, Force: o.force}
+}
+
+func (o gradeOptions) page() outfile.Target {
+	return outfile.Target{Path: o.html, Mode: 0o600, IsEarlier: grade.IsPage, Force: o.force}
 }
 
 func (a *app) grade(ctx context.Context, paths []string, o gradeOptions) error {
@@ -88,6 +103,7 @@ func (a *app) grade(ctx context.Context, paths []string, o gradeOptions) error {
 	if err != nil {
 		return err
 	}
+	a.sayNotes(class.Notes())
 	if o.roster != "" {
 		list, err := roster.Read(o.roster, o.column, class.IDs())
 		if err != nil {
@@ -97,7 +113,7 @@ func (a *app) grade(ctx context.Context, paths []string, o gradeOptions) error {
 		class.Match(list.Distinct())
 	}
 	if o.recheck {
-		if err := a.recheck(ctx, class, paths); err != nil {
+		if err := a.recheck(ctx, class, paths, o.seed); err != nil {
 			return err
 		}
 	}
@@ -111,8 +127,8 @@ func (a *app) grade(ctx context.Context, paths []string, o gradeOptions) error {
 	return written
 }
 
-func (a *app) recheck(ctx context.Context, class *grade.Class, paths []string) (err error) {
-	judge := grade.Judge{Say: a.say}
+func (a *app) recheck(ctx context.Context, class *grade.Class, paths []string, seed int) (err error) {
+	judge := grade.Judge{Seed: seed, Say: a.say}
 	if judge.Binary, err = os.Executable(); err != nil {
 		return err
 	}
@@ -125,27 +141,14 @@ func (o gradeOptions) write(class *grade.Class) (err error) {
 		return exit.Errorf(exit.Failure, "Nothing was graded. Give the files that `lab handin` wrote, or a folder or ZIP of them.")
 	}
 	if o.csv != "" {
-		err = replaceFile(o.csv, class.CSV())
+		err = o.gradebook().Write(class.CSV())
 	}
 	if o.html != "" {
 		page, pageErr := class.Page()
 		if pageErr == nil {
-			pageErr = replaceFile(o.html, page)
+			pageErr = o.page().Write(page)
 		}
 		err = errors.Join(err, pageErr)
 	}
-	if err != nil {
-		return usagef("The results cannot be written (%w). Close that file if a spreadsheet has it open, or name another.", err)
-	}
-	return nil
-}
-
-// replaceFile writes under a name of its own first, as no lock keeps two gradings from the same file.
-func replaceFile(path string, content []byte) error {
-	draft := fmt.Sprintf("%s.%d.new", path, os.Getpid())
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, content, 0o600); err != nil {
-		return err
-	}
-	return proc.Rename(draft, path)
+	return err
 }

@@ -17,6 +17,7 @@ import (
 
 func (a *app) handInCommand() *cobra.Command {
 	var out string
+	var force bool
 	cmd := inHome("handin", "Write the file to hand in: your record, evidence and exercises", func(_ context.Context, h home.Home) error {
 		source, err := a.handInSource(h)
 		if err != nil {
@@ -27,14 +28,12 @@ func (a *app) handInCommand() *cobra.Command {
 			return err
 		}
 		path := cmp.Or(out, file.Name)
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if info, err := os.Stat(path); (err == nil && info.IsDir()) || os.IsPathSeparator(path[len(path)-1]) {
 			path = filepath.Join(path, file.Name)
 		}
-		if !handin.MayReplace(path) {
-			return usagef("%s is there already, and is no hand-in. Give --out another name.", path)
-		}
-		if err := outfile.Replace(path, file.Content, 0o600); err != nil {
-			return usagef("The hand-in cannot be written (%w). Give --out a file in a folder that you may write to.", err)
+		target := outfile.Target{Path: path, Mode: 0o600, IsEarlier: file.Supersedes, Force: force}
+		if err := target.Write(file.Content); err != nil {
+			return err
 		}
 		a.emit(event.Of(event.HandIn{Path: path}))
 		if source.Exercises == "" {
@@ -43,9 +42,13 @@ func (a *app) handInCommand() *cobra.Command {
 		if len(file.LeftOut) > 0 {
 			a.say("Note: these are too large, and were left out: %s", strings.Join(file.LeftOut, ", "))
 		}
+		if file.Thinned > 0 {
+			a.say("Note: your record is long, so %d command(s) that count for no step were left out.", file.Thinned)
+		}
 		return nil
 	})
 	cmd.Flags().StringVar(&out, "out", "", "the `file` to write, instead of one named after you in this folder")
+	forceFlag(cmd, &force)
 	return cmd
 }
 

@@ -81,6 +81,11 @@ func (a *app) showStations(stations []progress.Station, named bool) {
 			}
 		}
 	}
+	for _, s := range stations {
+		if skipped := s.Skipped(); len(skipped) > 0 {
+			a.say("In %s you went past step %s. Each counts once you have done it.", s.Sheet.Name, skipped)
+		}
+	}
 	at := slices.IndexFunc(stations, underWay)
 	if at < 0 {
 		at = slices.IndexFunc(stations, func(s progress.Station) bool { return s.Next() != nil })

@@ -16,10 +16,26 @@ const howToRecord = `lab record start --name "YOUR NAME"`
 
 func (a *app) recordCommand() *cobra.Command {
 	return group("record", "Keep your steps and answers in the lab home, to hand in", a.recordStartCommand(),
-		inHome("show", "Show all that is kept", a.showRecord),
-		inHome("forget", "Delete the record", func(_ context.Context, h home.Home) error {
-			return a.report(event.Of(event.Forgotten{Existed: record.Exists(h)}), record.Forget(h))
-		}))
+		inHome("show", "Show all that is kept", a.showRecord), a.recordForgetCommand())
+}
+
+func (a *app) recordForgetCommand() *cobra.Command {
+	var yes bool
+	cmd := inHome("forget", "Delete the record", func(ctx context.Context, h home.Home) error {
+		existed := record.Exists(h)
+		if existed && !yes {
+			agreed, err := a.agrees(ctx, "Delete every step, answer and check result in "+h.Path(record.FileName)+"?")
+			if err != nil {
+				return err
+			}
+			if !agreed {
+				return usagef("Nothing was deleted. Answer yes, or pass --yes.")
+			}
+		}
+		return a.report(event.Of(event.Forgotten{Existed: existed}), record.Forget(h))
+	})
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	return cmd
 }
 
 func (a *app) recordStartCommand() *cobra.Command {

@@ -105,7 +105,7 @@ func (a *app) relay(line string) {
 type runOptions struct {
 	playOptions
 	update bool
-	junit  string
+	junit  junitFlags
 	repeat int
 	course *course.Course // the one being checked, in whose folder the commands then run
 }
@@ -127,7 +127,7 @@ func (a *app) runCommand() *cobra.Command {
 	o.addFlags(cmd)
 	cmd.Flags().BoolVarP(&o.show, "verbose", "v", false, "show each command and its events")
 	cmd.Flags().BoolVar(&o.update, "update", false, "where the events differ, write what was seen into the file")
-	cmd.Flags().StringVar(&o.junit, "junit", "", "write a JUnit report to this `file`")
+	o.junit.add(cmd)
 	boundedVar(cmd.Flags(), &o.repeat, "repeat", "replay each transcript this many times, to hunt flakes", 1, 100_000)
 	return cmd
 }
@@ -176,7 +176,7 @@ func (a *app) replay(ctx context.Context, sources []transcript.Source, o runOpti
 			return err
 		}
 	}
-	writeJUnit, err := openJUnit(o.junit, "lab run")
+	writeJUnit, err := o.junit.open("lab run")
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,8 @@ type streams struct {
 	stdin          *bufio.Reader
 	stdout, stderr io.Writer
 	printer        event.Printer
-	listener       event.Sink // optional; hears each event too
+	listener       event.Sink // optional; hears each event, however it is shown
+	table          *table     // optional; takes the printer's place for a listing
 	abort          context.CancelCauseFunc
 	program        string // how the user calls lab
 }
@@ -76,9 +77,22 @@ func (e outputError) explain() error {
 }
 
 func (s *streams) emit(e event.Event) {
+	s.hear(e)
+	if s.table != nil {
+		s.table.add(e)
+	} else {
+		s.printEvent(e)
+	}
+}
+
+// hear is emit for an event that is shown in another form.
+func (s *streams) hear(e event.Event) {
 	if s.listener != nil {
 		s.listener(e)
 	}
+}
+
+func (s *streams) printEvent(e event.Event) {
 	if err := s.printer.Print(e); err != nil {
 		s.abort(outputError{err})
 	}

@@ -23,13 +23,16 @@ type table struct {
 	rows  []event.Event
 }
 
-// tabulated returns the sink for a listing: a table on a terminal, and otherwise plain events.
+// tabulated returns the sink for a listing, which until flush is shown as a table on a terminal.
 func (s *streams) tabulated() (emit event.Sink, flush func()) {
 	if s.printer.JSON || !isTerminal(os.Stdout) {
 		return s.emit, func() {}
 	}
-	t := &table{print: s.print, plain: s.emit}
-	return t.add, t.flush
+	s.table = &table{print: s.print, plain: s.printEvent}
+	return s.emit, func() {
+		s.table.flush()
+		s.table = nil
+	}
 }
 
 func (t *table) add(e event.Event) {

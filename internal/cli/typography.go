@@ -30,7 +30,8 @@ func typographyError(r rune) error {
 
 // refuseTypography catches what would otherwise pass as a value, such as “demo” with its quotes.
 func refuseTypography(args []string) error {
-	for i, arg := range ownArgs(args) {
+	args = ownArgs(args)
+	for i, arg := range args {
 		if strings.HasPrefix(arg, "--body=") || (i > 0 && args[i-1] == "--body" && !strings.HasPrefix(arg, "\u2013") && !strings.HasPrefix(arg, "\u2014")) {
 			continue // Any text may be a body.
 		}
@@ -38,11 +39,23 @@ func refuseTypography(args []string) error {
 			arg = value
 		}
 		first, _ := utf8.DecodeRuneInString(arg)
+		if strings.ContainsRune(apostrophes, first) && !isInQuotes(arg, args[i+1:]) {
+			continue // A name may begin with one, as ‘Aho does.
+		}
 		if err := typographyError(first); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+const apostrophes = "\u2018\u2019"
+
+// isInQuotes reports whether the quote that opens a word is closed, there or in a later one. The shell would have split
+// a word at its spaces, had those been its only quotes.
+func isInQuotes(word string, later []string) bool {
+	closes := func(word string) bool { return strings.HasSuffix(word, "\u2019") }
+	return !strings.Contains(word, " ") && (closes(word) || slices.ContainsFunc(later, closes))
 }
 
 // blameTypography replaces a usage error that a lookalike character explains better.

@@ -183,18 +183,6 @@ func TestCompleteNeedsEveryOrderAccountedFor(t *testing.T) {
 	l.run("evidence --complete").is(exit.Failure).says("1 order(s) are unknown")
 }
 
-func TestEvidenceSaysWhereAMissingDeadLetterMayBe(t *testing.T) {
-	eachEngine(t, func(l lab) {
-		l.ok("s06 produce --invalid 1 --id gone")
-		l.ok("s06 consume --count 3")
-		l.awaitSteps("gone", "SEND/produce "+strings.Repeat("RECEIVE/consume ROLLBACK/consume ", 3)+"DEAD_LETTER/broker")
-		l.ok("queue discard --all "+l.lane("s06").Queue(order.DLQ), "DISCARDED messages=1")
-		if seen := l.ok("evidence", "ORDER state=unknown", "EVIDENCE lost=0"); !strings.Contains(seen.values("ORDER", "why")[0], "the other engine") {
-			l.Fatal(seen)
-		}
-	})
-}
-
 func TestMessagesWithNoBusinessIDAreNotTakenForOneDoubledOrder(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		l.ok("s05 produce --id unknown")

@@ -52,7 +52,7 @@ func TestAClassIsGradedFromItsOwnRuns(t *testing.T) {
 		grading.finish().is(exit.OK)
 	}
 	teacher.run("grade . --roster class.csv --csv class.csv").refuses(exit.Usage, "overwritten")
-	teacher.run("grade --csv ann-handin.zip bo-handin.zip").refuses(exit.Usage, "overwritten")
+	teacher.run("grade --csv ann-handin.zip bo-handin.zip").refuses(exit.Usage, "is there already")
 	teacher.run("grade . absent").refuses(exit.Usage, "absent cannot be read")
 }
 

@@ -25,9 +25,9 @@ func TestAnEventThatPassesADeadLetterIsOutOfOrder(t *testing.T) {
 			l.Error(picture)
 		}
 		l.run("queue discard --all", l.lane(order.Ordering).Queue(order.DLQ)).is(exit.OK)
-		l.run("evidence --strict").is(exit.Failure, "ORDER state=done", "ORDER businessId=a.b-1.paid state=unknown",
-			`ORDER state=out-of-order why="it took effect before paid, which was last seen as a dead letter"`,
-			"ORDER state=done", "ORDER state=done", "ORDER state=done", "EVIDENCE done=4 outOfOrder=1")
+		l.run("evidence --strict").is(exit.Failure, "ORDER state=done", "ORDER businessId=a.b-1.paid state=lost",
+			`ORDER state=out-of-order why="it took effect before paid, which is lost"`,
+			"ORDER state=done", "ORDER state=done", "ORDER state=done", "EVIDENCE done=4 lost=1 outOfOrder=1")
 	})
 }
 
@@ -39,6 +39,19 @@ func TestAnEventWorkedFromAnotherHomeMakesNoneOutOfOrder(t *testing.T) {
 		l.ok("ordering consume --count 2")
 		l.ok("evidence", "ORDER businessId=a.created state=unknown",
 			`ORDER state=done why="nothing here shows that created took effect first"`, "ORDER state=done", "EVIDENCE done=2")
+	})
+}
+
+func TestADeadEventRepairedFromAnotherHomeMakesNoneOutOfOrder(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		l.ok("policy set --max-attempts 1")
+		l.ok("ordering produce --id a --invalid paid")
+		l.ok("ordering consume --count 2")
+		l.awaitSteps("a.paid", "SEND/produce RECEIVE/consume ROLLBACK/consume DEAD_LETTER/broker")
+		elsewhere := inNewHome(l.T, l.engine).with("LAB_PREFIX="+l.prefix, "LAB_BROKER="+l.ok("broker url").Lines[0])
+		elsewhere.run("queue consume", l.lane(order.Ordering).Queue(order.DLQ)).is(exit.OK)
+		l.ok("ordering consume")
+		l.ok("evidence --strict", "ORDER state=done", "ORDER state=unknown", "ORDER state=done", "EVIDENCE done=2")
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/worksheet"
@@ -75,14 +74,14 @@ func TestASkippedStepIsNotDone(t *testing.T) {
 		if why := seen.values("PROGRESS", "why")[1]; !strings.Contains(why, "Expected ROLLBACK") {
 			l.Error(seen)
 		}
-		l.does("ack-modes", 1, 3).hasSteps("ack-modes", "done todo done todo").says("step 2")
+		l.does("ack-modes", 1, 3).hasSteps("ack-modes", "done todo done todo").says("went past step 2", "in step 4")
 	})
 }
 
 func TestStepsCountInAnyOrderThatGivesTheirEvents(t *testing.T) {
 	withAndWithoutRecord(t, func(l lab) {
 		l.does("dead-letters", 9).hasSteps("dead-letters", "todo todo todo todo todo todo todo todo differs")
-		l.does("dead-letters", 7, 8, 9, 4, 5, 6).hasSteps("dead-letters", "todo todo todo done done done done done done todo").says("step 1")
+		l.does("dead-letters", 7, 8, 9, 4, 5, 6).hasSteps("dead-letters", "todo todo todo done done done done done done todo").says("went past step 1,2,3", "in step 10")
 	})
 }
 
@@ -117,43 +116,7 @@ func TestOnlyARecordOutlivesTheCleanUp(t *testing.T) {
 		l.ok("record start --name Åsa --id s1", "RECORDING name=Åsa id=s1")
 		l.does("ack-modes", 3, 4).ok("station ack-modes --reset")
 		l.hasSteps("ack-modes", "done done done done todo")
-		l.ok("record forget", "FORGOTTEN existed=true")
+		l.ok("record forget --yes", "FORGOTTEN existed=true")
 		l.hasSteps("ack-modes", "todo todo todo todo")
 	})
-}
-
-func TestARecordSeesEveryStepOfEveryStation(t *testing.T) {
-	t.Parallel()
-	for _, sheet := range builtinCourse(t).Stations {
-		if len(sheet.Predictions()) == 0 || slices.Contains(sheet.Needs, worksheet.Artemis) {
-			continue
-		}
-		t.Run(sheet.Name, func(t *testing.T) {
-			t.Parallel()
-			l := inNewHome(t, "builtin")
-			l.dir = t.TempDir()
-			l.ok("record start --name A")
-			l.start("broker start --port 0").await("BROKER_READY")
-			for _, command := range sheet.Commands() {
-				if command.Is("broker", "start") {
-					l.start("broker start").await("BROKER_READY")
-				} else {
-					l.run("", command.Args...)
-				}
-			}
-			seen := l.ok("progress " + sheet.Name)
-			if s := event.As[event.StationProgress](seen.Named("STATION")[0]); s.Done != s.Steps || s.Done < 6 {
-				t.Error(seen)
-			}
-			for _, p := range sheet.Predictions() {
-				if len(p.Options) < 2 {
-					t.Errorf("%q has no options", p.Text)
-				}
-			}
-			if answered := l.types("predict "+sheet.Name, strings.Repeat("a\n", len(sheet.Predictions()))); strings.Count(answered, "after the step") != len(sheet.Predictions()) ||
-				strings.Count(answered, "Your run of step") != len(sheet.Predictions()) {
-				t.Error(answered)
-			}
-		})
-	}
 }

@@ -94,7 +94,7 @@ func TestAHandInHoldsTheRecordTheEvidenceAndTheCode(t *testing.T) {
 			t.Error(pattern, found)
 		}
 	}
-	l.run("handin --out exercises/onceonly/worker.go").refuses(exit.Usage, "is no hand-in")
+	l.run("handin --out exercises/onceonly/worker.go").refuses(exit.Usage, "is there already")
 }
 
 func TestARecordThatStartsLateNamesAQueueCommandAsTyped(t *testing.T) {

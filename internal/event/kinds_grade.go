@@ -15,6 +15,7 @@ type Grade struct {
 	Questions int    `key:"questions"`
 	Exercise  string `key:"exercise,optional"`
 	Claimed   string `key:"claimed,optional"` // only after a recheck, which Exercise is then the result of
+	Skipped   string `key:"skipped,optional"`
 }
 
 // Missing is somebody on the roster who has no hand-in.
@@ -37,4 +38,5 @@ type Graded struct {
 	Students   int   `key:"students"`
 	Missing    Count `key:"missing"`
 	Unreadable int   `key:"unreadable"`
+	Seed       *int  `key:"seed,optional"` // of a recheck
 }

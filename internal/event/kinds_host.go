@@ -86,6 +86,7 @@ type LogStart struct {
 	OwnBroker *bool  `key:"ownBroker"`
 	Cleared   string `key:"cleared,optional"` // a namespace that was cleared here, so its earlier lines no longer count
 	Via       string `key:"via,optional"`     // the command that was typed, if it is not the scenario's own
+	Target    string `key:"target,optional"`  // of such a command: the scenario's queue that it was given
 }
 
 // LogEnd closes the log of a command that finished, and is never printed. Without it, or a crash,

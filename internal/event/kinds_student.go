@@ -20,6 +20,7 @@ type StationProgress struct {
 	Steps    int    `key:"steps"`
 	Unseen   int    `key:"unseen"`
 	Exercise string `key:"exercise,optional"`
+	Skipped  string `key:"skipped,optional"`
 }
 
 // Recording says whose record this home keeps.

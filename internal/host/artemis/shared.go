@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/outfile"
 )
 
 // It takes the blocks that it has in common with lab's own broker from etc/broker.xml.
@@ -42,8 +43,5 @@ func ExportPlugin(etc string) (path string, err error) {
 // Artemis puts etc on its class path, so the plug-in needs no jar.
 func writePlugin(etc string) (path string, err error) {
 	path = filepath.Join(etc, "acklab", "LabPlugin.class")
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path, pluginClass, 0o644)
+	return path, outfile.Replace(path, pluginClass, 0o644)
 }

@@ -34,12 +34,17 @@ type Sandbox struct {
 // New makes an empty lab home whose broker, once started, takes a free port.
 // settings are variables such as LAB_ENGINE=artemis.
 func New(binary string, settings ...string) (*Sandbox, error) {
+	return NewWith(os.Environ(), binary, settings...)
+}
+
+// NewWith is New for processes that inherit only these variables.
+func NewWith(inherited []string, binary string, settings ...string) (*Sandbox, error) {
 	space, err := scratch.Folder()
 	if err != nil {
 		return nil, fmt.Errorf("No throwaway lab home can be made (%w). Free some space in the temporary folder.", err)
 	}
 	s := &Sandbox{Binary: binary, Home: home.Home(space.Path), space: space, processes: map[*Process]struct{}{}}
-	s.env = slices.Concat(slices.DeleteFunc(os.Environ(), isUserSetting),
+	s.env = slices.Concat(slices.DeleteFunc(inherited, isUserSetting),
 		[]string{"LAB_HOME=" + space.Path, lifelineVariable + "=" + space.LockPath()}, settings)
 	// With port 0 on record, no command can fall back on the user's own broker.
 	if err := s.Home.SaveBroker(home.Broker{AnyPort: true}); err != nil {

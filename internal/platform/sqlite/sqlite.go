@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"acklab/internal/platform/scratch"
+
 	_ "modernc.org/sqlite" // Pure Go, so that one command cross-compiles for every laptop.
 )
 
@@ -72,15 +74,16 @@ func createIfMissing(path string, format Format) error {
 	if orphaned {
 		return damage("it is missing, though its log is there")
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "new-*.db")
+	space, err := scratch.In(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	if err := draft.Close(); err != nil {
+	defer func() { _ = space.Remove() }()
+	draft := filepath.Join(space.Path, "new.db") // in a folder, with its journal
+	if err := cmp.Or(os.Mkdir(space.Path, 0o700), os.WriteFile(draft, nil, 0o600)); err != nil {
 		return err
 	}
-	db, err := connect(draft.Name(), "rw", Format{Pragmas: []string{fmt.Sprintf("page_size(%d)", pageSize)}})
+	db, err := connect(draft, "rw", Format{Pragmas: []string{fmt.Sprintf("page_size(%d)", pageSize)}})
 	if err != nil {
 		return err
 	}
@@ -88,9 +91,9 @@ func createIfMissing(path string, format Format) error {
 		return err
 	}
 	// A link never replaces the file of a process that got there first. Not every file system has links.
-	err = os.Link(draft.Name(), path)
+	err = os.Link(draft, path)
 	if err != nil && !hasContent(path) {
-		return os.Rename(draft.Name(), path)
+		return os.Rename(draft, path)
 	}
 	return nil
 }

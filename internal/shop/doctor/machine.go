@@ -15,6 +15,7 @@ import (
 	"acklab/internal/host/artemis"
 	"acklab/internal/host/home"
 	"acklab/internal/platform/proc"
+	"acklab/internal/platform/scratch"
 )
 
 // lowDisk is about what Artemis's download and a deep queue need together.
@@ -53,11 +54,9 @@ func tryWriting(dir string) error {
 	if err := home.MakeDir(dir); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(dir, "doctor-")
+	space, err := scratch.In(dir)
 	if err == nil {
-		_, err = file.WriteString("\n")
-		closeErr := file.Close()
-		err = cmp.Or(err, closeErr, os.Remove(file.Name()))
+		err = cmp.Or(os.WriteFile(space.Path, []byte("\n"), 0o600), space.Remove())
 	}
 	if err != nil {
 		return fmt.Errorf("The lab home cannot be written (%w). Free some disk space, or set LAB_HOME to a folder that you may write to.", err)

@@ -21,10 +21,14 @@ type fate struct {
 	left      time.Time // when it left the broker; zero when the logs do not show that it did
 	how       string    // the way in which it left, worded for the `why` of an ORDER event
 	expired   bool      // before it left
+	last      *Step
 }
 
 // outage is a time without this home's broker. from is zero when it was killed, and so logged no end.
-type outage struct{ from, until time.Time }
+type outage struct {
+	from, until time.Time
+	engine      string // the one that started at its end
+}
 
 // fates follows each of an order's messages. An order is called lost only if the logs show
 // how each left the broker, since a worker on another machine may have taken it.
@@ -40,9 +44,18 @@ func (l *Logs) fates(steps []Step) []*fate {
 			f = &fate{messageID: step.MessageID}
 			fates, byID[step.MessageID] = append(fates, f), f
 		}
+		f.last = &steps[i]
 		switch {
 		case step.Is(event.Send{}):
 			f.send, f.queued = &steps[i], step.Time
+			if step.Command == Import { // It brings a message back, under the ID that it had.
+				f.left, f.how = time.Time{}, ""
+			}
+		case step.Is(event.MessageDiscarded{}):
+			// A subscriber's copy says nothing of a message that was replayed from another's.
+			if !f.movedBack || step.run.target.Subscriber() == "" {
+				f.left, f.how = step.Time, "`lab queue discard` removed it"
+			}
 		case step.Is(event.Replay{}):
 			f.send, f.queued, f.movedBack = &steps[i], step.Time, f.dead
 			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil && replaced != f { // A move keeps the ID.
@@ -58,6 +71,8 @@ func (l *Logs) fates(steps []Step) []*fate {
 			f.left, f.how = step.Time, "it was confirmed with no work done"
 			if event.As[event.Ack](step.Event).Nack {
 				f.how = discardedByNack
+			} else if step.Command == Consume && !step.run.doesWork() {
+				f.how = "`lab queue consume` took it, which does not do its work"
 			}
 		case step.Is(event.DeadLetter{}):
 			to := event.As[event.DeadLetter](step.Event).To
@@ -102,6 +117,9 @@ func (l *Logs) applyRestart(f *fate) {
 }
 
 func (f *fate) unaccounted() bool { return f.left.IsZero() }
+
+// open reports whether a broker may still hold the message.
+func (f *fate) open() bool { return f.unaccounted() && !f.replayed }
 
 // lastLoss is how the last of the messages left the broker, a replayed one aside.
 func lastLoss(fates []*fate) string {

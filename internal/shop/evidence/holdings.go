@@ -119,6 +119,22 @@ func (l *listing) add(m messaging.Stored) error {
 	return nil
 }
 
+// claim gives each message with no businessId header to the order that the logs know it as. A listing has no bodies.
+func (l *listing) claim(owners map[digest]digest) {
+	nobody, claimed := digestOf(key{l.scenario, event.Unknown}), false
+	for i, p := range l.places {
+		if p.order != nobody {
+			continue
+		}
+		if owner, known := owners[p.message]; known && owner != nobody {
+			l.places[i].order, claimed = owner, true
+		}
+	}
+	if claimed {
+		l.sort()
+	}
+}
+
 func (l *listing) list(ctx context.Context, broker messaging.Broker, depth messaging.Depth) error {
 	found, err := broker.List(ctx, l.queue, depth)
 	for _, m := range slices.Concat(found.Ready, found.NotReady) {

@@ -124,7 +124,7 @@ func trackDeliveries(steps []Step) {
 	trackers := map[*run]*deliveryTracker{}
 	for i := range steps {
 		step := &steps[i]
-		if step.Command == "" || step.Command == Client || step.Command == Shop || step.Is(event.Send{}, event.Replay{}) {
+		if step.Command == "" || step.Command == Client || step.Command == Shop || step.Is(event.Send{}, event.Replay{}, event.MessageDiscarded{}) {
 			continue
 		}
 		if trackers[step.run] == nil {

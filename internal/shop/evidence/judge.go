@@ -123,6 +123,7 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	reported = reported || has(order.Errors)
 	subscribers, unanswered := holdings.lettersOf(o.digest(), fates)
 	expired := slices.IndexFunc(fates, func(f *fate) bool { return f.expired })
+	elsewhere := l.elsewhere(fates)
 	switch {
 	case o.anonymous():
 		o.State, o.Why = Unknown, "messages with no business ID cannot be told apart"
@@ -138,6 +139,8 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 		o.State, o.Why = Dead, cmp.Or(o.despiteWork(fates, unanswered, "is held by "+subscribers), "its letter is held by "+subscribers)
 	case has(order.Expiry):
 		o.State, o.Why = Expired, o.despiteWork(fates, on[order.Expiry], "expired")
+	case elsewhere != "":
+		o.State, o.Why = Unknown, elsewhere
 	case !accounted && holdings.readyOnly:
 		o.State, o.Why = Unknown, "it is not ready on any queue, and this login cannot see whether it is delayed, with a worker or gone"
 	case !accounted && holdings.moving[o.Scenario]:
@@ -159,7 +162,7 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	case slices.ContainsFunc(fates, func(f *fate) bool { return f.published && !f.replayed && f.unaccounted() }):
 		o.State, o.Why = Unknown, "it went to the error topic, and none of the lab's subscribers holds it: it was taken, or dropped with its subscriber"
 	case slices.ContainsFunc(fates, func(f *fate) bool { return f.dead && !f.replayed && f.unaccounted() }):
-		o.State, o.Why = Unknown, "it was dead-lettered, and is not in this broker's DLQ: it was taken from there, or is on the other engine"
+		o.State, o.Why = Unknown, "it was dead-lettered, and is not in this broker's DLQ: another client or lab home took it from there"
 	case !accounted || l.damaged > 0:
 		o.State, o.Why = Unknown, "it has left the broker, and these logs do not say how"
 	default:

@@ -17,7 +17,7 @@ import (
 // Step is one event in an order's life.
 type Step struct {
 	event.Event
-	Command   string    // produce, consume, replay, place, relay, shop or client; "" for the broker's own
+	Command   string    // the part that its command plays, such as consume, or client; "" for the broker's own
 	MessageID string    // the send that it concerns; "" when the log does not say
 	Delivery  *Delivery // shared by a RECEIVE and what came of it; nil for other steps
 
@@ -31,6 +31,7 @@ type run struct {
 	offset    int64
 	command   string
 	via       string
+	target    order.Target // of a command that has a via; "" if its log does not say
 	scenario  string
 	ownBroker bool
 	ended     bool
@@ -44,6 +45,7 @@ type Logs struct {
 	Home      home.Home
 	Namespace order.Namespace
 	Progress  func() // optional; called for each event read
+	Shared    bool   // the broker that is asked is not this home's
 
 	index
 	runs    map[string]*run
@@ -51,6 +53,7 @@ type Logs struct {
 	outages []outage  // of this home's broker
 	stopped time.Time // when it logged its end, unless it has started since
 	damaged int
+	owners  map[digest]digest // by message ID: the order of a message whose business ID may be only in its body
 
 	refreshed        time.Time // when the last refresh began
 	shops            []*run
@@ -68,9 +71,10 @@ type Logs struct {
 
 func (l *Logs) startAfresh() {
 	*l = Logs{
-		Home: l.Home, Namespace: l.Namespace, Progress: l.Progress,
-		index: index{numbers: map[digest]int32{}, deadLetters: map[digest]int32{}, files: map[*run]*os.File{}},
-		runs:  map[string]*run{}, witnesses: map[string]*run{}, unlabelledNotice: map[string]time.Time{},
+		Home: l.Home, Namespace: l.Namespace, Progress: l.Progress, Shared: l.Shared,
+		index:  index{numbers: map[digest]int32{}, deadLetters: map[digest]int32{}, files: map[*run]*os.File{}},
+		owners: map[digest]digest{},
+		runs:   map[string]*run{}, witnesses: map[string]*run{}, unlabelledNotice: map[string]time.Time{},
 		trace: trace.Reader{Dir: l.Home.Trace(), QueuePrefix: order.Naming.Prefix() + string(l.Namespace) + "."},
 		books: books{effects: map[digest]effect{}, saved: map[digest]savedRow{}, unlogged: map[digest]event.Subject{}},
 	}
@@ -82,7 +86,9 @@ func (l *Logs) logFiles() ([]fs.DirEntry, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return slices.DeleteFunc(files, func(file fs.DirEntry) bool { return !isLogOf(file, Produce, Consume, Replay, Shop, Place, Relay) }), nil
+	return slices.DeleteFunc(files, func(file fs.DirEntry) bool {
+		return !isLogOf(file, Produce, Consume, Replay, Shop, Place, Relay, Discard, Import)
+	}), nil
 }
 
 // refresh indexes what has been logged since the last call.
@@ -143,7 +149,7 @@ func (l *Logs) add(r *run, e event.Event, at int64) {
 	if e.Is(event.LogStart{}) {
 		start := event.As[event.LogStart](e)
 		r.command, r.scenario, r.ownBroker = start.Command, start.Scenario, start.OwnBroker != nil && *start.OwnBroker
-		r.via = start.Via
+		r.via, r.target = start.Via, order.Target(start.Target)
 		if r.began = e.Time; r.command == Shop {
 			l.shops = append(l.shops, r)
 		}
@@ -154,8 +160,30 @@ func (l *Logs) add(r *run, e event.Event, at int64) {
 	}
 	r.ended = r.ended || e.Is(event.LogEnd{}, event.Crash{}, event.CrashBeforeCommit{})
 	_, concernsOrder := e.Lookup(event.BusinessIDKey)
-	if concernsOrder && !e.Is(event.DryRun{}) && (r.command != Produce || !e.Is(event.Commit{}, event.Rollback{})) {
+	switch {
+	case !concernsOrder, e.Is(event.DryRun{}):
+	case r.command == Produce && e.Is(event.Commit{}, event.Rollback{}):
+	case e.Is(event.Work{}) && !r.doesWork():
+	default:
+		l.noteOwner(r, e)
 		l.addStep(r, e, at)
+	}
+}
+
+// takesOrders is false for a `queue consume` of dead letters, expired orders or notices.
+func (r *run) takesOrders() bool { return r.target == "" || r.target == order.Orders }
+
+// doesWork is false for a `queue consume` where the work is an entry in the shop's books, of which it knows nothing.
+func (r *run) doesWork() bool {
+	return r.via == "" || (r.takesOrders() && (r.scenario == order.Acknowledgement || r.scenario == order.Retry))
+}
+
+// noteOwner passes over what a scenario has produced, which has its business ID as a header.
+func (l *Logs) noteOwner(r *run, e event.Event) {
+	k := key{r.scenario, e.Get(event.BusinessIDKey)}
+	mayLackHeader := r.via != "" || e.Is(event.Replay{}) || (e.Is(event.Receive{}) && !l.hasSteps(k))
+	if mayLackHeader && e.Is(event.Send{}, event.Replay{}, event.Receive{}) {
+		l.owners[digestOf(event.As[event.Message](e).ID)] = digestOf(k)
 	}
 }
 
@@ -175,7 +203,8 @@ func (l *Logs) addFromBroker(e event.Event, at int64) {
 		l.cleared = e.Time
 		clear(l.unlabelledNotice)
 	case e.Is(event.BrokerReady{}):
-		l.outages, l.stopped = append(l.outages, outage{l.stopped, e.Time}), time.Time{}
+		l.outages = append(l.outages, outage{l.stopped, e.Time, event.As[event.BrokerReady](e).Engine})
+		l.stopped = time.Time{}
 	case e.Is(event.BrokerStopped{}, event.BrokerCrashed{}):
 		l.stopped = e.Time
 	case e.Is(event.DeadLetter{}):

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"acklab/internal/event"
 	"acklab/internal/shop/order"
 )
 
@@ -60,8 +59,6 @@ func (o Order) whyUndone() string {
 		return ""
 	case slices.Contains([]State{Pending, Dead, Expired, Reported, Lost}, o.State):
 		return "is " + string(o.State)
-	case len(o.Steps) > 0 && o.Steps[len(o.Steps)-1].Is(event.DeadLetter{}):
-		return "was last seen as a dead letter"
 	default:
 		return ""
 	}

@@ -64,12 +64,26 @@ type Recorder struct {
 // Record starts a command's log. ownBroker says that it talks to this home's broker.
 // A log that cannot be written gets a warning, and does not stop the command.
 func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
-	return RecordVia("", h, lane, command, ownBroker, warn)
+	return record(h, lane.Namespace, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker}, warn)
 }
 
-// RecordVia is Record for a command, such as "queue send", that plays the part of a scenario's.
+// RecordVia is RecordOn for a command whose queue is not known.
 func RecordVia(via string, h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
-	r, dir := &Recorder{warn: warn}, logDir(h, lane.Namespace)
+	return RecordOn(lane.Queue(order.Orders), via, h, command, ownBroker, warn)
+}
+
+// RecordOn is Record for a command, such as "queue send", that plays the part of a scenario's on one of its queues.
+func RecordOn(queue, via string, h home.Home, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
+	lane, target, _ := order.ParseQueue(queue)
+	start := event.LogStart{
+		Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker, Via: via, Target: string(target),
+	}
+	return record(h, lane.Namespace, start, warn)
+}
+
+func record(h home.Home, namespace order.Namespace, start event.LogStart, warn func(string, ...any)) *Recorder {
+	command := start.Command
+	r, dir := &Recorder{warn: warn}, logDir(h, namespace)
 	err := os.MkdirAll(dir, 0o700)
 	path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command))
 	if err == nil && slices.Contains(signed, command) {
@@ -77,7 +91,7 @@ func RecordVia(via string, h home.Home, lane order.Lane, command string, ownBrok
 		err = r.open.Lock()
 	}
 	if err == nil {
-		r.log, err = event.OpenLog(path, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker, Via: via})
+		r.log, err = event.OpenLog(path, start)
 	}
 	r.giveUpOn(err)
 	return r

@@ -84,6 +84,7 @@ func (l *Logs) Read(holdings *Holdings) (damaged int, err error) {
 	}
 	if l.holdings = holdings; holdings != nil {
 		for _, listed := range holdings.listings {
+			listed.claim(l.owners)
 			for _, p := range listed.places {
 				l.watch(l.number(p.order))
 			}

@@ -74,6 +74,8 @@ func (s Step) Detail() string {
 		return "by another client"
 	case event.As[event.Ack](e).Nack:
 		return "a STOMP NACK, which on Artemis discards"
+	case e.Is(event.MessageDiscarded{}), e.Is(event.Send{}) && s.run.via != "":
+		return "by `lab " + s.run.via + "`"
 	case e.Is(event.Send{}):
 		return "priorityClass=" + event.Quote(event.As[event.Send](e).PriorityClass)
 	case s.ByQueueReplay() && event.As[event.MessageReplayed](e).Edited:
@@ -84,6 +86,8 @@ func (s Step) Detail() string {
 		return "a new send, priorityClass=" + event.Quote(event.As[event.Replay](e).PriorityClass)
 	case e.Is(event.Receive{}) && s.Command == Replay:
 		return "from the DLQ, to replay it"
+	case e.Is(event.Receive{}) && s.Command == Consume && !s.run.takesOrders():
+		return "from " + string(s.run.target) + ", by `lab " + s.run.via + "`"
 	case e.Is(event.Receive{}):
 		return fmt.Sprintf("attempt %v", event.As[event.Receive](e).Attempt.Value())
 	case event.As[event.Branch](e).Resource != "":

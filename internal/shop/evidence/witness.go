@@ -16,7 +16,9 @@ const Client = "client"
 const workLag = 3 * time.Second
 
 // ByWorker reports whether a worker on the orders queue took the step, be it lab's or another client.
-func (s Step) ByWorker() bool { return s.Command == Consume || s.Command == Client }
+func (s Step) ByWorker() bool {
+	return s.Command == Client || (s.Command == Consume && s.run.takesOrders())
+}
 
 func (l *Logs) addFromTrace(r trace.Record) {
 	lane, target, _ := order.ParseQueue(r.Queue)
@@ -56,7 +58,7 @@ func (l *Logs) addFromTrace(r trace.Record) {
 
 // joinDeliveries gives the trace's and the shop's steps, which are in order of time, to the deliveries that they belong to.
 func joinDeliveries(steps []Step) {
-	var tracker deliveryTracker
+	var tracker clientTracker
 	for i := range steps {
 		step := &steps[i]
 		if (step.Command != Client && step.Command != Shop) || step.Is(event.Send{}) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,6 +62,17 @@ func OfCourse(c *course.Course, lab Lab) ([]File, error) {
 	}
 	p.addFolder(os.DirFS(c.StarterDir()), ".", course.Exercises)
 	return slices.SortedFunc(maps.Values(p.files), func(a, b File) int { return strings.Compare(a.Name, b.Name) }), p.err
+}
+
+// WholeFolders are those on disk from which OfCourse may take any file that it finds.
+func WholeFolders(c *course.Course, lab Lab) []string {
+	folders := []string{c.StarterDir()}
+	if lab.Dir != "" {
+		for _, name := range []string{"scripts/demos", course.Exercises, "internal"} {
+			folders = append(folders, filepath.Join(lab.Dir, name))
+		}
+	}
+	return folders
 }
 
 func (p *packer) addBuiltinExercise(root fs.FS, name string) {

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"archive/zip"
 	"bytes"
 	"debug/buildinfo"
 	"errors"
@@ -11,7 +12,8 @@ import (
 
 // Lab is what a course is packed with.
 type Lab struct {
-	Root    fs.FS // a lab root
+	Root    fs.FS  // a lab root
+	Dir     string // where that is on disk; "" in a ZIP
 	Binary  File
 	ZIPName string
 }
@@ -23,7 +25,7 @@ func Running(root string) (Lab, error) {
 		return Lab{}, err
 	}
 	content, err := os.ReadFile(self)
-	return Lab{os.DirFS(root), File{BinaryName(runtime.GOOS), content, Executable}, Name(runtime.GOOS, runtime.GOARCH)}, err
+	return Lab{os.DirFS(root), root, File{BinaryName(runtime.GOOS), content, Executable}, Name(runtime.GOOS, runtime.GOARCH)}, err
 }
 
 // In is the lab in a student ZIP, for any platform.
@@ -48,5 +50,16 @@ func In(archive fs.FS) (Lab, error) {
 	for _, setting := range info.Settings {
 		built[setting.Key] = setting.Value
 	}
-	return Lab{root, File{binaries[0], content, Executable}, Name(built["GOOS"], built["GOARCH"])}, nil
+	return Lab{root, "", File{binaries[0], content, Executable}, Name(built["GOOS"], built["GOARCH"])}, nil
+}
+
+// IsArchive reports whether a file is a student ZIP.
+func IsArchive(path string) bool {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer archive.Close()
+	binaries, _ := fs.Glob(archive, topFolder+"/bin/lab*")
+	return len(binaries) == 1
 }

@@ -4,22 +4,32 @@ import (
 	"bytes"
 	"encoding/csv"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"acklab/internal/event"
+	"acklab/internal/platform/proc"
 )
+
+// The columns before and after those of the stations.
+var (
+	firstColumns = []string{"student", "id", "roster id", "status", "handed in (UTC)", "done", "steps"}
+	lastColumns  = []string{"file", "notes"}
+)
+
+const byteOrderMark = "\ufeff"
 
 // CSV is a gradebook: a row for each student, and for each who is missing. Counts have columns of their own, as Excel reads 3/12 as a date.
 func (c *Class) CSV() []byte {
-	header := []string{"student", "id", "roster id", "status", "handed in (UTC)", "done", "steps"}
+	header := slices.Clone(firstColumns)
 	for _, sheet := range c.Course.Stations {
 		for _, column := range c.columnsOf(sheet.Exercise != "", Mark{}) {
 			header = append(header, asText(sheet.Name+" "+column.title))
 		}
 	}
-	rows := [][]string{append(header, "file", "notes")}
+	rows := [][]string{append(header, lastColumns...)}
 	for _, s := range c.Students {
 		steps := 0
 		var marks []string
@@ -43,11 +53,35 @@ func (c *Class) CSV() []byte {
 		copy(row, []string{asText(person.Name), "", asText(person.ID), "missing"})
 		rows = append(rows, row)
 	}
-	file := bytes.NewBufferString("\ufeff") // Without the mark, Excel does not read UTF-8.
+	file := bytes.NewBufferString(byteOrderMark) // Without the mark, Excel does not read UTF-8.
 	writer := csv.NewWriter(file)
 	writer.UseCRLF = true
 	_ = writer.WriteAll(rows) // A buffer takes everything.
 	return file.Bytes()
+}
+
+// largestCSV is far more than any class's, in bytes.
+const largestCSV = 64 << 20
+
+// IsCSV reports whether a file is an earlier gradebook, of any course, to which nobody has added a column.
+func IsCSV(path string) bool {
+	content, _ := proc.ReadAtMost(path, largestCSV)
+	// The reader refuses a row that is longer than the header.
+	rows, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(content, []byte(byteOrderMark)))).ReadAll()
+	if err != nil || len(rows) == 0 {
+		return false
+	}
+	known := slices.Concat(firstColumns, lastColumns)
+	rechecked := Class{rechecked: true}
+	for _, title := range rows[0] {
+		if station, found := strings.CutSuffix(title, " questions"); found && slices.Contains(rows[0], station+" steps") {
+			for _, column := range rechecked.columnsOf(true, Mark{}) {
+				known = append(known, station+" "+column.title)
+			}
+		}
+	}
+	foreign := slices.ContainsFunc(rows[0], func(title string) bool { return !slices.Contains(known, title) })
+	return !foreign && slices.Equal(rows[0][:min(len(rows[0]), len(firstColumns))], firstColumns)
 }
 
 type column struct{ title, value string }

@@ -27,6 +27,8 @@ type Class struct {
 	Missing    []roster.Person
 
 	hasRoster, rechecked bool
+	seed                 int // of the recheck
+	receipts             []string
 }
 
 // Student is the marks of one hand-in. The record itself is let go, so that a large class fits in memory.
@@ -46,15 +48,16 @@ type Student struct {
 // Mark is how far a student came with one station.
 type Mark struct {
 	Done, Steps int
-	Next        int  // the first step that is not done; 0 for none
+	Next        int  // the step at which they stopped; 0 for none
 	Differs     bool // that step was tried, and went otherwise
 	Begun       bool
+	Skipped     progress.Numbers
 	Quiz        progress.Quiz
 	Exercise    progress.Verdict // as the record has it, until a recheck
 	Claimed     progress.Verdict // as the record has it, after a recheck
 
 	guesses []guess        // one for each prediction
-	checks  []record.Check // the last of each part
+	checks  []record.Check // the last of each part and language
 }
 
 // guess is the answer to a prediction.
@@ -69,12 +72,13 @@ func Read(ctx context.Context, c *course.Course, paths []string, own func(path s
 		file    string
 		student *Student
 		err     error
+		receipt bool
 	}
 	var results []*result
 	var markers errgroup.Group
 	markers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	err := handin.Find(ctx, paths, func(found handin.Found) {
-		r := &result{file: found.Path, err: found.Err}
+		r := &result{file: found.Path, err: found.Err, receipt: found.MayBeReceipt()}
 		if results = append(results, r); r.err == nil {
 			markers.Go(func() error {
 				r.student, r.err = mark(c, found)
@@ -88,12 +92,28 @@ func Read(ctx context.Context, c *course.Course, paths []string, own func(path s
 	for place, r := range results {
 		if r.err == nil {
 			r.student.place, handIns = place, append(handIns, r.student)
-		} else if !own(r.file) {
+		}
+	}
+	for _, r := range results {
+		switch {
+		case r.err == nil, own(r.file):
+		case r.receipt && len(handIns) > 0:
+			class.receipts = append(class.receipts, r.file)
+		default:
 			class.Unreadable = append(class.Unreadable, event.Unreadable{File: r.file, Why: r.err.Error()})
 		}
 	}
 	class.Students = latestOf(handIns)
 	return class, err
+}
+
+// Notes say what was passed over.
+func (c *Class) Notes() []string {
+	if len(c.receipts) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d text file(s) were left out, as a learning platform's receipts. The first is %s.",
+		len(c.receipts), c.receipts[0])}
 }
 
 func mark(c *course.Course, found handin.Found) (*Student, error) {
@@ -118,7 +138,7 @@ func mark(c *course.Course, found handin.Found) (*Student, error) {
 }
 
 func markOf(s progress.Station, r record.Record) Mark {
-	m := Mark{Done: s.Done, Steps: s.Seen, Begun: s.Begun(), Quiz: s.Quiz, Exercise: s.Exercise}
+	m := Mark{Done: s.Done, Steps: s.Seen, Begun: s.Begun(), Skipped: s.Skipped(), Quiz: s.Quiz, Exercise: s.Exercise}
 	if next := s.Next(); next != nil && m.Begun {
 		m.Next, m.Differs = next.Number, next.State == progress.Differs
 	}
@@ -156,6 +176,7 @@ func (c *Class) Emit(emit event.Sink) {
 			emit(event.Of(event.Grade{
 				Student: s.Name, ID: s.ID, Station: c.Course.Stations[i].Name, Done: m.Done, Steps: m.Steps, Next: m.Next,
 				Quiz: m.Quiz.Right, Questions: m.Quiz.Questions, Exercise: string(m.Exercise), Claimed: string(m.Claimed),
+				Skipped: m.Skipped.String(),
 			}))
 		}
 	}
@@ -168,6 +189,9 @@ func (c *Class) Emit(emit event.Sink) {
 	summary := event.Graded{Students: len(c.Students), Missing: -1, Unreadable: len(c.Unreadable)}
 	if c.hasRoster {
 		summary.Missing = event.Count(len(c.Missing))
+	}
+	if c.rechecked {
+		summary.Seed = &c.seed
 	}
 	emit(event.Of(summary))
 }

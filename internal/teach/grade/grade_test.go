@@ -2,6 +2,7 @@ package grade
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/handin"
+	"acklab/internal/teach/progress"
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/roster"
 	"acklab/internal/teach/worksheet"
@@ -35,7 +37,8 @@ func TestWhoseHandInCounts(t *testing.T) {
 	}{
 		{[]string{"Ann Lee/1", "lee,  ANN/1"}, "1", "The later counts"},
 		{[]string{"Ann/1", "Ann/2"}, "01", ""},
-		{[]string{"Ann", "Ann"}, "1", "two people's"},
+		{[]string{"Ann", "Ann"}, "10", "Each is graded"},
+		{[]string{"Ann//r", "Ann//r"}, "1", "The later counts"},
 		{[]string{"Ann//r", "Ann/1/r"}, "1", "The later counts"},
 		{[]string{"An/1/r", "Ann/1/r"}, "1", "The later counts"},
 		{[]string{"Ann", "Ann/1"}, "01", "may be one person"},
@@ -129,5 +132,26 @@ func TestWorkForAChangedWorksheetIsNoticed(t *testing.T) {
 	r.Runs[0].Words[1], r.Answers[0].Text = "gone", "reworded"
 	if after := straysIn(builtin, r); before != 0 || after != 2 {
 		t.Error(before, after)
+	}
+}
+
+func TestTheBestLanguageCountsInARecheck(t *testing.T) {
+	claims := []record.Check{{Part: "main", Language: "java", Passed: 3}, {Part: "main", Language: "go", Failed: 1}}
+	for inJava, want := range map[progress.Verdict]progress.Verdict{
+		progress.Passed: progress.Passed, progress.Failed: progress.Failed, Unknown: Unknown,
+	} {
+		m := Mark{Claimed: progress.Passed, checks: claims}
+		new(Student).recheck(&m, "s", func(claim record.Check) (progress.Verdict, error) {
+			switch {
+			case claim.Language == "go":
+				return progress.Failed, nil
+			case inJava == Unknown:
+				return Unknown, errors.New("no JDK")
+			}
+			return inJava, nil
+		})
+		if m.Exercise != want {
+			t.Errorf("%s in Java gave %s", inJava, m.Exercise)
+		}
 	}
 }

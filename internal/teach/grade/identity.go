@@ -24,17 +24,19 @@ func latestOf(handIns []*Student) (students []*Student) {
 		name, id, began := roster.Fold(s.Name), roster.Fold(s.ID), s.began.UnixNano()
 		// One record may have had its name corrected, or its ID added, between two hand-ins.
 		same, renamed, unnumbered := key{name: name, id: id}, key{id: id, began: began}, key{name: name, began: began}
-		later := known[same]
+		later := known[unnumbered] // With no ID, only the record tells two students of one name apart.
 		if id != "" {
-			later = cmp.Or(later, known[renamed])
-		} else {
-			later = cmp.Or(later, known[unnumbered])
+			later = cmp.Or(known[same], known[renamed])
 		}
 		if later != nil {
 			later.replaces(s)
 			continue
 		}
-		known[same], known[renamed], known[unnumbered], students = s, s, s, append(students, s)
+		if id != "" {
+			known[same], known[renamed] = s, s
+		}
+		known[unnumbered] = s
+		students = append(students, s)
 	}
 	alphabet := collate.New(language.Und)
 	slices.SortStableFunc(students, func(a, b *Student) int {
@@ -54,9 +56,6 @@ func (s *Student) replaces(earlier *Student) {
 	s.note("Handed in more than once. The later counts: %s, and not %s.", s.File, earlier.File)
 	if earlier.done() > s.done() {
 		s.note("The earlier one has more steps done: %d against %d.", earlier.done(), s.done())
-	}
-	if s.ID == "" && !s.began.Equal(earlier.began) {
-		s.note("They are two records with no ID. If they are two people's, grade the earlier file by itself.")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/yuin/goldmark"
 
+	"acklab/internal/platform/outfile"
 	"acklab/internal/teach/progress"
 	"acklab/internal/teach/worksheet"
 )
@@ -52,17 +53,24 @@ type optionTally struct {
 type stationTally struct {
 	Sheet                        *worksheet.Sheet
 	Finished, UnderWay, NotBegun int
+	Skipping                     int    // students who went past a step
 	Stops                        []stop // the most crowded first
 	Passed, Failed, Unknown      int
 	Tried                        int // the exercise, by their own word or with a pass
 	QuizRight, QuizAnswered      int
 }
 
-// stop is a step, with those for whom it is the first that is not done.
+// stop is a step, with those who stopped at it.
 type stop struct {
 	worksheet.Step
 	Students []*Student
 	Differs  int
+}
+
+// IsPage reports whether a file is an earlier page: it opens as the template does, around any course's title.
+func IsPage(path string) bool {
+	opening, _, _ := strings.Cut(pageTemplate, "{{")
+	return outfile.Marked(opening)(path) && outfile.Marked(": the class</title>")(path)
 }
 
 // Page is one self-contained file. What it shows when opened names nobody, so that it can be projected.
@@ -137,6 +145,9 @@ func (c *Class) tallyStation(station int) stationTally {
 			t.Failed++
 		case Unknown:
 			t.Unknown++
+		}
+		if len(m.Skipped) > 0 {
+			t.Skipping++
 		}
 		switch {
 		case !m.Begun:

@@ -8,13 +8,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/platform/exit"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/scratch"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/handin"
@@ -36,13 +37,14 @@ const (
 // Judge is the instructor's side of a recheck.
 type Judge struct {
 	Binary string
+	Seed   int // the same for the whole class, so that the same code gets the same orders
 	Say    func(format string, args ...any)
 }
 
 // Recheck judges the handed-in code again, which runs it. paths are those that the class was read from.
 // One check runs at a time, since some trials are timed.
 func (c *Class) Recheck(ctx context.Context, paths []string, j Judge) error {
-	c.rechecked = true
+	c.rechecked, c.seed = true, j.Seed
 	byPlace := map[int]*Student{}
 	for _, s := range c.Students {
 		byPlace[s.place] = s
@@ -71,11 +73,12 @@ func (c *Class) Recheck(ctx context.Context, paths []string, j Judge) error {
 }
 
 func (j Judge) student(ctx context.Context, c *course.Course, s *Student, found handin.Found) error {
-	root, err := os.MkdirTemp("", "acklab-recheck-")
+	space, err := scratch.Folder()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = proc.RemoveAll(root) }()
+	defer func() { _ = space.Remove() }()
+	root := space.Path
 	resolved, err := filepath.EvalSymlinks(root) // as the check will see it
 	if err != nil {
 		return err
@@ -98,33 +101,51 @@ func (j Judge) student(ctx context.Context, c *course.Course, s *Student, found 
 
 // recheck judges the main part, which gives the mark, and any other that the record says passed.
 func (s *Student) recheck(m *Mark, station string, judge func(record.Check) (progress.Verdict, error)) {
-	claims := m.checks
-	if m.Claimed == progress.Untried {
-		claims = append(claims, record.Check{Part: check.MainPart})
-	}
-	for _, claim := range claims {
-		isMain, saidPassed := claim.Part == check.MainPart, progress.VerdictOf(claim) == progress.Passed
-		if !isMain && !saidPassed {
-			continue
-		}
-		what := station
-		verdict, err := judge(claim)
-		if isMain {
-			m.Exercise = verdict
-		} else {
-			what = fmt.Sprintf("%s --part %.40s", station, claim.Part)
-		}
-		if err != nil {
-			s.note("%s could not be rechecked: %v", what, err)
-		} else if saidPassed && verdict == progress.Failed {
-			s.note("%s passed in the record, and failed the recheck.", what)
+	var passed, failed []record.Check
+	for _, claim := range m.checks {
+		saidPassed := progress.VerdictOf(claim) == progress.Passed
+		switch {
+		case claim.Part == check.MainPart && saidPassed:
+			passed = append(passed, claim)
+		case claim.Part == check.MainPart:
+			failed = append(failed, claim)
+		case saidPassed:
+			s.best(fmt.Sprintf("%s --part %.40s", station, claim.Part), progress.Passed, []record.Check{claim}, judge)
 		}
 	}
+	claims := slices.Concat(passed, failed)
+	if len(claims) == 0 {
+		claims = []record.Check{{Part: check.MainPart}}
+	}
+	m.Exercise = s.best(station, m.Claimed, claims, judge)
 }
 
-// part runs one check, in the language of the student's last.
+// best judges each language's code until one passes. It is no failure while any of them could not be judged.
+func (s *Student) best(
+	what string, claimed progress.Verdict, claims []record.Check, judge func(record.Check) (progress.Verdict, error),
+) progress.Verdict {
+	var obstacle error
+	for _, claim := range claims {
+		verdict, err := judge(claim)
+		if verdict == progress.Passed {
+			return verdict
+		}
+		obstacle = cmp.Or(obstacle, err)
+	}
+	if obstacle != nil {
+		s.note("%s could not be rechecked: %v", what, obstacle)
+		return Unknown
+	}
+	if claimed == progress.Passed {
+		s.note("%s passed in the record, and failed the recheck.", what)
+	}
+	return progress.Failed
+}
+
+// part runs one check, in the claim's language.
 func (j Judge) part(ctx context.Context, c *course.Course, sheet *worksheet.Sheet, exercises string, claim record.Check) (progress.Verdict, error) {
 	args := []string{"check", sheet.Name, "--json", "--course=" + c.Dir, "--part=" + claim.Part}
+	args = append(args, fmt.Sprint("--seed=", j.Seed))
 	if chosen, named := language.Find(claim.Language); named {
 		args = append(args, "--lang="+chosen.Name)
 	}
@@ -133,7 +154,7 @@ func (j Judge) part(ctx context.Context, c *course.Course, sheet *worksheet.Shee
 	if _, err := os.Stat(filepath.Join(exercises, code)); err != nil {
 		return Unknown, fmt.Errorf("The hand-in has no %s.", path.Join(handin.SourceFolder, filepath.ToSlash(code)))
 	}
-	box, err := sandbox.New(j.Binary, labRoot()...)
+	box, err := sandbox.NewWith(buildEnvironment(os.Environ()), j.Binary, labRoot()...)
 	if err != nil {
 		return Unknown, err
 	}

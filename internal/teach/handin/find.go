@@ -39,6 +39,12 @@ func damaged(err error) error {
 	return fmt.Errorf("It cannot be read (%w). Download it again, or ask for a new one.", err)
 }
 
+// MayBeReceipt reports whether this is plain text or an index page, as learning platforms put beside the hand-ins.
+func (f Found) MayBeReceipt() bool {
+	name := strings.ToLower(filepath.Base(f.Path))
+	return errors.Is(f.Err, errOther) && (filepath.Ext(name) == ".txt" || name == "index.html")
+}
+
 type finder struct {
 	ctx   context.Context
 	visit func(Found)

@@ -89,7 +89,7 @@ func TestABadFileIsNamedAndStopsNothing(t *testing.T) {
 		"is empty":             nil,
 		"nested more than":     deep,
 		"200 times":            with("record.jsonl", strings.Repeat("\n", 4<<20)),
-		"larger than 16384":    with("record.jsonl", strings.Repeat("\n", largestRecord+1)),
+		"larger than 65536":    with("record.jsonl", strings.Repeat("\n", largestRecord+1)),
 		"max depth":            with("handin.json", strings.Repeat("[", 20_000)),
 		"It is in format 2":    with("handin.json", `{"format":2,"at":7}`),
 		"it is in format 3":    with("record.jsonl", `{"student":{"format":3}}`),

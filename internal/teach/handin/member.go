@@ -14,7 +14,7 @@ import (
 // The limits of what is read. docs/grading.md states them.
 const (
 	largestCover     = 64 << 10
-	largestRecord    = 16 << 20
+	largestRecord    = 64 << 20
 	largestInnerZIP  = 64 << 20
 	largestDirectory = 32 << 20 // a ZIP's list of its files
 	deepestZIP       = 4

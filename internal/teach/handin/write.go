@@ -5,8 +5,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -40,6 +40,9 @@ const (
 	MostSources   = 16 << 20
 )
 
+// mostEvidence is in bytes. The logs are for the instructor to read, and give no mark.
+const mostEvidence = 16 << 20
+
 // Cover says what a hand-in is. The student is in its record.
 type Cover struct {
 	Format int       `json:"format"`
@@ -60,6 +63,9 @@ type File struct {
 	Name    string // to save it under
 	Content []byte
 	LeftOut []string // sources that are too large
+	Thinned int      // runs that count for nothing, left out of a record that was too long
+
+	began time.Time // of its record
 }
 
 // Make gathers the record, the evidence of the course's namespaces, and the exercise sources.
@@ -82,12 +88,49 @@ func Make(s Source) (f File, err error) {
 	if f.LeftOut, err = s.addSources(files); err != nil {
 		return f, fmt.Errorf("Your exercises cannot be read (%w). Check that folder's permissions.", err)
 	}
-	f.Name = fileName(*r.Student)
-	f.Content, err = pack(files)
-	return f, err
+	f.Name, f.began = fileName(*r.Student), r.Began
+	if f.Content, err = packReadable(files); err == nil {
+		return f, nil
+	}
+	counting := progress.Counting(s.Course, r)
+	f.Thinned = len(r.Runs) - len(counting)
+	files[record.FileName] = record.WithRuns(files[record.FileName], counting)
+	if f.Content, err = packReadable(files); err != nil {
+		return f, fmt.Errorf("No hand-in was written, as it could not be graded. Show your instructor %s, and this: %w",
+			s.Home.Path(record.FileName), err)
+	}
+	return f, nil
+}
+
+// packReadable reads the ZIP back as `lab grade` will, so that the two cannot disagree about a limit.
+func packReadable(files map[string][]byte) ([]byte, error) {
+	if len(files[record.FileName]) > largestRecord {
+		return nil, fmt.Errorf("The record is larger than %d MiB.", largestRecord>>20)
+	}
+	packed, err := pack(files)
+	if err != nil {
+		return nil, err
+	}
+	// As if it were inside a learning platform's ZIP, where the limits are the strictest.
+	inner := member{size: int64(len(packed)), room: new(mostGrowth * int64(len(packed)))}
+	if inner.size > largestInnerZIP {
+		return nil, fmt.Errorf("The hand-in is larger than %d MiB.", largestInnerZIP>>20)
+	}
+	alone := member{size: inner.size, onDisk: "hand-in"}
+	for _, outer := range []member{inner, alone} {
+		members, err := membersOf(outer, bytes.NewReader(packed))
+		if err == nil {
+			err = readMembers("", members).Err
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return packed, nil
 }
 
 func (s Source) addEvidence(files map[string][]byte) error {
+	room := mostEvidence
 	for _, sheet := range s.Course.Stations {
 		for _, name := range sheet.Namespaces() {
 			namespace, err := order.NewNamespace(s.Prefix, name)
@@ -99,7 +142,10 @@ func (s Source) addEvidence(files map[string][]byte) error {
 				for _, e := range events {
 					lines = append(lines, e.JSONLine()...)
 				}
-				files[path.Join("evidence", namespace.Name(), file)] = lines
+				if len(lines) <= room {
+					room -= len(lines)
+					files[path.Join(evidenceFolder, namespace.Name(), file)] = lines
+				}
 			}); err != nil {
 				return err
 			}
@@ -116,7 +162,7 @@ func (s Source) addSources(files map[string][]byte) (leftOut []string, err error
 	if s.Exercises == "" {
 		return nil, nil
 	}
-	folder, room := os.DirFS(s.Exercises), int64(MostSources)
+	folder, room, count := os.DirFS(s.Exercises), int64(MostSources), 0
 	err = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
@@ -128,10 +174,11 @@ func (s Source) addSources(files map[string][]byte) (leftOut []string, err error
 		info, err := entry.Info()
 		switch {
 		case err != nil || hidden || !entry.Type().IsRegular():
-		case info.Size() > min(LargestSource, room):
+		case info.Size() > min(LargestSource, room) || count == mostSourceFiles:
 			leftOut = append(leftOut, path.Join(SourceFolder, name))
 		default:
 			room -= info.Size()
+			count++
 			files[path.Join(SourceFolder, name)], err = fs.ReadFile(folder, name)
 		}
 		return err
@@ -155,15 +202,17 @@ func pack(files map[string][]byte) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-// MayReplace reports whether a path is free, or holds an earlier hand-in.
-func MayReplace(path string) bool {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	defer archive.Close()
-	_, err = fs.Stat(archive, CoverFile)
-	return err == nil
+// Supersedes reports whether a file is an earlier hand-in of the same record. Any other may be somebody's only copy.
+func (f File) Supersedes(path string) bool {
+	same, others := 0, 0
+	_ = Find(context.Background(), []string{path}, func(found Found) {
+		if r, err := found.Record(); err == nil && found.Err == nil && r.Began.Equal(f.began) {
+			same++
+		} else {
+			others++
+		}
+	})
+	return same == 1 && others == 0
 }
 
 // fileName keeps only letters and digits, so that no name is a path.

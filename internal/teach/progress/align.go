@@ -21,6 +21,8 @@ type task struct {
 	differs string    // how the last attempt went wrong
 	tried   time.Time // when it was first run
 	shown   time.Time // when it first printed something, and so may have given a prediction away
+
+	decidedBy []*record.Run // the runs that changed any of those, or brought in a name
 }
 
 // fault says how a run differs from what the worksheet expects; "" if it does not.
@@ -42,13 +44,19 @@ func (t *task) accept(a *attempt) (fits bool) {
 	if fault != "" {
 		return false
 	}
-	if t.learn(names); t.done == nil {
+	if t.learn(names) {
+		t.decidedBy = append(t.decidedBy, a.Run)
+	}
+	if t.done == nil {
 		t.try(a, "")
 	}
 	return true
 }
 
 func (t *task) try(a *attempt, fault string) {
+	if fault == "" || t.differs == "" || (t.shown.IsZero() && len(a.events) > 0) {
+		t.decidedBy = append(t.decidedBy, a.Run)
+	}
 	if t.tried.IsZero() {
 		t.tried = a.At
 	}

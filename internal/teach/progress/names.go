@@ -59,13 +59,14 @@ func (t *task) match(a *attempt) (names transcript.Names, fault string) {
 	return names, fault
 }
 
-// learn keeps the values of the names that the task brings in.
-func (t *task) learn(names transcript.Names) {
+// learn keeps the values of the names that the task brings in, and reports whether any was new.
+func (t *task) learn(names transcript.Names) (anyNew bool) {
 	for _, m := range t.names {
-		if value, taken := names[m.name]; taken && m.origin == t {
-			m.values = append(m.values, value)
+		if value, taken := names[m.name]; taken && m.origin == t && !slices.Contains(m.values, value) {
+			m.values, anyNew = append(m.values, value), true
 		}
 	}
+	return anyNew
 }
 
 // isUnproven reports whether the task is about a message that no earlier step has shown.

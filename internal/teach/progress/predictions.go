@@ -38,7 +38,7 @@ func (s Station) predictions(r record.Record) (all []Prediction) {
 }
 
 func (p *Prediction) settle(step Step) {
-	p.Late = p.Answer != nil && slices.ContainsFunc(step.tasks, func(t *task) bool { return !t.shown.IsZero() && p.Answer.At.After(t.shown) })
+	p.Late = p.Answer != nil && !step.Began.IsZero() && p.Answer.At.After(step.Began)
 	if p.Settled = step.State == Done; !p.Settled {
 		return
 	}

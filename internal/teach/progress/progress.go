@@ -29,12 +29,15 @@ type Step struct {
 	State State
 	Why   string             // how it differs
 	Next  *worksheet.Command // its first command that is not done; nil if it is done or unseen
-	Began time.Time          // zero if none of its commands has been run
+	Began time.Time          // when it first printed an event, or was done; a prediction made after that is late
+
+	Skipped bool // it is not done, and the student has gone on past it
+	tried   bool
 
 	tasks []*task
 }
 
-// Verdict is what the student's last check said of an exercise.
+// Verdict is what the student's checks said of an exercise.
 type Verdict string
 
 // The verdicts. A station with no exercise has "".
@@ -85,6 +88,7 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 			s.Seen++
 		}
 	}
+	markSkipped(s.Steps)
 	s.Predictions = s.predictions(r)
 	return s
 }
@@ -96,8 +100,9 @@ func (s *Step) sumUp() {
 	// Of a step that was done before the record began, only the evidence logs are known.
 	beforeRecord := slices.ContainsFunc(s.tasks, func(t *task) bool { return t.done != nil && t.done.Code == nil })
 	for _, t := range s.tasks {
-		if !t.tried.IsZero() && (s.Began.IsZero() || t.tried.Before(s.Began)) {
-			s.Began = t.tried
+		s.tried = s.tried || !t.tried.IsZero()
+		if !t.shown.IsZero() && (s.Began.IsZero() || t.shown.Before(s.Began)) {
+			s.Began = t.shown
 		}
 		if t.done != nil || (beforeRecord && !isLogged(t.Command)) {
 			continue
@@ -109,19 +114,19 @@ func (s *Step) sumUp() {
 			s.State, s.Why = Differs, t.differs
 		}
 	}
-	if s.State != Done && s.Began.IsZero() && len(s.tasks) > 0 && !s.Commands[0].Wait {
+	if s.State != Done && !s.tried && len(s.tasks) > 0 && !s.Commands[0].Wait {
 		s.Next = s.Commands[0] // It may be one that leaves no trace.
 	}
 }
 
 // Begun reports whether any of the station's commands has been run.
 func (s Station) Begun() bool {
-	return slices.ContainsFunc(s.Steps, func(step Step) bool { return !step.Began.IsZero() || step.State == Differs })
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.tried || step.State == Differs })
 }
 
-// Next is the first step that is yet to be done; nil for none.
+// Next is the step at which the student stopped; nil if they came to the end.
 func (s Station) Next() *Step {
-	if at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.Next != nil }); at >= 0 {
+	if at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.Next != nil && !step.Skipped }); at >= 0 {
 		return &s.Steps[at]
 	}
 	return nil
@@ -129,7 +134,10 @@ func (s Station) Next() *Step {
 
 // Event is the STATION line.
 func (s Station) Event() event.Event {
-	return event.Of(event.StationProgress{Name: s.Sheet.Name, Done: s.Done, Steps: s.Seen, Unseen: len(s.Steps) - s.Seen, Exercise: string(s.Exercise)})
+	return event.Of(event.StationProgress{
+		Name: s.Sheet.Name, Done: s.Done, Steps: s.Seen, Unseen: len(s.Steps) - s.Seen,
+		Exercise: string(s.Exercise), Skipped: s.Skipped().String(),
+	})
 }
 
 func quizOf(sheet *worksheet.Sheet, r record.Record) Quiz {
@@ -144,17 +152,18 @@ func quizOf(sheet *worksheet.Sheet, r record.Record) Quiz {
 	return quiz
 }
 
-// verdictOf goes by the last check of the main part. Another part is optional, so trying it cannot cost a pass.
+// verdictOf goes by the main part's best language. Another part is optional, so trying it cannot cost a pass.
 func verdictOf(sheet *worksheet.Sheet, r record.Record) Verdict {
 	if sheet.Exercise == "" || r.Student == nil {
 		return ""
 	}
+	best := Untried
 	for _, c := range r.LastChecks(sheet.Name) {
-		if c.Part == check.MainPart {
-			return VerdictOf(c)
+		if c.Part == check.MainPart && best != Passed {
+			best = VerdictOf(c)
 		}
 	}
-	return Untried
+	return best
 }
 
 // VerdictOf is what one check said. With no trial, it is no pass.

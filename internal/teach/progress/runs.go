@@ -105,3 +105,23 @@ func namespaceOf(c *worksheet.Command) string {
 	name, _ := c.Flag("--namespace")
 	return strings.ToLower(cmp.Or(name, "default"))
 }
+
+// Counting returns the record's runs on which any step's state rests. Without the others, each mark is the same.
+func Counting(c *course.Course, r record.Record) (runs []record.Run) {
+	counts := map[*record.Run]bool{}
+	for _, sheet := range c.Stations {
+		for _, step := range Of(c, sheet, r).Steps {
+			for _, t := range step.tasks {
+				for _, run := range t.decidedBy {
+					counts[run] = true
+				}
+			}
+		}
+	}
+	for i := range r.Runs {
+		if counts[&r.Runs[i]] {
+			runs = append(runs, r.Runs[i])
+		}
+	}
+	return runs
+}

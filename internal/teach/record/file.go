@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -117,4 +118,19 @@ func Forget(h home.Home) error {
 		return nil
 	}
 	return inTurn(h, os.Remove)
+}
+
+// WithRuns returns a record's file with these runs in the place of its own. Its other lines stay as they are.
+func WithRuns(data []byte, runs []Run) (thinned []byte) {
+	for line := range bytes.Lines(data) {
+		var e Entry
+		if json.Unmarshal(line, &e) != nil || e.Run == nil {
+			thinned = append(thinned, line...)
+		}
+	}
+	thinned = append(thinned, '\n')
+	for _, run := range runs {
+		thinned = append(thinned, encode([]Entry{{At: run.At, Run: &run}})...)
+	}
+	return thinned
 }

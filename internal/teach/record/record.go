@@ -49,8 +49,14 @@ type Run struct {
 // mostEvents bounds a run. A worksheet that expects more writes `...` in the middle.
 const mostEvents = 1000
 
-// Add appends an event, keeping the start and the end of a long run.
+// longestEvent is in bytes, and far more than a worksheet compares.
+const longestEvent = 16 << 10
+
+// Add appends an event, keeping the start and the end of a long run, and the start of a long line.
 func (r *Run) Add(line string) {
+	if len(line) > longestEvent {
+		line = strings.Clone(line[:longestEvent])
+	}
 	if len(r.Events) == mostEvents {
 		r.Events = slices.Delete(r.Events, mostEvents/2, 3*mostEvents/4)
 	}
@@ -149,11 +155,12 @@ func (r Record) Answer(station string, kind Kind, question string) *Answer {
 	return nil
 }
 
-// LastChecks returns the check that counts for each part of a station's exercise.
+// LastChecks returns the check that counts for each part of a station's exercise, in each language.
 func (r Record) LastChecks(station string) (last []Check) {
 	for _, c := range r.Checks {
 		if c.Station == station {
-			last = append(slices.DeleteFunc(last, func(earlier Check) bool { return earlier.Part == c.Part }), c)
+			outdated := func(earlier Check) bool { return earlier.Part == c.Part && earlier.Language == c.Language }
+			last = append(slices.DeleteFunc(last, outdated), c)
 		}
 	}
 	return last

@@ -9,6 +9,19 @@ import (
 	"acklab/internal/platform/exit"
 )
 
+// knownIDs are those that the students gave, folded.
+type knownIDs map[string]bool
+
+func knownIDsOf(given []string) knownIDs {
+	known := knownIDs{}
+	for _, id := range filled(given) {
+		known[Fold(id)] = true
+	}
+	return known
+}
+
+func (k knownIDs) has(cell string) bool { return k[Fold(strings.TrimPrefix(cell, "#"))] }
+
 func (t *table) values(column int) (values []string) {
 	for _, r := range t.rows {
 		values = append(values, idIn(r, column))
@@ -35,13 +48,20 @@ func (t *table) columnNamed(title string) (int, error) {
 	return at, nil
 }
 
-// findColumn prefers the column that holds most of the IDs that students gave, and then goes by role. It returns -1 for none.
-func (t *table) findColumn(given map[string]bool) (int, error) {
+// findColumn prefers the column that holds most of the IDs that students gave, whatever its title, and then goes by
+// role. It returns -1 for none.
+func (t *table) findColumn(given knownIDs) (int, error) {
 	type candidate struct{ column, hits int }
 	var candidates []candidate
 	for column, held := range t.roles {
-		if values := filled(t.values(column)); held <= email && len(values) > 0 {
-			hits := slices.DeleteFunc(values, func(id string) bool { return !given[Fold(id)] })
+		values := filled(t.values(column))
+		hits := map[string]bool{}
+		for _, id := range values {
+			if given.has(id) {
+				hits[Fold(id)] = true
+			}
+		}
+		if len(hits) > 0 || (held <= email && len(values) > 0) {
 			candidates = append(candidates, candidate{column, len(hits)})
 		}
 	}

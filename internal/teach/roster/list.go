@@ -24,13 +24,18 @@ func Read(path, column string, given []string) (list List, err error) {
 	if err != nil {
 		return list, err
 	}
-	if at, separator := findHeader(lines, column); at >= 0 {
+	known := knownIDsOf(given)
+	at, separator := findHeader(lines, column)
+	if at < 0 {
+		at, separator = headerAbove(lines, known)
+	}
+	if at >= 0 {
 		var t *table
-		if t, err = readTable(path, lines, at, separator); err == nil {
-			list, err = t.list(column, given)
+		if t, err = readTable(path, lines, at, separator, known); err == nil {
+			list, err = t.list(column, known)
 		}
 	} else {
-		list, err = plainList(path, lines, column)
+		list, err = plainList(path, lines, column, known)
 	}
 	if err == nil && len(list.People) == 0 {
 		err = exit.Errorf(exit.Usage, "The roster %s names nobody. Write one prefix a line.", path)
@@ -38,37 +43,32 @@ func Read(path, column string, given []string) (list List, err error) {
 	return list, err
 }
 
-func (t *table) list(title string, given []string) (list List, err error) {
+func (t *table) list(title string, given knownIDs) (list List, err error) {
 	list.header = t.header
-	dropped := t.dropNonStudents()
-	folded := map[string]bool{}
-	for _, id := range given {
-		folded[Fold(id)] = true
-	}
 	if title != "" {
 		list.column, err = t.columnNamed(title)
-	} else if list.column, err = t.findColumn(folded); err == nil && list.column >= 0 {
+	} else if list.column, err = t.findColumn(given); err == nil && list.column >= 0 {
 		list.note("%s is read by its column %q. --column names another.", t.path, t.header[list.column])
 	}
-	if len(dropped) > 0 {
-		list.note("left out of %s, as no student: %s.", t.path, choices(dropped))
-	}
+	list.noteDropped(t.path, t.dropped)
 	for _, r := range t.rows {
-		if id, name := idIn(r, list.column), t.nameIn(r); id != "" || name != "" {
-			list.People = append(list.People, Person{ID: id, Name: cmp.Or(name, id), Line: r.line})
-		} else if r.cells[0] != "" { // Canvas's "Manual Posting" row has nothing there.
-			list.note("%s:%d has no name and no ID, and is left out.", t.path, r.line)
-		}
+		id := idIn(r, list.column)
+		name := cmp.Or(t.nameIn(r), id, filled(r.cells)[0])
+		list.People = append(list.People, Person{ID: id, Name: name, Line: r.line})
 	}
 	return list, err
 }
 
 // plainList skips blank lines, and those that start with #. Each of the others may be an ID or a name.
-func plainList(path string, lines []string, column string) (list List, err error) {
+func plainList(path string, lines []string, column string, given knownIDs) (list List, err error) {
+	var dropped []string
 	for i, line := range lines {
 		text := bare(line)
 		switch {
 		case text == "" || strings.HasPrefix(text, "#"):
+			continue
+		case len(list.People) > 0 && isNobody([]string{text}, given):
+			dropped = append(dropped, text)
 			continue
 		case strings.ContainsAny(text, separators):
 			cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators+`"`, r) })
@@ -82,7 +82,14 @@ func plainList(path string, lines []string, column string) (list List, err error
 	if column != "" {
 		return list, exit.Errorf(exit.Usage, "The roster %s has no column %q: it is one student a line. Leave out --column.", path, column)
 	}
+	list.noteDropped(path, dropped)
 	return list, nil
+}
+
+func (l *List) noteDropped(path string, labels []string) {
+	if len(labels) > 0 {
+		l.note("left out of %s, as no student: %s.", path, choices(labels))
+	}
 }
 
 func (l *List) note(format string, args ...any) {

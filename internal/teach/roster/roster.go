@@ -91,8 +91,7 @@ func readLines(path string) ([]string, error) {
 	}
 	lines, err := worksheet.Lines(data)
 	if err != nil {
-		return nil, exit.Errorf(exit.Usage, "The roster %s is not a text file of at most %d MiB. Save it as CSV, or as plain text with one prefix a line.",
-			path, worksheet.MaxSize>>20)
+		return nil, exit.Errorf(exit.Usage, "%s:%w A spreadsheet calls that \"CSV UTF-8\".", path, err)
 	}
 	return lines, nil
 }

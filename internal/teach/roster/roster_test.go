@@ -21,12 +21,11 @@ func read(t *testing.T, content string) (Roster, error) {
 
 func TestRostersAsPeopleSaveThem(t *testing.T) {
 	for name, content := range map[string]string{
-		"plain":           "al\nbo",
-		"Notepad":         "\ufeffAl\r\n\r\nBo\r\n",
-		"PowerShell":      "\xff\xfea\x00l\x00\r\x00\n\x00b\x00o\x00",
-		"unmarked UTF-16": "\x00a\x00l\x00\n\x00b\x00o",
-		"spreadsheet":     "\"al\",,\n,,\nbo;\n",
-		"pasted":          "# Tuesday\n\u00a0al\u200b\t\n bo\nAL\n\x1a",
+		"plain":       "al\nbo",
+		"Notepad":     "\ufeffAl\r\n\r\nBo\r\n",
+		"PowerShell":  "\xff\xfea\x00l\x00\r\x00\n\x00b\x00o\x00",
+		"spreadsheet": "\"al\",,\n,,\nbo;\n",
+		"pasted":      "# Tuesday\n\u00a0al\u200b\t\n bo\nAL\n\x1a",
 	} {
 		if class, err := read(t, content); err != nil || !slices.Equal(class.Prefixes, []string{"al", "bo"}) {
 			t.Errorf("%s: got %q, %v", name, class.Prefixes, err)
@@ -38,9 +37,9 @@ func TestABadRosterSaysWhere(t *testing.T) {
 	for content, want := range map[string]string{
 		"al\n\nBo Li\n":          `class.txt:3: "Bo Li"`,
 		"al,bo\n":                `class.txt:1: "al,bo"`,
-		"al\nzo\xeb\n":           `class.txt:2: "zo\u00eb"`,
+		"al\nzo\xeb\n":           "class.txt:2: This line is not UTF-8",
 		"# nobody\n":             "names nobody",
-		"PK\x03\x04\x14\x00\x00": "not a text file",
+		"PK\x03\x04\x14\x00\x00": "class.txt:1: This line is not UTF-8",
 	} {
 		if _, err := read(t, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)

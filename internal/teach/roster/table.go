@@ -55,10 +55,11 @@ const (
 
 // table is a roster that has a header.
 type table struct {
-	path   string
-	header []string
-	roles  []role
-	rows   []row
+	path    string
+	header  []string
+	roles   []role
+	rows    []row
+	dropped []string // the labels of the rows that are nobody's
 }
 
 type row struct {
@@ -83,15 +84,43 @@ func filled(cells []string) []string {
 	return slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 }
 
+func cellsOf(line string, separator rune) []string {
+	reader := readerOf(line, separator)
+	reader.LazyQuotes = true // A title may go on in the next line.
+	cells, _ := reader.Read()
+	return trimmed(cells)
+}
+
+// headerAbove finds a header with no known title, by the first row that holds a student's ID. It returns -1 for none.
+func headerAbove(lines []string, given knownIDs) (at int, separator rune) {
+	for i, line := range lines {
+		for _, candidate := range separators {
+			if !strings.ContainsRune(line, candidate) {
+				continue
+			}
+			row := cellsOf(line, candidate)
+			column := slices.IndexFunc(row, given.has)
+			if column < 0 || len(filled(row)) < 2 {
+				continue
+			}
+			// A title with a digit or an @ is more likely another student's ID, in a table with no header.
+			return slices.IndexFunc(lines[:min(i, headLines)], func(line string) bool {
+				titles := cellsOf(line, candidate)
+				return len(titles) == len(row) && len(filled(titles)) > 1 &&
+					titles[column] != "" && !strings.ContainsAny(titles[column], "@0123456789")
+			}), candidate
+		}
+	}
+	return -1, 0
+}
+
 // findHeader picks the line, and the separator, that give the most known titles. It returns -1 for a plain list.
 func findHeader(lines []string, column string) (at int, separator rune) {
 	at, best := -1, 0
 	for i, line := range lines[:min(len(lines), headLines)] {
 		for _, candidate := range separators {
-			reader := readerOf(line, candidate)
-			reader.LazyQuotes = true // A title may go on in the next line.
-			cells, _ := reader.Read()
-			if cells = filled(trimmed(cells)); len(cells) == 0 || (cells[0] != "#" && strings.HasPrefix(cells[0], "#")) {
+			cells := filled(cellsOf(line, candidate))
+			if len(cells) == 0 || (cells[0] != "#" && strings.HasPrefix(cells[0], "#")) {
 				continue
 			}
 			score := 0
@@ -110,7 +139,7 @@ func findHeader(lines []string, column string) (at int, separator rune) {
 	return at, separator
 }
 
-func readTable(path string, lines []string, at int, separator rune) (*table, error) {
+func readTable(path string, lines []string, at int, separator rune, given knownIDs) (*table, error) {
 	t, reader := &table{path: path}, readerOf(strings.Join(lines[at:], "\n"), separator)
 	for {
 		cells, err := reader.Read()
@@ -126,11 +155,13 @@ func readTable(path string, lines []string, at int, separator rune) (*table, err
 				t.header, t.roles = append(t.header, title), append(t.roles, roleOf(title))
 			}
 		case len(filled(cells)) == 0, slices.Equal(cells, t.header), strings.HasPrefix(cells[0], "# "):
+		case isNobody(cells, given):
+			t.dropped = append(t.dropped, filled(cells)[0])
 		case len(cells) < len(t.header) && len(cells) < len(filled(t.header)), len(filled(cells[min(len(cells), len(t.header)):])) > 0:
 			return nil, exit.Errorf(exit.Usage, "%s:%d: This row has %d cell(s), and the header %d. Mend or delete it; a cell with %q in it needs quotes.",
 				path, at+line, len(cells), len(t.header), separator)
 		default:
-			t.rows = append(t.rows, row{at + line, append(cells, make([]string, max(0, len(t.header)-len(cells)))...)})
+			t.add(row{at + line, append(cells, make([]string, max(0, len(t.header)-len(cells)))...)})
 		}
 	}
 }
@@ -150,15 +181,11 @@ func (t *table) nameIn(r row) string {
 	return strings.TrimSpace(first + " " + last)
 }
 
-// dropNonStudents takes out the rows that Canvas adds to a gradebook, and returns their names.
-func (t *table) dropNonStudents() (dropped []string) {
-	t.rows = slices.DeleteFunc(t.rows, func(r row) bool {
-		name := t.nameIn(r)
-		if !slices.Contains([]string{"points possible", "test student"}, Fold(name)) {
-			return false
-		}
-		dropped = append(dropped, name)
-		return true
-	})
-	return dropped
+// add passes over the student that Canvas makes for trying a course out.
+func (t *table) add(r row) {
+	if name := t.nameIn(r); Fold(name) == "test student" {
+		t.dropped = append(t.dropped, name)
+	} else {
+		t.rows = append(t.rows, r)
+	}
 }

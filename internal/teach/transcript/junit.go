@@ -10,6 +10,9 @@ import (
 	"acklab/internal/stomp"
 )
 
+// JUnitMarker opens every report whose suite is named after a lab command.
+const JUnitMarker = xml.Header + `<testsuite name="lab `
+
 type junitSuite struct {
 	XMLName  xml.Name    `xml:"testsuite"`
 	Name     string      `xml:"name,attr"`

@@ -70,7 +70,7 @@ func (r Runner) Run(ctx context.Context, source Source) (outcome Outcome, err er
 		outcome.Failure = fmt.Errorf("%s:%w", source.Label, failure)
 	case len(p.updates) > 0:
 		if err := source.save(p.updates); err != nil {
-			return outcome, fmt.Errorf("%s cannot be updated (%w). Make it writable, and save it as UTF-8.", source.Label, err)
+			return outcome, err
 		}
 		outcome.Updated = len(p.updates)
 	}

@@ -1,7 +1,9 @@
 package transcript
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +24,8 @@ type Source struct {
 	Embedded bool   // it was named as a station, not as a file
 	Dir      string // where the files beside it are; "" for none
 	Needs    []worksheet.Need
+
+	saved []byte // the file, as it was read
 }
 
 // Load reads the transcripts that a user named: files, folders of Markdown files, or stations.
@@ -113,7 +117,7 @@ func loadFile(path string) (Source, error) {
 	if err != nil {
 		return Source{}, exit.Errorf(exit.Usage, "%s:%w", path, err)
 	}
-	return Source{Document: doc, Label: path, Dir: filepath.Dir(path), Needs: doc.DeclaredNeeds()}, nil
+	return Source{Document: doc, Label: path, Dir: filepath.Dir(path), Needs: doc.DeclaredNeeds(), saved: data}, nil
 }
 
 func unreadable(err error) error {
@@ -125,13 +129,16 @@ func (s Source) save(expected map[*worksheet.Command][]string) error {
 	if err != nil {
 		return err
 	}
-	path, err := filepath.EvalSymlinks(s.Label)
+	now, err := proc.ReadAtMost(s.Label, worksheet.MaxSize+1)
 	if err != nil {
-		return err
+		return unreadable(err)
 	}
-	info, err := os.Stat(path)
+	if !bytes.Equal(now, s.saved) {
+		return fmt.Errorf("%s changed while it was replayed, and was left as it is. Run the update again.", s.Label)
+	}
+	info, err := os.Stat(s.Label)
 	if err != nil {
-		return err
+		return unreadable(err)
 	}
-	return outfile.Replace(path, data, info.Mode())
+	return outfile.Replace(s.Label, data, info.Mode())
 }

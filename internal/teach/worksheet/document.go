@@ -61,7 +61,7 @@ var (
 	headingPattern = regexp.MustCompile(`^(#{1,6})\s+(.*?)\s*$`)
 )
 
-// Parse reads a file as people save it: in any common encoding, with any line ends.
+// Parse reads a file as people save it: see Lines.
 func Parse(data []byte) (*Document, error) {
 	doc, err := parse(data)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -33,11 +32,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	want, _ := Parse([]byte(clean))
 	for name, text := range map[string]string{
-		"BOM": encoded(unicode.UTF8BOM), "ANSI": encoded(charmap.Windows1252), "CR": swap("\n", "\r"),
-		"UTF-16":         encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"bare UTF-16 BE": encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-		"stray space":    swap("\n", " \t\n\n", "s05 ", "s05  \u00a0"),
-		"indented":       swap("\n", "\n        "), "quoted": swap("\n", "\n> "), "tildes": swap("```", "~~~~"),
+		"BOM": encoded(unicode.UTF8BOM), "CR": swap("\n", "\r"),
+		"UTF-16":      encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16 BE":   encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"stray space": swap("\n", " \t\n\n", "s05 ", "s05  \u00a0"),
+		"indented":    swap("\n", "\n        "), "quoted": swap("\n", "\n> "), "tildes": swap("```", "~~~~"),
 		"PowerShell": swap("$ lab", `PS C:\my lab> .\scripts\lab.cmd`, "$ wait", "PS> wait"),
 		"cmd":        swap("$ lab", `C:\lab>scripts\lab.cmd`), "bash": swap("$ lab", "ann@box:~/lab$ ./scripts/lab"),
 		"pasted":           swap("SEND businessId=\"é", "\x1b[1;36mSEND\x1b[0m businessId=\"e\u0301"),
@@ -66,7 +65,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"$ lab a\nNote: hello":         "3: \"Note: hello\" does not start with an event name",
 		"$ lab a\nSEND id":             "3: \"id\" is not key=value",
 		"$ lab a\n[1]\nSEND":           "4: This line follows the exit code",
-		"$ lab a\x00":                  "2: This line holds a NUL",
+		"$ lab a\x00":                  "2: This line is not UTF-8",
+		"$ lab a --id café\n# \xa3":    "3: This line is not UTF-8 text. Save the file as UTF-8.",
 		strings.Repeat("x", MaxSize):   "1: The file is larger",
 	} {
 		if _, err := Parse([]byte("```console\n" + body + "\n```")); err == nil || !strings.HasPrefix(err.Error(), want) {

@@ -137,10 +137,19 @@ func (d *Document) Namespaces() []string {
 	return names
 }
 
-// Experiments is a station's title with its Run and Break sections; any other document whole.
+// Experiments is a station's title and its Run and Break sections, with any earlier section whose commands they may
+// build on; any other document whole.
 func (d *Document) Experiments() *Document {
-	if len(d.Section(Predict)) == 0 {
+	var parts, earlier []Part
+	for _, section := range Split(d.Parts, 2) {
+		if section.Title == Run || section.Title == Break {
+			parts, earlier = slices.Concat(parts, earlier, section.Parts), nil
+		} else if len((&Document{Parts: section.Parts}).Commands()) > 0 {
+			earlier = append(earlier, section.Parts...)
+		}
+	}
+	if len(d.Section(Predict)) == 0 || len(parts) == 0 {
 		return d
 	}
-	return &Document{Parts: slices.Concat(d.Parts[:1], d.Section(Run), d.Section(Break))}
+	return &Document{Parts: slices.Concat(d.Parts[:1], parts)}
 }

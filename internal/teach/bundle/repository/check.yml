@@ -1,6 +1,5 @@
-# Judges exercises/ with the instructor's lab. Two Actions variables steer it:
-#   LAB_ZIP_URL  where the course's acklab-linux-amd64.zip is
-#   LAB_LANG     optional: the language, where an exercise offers several
+# Judges exercises/ with the instructor's lab. ZIP_URL, below, is where the course's acklab-linux-amd64.zip is,
+# and CHOSEN is the language, where an exercise offers several.
 name: check
 
 on: [push, workflow_dispatch]
@@ -25,7 +24,7 @@ jobs:
         env:
           ZIP_URL: ${{ vars.LAB_ZIP_URL }}
         run: |
-          curl --fail --silent --show-error --location --output "$RUNNER_TEMP/lab.zip" "${ZIP_URL:?Set the Actions variable LAB_ZIP_URL.}"
+          curl --fail --silent --show-error --location --output "$RUNNER_TEMP/lab.zip" "${ZIP_URL:?Write the address of the ZIP after ZIP_URL in this workflow.}"
           unzip -q "$RUNNER_TEMP/lab.zip" -d "$RUNNER_TEMP"
       - name: Judge the exercises
         env:
