@@ -12,7 +12,7 @@ import (
 // The requests are spelt out, and go to both binaries, so that they cannot drift with the protocol's types.
 func TestReleasedAdminRequestsStillWork(t *testing.T) {
 	t.Parallel()
-	for name, program := range map[string]string{"released": released(t, "lab.exe"), "current": binary} {
+	for name, program := range map[string]string{"released": firstRelease.path(t, "lab.exe"), "current": binary} {
 		t.Run(name, func(t *testing.T) {
 			l := inNewHome(t, "builtin")
 			l.box.Binary = program

@@ -10,8 +10,10 @@ import (
 	"go/token"
 	"go/types"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,14 +24,33 @@ import (
 	"acklab/internal/platform/exit"
 )
 
-// releasedCommit is what users have. Their scripts, answers and lab homes must go on working.
-const releasedCommit = "8b98722fb72aca3d9559987bbce3ae0a128c866d"
+// release is a commit that users have. Their scripts, answers and lab homes must go on working.
+type release struct {
+	commit string
+	build  func() (dir string, err error)
+}
 
-var buildReleased = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(filepath.Dir(binary), "released")
-	archive, err := output(root, "git", "archive", "--format=zip", releasedCommit)
+func releaseAt(commit string) release {
+	return release{commit, sync.OnceValues(func() (string, error) { return buildRelease(commit) })}
+}
+
+var (
+	firstRelease  = releaseAt("8b98722fb72aca3d9559987bbce3ae0a128c866d")
+	secondRelease = releaseAt("af4954c6ac007317e21ea998af4713ba3fdbe345")
+)
+
+func eachRelease(t *testing.T, test func(*testing.T, release)) {
+	t.Parallel()
+	for _, r := range []release{firstRelease, secondRelease} {
+		t.Run(r.commit[:7], func(t *testing.T) { test(t, r) })
+	}
+}
+
+func buildRelease(commit string) (string, error) {
+	dir := filepath.Join(filepath.Dir(binary), commit)
+	archive, err := output(root, "git", "archive", "--format=zip", commit)
 	if err != nil {
-		return "", fmt.Errorf("this test needs the whole git history; in a shallow clone, run `git fetch --unshallow`: %w", err)
+		return "", fmt.Errorf("this test needs the whole git history; run `git fetch --unshallow`: %w", err)
 	}
 	files, err := zip.NewReader(strings.NewReader(archive), int64(len(archive)))
 	if err != nil {
@@ -40,14 +61,27 @@ var buildReleased = sync.OnceValues(func() (string, error) {
 	}
 	_, err = output(dir, "go", "build", "-buildvcs=false", "-o", "lab.exe", "./cmd/lab")
 	return dir, err
-})
+}
 
-// released is a path in the released commit's tree, where its binary is lab.exe.
-func released(t *testing.T, path string) string {
+// path is in the release's tree, where its binary is lab.exe.
+func (r release) path(t *testing.T, name string) string {
 	t.Helper()
-	dir, err := buildReleased()
+	dir, err := r.build()
 	must(t, err)
-	return filepath.Join(dir, path)
+	return filepath.Join(dir, name)
+}
+
+// files lists the release's own that match a pattern.
+func (r release) files(t *testing.T, pattern string) []string {
+	found, err := fs.Glob(os.DirFS(r.path(t, ".")), pattern)
+	must(t, err)
+	return found
+}
+
+// isStillShipped reports whether a file or folder is today as it was released, so that today's tests of it cover both.
+func (r release) isStillShipped(name string) bool {
+	_, err := output(root, "git", "diff", "--quiet", r.commit, "--", name)
+	return err == nil
 }
 
 func output(dir, program string, args ...string) (string, error) {
@@ -62,36 +96,91 @@ func output(dir, program string, args ...string) (string, error) {
 }
 
 func TestReleasedTranscriptsReplay(t *testing.T) {
+	eachRelease(t, func(t *testing.T, r release) {
+		sheets, demos := r.files(t, "worksheets/*.md"), r.files(t, "scripts/demos/*.md")
+		if len(sheets) < 7 || len(demos) < 3 {
+			t.Fatal(sheets, demos)
+		}
+		for _, name := range slices.DeleteFunc(slices.Concat(sheets, demos), r.isStillShipped) {
+			t.Run(filepath.Base(name), func(t *testing.T) {
+				eachEngineIn(t, inNewHome, func(l lab) {
+					seen := l.run("run", r.path(l.T, name))
+					if lacks := seen.values("SKIP", "reason"); l.engine == "builtin" && len(lacks) > 0 {
+						l.Skip(lacks[0])
+					}
+					seen.is(exit.OK, "PASS", "RUN passed=1 failed=0")
+				})
+			})
+		}
+	})
+}
+
+// withSolutionsOf is a student whose exercises are the release's worked answers.
+func withSolutionsOf(t *testing.T, r release) lab {
+	l := student(t)
+	exercises := filepath.Join(l.dir, "exercises")
+	must(t, os.RemoveAll(exercises))
+	must(t, os.CopyFS(exercises, os.DirFS(r.path(t, "solutions"))))
+	return l
+}
+
+func TestReleasedGoSolutionsPassAsAStudentsExercises(t *testing.T) {
+	eachRelease(t, func(t *testing.T, r release) {
+		t.Parallel()
+		l := withSolutionsOf(t, r)
+		stations := []string{
+			"dead-letters", "dead-letters --part replay", "ack-modes", "persistence", "redelivery-delay", "once-only",
+		}
+		if r.commit != firstRelease.commit {
+			stations = append(stations, "outbox", "ordering")
+		}
+		for _, station := range stations {
+			if passed := l.ok("check --seed 1 " + station); len(passed.Named("PASS")) < 2 {
+				t.Error(passed)
+			}
+		}
+	})
+}
+
+func TestReleasedSolutionsInOtherLanguagesPass(t *testing.T) {
 	t.Parallel()
-	sheets, _ := filepath.Glob(released(t, "worksheets/*.md"))
-	demos, _ := filepath.Glob(released(t, "scripts/demos/*.md"))
-	if len(sheets) != 7 || len(demos) != 3 {
-		t.Fatal(sheets, demos)
+	r := secondRelease
+	projects := slices.Concat(r.files(t, "solutions/*/*/pom.xml"), r.files(t, "solutions/*/*/worker.*"))
+	if len(projects) != 10 {
+		t.Fatal(projects)
 	}
-	for _, path := range slices.Concat(sheets, demos) {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			eachEngineIn(t, inNewHome, func(l lab) { l.run("run", path).is(exit.OK, "PASS", "RUN passed=1 failed=0") })
+	for _, entry := range projects {
+		project := path.Dir(entry)
+		if r.isStillShipped(project) {
+			continue
+		}
+		t.Run(project, func(t *testing.T) {
+			t.Parallel()
+			language, station := path.Base(path.Dir(project)), path.Base(project)
+			if passed := withSolutionsOf(t, r).ok("check " + station + " --seed 1 --lang " + language); len(passed.Named("PASS")) < 2 {
+				t.Error(passed)
+			}
 		})
 	}
 }
 
-func TestReleasedSolutionsPassAsAStudentsExercises(t *testing.T) {
-	t.Parallel()
-	l := student(t)
-	exercises := filepath.Join(l.dir, "exercises")
-	must(t, os.RemoveAll(exercises))
-	must(t, os.CopyFS(exercises, os.DirFS(released(t, "solutions"))))
-	for _, station := range []string{"dead-letters", "dead-letters --part replay", "ack-modes", "persistence", "redelivery-delay", "once-only"} {
-		if passed := l.ok("check --seed 1 " + station); len(passed.Named("PASS")) < 2 {
-			t.Error(passed)
-		}
+func TestAReleasedCourseIsCheckedAndPacked(t *testing.T) {
+	l := inEmptyFolder(t).with("LAB_ROOT=" + root)
+	l.box.Binary = secondRelease.path(t, "lab.exe")
+	l.ok("course new mine")
+	l.box.Binary = binary
+	l.ok("course check mine", "PASS", "PASS", "RUN passed=2")
+	if seen := l.ok("check --all --solution --seed 1 --course mine"); seen.values("RUN", "passed")[0] != "1" {
+		t.Error(seen)
 	}
+	l.ok("course pack mine --out out", "COURSE_PACKED stations=2")
 }
 
 func TestReleasedCommandsAndFlagsRemain(t *testing.T) {
-	t.Parallel()
-	old, now := commandLines(t, released(t, "lab.exe")), commandLines(t, binary)
-	keepsAll(t, old, now, "lab s09 consume --dedupe")
+	now := commandLines(t, binary)
+	eachRelease(t, func(t *testing.T, r release) {
+		keepsAll(t, commandLines(t, r.path(t, "lab.exe")), now, "lab s09 consume --dedupe")
+	})
 }
 
 var (
@@ -117,8 +206,10 @@ func commandLines(t *testing.T, program string, command ...string) []string {
 }
 
 func TestReleasedKitNamesRemain(t *testing.T) {
-	t.Parallel()
-	keepsAll(t, kitNames(t, released(t, ".")), kitNames(t, root), "Order.BusinessID", "Order.Validate", "Session.Commit", "ErrDeclined")
+	eachRelease(t, func(t *testing.T, r release) {
+		keepsAll(t, kitNames(t, r.path(t, ".")), kitNames(t, root),
+			"Order.BusinessID", "Order.Validate", "Session.Commit", "ErrDeclined")
+	})
 }
 
 // kitNames lists what a tree's kit exports, with each type's fields and methods.

@@ -6,13 +6,19 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/go-stomp/stomp/v3/frame"
+
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 )
 
 func TestReleasedHomesOpenWhole(t *testing.T) {
+	eachRelease(t, opensHomeOf)
+}
+
+func opensHomeOf(t *testing.T, r release) {
 	eachEngineIn(t, inNewHome, func(l lab) {
-		l.box.Binary = released(l.T, "lab.exe")
+		l.box.Binary = r.path(l.T, "lab.exe")
 		l.ok("broker start --detach")
 		fillHome(l)
 		var before []outcome
@@ -47,6 +53,61 @@ func TestReleasedHomesOpenWhole(t *testing.T) {
 			}
 			if dead := l.ok(scope + " browse --target dlq"); !slices.Contains(dead.values("BROWSE", "businessId"), "doomed") {
 				l.Error(dead)
+			}
+		}
+	})
+}
+
+// The second release added the shop's database, the trace, the drill, the record, the hand-in and the export.
+func TestWhatTheSecondReleaseStoredOpensWhole(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		l.dir, l.box.Binary = l.TempDir(), secondRelease.path(l.T, "lab.exe")
+		l.ok("broker start --detach")
+		l.ok("record start --name Ada --id s1")
+		l.types("predict dead-letters", "a\n")
+		l.does("dead-letters", 1, 2, 3).does("incident", 1, 2, 3, 4, 5, 6)
+		l.ok("outbox place --id waiting --namespace shop")
+		l.ok("ordering produce --id parcel --namespace shop")
+		l.ok("ordering consume --count 2 --namespace shop")
+		stranger := l.dialRaw()
+		send := frame.New(frame.SEND, frame.Destination, "lab.shop.ordering.orders", "businessId", "traced", "persistent", "true")
+		must(l.T, stranger.Do(send))
+		l.eventually("the trace", func() bool { return len(l.ok("evidence traced --namespace shop").Named("STEP")) > 0 })
+		l.ok("handin --out in.zip")
+		l.ok("grade in.zip --csv marks.csv --html class.html")
+		var before []outcome
+		for _, line := range []string{
+			"record show", "progress dead-letters", "grade in.zip", "outbox show --namespace shop",
+			"ordering ledger --namespace shop", "evidence --namespace shop", "evidence traced --namespace shop",
+			"queue browse lab.incident.s09.dlq --headers --body",
+		} {
+			before = append(before, l.ok(line))
+		}
+		before[0] = l.ok("record show") // Those were recorded too.
+		l.ok("broker stop")
+
+		l.box.Binary = binary
+		l.ok("broker start --detach")
+		for _, old := range before {
+			now := l.ok(old.line)
+			if old.line == "record show" { // It has since taken down the stop.
+				now.Events = slices.DeleteFunc(now.Events, func(e event.Event) bool { return e.Get("command") == "broker stop" })
+			}
+			if len(old.Events) == 0 || !slices.EqualFunc(old.Events, now.Events, keepsFields) {
+				l.Errorf("the released lab printed\n%s\nand this one\n%s", old, now)
+			}
+		}
+		l.ok("grade in.zip --csv marks.csv --html class.html")
+		l.ok("handin --out in.zip")
+		if verdict := l.run("drill verify --namespace incident").is(exit.Failure); verdict.values("DRILL", "remaining")[0] != "300" {
+			l.Error(verdict)
+		}
+		l.ok("queue create restored")
+		l.ok("queue import restored incident-all.jsonl", "IMPORTED messages=300")
+		exported, restored := before[len(before)-1], l.ok("queue browse restored --headers --body")
+		for _, key := range []string{"JMSMessageID", "headers", "body"} {
+			if !slices.Equal(exported.values("BROWSE", key), restored.values("BROWSE", key)) {
+				l.Errorf("the export lost its %s:\n%s\n%s", key, exported, restored)
 			}
 		}
 	})
