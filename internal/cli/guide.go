@@ -17,18 +17,21 @@ import (
 )
 
 func (a *app) guideCommand() *cobra.Command {
-	port, noOpen, export := 8613, false, ""
+	port, noOpen, export, force := 8613, false, "", false
 	var cmd *cobra.Command
 	cmd = inHome("guide", "Read the stations in a browser, with a live picture of your orders", func(ctx context.Context, h home.Home) error {
 		if err := refuseClashes(cmd, clash{"export", []string{"port"}, "an export starts no server"}); err != nil {
 			return err
+		}
+		if force && !cmd.Flags().Changed("export") {
+			return usagef("--force is for --export. Leave it out, or add --export FOLDER.")
 		}
 		c, err := a.stations()
 		if err != nil {
 			return err
 		}
 		if cmd.Flags().Changed("export") {
-			files, err := guide.Export(c, export)
+			files, err := guide.Export(c, export, force)
 			return a.report(event.Of(event.GuideExported{Path: export, Files: files}), err)
 		}
 		prefix, err := a.ownPrefix()
@@ -60,5 +63,6 @@ func (a *app) guideCommand() *cobra.Command {
 	boundedVar(cmd.Flags(), &port, "port", "the loopback port; 0 picks a free one, as does a taken default", 0, 65535)
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "do not open a browser")
 	cmd.Flags().StringVar(&export, "export", "", "write the pages to this `folder` as a static site, and serve nothing")
+	cmd.Flags().BoolVar(&force, "force", false, "with --export, replace files that no earlier export wrote")
 	return cmd
 }

@@ -76,6 +76,13 @@ func (b browser) reads(selector, phrase string) browser {
 
 const warnsOnLeaving = `!dispatchEvent(new Event("beforeunload", {cancelable: true}))`
 
+// What a page looks like while it cannot be kept fresh, and while it is.
+const (
+	allDimmed = `$$(".live").every((part) => getComputedStyle(part).opacity < 1) && $$(".warning").some((warning) =>
+		warning.checkVisibility() && warning.getBoundingClientRect().top >= 0 && warning.getBoundingClientRect().bottom <= innerHeight + 1)`
+	allFresh = `$$(".live").every((part) => getComputedStyle(part).opacity === "1") && $$(".warning").every((warning) => warning.hidden)`
+)
+
 func (b browser) evaluate(script string) browser {
 	b.Helper()
 	_, err := chromedp.Run(b.tab, chromedp.Evaluate[bool]("{"+script+"}; true"))
@@ -125,12 +132,14 @@ func TestAStationPageInABrowser(t *testing.T) {
 	b.do(chromedp.Click("#run summary")).reads("#run", "SEND businessId=ack-demo")
 	b.do(chromedp.Click("#next-hint")).sees(`text("#hints").includes("boundary") && !text("#hints").includes("why five")`)
 	b.do(chromedp.Click("#next-hint")).reads("#hints", "why five")
+	b.reads(".question", "The first answer that you check is the one that is marked")
 	b.do(chromedp.Click(".question .choice:nth-of-type(1)")).sees(`text(".feedback") === ""`)
 	b.do(chromedp.Click(".check")).reads(".feedback", "✗ Not quite. Delivery only lends")
 	b.do(chromedp.Click(".question .choice:nth-of-type(2)"), chromedp.Click(".check")).reads(".feedback", "✓ Right.")
 
 	b.do(chromedp.SendKeys("#reflect textarea", "It comes back."), chromedp.Click("#checklist input"))
 	b.reload().sees(`$("textarea").value === "It comes back." && $("#checklist input").checked && $$(".question input")[1].checked && ` + warnsOnLeaving)
+	b.reads(".feedback", "✓ Right.").reads(".question", "Your first answer is the one that counts").reads("#hints", "why five")
 	l.finds(b.download("dead-letters"), "It comes back.", "business ID ack-demo", "- [x] ", "- [ ] ", "Chosen: ")
 	b.reads("#download-status", "There is no evidence from").sees(warnsOnLeaving)
 	b.do(chromedp.Click("#have-file")).sees("!" + warnsOnLeaving)
@@ -159,6 +168,9 @@ func TestTheLanguageSwitchInABrowser(t *testing.T) {
 
 	// A station without Python shows its default, and does not undo the choice.
 	b.do(chromedp.Navigate(url+"ack-modes.html")).reads("#adapt", "batch.go").sees(`$("#language").value === "go"`)
+	b.reads("#adapt", "not offered in Python, so it is shown in Go")
+	b.do(chromedp.Navigate(url+"xa.html")).reads("#adapt", "not offered in Python, so it is shown in Java")
+	b.do(chromedp.Navigate(url + "once-only.html")).sees(`!text("main").includes("not offered")`)
 	b.do(chromedp.Navigate(url + "setup.html")).sees(`!$("#language")`)
 	newTab, closeTab := chromedp.NewContext(b.tab)
 	browser{lab: l, tab: newTab}.do(chromedp.Navigate(url+"once-only.html")).reads("#adapt", "once-only --lang python")
@@ -170,10 +182,10 @@ func TestTheLanguageSwitchInABrowser(t *testing.T) {
 func TestTheLiveViewFollowsTheTerminals(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "builtin")
-	b := l.browse(profileDir(t)).do(chromedp.Navigate(l.guide()+"live.html")).reads("#picture .trouble", "The broker is down")
+	b := l.browse(profileDir(t)).do(chromedp.Navigate(l.guide()+"live.html")).reads("#trouble", "The broker is down")
 	l.ok("broker start --detach")
 	l.ok("s06 produce --count 3 --namespace pilot-retry")
-	b.sees(`$$(".row.pending").length === 3 && !text("#picture").includes("is down")`)
+	b.sees(`$$(".row.pending").length === 3 && $("#trouble").hidden`)
 	l.ok("s06 consume --count 5 --namespace pilot-retry")
 	b.reads(".row.dead", "attempt 3").sees(`$(".flow").ariaLabel.includes("2 done, 0 waiting to retry, 1 in the DLQ")`)
 	l.ok("s06 replay --namespace pilot-retry")
@@ -224,12 +236,9 @@ func TestTheLiveViewKeepsStillAndAdmitsItsAge(t *testing.T) {
 		getSelection().selectAllChildren(mark); window.was = mark.getBoundingClientRect().top`)
 	l.ok("s05 consume --count 25 --namespace busy")
 	l.run("s05 consume --ack auto --crash=before-work --namespace busy").is(exit.Crash)
-	b.sees(`$(".row").matches(".lost") && $$(".row.done").length === 25`)
+	b.sees(`$(".row.lost") && $$(".row.done").length === 25`)
 	b.sees(`String(getSelection()) === "a-20" && Math.abs(mark.getBoundingClientRect().top - was) < 40`)
 
-	const warned = `$("#offline").checkVisibility() && $("#offline").getBoundingClientRect().top >= 0 && getComputedStyle($("#picture")).opacity < 1`
-	b.evaluate(`window.real = fetch; window.fetch = (_, options) => new Promise((_, reject) => options?.signal.addEventListener("abort", reject))`)
-	b.sees(warned).evaluate(`window.fetch = real`).sees(`$("#offline").hidden`)
 	guide.Kill()
-	b.sees(warned)
+	b.sees(allDimmed)
 }

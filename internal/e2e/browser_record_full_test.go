@@ -111,19 +111,19 @@ func TestAnswersOutliveTheGuide(t *testing.T) {
 	b.lock(1, 2).reads(".result", "⚠ Late").reads(".result", "✓ Your run of step 1 did just that")
 
 	guide.Kill()
-	b.reads(".out-of-touch", "The guide has stopped")
+	b.reads("#silence", "The guide has stopped")
 	b.do(chromedp.SendKeys("#predict textarea", "The <b>box</b>."), chromedp.Click(nthPrediction(2)+".lock"), chromedp.SendKeys("#reflect textarea", "While it was down."))
 	b.reads(".record", "not saved yet").sees(warnsOnLeaving)
 	l.ok("s05 consume --namespace parcels")
 	l.guideOn(strings.Trim(url[strings.LastIndex(url, ":"):], ":/"))
-	b.reads(".record", "All saved").sees(`$(".out-of-touch").hidden && !`+warnsOnLeaving).reads(nthPrediction(2)+".beside", "The <b>box</b>.")
+	b.reads(".record", "All saved").sees(`$("#silence").hidden && !`+warnsOnLeaving).reads(nthPrediction(2)+".beside", "The <b>box</b>.")
 	b.reads(nthPrediction(2)+"pre", "COMMIT businessId=box").sees(fmt.Sprintf("!$(%q)", nthPrediction(2)+".late"))
 	l.finds(strings.Join(l.ok("predict parcels").Lines, "\n"), "You expected: The <b>box</b>.")
 	l.finds(l.recordFile(), "While it was down.")
 
 	// One that is too long stays in the tab, and holds up no other.
 	b.evaluate(`const field = document.querySelector("#reflect textarea"); field.value = "w".repeat(70000); field.dispatchEvent(new Event("input", {bubbles: true}))`)
-	b.reads(".out-of-touch", "Shorten it").reload().sees(`$("#reflect textarea").value.length === 70000`)
+	b.reads("#trouble", "Shorten it").reload().sees(`$("#reflect textarea").value.length === 70000`)
 
 	before := l.recordFile()
 	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "<p>Another port.") }))

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,6 +132,35 @@ func TestAnAnswerThatArrivesLateReplacesNoNewerOne(t *testing.T) {
 		l.finds(reply, `"text":"`+c.counts)
 		l.finds(l.recordFile(), c.text)
 	}
+}
+
+func TestACleanUpTurnsNoTickBack(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	l.ok("broker start --detach")
+	url := l.guide()
+	progress := func() string {
+		_, reply := l.request("GET", url+"progress/setup", "")
+		return reply
+	}
+	l.ok("s05 produce --id hello --namespace hello")
+	l.ok("s05 consume --namespace hello")
+	l.eventually("both ticks", func() bool { return strings.Contains(progress(), `"done":2`) })
+	l.ok("clear --namespace hello")
+	l.ok("s05 produce --count 1 --id ack-demo --namespace pilot-ack")
+	l.eventually("a later reading", func() bool {
+		_, reply := l.request("GET", url+"progress/dead-letters", "")
+		return strings.Contains(reply, `"done":1`)
+	})
+	l.finds(progress(), `"done":2`)
+
+	l.ok("record start --name One")
+	l.finds(progress(), `"student":"One"`, `"done":2`)
+	if runs := l.ok("record show").values("RAN", "namespace"); !slices.Equal(runs, []string{"hello", "hello", "pilot-ack"}) {
+		t.Errorf("the record has runs in %v", runs)
+	}
+	must(t, record.Forget(l.box.Home))
+	l.finds(progress(), `"student":""`, `"done":0`)
 }
 
 func TestTheGuideTellsAnOutcomeOnlyAfterItsStep(t *testing.T) {

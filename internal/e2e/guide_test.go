@@ -74,7 +74,26 @@ func TestExportWritesASiteThatStandsAlone(t *testing.T) {
 		}
 	}
 	must(t, os.WriteFile(filepath.Join(dir, "index.html"), []byte("the course's own page"), 0o600))
-	l.run("guide --export", dir).refuses(exit.Usage, "nothing was written")
+	l.run("guide --export", dir).refuses(exit.Usage, "index.html is there already", "--force")
+}
+
+func TestExportReplacesOnlyItsOwnFiles(t *testing.T) {
+	t.Parallel()
+	l, dir := inNewHome(t, ""), t.TempDir()
+	own := filepath.Join(dir, "xa.html")
+	const text = "<title>acklab guide</title><p>Our notes on the acklab guide."
+	must(t, os.WriteFile(own, []byte(text), 0o600))
+	l.run("guide --export", dir).refuses(exit.Usage, "xa.html is there already")
+	left, _ := os.ReadDir(dir)
+	if kept, _ := os.ReadFile(own); string(kept) != text || len(left) != 1 {
+		t.Errorf("a refused export left %v, and %.80s", left, kept)
+	}
+	l.run("guide --force --export", dir).is(exit.OK, "GUIDE_EXPORTED")
+	l.run("guide --export", dir).is(exit.OK, "GUIDE_EXPORTED")
+	l.run("guide --export", filepath.Join(dir, "a", "b")).is(exit.OK, "GUIDE_EXPORTED")
+	l.run("guide --export", own).is(exit.Usage)
+	l.run("guide --export=").refuses(exit.Usage, "names no folder")
+	l.run("guide --force").refuses(exit.Usage, "--force is for --export")
 }
 
 // picture waits for one that is not marked as old or missing.
@@ -142,6 +161,26 @@ func TestThePictureShowsTroubleAndFindsIt(t *testing.T) {
 	l.finds(l.picture(url, ""), "<b>?</b> lost")
 }
 
+func TestWithTheBrokerDownThePictureClaimsNothing(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	l.ok("broker start --detach")
+	l.drill(worksheetSeed)
+	l.ok("broker stop")
+	url := l.guide()
+	picture := l.picture(url, "")
+	if l.finds(picture, "? done"); strings.Contains(picture, `<g class="good">`) {
+		t.Error("an unknown count is green")
+	}
+	for _, state := range []string{"lost", "Dead", "dlq", "pending", "done"} {
+		found := l.picture(url, "find="+state)
+		if !strings.Contains(found, "<b>?</b> Which orders match") || strings.Contains(found, "Nothing matches") {
+			t.Errorf("%s:\n%s", state, found)
+		}
+	}
+	l.finds(l.picture(url, "find=absent"), "Nothing matches")
+}
+
 // hangable is a terminal whose broker answers nothing between hang and resume.
 func (l lab) hangable() (through lab, hang, resume func()) {
 	var gate sync.RWMutex
@@ -166,7 +205,7 @@ func TestAHungBrokerHoldsUpNeitherPictureNorDownload(t *testing.T) {
 	hang()
 	l.eventually("a warning", func() bool {
 		_, picture := l.request("GET", url+"picture?namespace=pilot-ack", "")
-		return strings.Contains(picture, "This picture is old") && strings.Contains(picture, "overview stale")
+		return strings.Contains(picture, "This picture is old") && strings.Contains(picture, `id="picture" class="live stale"`)
 	})
 	_, other := l.request("GET", url+"picture?namespace=other", "")
 	if l.finds(other, "No picture yet"); strings.Contains(other, "mine") {

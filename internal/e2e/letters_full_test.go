@@ -5,9 +5,11 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
@@ -27,8 +29,8 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		d := l.drill(worksheetSeed)
 		b := l.browse(profileDir(l.T)).do(chromedp.Navigate(l.guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
-		b.reads("#letters", "The first 25 of 300").groupBy("headers.batch").sees(`$$(".group").length === 5`)
-		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "The first 25 of 45").sees(`!text("#letters").includes("load-test")`)
+		b.reads("#letters", "1 to 25 of 300").groupBy("headers.batch").sees(`$$(".group").length === 5`)
+		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "1 to 25 of 45").sees(`!text("#letters").includes("load-test")`)
 		b.readBody("b13-").reads(".letter pre", `"customer":"load-test"`).reads(".letter dl", "shop-2.4")
 
 		// The groups follow the queue, and the open letter stays as it is.
@@ -40,9 +42,51 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 				b.photograph(fmt.Sprint("letters-", l.engine, "-", width))
 			}
 		}
-		b.groupBy("body.customer").reads(".group", "load-test").reads("#letters", "read once").sees(`$$(".group").length === 12`)
-		b.do(chromedp.Click(".group")).reads("#letters", "The first 25 of 45")
+		b.groupBy("body.customer").reads(".group", "load-test").sees(`$$(".group").length === 12`)
+		b.do(chromedp.Click(".group")).reads("#letters", "1 to 25 of 45")
 		d.queue("browse", "--limit 1").is(0, "BROWSE", "SUMMARY visible=301 delivering=0")
+
+		// Every letter and every group is within reach, and a reload keeps the reader's page.
+		b.do(chromedp.Click(`[aria-label="Next letters"]`)).reads("#letters", "26 to 45 of 45")
+		b.do(chromedp.Click(`[aria-label="Next groups"]`)).reads(".groups", "13 to ")
+		b.reload().reads("#letters", "26 to 45 of 45").reads(".groups", "13 to ")
+	})
+}
+
+func TestAPanelGroupedByABodyFollowsTheQueueAndReadsEachBodyOnce(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		dlq := l.lane(order.Retry).Queue(order.DLQ)
+		letter := func(id, region string) messaging.Content {
+			return messaging.Content{Headers: map[string]string{order.BusinessID: id}, Body: fmt.Appendf(nil, `{"region":%q}`, region)}
+		}
+		l.plant(order.DLQ, letter("a", "north"), letter("b", "north"), letter("c", "south"))
+		var mu sync.Mutex
+		var held []string // the letters that the guide was given as a consumer
+		guide := l.through(func(f *frame.Frame) verdict {
+			mu.Lock()
+			defer mu.Unlock()
+			if f.Command == frame.MESSAGE && l.engine == "artemis" && strings.Contains(f.Header.Get(frame.Destination), dlq) {
+				held = append(held, f.Header.Get(order.BusinessID))
+			}
+			return pass
+		}).guide()
+		b := l.browse(profileDir(l.T)).do(chromedp.Navigate(guide+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
+		groupsAre := func(want string) {
+			b.sees(fmt.Sprintf(`$$(".group").map((group) => group.textContent).join() === %q`, want))
+		}
+		b.groupBy("body.region")
+		groupsAre("north2,south1")
+		l.plant(order.DLQ, letter("d", "east"))
+		groupsAre("north2,east1,south1")
+		l.ok("queue discard " + dlq + " --match headers.businessId=a")
+		groupsAre("east1,north1,south1")
+		b.readBody("c").reads(".letter pre", "south").groupBy("body.absent")
+		groupsAre("null3")
+		mu.Lock()
+		defer mu.Unlock()
+		if l.engine == "artemis" && strings.Join(held, "") != "abcd" {
+			l.Errorf("the guide took %v", held)
+		}
 	})
 }
 

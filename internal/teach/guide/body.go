@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"net/http"
+	"maps"
 	"unicode/utf8"
 
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/queuetool"
-	"acklab/internal/shop/order"
 )
 
 // How many bytes of a body the panel shows.
@@ -18,37 +17,68 @@ const (
 	longestBinary = 256
 )
 
-// shownBody is one letter's body, as text.
-type shownBody struct{ Trouble, Note, Text string }
-
-func (s *server) letterBody(w http.ResponseWriter, r *http.Request) {
-	if r.Header.Get(askedHeader) == "" {
-		http.Error(w, "A body is read only when the live view's button asks for it.", http.StatusForbidden)
-		return
-	}
-	shown := shownBody{Trouble: "That letter has left the DLQ, or another client holds it."}
-	err := s.onDeadLetters(r, func(ctx context.Context, tool queuetool.Tool, namespace order.Namespace, queues map[string]messaging.Counts) error {
-		queue := order.Lane{Namespace: namespace, Scenario: r.FormValue("scenario")}.Queue(order.DLQ)
-		if _, exists := queues[queue]; !exists {
-			return nil
-		}
-		_, err := tool.Each(ctx, queue, queuetool.BrowseOptions{Body: true}, func(m messaging.Stored) {
-			if handleOf(m.BrokerID) == r.FormValue("letter") {
-				shown = bodyOf(m.Body)
-			}
-		})
-		return err
-	})
-	if err != nil {
-		shown = shownBody{Trouble: explain(err)}
-	}
-	s.render(w, "body", shown)
+// bodiesWanted is what the open panels ask of the bodies.
+type bodiesWanted struct {
+	paths   map[string]*queuetool.Expression // to group by
+	letters map[string]bool                  // to show, by handle
 }
 
-func bodyOf(body []byte) shownBody {
-	if utf8.Valid(body) {
-		return shownBody{Note: fmt.Sprintf("%d bytes of text", len(body)), Text: clipped(string(body), longestBody)}
+// lacks reports whether a letter's body must come from the broker. known is nil if it never has.
+func (w bodiesWanted) lacks(handle string, known *readBody) bool {
+	if known == nil {
+		return len(w.paths) > 0 || w.letters[handle]
 	}
-	first := body[:min(len(body), longestBinary)]
-	return shownBody{Note: fmt.Sprintf("%d bytes that are not UTF-8 text; the first %d in hexadecimal", len(body), len(first)), Text: hex.Dump(first)}
+	for path := range w.paths {
+		if _, keyed := known.keys[path]; !keyed {
+			return true
+		}
+	}
+	return false
+}
+
+// readBody is what memory keeps of a body. It never changes, since pages read it while the next look goes on.
+type readBody struct {
+	start []byte // all of one that is short enough to show
+	size  int
+	text  bool
+	keys  map[string]groupKey // by path
+}
+
+func newReadBody(ctx context.Context, body []byte, paths map[string]*queuetool.Expression) *readBody {
+	whole := &readBody{start: body, size: len(body), text: utf8.Valid(body)}
+	kept := *whole.keyedBy(ctx, paths)
+	kept.start = append([]byte(nil), body[:min(len(body), longestBody)]...)
+	return &kept
+}
+
+// keyedBy adds the body's groups under those paths, if it is kept whole.
+func (b *readBody) keyedBy(ctx context.Context, paths map[string]*queuetool.Expression) *readBody {
+	if b == nil || len(b.start) < b.size {
+		return b
+	}
+	keyed := *b
+	keyed.keys = map[string]groupKey{}
+	maps.Copy(keyed.keys, b.keys)
+	var m messaging.Stored
+	m.Body = b.start
+	for path, by := range paths {
+		if _, known := keyed.keys[path]; !known {
+			keyed.keys[path] = groupKeyOf(ctx, by, m)
+		}
+	}
+	return &keyed
+}
+
+// shownBody is one letter's body, as text.
+type shownBody struct{ Note, Text string }
+
+func (b *readBody) shown() *shownBody {
+	if b.text {
+		return &shownBody{Note: fmt.Sprintf("%d bytes of text", b.size), Text: startOf(string(b.start), b.size)}
+	}
+	first := b.start[:min(b.size, longestBinary)]
+	return &shownBody{
+		Note: fmt.Sprintf("%d bytes that are not UTF-8 text; the first %d in hexadecimal", b.size, len(first)),
+		Text: hex.Dump(first),
+	}
 }

@@ -36,7 +36,7 @@ func (s Source) handIn(ctx context.Context, names []string) string {
 			empty = append(empty, names[i])
 			continue
 		}
-		shown, _ := seen.worstThenNewest("")
+		shown, _ := seen.worstThenNewest("", nil)
 		if len(shown) < seen.Orders {
 			gaps = append(gaps, fmt.Sprintf("Only %d of the %d orders of %s are drawn: those that went wrong, then the newest. Its totals count all.",
 				len(shown), seen.Orders, names[i]))

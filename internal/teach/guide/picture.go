@@ -2,6 +2,7 @@ package guide
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,19 +13,20 @@ import (
 	"acklab/internal/shop/order"
 )
 
-const mostRows = 40
-
 // picture is the live view of one namespace.
 type picture struct {
 	Namespace  string
 	Namespaces []string
+	Unused     string // the chosen namespace, if it is none of those
 	Trouble    string
 	Stale      bool
 	Find       string
+	CannotFind bool // which orders match is not known
 	Flow       flow
 	Totals     []total
 	Rows       []row
-	Matching   int // orders that could have had a row
+	Matching   int    // orders that could have had a row
+	Panel      *panel // nil while it is closed
 }
 
 // flow holds the diagram's counts. Each is "?" when its source cannot be asked.
@@ -34,17 +36,22 @@ type flow struct {
 
 type total struct {
 	Name, Count string
+	Tone        string // its colour
 }
 
-// draw looks at the named namespace, or the one used last. find narrows the rows.
-func (w *watcher) draw(name, find string) picture {
-	p := picture{Namespaces: w.recent(), Find: strings.TrimSpace(find)}
-	namespace, err := order.NewNamespace(w.Prefix, cmp.Or(name, append(p.Namespaces, "default")[0]))
+// draw looks at the named namespace, or the one used last.
+func (w *watcher) draw(ctx context.Context, r reading) picture {
+	recent := w.recent()
+	p := picture{Namespaces: slices.Sorted(slices.Values(recent)), Find: r.find}
+	if !slices.Contains(recent, r.namespace) {
+		p.Unused = r.namespace
+	}
+	namespace, err := order.NewNamespace(w.Prefix, cmp.Or(r.namespace, append(recent, "default")[0]))
 	if err != nil {
 		p.Trouble = "That is not a namespace. Choose one from the list."
 		return p
 	}
-	seen, overdue := w.latest(namespace)
+	seen, overdue := w.latest(namespace, r)
 	switch age := time.Since(seen.at); {
 	case seen.at.IsZero():
 		p.Trouble = "No picture yet: the broker does not answer, or has many orders to list."
@@ -59,38 +66,17 @@ func (w *watcher) draw(name, find string) picture {
 		p.Trouble = seen.trouble
 	}
 	p.Namespace, p.Flow, p.Totals = namespace.Name(), flowOf(seen), totalsOf(seen)
-	var orders []evidence.Order
-	orders, p.Matching = seen.worstThenNewest(strings.ToLower(p.Find))
+	if r.letters {
+		p.Panel = panelOf(ctx, r, seen, overdue)
+	}
+	find := strings.ToLower(p.Find)
+	p.CannotFind = seen.cannotTell(evidence.State(find))
+	var orders []placedOrder
+	orders, p.Matching = seen.worstThenNewest(find, r.kept)
 	for _, o := range orders {
 		p.Rows = append(p.Rows, rowOf(o))
 	}
 	return p
-}
-
-// shortestIDPart keeps a word or a number from matching random message IDs.
-const shortestIDPart = 6
-
-// matches looks for lower-case text in all that a row's heading and tracks are labelled with.
-func matches(o evidence.Order, find string) bool {
-	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), find) }
-	return holds(o.BusinessID) || strings.EqualFold(o.Name, find) || find == o.Scenario || find == string(o.State) ||
-		(find == "doubled" && o.Doubled()) || (find == "dlq" && o.State == evidence.Dead) ||
-		(len(find) >= shortestIDPart && slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return holds(step.MessageID) }))
-}
-
-// faults are the states of an order that has come to harm.
-var faults = []evidence.State{evidence.Lost, evidence.Unannounced, evidence.Phantom, evidence.OutOfOrder}
-
-// rank is lower the worse an order has fared.
-func rank(state evidence.State, doubled bool) int {
-	switch {
-	case slices.Contains(faults, state) || doubled:
-		return 0
-	case state == evidence.Dead || state == evidence.Expired || state == evidence.InDoubt:
-		return 1
-	default:
-		return 2
-	}
 }
 
 func countIf(known bool, count int) string {
@@ -100,27 +86,48 @@ func countIf(known bool, count int) string {
 	return strconv.Itoa(count)
 }
 
-func totalsOf(seen snapshot) []total {
-	canTellLost := !seen.unread && seen.holdings != nil && seen.Damaged == 0
-	list := []total{
-		{"sent", countIf(!seen.unread, seen.Sent)},
-		{"lost", countIf(canTellLost, seen.In[evidence.Lost])},
-		{"doubled", countIf(!seen.unread, seen.Doubled)},
+func totalsOf(seen snapshot) (list []total) {
+	add := func(name string, known bool, count int) {
+		t := total{Name: name, Count: countIf(known, count)}
+		if known && count > 0 {
+			t.Tone = name
+		}
+		list = append(list, t)
 	}
+	add("sent", !seen.unread, seen.Sent)
+	add("lost", !seen.cannotTell(evidence.Lost), seen.In[evidence.Lost])
+	add("doubled", !seen.unread, seen.Doubled)
 	for _, state := range []evidence.State{
 		evidence.Unannounced, evidence.Phantom, evidence.OutOfOrder, evidence.InDoubt, evidence.Expired, evidence.Reported, evidence.Unknown,
 	} {
 		if seen.In[state] > 0 {
-			list = append(list, total{string(state), strconv.Itoa(seen.In[state])})
+			add(string(state), true, seen.In[state])
 		}
 	}
+	if letters := lettersWithSubscribers(seen); letters > 0 {
+		list = append(list, total{"with subscribers", strconv.Itoa(letters), string(evidence.Dead)})
+	}
 	return list
+}
+
+// lettersWithSubscribers counts the dead letters that went to an error topic, and so are in no DLQ.
+func lettersWithSubscribers(seen snapshot) (letters int) {
+	if seen.holdings == nil {
+		return 0
+	}
+	for queue, counts := range seen.holdings.Queues {
+		if _, target, _ := order.ParseQueue(queue); target.Subscriber() != "" {
+			letters += counts.Total()
+		}
+	}
+	return letters
 }
 
 func flowOf(seen snapshot) flow {
 	f := flow{
 		Waiting: "?", InHand: "?", Retrying: "?", Dead: "?",
-		Done: countIf(!seen.unread, seen.In[evidence.Done]), Replayed: countIf(!seen.unread, seen.Replays),
+		Done:     countIf(!seen.cannotTell(evidence.Done), seen.In[evidence.Done]),
+		Replayed: countIf(!seen.unread, seen.Replays),
 	}
 	if seen.holdings == nil {
 		return f

@@ -29,6 +29,12 @@ type answer struct {
 	At time.Time `json:"at"`
 }
 
+// givenAnswer is one that a page sends.
+type givenAnswer struct {
+	answer
+	Base *string `json:"base"` // of a written note: the recorded text that it began from
+}
+
 // refusal is an error with its HTTP status.
 type refusal struct {
 	status int
@@ -87,7 +93,7 @@ func (s *server) startRecord(student struct{ Name, ID string }) (any, error) {
 }
 
 // keepAnswer replies once the answer is on the disk, with the one that counts.
-func (s *server) keepAnswer(given answer) (any, error) {
+func (s *server) keepAnswer(given givenAnswer) (any, error) {
 	sheet, err := s.course.Find(given.Station)
 	if err != nil || sheet.Name != given.Station || !asks(sheet, given.Answer) {
 		return nil, refusal{http.StatusUnprocessableEntity, "The worksheet does not ask that now. Download your notes, and reload the page."}
@@ -101,12 +107,7 @@ func (s *server) keepAnswer(given answer) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := []record.Entry{{At: given.At, Answer: &given.Answer}}
-	// Another tab's later note stays the last. One from the future is only a clock that has been put back.
-	kept := known.Answer(given.Station, given.Kind, given.Question)
-	if given.Kind == record.Note && kept != nil && kept.At.After(given.At) && kept.At.Before(time.Now()) {
-		entries = append(entries, record.Entry{At: kept.At, Answer: kept})
-	}
+	entries := entriesFor(given, known.Answer(given.Station, given.Kind, given.Question))
 	if err := record.Add(s.Home, entries...); err != nil {
 		return nil, err
 	}
@@ -118,6 +119,20 @@ func (s *server) keepAnswer(given answer) (any, error) {
 		return nil, refusal{http.StatusConflict, "There is no record to keep it in. Start one first."}
 	}
 	return answer{*counts, counts.At}, nil
+}
+
+// entriesFor adds an answer without undoing what another tab has written. kept is nil for a first answer.
+func entriesFor(given givenAnswer, kept *record.Answer) []record.Entry {
+	entries := []record.Entry{{At: given.At, Answer: &given.Answer}}
+	switch {
+	case given.Kind != record.Note || kept == nil:
+	case given.Base != nil:
+		given.Text = merged(*given.Base, kept.Text, given.Text)
+	// Of ticks and choices the later counts. One from the future is only a clock that has been put back.
+	case kept.At.After(given.At) && kept.At.Before(time.Now()):
+		entries = append(entries, record.Entry{At: kept.At, Answer: kept})
+	}
+	return entries
 }
 
 // asks reports whether a station's page could have sent the answer.

@@ -15,7 +15,8 @@ import (
 // row is one business ID's timeline: a track for each of its JMSMessageIDs.
 type row struct {
 	evidence.Order
-	Key     string // changes only when the row must move
+	Key     string // never changes
+	Keep    string // what a page sends to keep the row where it is
 	Tracks  []*track
 	Effects []*box // of an event that is out of order: its order's events, as they took effect
 }
@@ -68,8 +69,9 @@ func outcomeOf(step evidence.Step) (result outcome, shown bool) {
 
 const mostBoxes = 12
 
-func rowOf(o evidence.Order) row {
-	r := row{Order: o, Effects: effectsOf(o), Key: fmt.Sprintf("%d %s %q", rank(o.State, o.Doubled()), o.Scenario, o.BusinessID)}
+func rowOf(placed placedOrder) row {
+	o := placed.Order
+	r := row{Order: o, Effects: effectsOf(o), Key: keyOf(o), Keep: placed.keep()}
 	r.BusinessID, r.Name = event.Printable(o.BusinessID), event.Printable(o.Name)
 	attempts := map[*evidence.Delivery]*box{}
 	for _, step := range o.Steps {

@@ -27,7 +27,6 @@ type server struct {
 	writing   sync.Mutex // one write at a time, since each depends on what the record holds
 	templates *template.Template
 	files     map[string][]byte
-	reading   sync.Mutex // one look at dead letters at a time, since one that reads bodies hides them from another
 }
 
 // Serve answers on the listener until ctx ends.
@@ -41,12 +40,11 @@ func Serve(ctx context.Context, listener net.Listener, c *course.Course, source 
 	if s.files, err = buildSite(c, s.templates, true); err != nil {
 		return err
 	}
+	go s.tracker.follow(ctx)
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{$}", s.file)
 	routes.HandleFunc("GET /{file}", s.file)
 	routes.HandleFunc("GET /picture", s.picture)
-	routes.HandleFunc("GET /letters", s.letters)
-	routes.HandleFunc("GET /body", s.letterBody)
 	routes.HandleFunc("GET /evidence/{station}", s.stationEvidence)
 	routes.HandleFunc("GET /progress", s.progress)
 	routes.HandleFunc("GET /progress/{station}", s.progress)
@@ -56,6 +54,7 @@ func Serve(ctx context.Context, listener net.Listener, c *course.Course, source 
 	web := &http.Server{Handler: guarded(http.NewCrossOriginProtection().Handler(routes)), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
 	err = web.Serve(listener)
+	s.awaitLooks()
 	return cmp.Or(ctx.Err(), err)
 }
 
@@ -91,7 +90,7 @@ func (s *server) file(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) picture(w http.ResponseWriter, r *http.Request) {
-	s.render(w, "picture.html", s.draw(r.FormValue("namespace"), r.FormValue("find")))
+	s.render(w, "picture.html", s.draw(r.Context(), readingOf(r)))
 }
 
 func (s *server) render(w http.ResponseWriter, name string, data any) {

@@ -6,14 +6,10 @@ import (
 	"bytes"
 	"embed"
 	"errors"
-	"fmt"
 	"html/template"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"acklab/internal/platform/exit"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/worksheet"
 )
@@ -29,6 +25,7 @@ type page struct {
 	Sheet    *worksheet.Sheet
 	Next     *worksheet.Sheet
 	Sections []section
+	Language string // of the station's exercise, if it offers no choice; "" if there is none, or it is not known
 }
 
 func parseTemplates() (*template.Template, error) {
@@ -55,7 +52,7 @@ func buildSite(c *course.Course, templates *template.Template, live bool) (map[s
 		render("live.html", "live.html", page{Title: "Live view"})
 	}
 	for i, sheet := range c.Stations {
-		p := page{Title: sheet.Title, Sheet: sheet, Sections: sectionsOf(sheet, live)}
+		p := page{Title: sheet.Title, Sheet: sheet, Sections: sectionsOf(sheet, live), Language: onlyLanguageOf(sheet)}
 		if i+1 < len(c.Stations) {
 			p.Next = c.Stations[i+1]
 		}
@@ -66,34 +63,4 @@ func buildSite(c *course.Course, templates *template.Template, live bool) (map[s
 		files[file.Name()], _ = fs.ReadFile(assets, "static/"+file.Name())
 	}
 	return files, err
-}
-
-// mark is near the top of every file that the guide makes.
-const mark = "acklab guide"
-
-// Export writes the pages as a static site, and returns the number of files. It replaces only an earlier export's.
-func Export(c *course.Course, dir string) (int, error) {
-	templates, err := parseTemplates()
-	if err != nil {
-		return 0, err
-	}
-	files, err := buildSite(c, templates, false)
-	if err != nil {
-		return 0, err
-	}
-	for name := range files {
-		if old, err := os.ReadFile(filepath.Join(dir, name)); err == nil && !bytes.Contains(old, []byte(mark)) {
-			return 0, exit.Errorf(exit.Usage, "%s is not from an earlier export, so nothing was written. Give --export a folder of its own.", filepath.Join(dir, name))
-		}
-	}
-	err = os.MkdirAll(dir, 0o755)
-	for name, content := range files {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), content, 0o644)
-		}
-	}
-	if err != nil {
-		return 0, fmt.Errorf("The pages cannot be written (%w). Give --export a folder that you may write to.", err)
-	}
-	return len(files), nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/teach/check"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -21,6 +22,7 @@ type section struct {
 	Ticks         []string
 	Hints         []section
 	Questions     []worksheet.Question
+	IsExercise    bool
 	Download      bool // the last section that a student fills in
 }
 
@@ -55,7 +57,10 @@ var (
 )
 
 // ownIDs are those of the page's controls, which no worksheet's heading may take.
-var ownIDs = []string{"", "main", "platform", "language", "announcer", "next-hint", "download", "download-status", "have-file", "your-record"}
+var ownIDs = []string{
+	"", "main", "platform", "language", "announcer", "next-hint", "download", "download-status", "have-file",
+	"your-record", "silence", "trouble",
+}
 
 func anchorOf(title string, earlier []section) string {
 	anchor := strings.Join(wordPattern.FindAllString(strings.ToLower(title), -1), "-")
@@ -63,6 +68,18 @@ func anchorOf(title string, earlier []section) string {
 		return fmt.Sprintf("%s_%d", anchor, len(earlier))
 	}
 	return anchor
+}
+
+func onlyLanguageOf(sheet *worksheet.Sheet) string {
+	exercise, err := check.Find(sheet.Exercise, check.MainPart)
+	switch {
+	case err != nil || sheet.IsOwn() || len(sheet.Languages) > 0:
+		return ""
+	case exercise.IsXA():
+		return "Java"
+	default:
+		return "Go"
+	}
 }
 
 func promptsOf(sheet *worksheet.Sheet) []string {
@@ -120,7 +137,7 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 		case worksheet.Questions:
 			s.Questions = sheet.Questions()
 		case worksheet.Adapt:
-			s.Languages = sheet.Languages
+			s.IsExercise, s.Languages = true, sheet.Languages
 			fallthrough
 		default:
 			s.Versions = versionsOf(sheet, source.Parts, live)

@@ -1,11 +1,14 @@
 package guide
 
 import (
+	"context"
 	"fmt"
 	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,17 +54,94 @@ func (t *tracker) refresh() error {
 	if !recording && t.known.Student == nil && began.Before(t.restUntil) {
 		return nil
 	}
-	stamp := stampOf(t.sources(recording))
-	if t.stations == nil || stamp != t.stamp {
-		known, err := progress.Known(t.home, t.prefix)
-		if err != nil {
-			return err
-		}
-		t.stamp, t.known, t.stations = stamp, known, map[*worksheet.Sheet]progress.Station{}
+	if err := t.read(recording); err != nil {
+		return err
 	}
 	// A busy worker changes the logs all the time. The record gets no rest, so that a page always reads what it wrote.
 	t.restUntil = time.Now().Add(3 * time.Since(began))
 	return nil
+}
+
+func (t *tracker) read(recording bool) error {
+	stamp := stampOf(t.sources(recording))
+	if t.stations != nil && stamp == t.stamp {
+		return nil
+	}
+	known, err := progress.Known(t.home, t.prefix)
+	if err != nil {
+		return err
+	}
+	cleared := t.clearedRuns(known)
+	if known.Student != nil && len(cleared) > 0 { // The record has just begun, and takes in what the pages showed.
+		if err := record.Add(t.home, entriesOf(cleared)...); err != nil {
+			return err
+		}
+	}
+	known.Runs = append(known.Runs, cleared...)
+	slices.SortStableFunc(known.Runs, func(a, b record.Run) int { return a.At.Compare(b.At) })
+	t.stamp, t.known, t.stations = stamp, known, map[*worksheet.Sheet]progress.Station{}
+	return nil
+}
+
+// clearedRuns are the course's runs that were known from their logs alone, which a clean-up has since removed.
+func (t *tracker) clearedRuns(now record.Record) (cleared []record.Run) {
+	if t.known.Student != nil {
+		return nil
+	}
+	type identity struct {
+		namespace string
+		at        int64
+	}
+	present := map[identity]bool{}
+	for _, run := range now.Runs {
+		present[identity{run.Namespace, run.At.UnixNano()}] = true
+	}
+	namespaces := t.courseNamespaces()
+	for _, run := range t.known.Runs {
+		if !present[identity{run.Namespace, run.At.UnixNano()}] && slices.Contains(namespaces, run.Namespace) {
+			cleared = append(cleared, run)
+		}
+	}
+	return cleared
+}
+
+func entriesOf(runs []record.Run) (entries []record.Entry) {
+	for _, run := range runs {
+		entries = append(entries, record.Entry{At: run.At, Run: &run})
+	}
+	return entries
+}
+
+func (t *tracker) courseNamespaces() []string {
+	names := []string{"default"}
+	for _, sheet := range t.course.Stations {
+		for _, name := range sheet.Namespaces() {
+			names = append(names, strings.ToLower(name))
+		}
+	}
+	return names
+}
+
+const followEvery = 200 * time.Millisecond
+
+// follow reads the course's logs as they are written. A hidden page does not poll, and a clean-up may come before it does.
+func (t *tracker) follow(ctx context.Context) {
+	paths := []string{t.home.Path(record.FileName)}
+	for _, name := range t.courseNamespaces() {
+		if namespace, err := order.NewNamespace(t.prefix, name); err == nil {
+			paths = append(paths, t.home.NamespaceDir(string(namespace)))
+		}
+	}
+	for seen := uint64(0); ctx.Err() == nil; {
+		began := time.Now()
+		if stamp := stampOf(paths); stamp != seen {
+			seen = stamp
+			t.mu.Lock()
+			_ = t.read(record.Exists(t.home)) // A page's own reading reports the error.
+			t.mu.Unlock()
+		}
+		time.Sleep(max(followEvery, 3*time.Since(began)))
+	}
 }
 
 // sources are the files and folders that progress is read from.

@@ -10,6 +10,7 @@ import (
 
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/queuetool"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/handin"
@@ -33,6 +34,7 @@ type snapshot struct {
 	logs     *sharedLogs
 	holdings *evidence.Holdings // nil when the broker could not be asked
 	unread   bool               // the logs could not be read
+	dead     deadQueues
 	trouble  string
 	at       time.Time // zero before the first look has ended
 }
@@ -45,20 +47,6 @@ type sharedLogs struct {
 
 func (s Source) logsOf(namespace order.Namespace) *sharedLogs {
 	return &sharedLogs{Logs: evidence.Logs{Home: s.Home, Namespace: namespace}}
-}
-
-// worstThenNewest picks the orders that went wrong, then the newest. Within a rank they stay as sent, so that rows keep still.
-func (seen snapshot) worstThenNewest(find string) (orders []evidence.Order, matching int) {
-	if seen.unread {
-		return nil, 0
-	}
-	seen.logs.mu.Lock()
-	defer seen.logs.mu.Unlock()
-	// A clear can take the logs away meanwhile, and the next look starts afresh.
-	orders, matching, _ = seen.logs.Pick(evidence.Choice{
-		Filter: find, Matches: func(o evidence.Order) bool { return matches(o, find) }, Rank: rank, Most: mostRows,
-	})
-	return orders, matching
 }
 
 func (s Source) look(ctx context.Context, logs *sharedLogs) snapshot {
@@ -85,6 +73,8 @@ const (
 	staleAfter   = time.Second            // a look that takes longer leaves the picture marked as old
 	restPerOrder = 200 * time.Microsecond // about three times what an order adds to a look
 	forgetAfter  = 10 * time.Second
+
+	panelClosedAfter = 3 * time.Second
 )
 
 // watcher looks in the background, so that neither a hung broker nor a cancelled request holds up or spoils a picture.
@@ -104,16 +94,40 @@ type watch struct {
 	last      snapshot
 	restUntil time.Time
 	asked     time.Time
+	panels    []panelAsk // of the last few seconds
+}
+
+// panelAsk is a request from a page whose dead-letter panel is open.
+type panelAsk struct {
+	reading
+	at time.Time
+}
+
+// wanted sums up what the open panels ask for, and forgets those that have been closed.
+func (w *watch) wanted() (letters bool, bodies bodiesWanted) {
+	w.panels = slices.DeleteFunc(w.panels, func(ask panelAsk) bool { return time.Since(ask.at) > panelClosedAfter })
+	bodies = bodiesWanted{paths: map[string]*queuetool.Expression{}, letters: map[string]bool{}}
+	for _, ask := range w.panels {
+		maps.Copy(bodies.letters, ask.bodies)
+		if ask.groupsByBody() {
+			bodies.paths[ask.path] = ask.by
+		}
+	}
+	return len(w.panels) > 0, bodies
 }
 
 // latest returns the newest snapshot of the namespace. overdue says that a newer one should have come by now.
-func (w *watcher) latest(namespace order.Namespace) (seen snapshot, overdue bool) {
+func (w *watcher) latest(namespace order.Namespace, r reading) (seen snapshot, overdue bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	watched := w.watch(namespace)
+	if r.letters {
+		watched.panels = append(watched.panels, panelAsk{r, time.Now()})
+	}
+	letters, bodies := watched.wanted()
 	if watched.looking == nil && time.Now().After(watched.restUntil) {
 		watched.looking, watched.began = make(chan struct{}), time.Now()
-		go w.refresh(watched)
+		go w.refresh(watched, letters, bodies)
 	}
 	if looking, wait := watched.looking, staleAfter-time.Since(watched.began); looking != nil {
 		w.mu.Unlock()
@@ -137,8 +151,13 @@ func (w *watcher) watch(namespace order.Namespace) *watch {
 	return w.watches[namespace]
 }
 
-func (w *watcher) refresh(watched *watch) {
+func (w *watcher) refresh(watched *watch, letters bool, bodies bodiesWanted) {
 	seen := w.look(w.lifetime, watched.logs)
+	if letters && seen.holdings != nil {
+		seen.dead = watched.last.dead.relisted(w.lifetime, w.Connect, seen.holdings.Queues, bodies)
+	} else {
+		seen.dead = watched.last.dead.outdated(seen.holdings == nil)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// Watching a deep queue must leave most of the broker's time to the workers. A broker that merely hung earns no rest.
@@ -148,6 +167,24 @@ func (w *watcher) refresh(watched *watch) {
 	}
 	close(watched.looking)
 	watched.last, watched.restUntil, watched.looking = seen, time.Now().Add(rest), nil
+}
+
+// awaitLooks gives the looks under way a moment to hand back the letters that they hold.
+func (w *watcher) awaitLooks() {
+	var looks []chan struct{}
+	w.mu.Lock()
+	for _, watched := range w.watches {
+		if watched.looking != nil {
+			looks = append(looks, watched.looking)
+		}
+	}
+	w.mu.Unlock()
+	for _, looking := range looks {
+		select {
+		case <-looking:
+		case <-time.After(staleAfter):
+		}
+	}
 }
 
 // recent lists the user's namespaces, the one used last first.

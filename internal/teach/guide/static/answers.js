@@ -12,21 +12,12 @@ function showAnswers() {
       field.readOnly = Boolean(locked);
     }
   }
-  for (const question of document.querySelectorAll(".question")) {
-    const first = notebook.progress.student && notebook.find("quiz", question.dataset.question);
-    const option = [...question.querySelectorAll("input")].find(({ value }) => value === first?.text);
-    question.querySelector(".first-answer").textContent = option ? `Your first answer is the one that counts: ${option.nextElementSibling.textContent}` : "";
-  }
 }
 
 document.addEventListener("notebook", showAnswers);
 document.querySelector("main").addEventListener("input", ({ target: field }) => {
-  if (field.matches("[data-note]")) notebook.put("note", field.dataset.note, field.matches("textarea, :checked") ? field.value : "");
+  if (!field.matches("[data-note]")) return;
+  const written = field.matches("textarea");
+  notebook.put("note", field.dataset.note, written || field.checked ? field.value : "", { written });
 });
 document.querySelector("main").addEventListener("change", () => notebook.sync());
-for (const question of document.querySelectorAll(".question")) {
-  question.querySelector(".check").addEventListener("click", () => {
-    const chosen = question.querySelector("input:checked");
-    if (chosen) notebook.put("quiz", question.dataset.question, chosen.value);
-  });
-}

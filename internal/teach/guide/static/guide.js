@@ -1,7 +1,31 @@
-// acklab guide: the platform and language switches, copy buttons, hints and questions.
+// acklab guide: the tab's storage, the platform and language switches, copy buttons and hints.
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const platform = document.getElementById("platform");
 const language = document.getElementById("language");
+
+// What a tab keeps from page to page. A link opens the live view's tab with a copy of that, which its name keeps apart.
+globalThis.tab = {
+  keeps: true, // false with storage switched off, or full
+  unkept: new Map(), // what then lasts only for this page
+  get(key) {
+    if (tab.unkept.has(key)) return tab.unkept.get(key);
+    try {
+      return JSON.parse(sessionStorage.getItem(key + window.name));
+    } catch {
+      tab.keeps = false;
+      return null;
+    }
+  },
+  set(key, value) {
+    try {
+      sessionStorage.setItem(key + window.name, JSON.stringify(value));
+      tab.unkept.delete(key);
+    } catch {
+      tab.unkept.set(key, value);
+      tab.keeps = false;
+    }
+  },
+};
 
 function announce(text) {
   document.getElementById("announcer").textContent = text;
@@ -22,20 +46,33 @@ function chooseLanguage(button) {
 }
 
 // Tabs share a cookie, and it ends with the browser's session. Pages opened as files have none.
+function chosenLabel(id) {
+  try {
+    const shared = document.cookie.match(`(?:^|; )acklab-${id}=([^;]*)`)?.[1];
+    return shared ? decodeURIComponent(shared) : tab.get(`chosen ${id}`);
+  } catch {
+    return null; // A course's site may show the page in a frame that has no storage.
+  }
+}
+
 // A choice is kept by its label, and a page that does not offer it keeps its default.
 function keepChoice(select) {
-  const key = `acklab-${select.id}`;
-  const labels = [...select.options].map((option) => encodeURIComponent(option.text));
-  try {
-    const chosen = document.cookie.match(`(?:^|; )${key}=([^;]*)`)?.[1] ?? sessionStorage.getItem(key);
-    if (labels.includes(chosen)) select.selectedIndex = labels.indexOf(chosen);
-    select.addEventListener("change", () => {
-      // biome-ignore lint/suspicious/noDocumentCookie: an export served over plain HTTP has no cookieStore.
-      document.cookie = `${key}=${labels[select.selectedIndex]}; SameSite=Strict`;
-      sessionStorage.setItem(key, labels[select.selectedIndex]);
-    });
-  } catch {
-    // With storage switched off, the choice lasts for this page.
+  const chosen = [...select.options].find((option) => option.text === chosenLabel(select.id));
+  if (chosen) chosen.selected = true;
+  select.addEventListener("change", () => {
+    const label = select.selectedOptions[0].text;
+    tab.set(`chosen ${select.id}`, label);
+    // biome-ignore lint/suspicious/noDocumentCookie: an export served over plain HTTP has no cookieStore.
+    document.cookie = `acklab-${select.id}=${encodeURIComponent(label)}; SameSite=Strict`;
+  });
+}
+
+function admitOtherLanguage() {
+  const chosen = chosenLabel("language");
+  const shown = language?.selectedOptions[0].text ?? document.querySelector("main").dataset.soleLanguage;
+  for (const notice of all(".other-language")) {
+    notice.hidden = !chosen || !shown || chosen === shown;
+    notice.textContent = `This station's exercise is not offered in ${chosen}, so it is shown in ${shown}.`;
   }
 }
 
@@ -43,13 +80,13 @@ function setUpPlatform() {
   platform.selectedIndex = navigator.userAgent.includes("Windows") ? 1 : 0;
   keepChoice(platform);
   platform.addEventListener("change", showPlatform);
-  document.addEventListener("picture", showPlatform);
   showPlatform();
 }
 
 function setUpLanguage() {
   keepChoice(language);
   language.addEventListener("change", showLanguage);
+  language.addEventListener("change", admitOtherLanguage);
   showLanguage();
 }
 
@@ -69,29 +106,30 @@ async function copy(button) {
   }, 1500);
 }
 
-function showNextHint(button) {
-  const [next, ...later] = all(".hint[hidden]");
-  const total = all(".hint").length;
-  next.hidden = false;
-  next.focus();
-  button.textContent = `Show hint ${total - later.length + 1} of ${total}`;
-  button.hidden = later.length === 0;
+const hintsKey = `hints ${document.querySelector("main").dataset.station}`;
+
+function showHints(count) {
+  const hints = all(".hint");
+  const button = document.getElementById("next-hint");
+  for (const hint of hints.slice(0, count)) hint.hidden = false;
+  button.textContent = `Show hint ${count + 1} of ${hints.length}`;
+  button.hidden = count >= hints.length;
 }
 
-function checkAnswer(question) {
-  const feedback = question.querySelector("input:checked ~ template");
-  question.querySelector(".feedback").replaceChildren(feedback?.content.cloneNode(true) ?? "Choose an answer first.");
-  showPlatform();
+function showNextHint() {
+  const next = document.querySelector(".hint[hidden]");
+  const count = all(".hint").indexOf(next) + 1;
+  tab.set(hintsKey, count);
+  showHints(count);
+  next.focus();
 }
 
 setUpPlatform();
 if (language) setUpLanguage();
+admitOtherLanguage();
+if (document.getElementById("next-hint")) showHints(tab.get(hintsKey) ?? 0);
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
   if (target.matches(".languages button")) chooseLanguage(target);
-  if (target.matches("#next-hint")) showNextHint(target);
-  if (target.matches(".check")) checkAnswer(target.closest(".question"));
-});
-document.addEventListener("input", ({ target }) => {
-  target.closest(".question")?.querySelector(".feedback").replaceChildren();
+  if (target.matches("#next-hint")) showNextHint();
 });

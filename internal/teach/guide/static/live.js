@@ -1,88 +1,91 @@
-// acklab guide: keeps the live view's picture current. The server escapes all that it holds.
-const picture = document.getElementById("picture");
+// acklab guide: the live view and its dead-letter panel. The server draws both, and escapes all that they hold.
 const namespace = document.getElementById("namespace");
 const find = document.getElementById("find");
-let shown = "";
-let newest = 0;
-let timer;
+const panel = document.getElementById("dead-letters");
+const groupBy = document.getElementById("group-by");
+const address = new URLSearchParams(location.search);
 
-function offer(name) {
-  if (![...namespace.options].some((option) => option.value === name)) namespace.add(new Option(name, name));
+// The panel's part is kept in the history and not the address, so that it outlives a reload but no link can read bodies.
+const view = {
+  open: false, by: "", pages: {}, bodies: [], ...history.state,
+  namespace: address.get("namespace") ?? "", find: address.get("find") ?? "",
+};
+const choice = () => JSON.stringify({ ...view, open: null, bodies: null });
+let shown = { html: "", choice: "" };
+
+// beingRead names the rows and letters that must stay where they are. At the top, rows come and go in plain sight.
+function beingRead() {
+  if (shown.choice !== choice()) return [];
+  const amongRows = document.querySelector(".overview")?.getBoundingClientRect().top < 0;
+  const isRead = (item) => item.open || fresh.isSelected(item) || (amongRows && fresh.isInView(item));
+  return [...document.querySelectorAll("[data-keep]")].filter(isRead).map((item) => item.dataset.keep);
 }
 
-// patch makes one node's children like another's. It leaves alone those that are the same, and so any selection in them.
-function patch(parent, model) {
-  const kind = (node) => node.dataset?.key ?? node.nodeName;
-  const wanted = [...model.childNodes];
-  const kinds = new Set(wanted.map(kind));
-  for (const child of [...parent.childNodes]) if (!kinds.has(kind(child))) child.remove();
-  for (const [i, want] of wanted.entries()) {
-    const old = [...parent.childNodes].slice(i).find((child) => kind(child) === kind(want));
-    const node = old ?? want;
-    if (node !== parent.childNodes[i]) parent.insertBefore(node, parent.childNodes[i] ?? null);
-    if (node.isEqualNode(want)) continue;
-    if (node.nodeType === Node.TEXT_NODE) {
-      node.data = want.data;
-    } else {
-      for (const name of node.getAttributeNames()) if (!want.hasAttribute(name)) node.removeAttribute(name);
-      for (const { name, value } of want.attributes) node.setAttribute(name, value);
-      patch(node, want);
-    }
+function queryFor(kept) {
+  const query = new URLSearchParams({ namespace: view.namespace, find: view.find });
+  for (const item of kept) query.append("keep", item);
+  if (view.open) {
+    for (const [name, value] of Object.entries({ letters: "", by: view.by, ...view.pages })) query.set(name, value);
+    for (const letter of view.bodies) query.append("body", letter);
   }
-  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
-}
-
-// keepingPlace holds the first row in view still, whatever grows or moves above it.
-function keepingPlace(change) {
-  const places = [...picture.querySelectorAll(".row")].map((row) => [row, row.getBoundingClientRect().top]);
-  const scrolledToRows = picture.querySelector(".overview")?.getBoundingClientRect().top < 0;
-  change();
-  const [row, top] = places.find(([row, top]) => row.isConnected && top >= 0) ?? [];
-  if (scrolledToRows && row) scrollBy(0, row.getBoundingClientRect().top - top);
+  return query;
 }
 
 function show(html) {
-  if (html === shown) return;
-  shown = html;
-  const model = document.createElement("div");
-  model.innerHTML = html.replace(/>\n\s*</g, "><"); // The layout's own white space would be nodes to match.
-  keepingPlace(() => patch(picture, model));
-  for (const option of picture.querySelectorAll("datalist option")) offer(option.value);
-  document.dispatchEvent(new Event("picture"));
+  const { content } = Object.assign(document.createElement("template"), {
+    innerHTML: html.replace(/>\n\s*</g, "><"), // The layout's own white space would be nodes to match.
+  });
+  for (const program of content.querySelectorAll(".program")) program.textContent = platform.value;
+  fresh.keepingPlace(() => {
+    for (const model of content.children) fresh.patch(document.getElementById(model.id), model);
+  });
+  if (namespace.value !== view.namespace) namespace.value = view.namespace;
   // A screen reader gets one line when the counts change, not the whole picture.
-  const summary = picture.querySelector(".trouble")?.textContent ?? picture.querySelector(".flow").getAttribute("aria-label");
-  const announcer = document.getElementById("announcer");
-  if (announcer.textContent !== summary) announcer.textContent = summary;
+  fresh.fill(document.getElementById("announcer"), document.querySelector(".flow")?.getAttribute("aria-label") ?? "");
 }
 
-async function refresh() {
-  clearTimeout(timer);
-  const request = ++newest;
-  if (!document.hidden) {
-    const query = new URLSearchParams({ namespace: namespace.value, find: find.value });
-    const html = await fetch(`picture?${query}`, { signal: AbortSignal.timeout(2000) })
-      .then((response) => (response.ok ? response.text() : null))
-      .catch(() => null);
-    if (request !== newest) return;
-    keepingPlace(() => {
-      document.getElementById("offline").hidden = html !== null;
-    });
-    if (html !== null) show(html);
-  }
-  timer = setTimeout(refresh, 300);
+async function look() {
+  const asked = { choice: choice(), kept: beingRead() };
+  const html = await fresh.ask(`picture?${queryFor(asked.kept)}`, { headers: { "Read-Bodies": "asked" } });
+  const readerMoved = asked.choice !== choice() || beingRead().some((item) => !asked.kept.includes(item));
+  if (readerMoved) return look();
+  if (html !== shown.html) show(html);
+  shown = { html, choice: asked.choice };
 }
 
-function choose() {
-  const choices = Object.entries({ namespace: namespace.value, find: find.value }).filter(([, value]) => value);
-  history.replaceState(null, "", `?${new URLSearchParams(choices)}`);
+const refresh = fresh.keep(look, { pauseMs: 300, meanwhile: "Until then, what you see is old." });
+
+function choose(changes) {
+  Object.assign(view, changes);
+  const named = Object.entries({ namespace: view.namespace, find: view.find }).filter(([, value]) => value);
+  history.replaceState(view, "", `?${new URLSearchParams(named)}`);
   refresh();
 }
 
-const asked = new URLSearchParams(location.search);
-offer(asked.get("namespace") ?? "");
-namespace.value = asked.get("namespace") ?? "";
-find.value = asked.get("find") ?? "";
-namespace.addEventListener("change", choose);
-find.addEventListener("input", choose);
-document.addEventListener("visibilitychange", refresh);
+function press(button) {
+  if (button.matches(".read-body")) {
+    const letter = button.closest(".letter").dataset.key;
+    const others = view.bodies.filter((other) => other !== letter);
+    choose({ bodies: view.bodies.includes(letter) ? others : [...others, letter] });
+    return;
+  }
+  const pages = { ...view.pages, [button.name]: button.value };
+  if (button.matches(".group")) delete pages[`letters ${button.closest("section").dataset.key}`];
+  choose({ pages });
+}
+
+find.value = view.find;
+groupBy.value = view.by;
+panel.open = view.open;
+namespace.addEventListener("change", () => choose({ namespace: namespace.value, pages: {}, bodies: [] }));
+find.addEventListener("input", () => choose({ find: find.value }));
+panel.addEventListener("toggle", () => choose({ open: panel.open }));
+document.getElementById("grouping").addEventListener("submit", (event) => {
+  event.preventDefault();
+  choose({ by: groupBy.value.trim(), pages: {} });
+});
+document.getElementById("letters").addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button) press(button);
+});
 refresh();

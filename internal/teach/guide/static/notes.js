@@ -1,35 +1,11 @@
-// acklab guide: downloads a station's answers as notes, and warns before those that only this tab holds are lost.
+// acklab guide: downloads a station's answers as notes.
 const { station, namespaces, live } = document.querySelector("main").dataset;
 const downloadStatus = document.getElementById("download-status");
 const haveFile = document.getElementById("have-file");
 
-const NO_ANSWERS = "[]";
-let offered = NO_ANSWERS; // in the last download
-let safe = NO_ANSWERS; // in a file that the student says they have
+let offered = ""; // the answers in the last download
 
 const wording = (field) => field.closest("label").querySelector("span").textContent;
-
-// Only those that no record holds.
-function answers() {
-  const own = notebook.unsent().filter((answer) => answer.station === station && (answer.text || notebook.progress.student));
-  return JSON.stringify(own.map(({ kind, question, text }) => [kind, question, text]).sort());
-}
-
-function keep() {
-  try {
-    sessionStorage.setItem(`safe ${station}`, safe);
-  } catch {
-    // With storage switched off, a reload brings the warning back.
-  }
-}
-
-function restore() {
-  try {
-    safe = sessionStorage.getItem(`safe ${station}`) ?? safe;
-  } catch {
-    // With storage switched off, there is nothing to restore.
-  }
-}
 
 const literal = (text) => text.replace(/\s+/g, " ").replace(/[\\`*_<[\]&~$]/g, "\\$&");
 
@@ -82,7 +58,7 @@ async function download({ target: button }) {
   downloadStatus.textContent = "Reading the evidence…";
   const found = await evidence();
   // The answers are read only now, so that typing during the wait is in the file.
-  offered = answers();
+  offered = notebook.heldOnlyHere(station);
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([`${notes()}\n\n## Evidence\n\n${found}`], { type: "text/markdown" }));
   link.download = `${station}-notes.md`;
@@ -94,21 +70,19 @@ async function download({ target: button }) {
 
 // A page cannot tell whether its download was saved, so only the student can end the warning.
 function confirmFile() {
-  safe = offered;
+  tab.set(`downloaded ${station}`, offered);
   haveFile.hidden = true;
-  downloadStatus.textContent = answers() === safe ? "You can close this tab now." : "Your answers have changed since. Download again.";
-  keep();
+  const atRisk = notebook.stationsAtRisk();
+  if (atRisk.includes(station)) downloadStatus.textContent = "Your answers have changed since. Download again.";
+  else if (atRisk.length > 0) downloadStatus.textContent = `Only this tab holds your answers to ${atRisk.join(", ")}.`;
+  else downloadStatus.textContent = "You can close this tab now.";
 }
 
 if (haveFile) {
-  restore();
   document.querySelector("main").addEventListener("input", () => {
     if (haveFile.hidden) downloadStatus.textContent = "";
-    if (!notebook.survivesReload) downloadStatus.textContent = "This browser keeps nothing, so a reload would lose the answers that no record holds.";
+    if (!tab.keeps) downloadStatus.textContent = "This browser keeps nothing, so a reload would lose the answers that no record holds.";
   });
   document.getElementById("download").addEventListener("click", download);
   haveFile.addEventListener("click", confirmFile);
-  addEventListener("beforeunload", (event) => {
-    if (![safe, NO_ANSWERS].includes(answers())) event.preventDefault();
-  });
 }

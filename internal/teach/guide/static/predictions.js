@@ -7,13 +7,6 @@ function element(tag, className, ...children) {
   return made;
 }
 
-// Left alone when it is the same, so that a selection stays and a screen reader does not repeat it.
-function fill(parent, ...children) {
-  const model = parent.cloneNode();
-  model.append(...children);
-  if (!parent.isEqualNode(model)) parent.replaceChildren(...model.childNodes);
-}
-
 const copyOf = (node) => node.cloneNode(true).childNodes;
 
 function optionWording(prediction, text) {
@@ -51,7 +44,7 @@ function resultOf(prediction) {
 function showPredictions() {
   for (const prediction of predictions) {
     prediction.querySelector(".lock").hidden = Boolean(lockedIn(prediction));
-    fill(prediction.querySelector(".result"), ...resultOf(prediction));
+    fresh.fill(prediction.querySelector(".result"), ...resultOf(prediction));
   }
   // The student is at the step, far below the Predict section.
   const settledBy = ({ dataset }) => predictions.filter((prediction) => prediction.dataset.step === dataset.step);
@@ -59,11 +52,11 @@ function showPredictions() {
     const open = settledBy(step).filter((prediction) => !lockedIn(prediction));
     const link = Object.assign(element("a", "", "Lock your answer"), { href: "#predict" });
     const numbers = open.map((prediction) => predictions.indexOf(prediction) + 1).join(" and ");
-    fill(step.querySelector(".predict-first"), ...(numbers ? [`This step settles prediction ${numbers}. `, link, " first."] : []));
+    fresh.fill(step.querySelector(".predict-first"), ...(numbers ? [`This step settles prediction ${numbers}. `, link, " first."] : []));
   }
   for (const end of document.querySelectorAll(".settled")) {
     const shown = settledBy(end).filter((prediction) => lockedIn(prediction) && settlementOf(prediction));
-    fill(end, ...shown.map((prediction) => element("div", "recalled", element("p", "asked", "Prediction ", ...copyOf(prediction.querySelector("legend"))), ...resultOf(prediction))));
+    fresh.fill(end, ...shown.map((prediction) => element("div", "recalled", element("p", "asked", "Prediction ", ...copyOf(prediction.querySelector("legend"))), ...resultOf(prediction))));
   }
 }
 

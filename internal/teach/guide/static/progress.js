@@ -11,7 +11,7 @@ function showStep({ number, state, why }) {
   stepStates.set(number, state + reason);
   for (const line of document.querySelectorAll(`.step[data-step="${number}"] .step-state`)) {
     line.dataset.state = state;
-    line.replaceChildren(Object.assign(document.createElement("b"), { textContent: STATES[state] }), ` ${reason}`);
+    fresh.fill(line, Object.assign(document.createElement("b"), { textContent: STATES[state] }), ` ${reason}`);
   }
   if (before) document.getElementById("announcer").textContent = `Step ${number}: ${STATES[state].slice(2)}. ${reason}`;
 }
@@ -21,7 +21,8 @@ function showStation({ name, done, seen, unseen, differs, exercise }) {
   const facts = [seen && `${sign} ${done} of ${seen} done`, differs && "≠ a step differs", unseen && `◌ ${unseen} unseen`, VERDICTS[exercise]];
   const bar = Object.assign(document.createElement("progress"), { max: seen || 1, value: done, ariaHidden: "true" });
   const words = facts.filter(Boolean).map((textContent) => Object.assign(document.createElement("span"), { textContent }));
-  document.querySelector(`.how-far[data-name="${name}"]`)?.replaceChildren(...(seen ? [bar] : []), ...words);
+  const line = document.querySelector(`.how-far[data-name="${name}"]`);
+  if (line) fresh.fill(line, ...(seen ? [bar] : []), ...words);
 }
 
 document.addEventListener("notebook", () => {

@@ -3,10 +3,8 @@ const recordPanel = document.getElementById("your-record");
 
 function showRecord() {
   const { student } = notebook.progress;
-  const warning = document.querySelector(".out-of-touch");
-  const trouble = notebook.trouble && `⚠ ${notebook.trouble}`;
-  warning.hidden = !trouble;
-  if (warning.textContent !== trouble) warning.textContent = trouble;
+  fresh.warn("trouble", notebook.trouble);
+  fresh.fill(recordPanel.querySelector(".other-tabs"), [...new Set(notebook.clashes)].join("\n"));
   if (student === undefined) return;
   for (const part of document.querySelectorAll(".recording")) part.hidden = !student;
   for (const part of document.querySelectorAll(".not-recording")) part.hidden = Boolean(student);

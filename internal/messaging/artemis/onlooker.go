@@ -1,0 +1,54 @@
+package artemis
+
+import (
+	"context"
+	"slices"
+
+	"acklab/internal/messaging"
+)
+
+func (a *dialect) BorrowBodies(
+	ctx context.Context, queue string, wanted func(messaging.Stored) bool, visit func(messaging.Stored),
+) error {
+	var transfers int
+	err := a.manage(ctx, attribute(stagingFor(queue), "ConsumerCount", &transfers))
+	if transfers > 0 || (err != nil && !isMissingQueue(err)) {
+		return err
+	}
+	// A transfer that listed the queue while a message is held would pass over it.
+	staging, err := a.lockStaging(ctx, queue)
+	if err != nil {
+		return err
+	}
+	defer staging.unlock()
+	s, err := a.openSource(ctx, queue)
+	if err != nil {
+		return err
+	}
+	if err := s.checkBodies(ctx); err != nil {
+		return err
+	}
+	listed, err := s.snapshot(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer listed.close()
+	for !listed.isEmpty() {
+		page, err := nextPage(listed)
+		if err != nil {
+			return err
+		}
+		now, err := s.activity(ctx)
+		if err != nil || now.consumers > 0 || now.departed != s.departures {
+			return err
+		}
+		page, err = s.withBodies(ctx, slices.DeleteFunc(page, func(e entry) bool { return !wanted(e.Stored) }))
+		if err != nil {
+			return err
+		}
+		for _, e := range page {
+			visit(e.Stored)
+		}
+	}
+	return nil
+}
