@@ -61,7 +61,8 @@ func (a *app) drillStartCommand() *cobra.Command {
 			return err
 		}
 		a.emit(event.Of(started))
-		a.say("Get every real order worked exactly once, and leave the queues empty. Look first: lab queue browse %s --limit 3 --headers --body", started.Queue)
+		a.say("Get every real order worked exactly once, save what you discard, and leave the queues empty. "+
+			"Look first: lab queue browse %s --limit 3 --headers --body", started.Queue)
 		return nil
 	})
 	cmd.Example = "  lab drill start --namespace monday\n  lab drill start --seed 42 --namespace again"

@@ -16,6 +16,7 @@ import (
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/queuetool"
+	"acklab/internal/shop/drill"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
@@ -35,16 +36,13 @@ type queueUse struct {
 	total   int    // for the progress bar; 0 for the queue's ready messages
 }
 
-// onQueue connects, makes sure that the queue exists and may be changed, and runs the action.
+// onQueue connects, makes sure that the queue exists, and runs the action.
 func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action func(context.Context, queuetool.Tool) error) error {
 	return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
 		counts, err := tool.Find(ctx, queue)
 		// No broker of the lab's makes one of its queues on demand, so using it is the test.
 		if errors.Is(err, messaging.ErrCannotManage) && strings.HasPrefix(queue, order.QueuePrefix) {
 			err = nil
-		}
-		if err == nil && use.changes {
-			err = a.confirmChange(cmd, queue)
 		}
 		if err != nil {
 			return err
@@ -56,13 +54,23 @@ func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action fun
 			bar.stop()
 			a.say(format, args...)
 		}
+		if use.changes && a.mustAsk(cmd, queue) {
+			tool.Confirm = func(question string) error {
+				bar.stop()
+				return a.confirmChange(cmd, queue, question)
+			}
+		}
 		lane, _, ours := order.ParseQueue(queue)
-		if !ours || use.role == "" {
+		if !ours {
 			return action(ctx, tool)
 		}
 		h, err := home.Locate()
 		if err != nil {
 			return err
+		}
+		tool.Saved = drill.CopyNotes(h, lane.Namespace)
+		if use.role == "" {
+			return action(ctx, tool)
 		}
 		recorder := evidence.RecordVia("queue "+cmd.Name(), h, lane, use.role, a.brokerURL() == "", a.say)
 		defer recorder.Close()
@@ -88,35 +96,42 @@ func (a *app) withTool(ctx context.Context, action func(context.Context, queueto
 }
 
 func yesFlag(cmd *cobra.Command) {
-	cmd.Flags().Bool("yes", false, "do not ask before changing a queue outside lab. on somebody else's broker")
+	cmd.Flags().Bool("yes", false, "do not ask before changing a queue that is not the course's, on somebody else's broker")
 }
 
-// confirmChange asks before a change to a queue that is neither the lab's nor on this home's broker.
-func (a *app) confirmChange(cmd *cobra.Command, queue string) error {
-	if yes, _ := cmd.Flags().GetBool("yes"); yes || a.brokerURL() == "" || strings.HasPrefix(queue, order.QueuePrefix) {
+// mustAsk is true of a queue that is neither one of the course's nor on this home's broker.
+func (a *app) mustAsk(cmd *cobra.Command, queue string) bool {
+	yes, _ := cmd.Flags().GetBool("yes")
+	_, _, ofTheCourse := order.ParseQueue(queue)
+	return !yes && a.brokerURL() != "" && !ofTheCourse
+}
+
+// confirmChange asks, where it must, before a change to a queue.
+func (a *app) confirmChange(cmd *cobra.Command, queue, question string) error {
+	if !a.mustAsk(cmd, queue) {
 		return nil
 	}
 	endpoint, err := a.endpoint()
 	if err != nil {
 		return err
 	}
-	agreed, err := a.agrees(cmd.Context(), fmt.Sprintf("This changes %s on %s.", queue, endpoint))
+	agreed, err := a.agrees(cmd.Context(), fmt.Sprintf("This changes %s on %s. %s", queue, endpoint, question))
 	if err == nil && !agreed {
 		err = usagef("%s was not changed. Answer yes, or pass --yes.", queue)
 	}
 	return err
 }
 
-// filterFlags adds --where and --match, and returns what reads them.
+// filterFlags adds --where and --match to a command that changes what they pick, and returns what reads them.
 func filterFlags(cmd *cobra.Command) func() (queuetool.Filter, error) {
-	where := cmd.Flags().String("where", "", "only messages for which this jq `expression` holds, over {id, headers, body, from, sentAt, size}")
+	return filterFlagsFor(cmd, queuetool.ToChange)
+}
+
+func filterFlagsFor(cmd *cobra.Command, purpose queuetool.Purpose) func() (queuetool.Filter, error) {
+	wheres := cmd.Flags().StringArray("where", nil,
+		"only messages that pass this jq `test`, over {id, headers, body, from, sentAt, size}; may be repeated")
 	matches := cmd.Flags().StringArray("match", nil, "only messages with this `PATH=VALUE`, such as headers.tenant=north; may be repeated")
-	return func() (queuetool.Filter, error) {
-		if !cmd.Flags().Changed("where") {
-			return queuetool.ParseFilter(nil, *matches)
-		}
-		return queuetool.ParseFilter(where, *matches)
-	}
+	return func() (queuetool.Filter, error) { return queuetool.ParseFilter(purpose, *wheres, *matches) }
 }
 
 func (a *app) queueListCommand() *cobra.Command {
@@ -142,9 +157,7 @@ func (a *app) queueCreateCommand() *cobra.Command {
 					"a .dlq or .expiry queue comes with the one that it serves.", queue)
 			}
 			return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
-				if err := a.confirmChange(cmd, queue); err != nil {
-					return err
-				}
+				tool.Confirm = func(question string) error { return a.confirmChange(cmd, queue, question) }
 				return tool.Create(ctx, queue, settings)
 			})
 		},
@@ -168,6 +181,13 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 			consumer := o.consumer(worker.Stock{}.Handle)
 			consumer.Queue = args[0]
 			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Consume, total: o.Count}, func(ctx context.Context, tool queuetool.Tool) error {
+				share := "every message"
+				if o.Count > 0 {
+					share = queuetool.Messages(o.Count)
+				}
+				if err := tool.Ask("Consume %s, with no copy saved?", share); err != nil {
+					return err
+				}
 				emit := func(e event.Event) {
 					if tool.Emit(e); e.Is(event.Receive{}) {
 						tool.Tick()
@@ -185,7 +205,7 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 // browseFlags adds the flags that every browse has, and returns what reads them.
 func browseFlags(cmd *cobra.Command) func() (queuetool.BrowseOptions, error) {
 	var o queuetool.BrowseOptions
-	filter, flags := filterFlags(cmd), cmd.Flags()
+	filter, flags := filterFlagsFor(cmd, queuetool.ToLook), cmd.Flags()
 	boundedVar(flags, &o.Limit, "limit", "show at most this many messages or groups", 1, mostOrders)
 	flags.BoolVar(&o.Headers, "headers", false, "show each message's headers")
 	flags.BoolVar(&o.Body, "body", false, "show each message's body")

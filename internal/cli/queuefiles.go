@@ -4,12 +4,15 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/host/home"
 	"acklab/internal/messaging/queuetool"
 	"acklab/internal/platform/proc"
 	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
 )
 
 // largestBody is the most that lab reads of a file to send.
@@ -75,40 +78,53 @@ func (a *app) queueSendCommand() *cobra.Command {
 
 func (a *app) queueExportCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "export QUEUE FILE", Short: "Write a queue's messages to a file of JSON Lines, consuming nothing", Args: takes(2, 2)}
-	filter := filterFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		chosen, err := filter()
-		if err == nil && args[1] == "-" {
+	var o queuetool.ExportOptions
+	filter := filterFlagsFor(cmd, queuetool.ToLook)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		o.Path = args[1]
+		o.Filter, err = filter()
+		if err == nil && o.Path == "-" {
 			err = usagef("An export needs a file, since its events go to stdout. For a pipe, use `lab queue browse --headers --body --json`.")
 		}
 		if err != nil {
 			return err
 		}
 		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error {
-			return tool.Export(ctx, args[0], args[1], chosen)
+			return tool.Export(ctx, args[0], o)
 		})
 	}
+	cmd.Flags().BoolVar(&o.Force, "force", false, "replace the file if it is there")
 	return cmd
 }
 
 func (a *app) queueImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import QUEUE FILE", Short: "Send the messages of an export", Args: takes(2, 2),
+		Use: "import QUEUE FILE", Short: "Send the messages of an export, or finish an import that was cut short", Args: takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Before it is opened, which on a pipe could wait for ever.
 			if info, err := os.Stat(args[1]); err != nil || !info.Mode().IsRegular() {
-				return usagef("%s is not a file. Check its path; an import reads its file twice, so a pipe will not do.", args[1])
+				return usagef("%s is not a file. Check its path; an import reads its file again, so a pipe will not do.", args[1])
 			}
-			file, err := os.Open(args[1])
+			h, err := home.Locate()
 			if err != nil {
-				return usagef("The export cannot be read (%w). Check its permissions.", err)
+				return err
 			}
-			defer file.Close()
-			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Import, total: unknownTotal}, func(ctx context.Context, tool queuetool.Tool) error {
-				return tool.Import(ctx, args[0], args[1], file)
+			o := queuetool.ImportOptions{Path: args[1], Journals: importJournals(h, args[0])}
+			use := queueUse{changes: true, role: evidence.Import, total: unknownTotal}
+			return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool) error {
+				return tool.Import(ctx, args[0], o)
 			})
 		},
 	}
 	yesFlag(cmd)
 	return cmd
+}
+
+// importJournals puts a scenario's in its namespace's folder, so that `clear` forgets an import with its messages.
+func importJournals(h home.Home, queue string) string {
+	const folder = "imports"
+	if lane, _, ofTheCourse := order.ParseQueue(queue); ofTheCourse {
+		return filepath.Join(h.NamespaceDir(string(lane.Namespace)), folder)
+	}
+	return h.Path(folder)
 }

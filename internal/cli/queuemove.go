@@ -8,7 +8,6 @@ import (
 
 	"acklab/internal/messaging/queuetool"
 	"acklab/internal/shop/evidence"
-	"acklab/internal/shop/order"
 )
 
 func (a *app) queueReplayCommand() *cobra.Command {
@@ -36,8 +35,8 @@ func (a *app) queueReplayCommand() *cobra.Command {
 		if !o.DryRun {
 			use.role = evidence.Replay
 		}
-		if strings.HasPrefix(args[0], order.QueuePrefix) { // Otherwise the one question about the source covers all.
-			o.Allow = func(queue string) error { return a.confirmChange(cmd, queue) }
+		if !a.mustAsk(cmd, args[0]) { // Otherwise the one question about the source covers all.
+			o.Allow = func(queue string) error { return a.confirmChange(cmd, queue, "Replay messages of "+args[0]+" to it?") }
 		}
 		return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool) error {
 			if o.To != "" {
@@ -60,28 +59,35 @@ func (a *app) queueReplayCommand() *cobra.Command {
 
 func (a *app) queueDiscardCommand() *cobra.Command {
 	var all bool
-	var save string
+	var o queuetool.DiscardOptions
 	cmd := &cobra.Command{
 		Use: "discard QUEUE", Short: "Throw messages away, saving them first if asked", Args: takes(1, 1),
 		Example: "  lab queue discard payments.dlq --match headers.tenant=test --save junk.jsonl",
 	}
 	filter := filterFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		chosen, err := filter()
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		o.Filter, err = filter()
 		switch {
 		case err != nil:
 			return err
-		case chosen.IsEmpty() && !all:
+		case o.Filter.IsEmpty() && !all:
 			return usagef("Say what to discard, with --where, --match or --all.")
-		case cmd.Flags().Changed("save") && save == "":
+		case cmd.Flags().Changed("save") && (o.Save == "" || o.Save == "-"):
 			return usagef("--save names no file, so nothing was discarded. Give one, as in --save junk.jsonl.")
+		case strings.HasPrefix(o.Save, "--"):
+			return usagef("--save took %s for its file, so nothing was discarded. Give one, as in --save junk.jsonl.", o.Save)
 		}
-		return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Discard}, func(ctx context.Context, tool queuetool.Tool) error {
-			return tool.Discard(ctx, args[0], chosen, save)
+		use := queueUse{changes: true, role: evidence.Discard}
+		if o.DryRun {
+			use = queueUse{}
+		}
+		return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool) error {
+			return tool.Discard(ctx, args[0], o)
 		})
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "every message that is ready now, unless a filter narrows that")
-	cmd.Flags().StringVar(&save, "save", "", "first add them to this `file`, as an export, and sync it")
+	cmd.Flags().StringVar(&o.Save, "save", "", "first add them to this `file`, as an export, and sync it")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would go, and touch nothing")
 	yesFlag(cmd)
 	return cmd
 }

@@ -111,6 +111,40 @@ func TestDiscardingAllFailsTheDrillUntilTheCopyIsImportedOnce(t *testing.T) {
 	})
 }
 
+func TestTheDrillNeedsACopyOfWhatIsThrownAway(t *testing.T) {
+	const done, junk = " --match headers.batch=b57", " --match headers.batch=b13"
+	for name, way := range map[string]struct {
+		commands []string
+		unsaved  int
+	}{
+		"no copy":          {[]string{"discard %s --all"}, 117},
+		"a copy of some":   {[]string{"export %s some.jsonl" + done, "discard %s --all"}, 45},
+		"a copy too late":  {[]string{"discard %s" + junk, "export %s rest.jsonl", "discard %s --all"}, 45},
+		"a rehearsed copy": {[]string{"discard %s --all --save s.jsonl --dry-run", "discard %s --all"}, 117},
+		"consumed":         {[]string{"consume %s --count 117"}, 117},
+		"exported first":   {[]string{"export %s all.jsonl", "discard %s" + junk, "consume %s --count 72"}, 0},
+		"some of each":     {[]string{"export %s some.jsonl" + done, "discard %s --save s.jsonl" + junk, "discard %s --all"}, 0},
+		"set aside":        {[]string{"replay %s --all --to PARKING"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := onShared(t, "builtin").drill(worksheetSeed)
+			d.queue("replay", "--all --match headers.batch=b79")
+			d.queue("replay", "--all --match body.priorityClass=exp --set-field priorityClass=express")
+			d.ok("drill work")
+			names := strings.NewReplacer("%s", d.dlq, "PARKING", d.newQueue("parking"))
+			for _, command := range way.commands {
+				d.ok("queue " + names.Replace(command))
+			}
+			if way.unsaved == 0 {
+				d.ok("drill verify", "DRILL recovered=183")
+				return
+			}
+			d.fails(fmt.Sprint("MISTAKE problem=unsaved count=", way.unsaved), fmt.Sprint("DRILL unsaved=", way.unsaved))
+		})
+	}
+}
+
 func TestTheDrillsWorkerRejectsARepairToTheWrongClass(t *testing.T) {
 	t.Parallel()
 	d := onShared(t, "builtin").drill(worksheetSeed)

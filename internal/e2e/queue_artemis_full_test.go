@@ -85,6 +85,7 @@ func TestJMSMessagesKeepTheirTypes(t *testing.T) {
 	l.awaitVisible(dlq, all)
 	file := filepath.Join(t.TempDir(), "letters.jsonl")
 	l.run("queue export "+dlq, file).ends(exit.Failure, fmt.Sprint("EXPORTED messages=", len(portableKinds)))
+	l.run("queue discard " + dlq + " --where .size==0 --dry-run").is(exit.Failure).says("cannot show its body")
 	edited := l.run("queue replay "+dlq+" --all --set-header edited=yes").ends(exit.Failure, fmt.Sprint("REPLAYED kept=", opaqueKinds))
 	for _, reason := range []string{"MapMessage", "ObjectMessage", "StreamMessage", "is not a string", "uses for something else"} {
 		if !strings.Contains(strings.Join(edited.Lines, "\n"), reason) {

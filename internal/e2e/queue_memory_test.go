@@ -21,7 +21,7 @@ func TestTheQueueToolsNeverHoldAWholeQueue(t *testing.T) {
 			{"browse " + queue + " --limit 1 --where .body.pad", "matched=" + all},
 			{"export " + queue + " " + file, "messages=" + all},
 			{"replay " + queue + " --all --set-field sum:=1 --to " + other, "replayed=" + all},
-			{"discard " + other + " --where .body.sum", "messages=" + all},
+			{"discard " + other + " --where .body.sum==1", "messages=" + all},
 			{"import " + queue + " " + file, "messages=" + all},
 		} {
 			result := l.with("GODEBUG=gctrace=1,gcstoptheworld=1").ok("queue " + step[0])

@@ -33,4 +33,5 @@ type Drill struct {
 	Doubled   int `key:"doubled"`
 	Remaining int `key:"remaining"`
 	Unwanted  int `key:"unwanted"`
+	Unsaved   int `key:"unsaved"`
 }

@@ -166,7 +166,8 @@ type Cleared struct {
 	kind      `event:"CLEARED"`
 	Namespace string `key:"namespace"`
 	Messages  int    `key:"messages"`
-	Existed   *bool  `key:"existed"` // only when false
+	Outbox    int    `key:"outbox,optional"` // orders that waited there
+	Existed   *bool  `key:"existed"`         // only when false
 }
 
 // Provisioned is one student's namespaces, made.

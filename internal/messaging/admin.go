@@ -102,6 +102,7 @@ type Broker interface {
 	Dialect
 	Admin
 	Bulk
+	Once
 	// Server is the broker's name and version.
 	Server() string
 	// Close drops the connection, as a dying process does.

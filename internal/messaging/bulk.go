@@ -3,6 +3,7 @@ package messaging
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // ScanOptions say what a scan must bring of each message. The less, the quicker, and the less it disturbs.
@@ -60,4 +61,24 @@ type Bulk interface {
 	// Transfer carries out an action on each message. Killed at any moment and run
 	// again, with whatever actions, it neither loses a message nor doubles one.
 	Transfer(ctx context.Context, options ScanOptions, transfer Transfer) (Scanned, error)
+}
+
+// Stager is a broker on which a Transfer that is cut short leaves messages aside, where no queue counts them.
+type Stager interface {
+	// Staged counts those that the next Transfer of each of the queues would deal with.
+	Staged(ctx context.Context, queues []string) (int, error)
+}
+
+// CheckNothingStaged refuses queues whose removal would take such messages with it.
+func CheckNothingStaged(ctx context.Context, admin Admin, queues ...string) error {
+	stager, stages := admin.(Stager)
+	if !stages || len(queues) == 0 {
+		return nil
+	}
+	staged, err := stager.Staged(ctx, queues)
+	if err == nil && staged > 0 {
+		return fmt.Errorf("An unfinished `lab queue replay` or `discard` has %d message(s) in hand, so nothing was removed. "+
+			"Run it again, or throw them away with --force.", staged)
+	}
+	return err
 }

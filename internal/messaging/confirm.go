@@ -29,9 +29,14 @@ func (s *Session) Forward(cause *Delivery, queue string, m Message, announce fun
 func (d *Delivery) FollowUp(queue string, m Message) Outgoing {
 	// The broker's ID makes the key the same on a rerun, yet new when this message dies again.
 	seed := d.Queue + "/" + d.BrokerID + "/" + d.ID + "/" + strconv.Itoa(d.forwards)
+	return Outgoing{Message: m, Queue: queue}.Keyed(seed)
+}
+
+// Keyed gives the send a Key and a JMSMessageID that are the same whenever the seed is.
+func (out Outgoing) Keyed(seed string) Outgoing {
 	key := uuid.NewSHA1(uuid.NameSpaceURL, []byte(seed))
-	m.ID = messageID(key)
-	return Outgoing{m, queue, key.String()}
+	out.ID, out.Key = messageID(key), key.String()
+	return out
 }
 
 // Atomic reports whether a commit's sends and acknowledgements take effect together.

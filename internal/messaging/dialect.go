@@ -40,6 +40,8 @@ type Stored struct {
 	From     string    // the queue that a dead letter or an expired message left
 	Sent     time.Time // zero when the broker did not say
 	Opaque   string    // with ScanOptions.Whole: what of it STOMP cannot carry, such as a property's type; "" for nothing
+
+	BodyUnknown bool // the broker cannot show it, though a scan may have asked for it
 }
 
 // Edited is the message with other content, under a new JMSMessageID, on its way to a queue.
@@ -68,6 +70,8 @@ type Outgoing struct {
 	// Key, when set, is the same on a rerun. A dialect that cannot commit
 	// atomically uses it to drop the repeat.
 	Key string
+	// From, when set, is the queue that it is to be known to have left, as a dead letter is. Stage heeds it.
+	From string
 }
 
 // ReceiveOptions describe the delivery to wait for.

@@ -122,7 +122,12 @@ func (b *Machine) noteQueue(name string, exists bool) {
 
 // Send puts new content at the tail of a queue. The message that it returns is only to be read.
 func (b *Machine) Send(name string, content Content, expires time.Time) *Message {
-	m := &Message{Content: content, Queue: name, Expires: expires}
+	return b.SendFrom("", name, content, expires)
+}
+
+// SendFrom is Send for a message that is known to have left another queue, as a dead letter has.
+func (b *Machine) SendFrom(from, name string, content Content, expires time.Time) *Message {
+	m := &Message{Content: content, Queue: name, Expires: expires, From: from}
 	b.enqueue(m)
 	return m
 }

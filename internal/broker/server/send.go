@@ -18,7 +18,8 @@ type pendingSend struct {
 	to      address
 	content queue.Content
 	expires time.Time
-	logged  bool // by its sender
+	logged  bool   // by its sender
+	from    string // the queue that an imported dead letter once left
 }
 
 var queueName = regexp.MustCompile(`^[\w.~-]+$`)
@@ -52,6 +53,9 @@ func (c *client) send(f *frame.Frame) error {
 		if err := send.read(key, value); err != nil {
 			return err
 		}
+	}
+	if send.logged { // Any other client is forwarding a delivery, with all its headers.
+		send.from = f.Header.Get(protocol.From)
 	}
 	for i := range f.Header.Len() {
 		if key, value := f.Header.GetAt(i); !isBrokersOwn(key) {

@@ -102,7 +102,7 @@ func (c *client) apply(t *transaction, ack trace.Kind) error {
 	}
 	for _, send := range t.sends {
 		for _, name := range c.queuesAt(send.to) {
-			if m := c.machine.Send(name, send.content, send.expires); !send.logged {
+			if m := c.machine.SendFrom(send.from, name, send.content, send.expires); !send.logged {
 				c.witnessSend(m)
 			}
 		}

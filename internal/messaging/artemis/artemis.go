@@ -91,6 +91,9 @@ func (a *dialect) Close() {
 func sendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 	destination, routingType := addressed(out.Queue)
 	out.Queue = destination
+	if out.From != "" {
+		extra = append(extra, originalQueue, out.From)
+	}
 	return wire.SendFrame(out, append(extra, "destination-type", routingType)...)
 }
 
@@ -171,13 +174,16 @@ const (
 	originalQueue = "_AMQ_ORIG_QUEUE"
 )
 
+// duplicateKey is the header by which Artemis knows a send that it has had before.
+const duplicateKey = "_AMQ_DUPL_ID"
+
 // Stage publishes keyed sends at once: outside a transaction a repeat is
 // dropped quietly, while inside one it would fail the commit.
 func (a *dialect) Stage(sends []messaging.Outgoing) error {
 	var frames []*frame.Frame
 	for _, out := range sends {
 		if out.Key != "" {
-			frames = append(frames, sendFrame(out, "_AMQ_DUPL_ID", out.Key))
+			frames = append(frames, sendFrame(out, duplicateKey, out.Key))
 			continue
 		}
 		if !a.staged {

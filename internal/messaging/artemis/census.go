@@ -24,10 +24,10 @@ type queueRow struct {
 	ConsumerCount     int `json:",string"`
 }
 
-// census counts the queues under a prefix, with one request.
-func (a *dialect) census(ctx context.Context, prefix string) (map[string]messaging.Counts, error) {
+// listQueues describes, with one request, the queues whose names hold a text.
+func (a *dialect) listQueues(ctx context.Context, text string) ([]queueRow, error) {
 	var answer struct{ Data []queueRow }
-	filter, _ := json.Marshal(map[string]string{"field": "name", "operation": "CONTAINS", "value": prefix})
+	filter, _ := json.Marshal(map[string]string{"field": "name", "operation": "CONTAINS", "value": text})
 	var err error
 	for range 5 { // The listing trips over a queue that is being removed.
 		err = a.manage(ctx, operation("broker", "listQueues", string(filter), 1, math.MaxInt32).intoEmbedded(&answer))
@@ -35,8 +35,14 @@ func (a *dialect) census(ctx context.Context, prefix string) (map[string]messagi
 			break
 		}
 	}
+	return answer.Data, err
+}
+
+// census counts the queues under a prefix.
+func (a *dialect) census(ctx context.Context, prefix string) (map[string]messaging.Counts, error) {
+	rows, err := a.listQueues(ctx, prefix)
 	queues := map[string]messaging.Counts{}
-	for _, row := range answer.Data {
+	for _, row := range rows {
 		if strings.HasPrefix(row.Name, prefix) && !isStaging(row.Name) && (row.RoutingType == "ANYCAST" || policy.ErrorTopicOf(row.Name) != "") {
 			queues[row.Name] = messaging.Counts{
 				Visible:   max(0, row.MessageCount-row.ScheduledCount-row.DeliveringCount),

@@ -64,6 +64,7 @@ func (s *source) scan(ctx context.Context, options messaging.ScanOptions, visit 
 			return scanned, err
 		}
 		for _, e := range page {
+			e.BodyUnknown = !e.Readable
 			if !options.Whole {
 				e.Opaque = ""
 			}

@@ -152,28 +152,52 @@ func (s *staging) recover(ctx context.Context) error {
 	if err := s.manage(ctx, attribute(s.queue, "MessageCount", &count)); err != nil || count == 0 {
 		return err
 	}
-	var left []entry
-	complete, err := wire.Poll(ctx, s.patience, func() (bool, error) {
-		queue, err := s.openSource(ctx, s.queue)
-		if err != nil {
-			return false, err
-		}
-		left, err = queue.list(ctx, "")
-		return len(left) == queue.Total(), err
-	})
+	left, err := s.list(ctx)
 	if err != nil {
 		return err
-	} else if !complete {
-		return fmt.Errorf("Artemis does not list all that an interrupted run left on %s. Nothing was changed; run this again.", s.queue)
 	}
-	arrived, copies := map[string]bool{}, map[string][]string{}
-	for _, e := range left {
-		arrived[e.Original] = e.Original != ""
-	}
+	arrived, copies := originals(left), map[string][]string{}
 	for _, e := range left {
 		if e.Original == "" && arrived[e.Replaces] { // An original may bear the tags of an earlier edit.
 			copies[e.To] = append(copies[e.To], e.ID)
 		}
 	}
 	return s.finish(ctx, copies)
+}
+
+func (s *staging) list(ctx context.Context) (staged []entry, err error) {
+	complete, err := wire.Poll(ctx, s.patience, func() (bool, error) {
+		queue, err := s.openSource(ctx, s.queue)
+		if err != nil {
+			return false, err
+		}
+		staged, err = queue.list(ctx, "")
+		return len(staged) == queue.Total(), err
+	})
+	if err == nil && !complete {
+		err = fmt.Errorf("Artemis does not list all that waits on %s. Run this again.", s.queue)
+	}
+	return staged, err
+}
+
+// originals are the IDs that the messages which were moved to a staging queue had on their source.
+func originals(staged []entry) map[string]bool {
+	ids := map[string]bool{}
+	for _, e := range staged {
+		ids[e.Original] = e.Original != ""
+	}
+	return ids
+}
+
+func (a *dialect) Staged(ctx context.Context, queues []string) (int, error) {
+	rows, err := a.listQueues(ctx, stagingPrefix)
+	held := map[string]int{}
+	for _, row := range rows {
+		held[row.Name] = row.MessageCount
+	}
+	total := 0
+	for _, queue := range queues {
+		total += held[stagingFor(queue)]
+	}
+	return total, err
 }

@@ -202,11 +202,20 @@ func (t *transfer) moveTogether(ctx context.Context, decisions []*decision, to s
 		return err
 	}
 	t.departures += moved
+	var arrived map[string]bool
 	if moved > 0 && moved < len(decisions) {
-		return fmt.Errorf("Another client took %d of them meanwhile, and Artemis does not say which.", len(decisions)-moved)
+		if to != t.staging.queue {
+			return fmt.Errorf("Another client took %d of them meanwhile, and Artemis does not say which.", len(decisions)-moved)
+		}
+		staged, err := t.staging.list(ctx)
+		if err != nil {
+			return err
+		}
+		arrived = originals(staged)
 	}
 	for _, d := range decisions {
-		if d.settled = true; moved == 0 {
+		d.settled = true
+		if moved < len(decisions) && !arrived[d.BrokerID] {
 			d.outcome.Kept = cmp.Or(d.outcome.Kept, messaging.ErrTaken)
 		}
 	}

@@ -48,7 +48,7 @@ func (b *dialect) Queues(ctx context.Context, keep func(queue string) bool) (map
 	response, err := b.ask(ctx, protocol.Request{Op: protocol.OpQueues})
 	queues := map[string]messaging.Counts{}
 	for name, counts := range response.Queues {
-		if keep(name) {
+		if !strings.HasPrefix(name, tallyPrefix) && keep(name) {
 			queues[name] = messaging.Counts(counts)
 		}
 	}

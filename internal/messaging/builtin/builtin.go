@@ -92,10 +92,18 @@ func (b *dialect) begin() []*frame.Frame {
 	return []*frame.Frame{wire.TransactionFrame(frame.BEGIN)}
 }
 
+func stagedFrame(out messaging.Outgoing) *frame.Frame {
+	f := wire.SendFrame(out, frame.Transaction, wire.TransactionID)
+	if out.From != "" {
+		f.Header.Add(protocol.From, out.From)
+	}
+	return f
+}
+
 func (b *dialect) Stage(sends []messaging.Outgoing) error {
 	frames := b.begin()
 	for _, out := range sends {
-		frames = append(frames, wire.SendFrame(out, frame.Transaction, wire.TransactionID))
+		frames = append(frames, stagedFrame(out))
 	}
 	return wire.DoInChunks(b.conn, frames)
 }
@@ -147,7 +155,8 @@ func (b *dialect) CheckSize(out messaging.Outgoing) error {
 		return messaging.TooLarge(fmt.Sprintf("its body would be over the broker's limit of %d bytes", limits.Body))
 	}
 	const longestReceipt = "9999999999"
-	head := wire.SendFrame(out, frame.Transaction, wire.TransactionID, frame.Receipt, longestReceipt)
+	head := stagedFrame(out)
+	head.Header.Add(frame.Receipt, longestReceipt)
 	head.Body = nil
 	// A header that cannot be encoded is the send's to report.
 	if encoded, _ := new(stomp.Encoder).Encode(head); len(encoded) > limits.Header {

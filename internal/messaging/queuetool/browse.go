@@ -17,11 +17,18 @@ type BrowseOptions struct {
 	Limit         int // 0 for none
 	Headers, Body bool
 	GroupBy       *Expression // nil lists the messages themselves
+
+	// Undecided is optional. Each tells it of every message on which the filter fails.
+	Undecided func(messaging.Stored, error)
 }
 
 // Each visits the matching messages, up to the limit, and counts all that match.
 func (t Tool) Each(ctx context.Context, queue string, o BrowseOptions, visit func(messaging.Stored)) (event.MatchSummary, error) {
+	if err := t.refuseAbsentFields(ctx, queue, o.Filter); err != nil {
+		return event.MatchSummary{}, err
+	}
 	s, shown := t.selecting(messaging.ScanOptions{Queue: queue, Bodies: o.Body}, o.Filter), 0
+	s.onUndecided = o.Undecided
 	skipRest := false // All match, so the broker's count will do for them, if it gives one.
 	if o.Limit > 0 && o.Filter.IsEmpty() {
 		_, err := t.Broker.Stats(ctx, queue)
@@ -44,7 +51,7 @@ func (t Tool) Each(ctx context.Context, queue string, o BrowseOptions, visit fun
 
 func (s *selection) summary(scanned messaging.Scanned) event.MatchSummary {
 	return event.MatchSummary{
-		Queue: s.options.Queue, Visible: event.Count(scanned.Seen), Matched: s.matched,
+		Queue: s.options.Queue, Visible: event.Count(scanned.Seen), Matched: s.matched, Undecided: s.undecided,
 		Scheduled: event.Count(scanned.Scheduled), Delivering: event.Count(scanned.Delivering),
 	}
 }
@@ -92,7 +99,7 @@ func (t Tool) Groups(ctx context.Context, queue string, filter Filter, by *Expre
 		key, err := by.Key(ctx, m)
 		if err != nil {
 			s.matched--
-			return s.excuse(err)
+			return s.excuse(m, err)
 		}
 		if counts[key]++; counts[key] == 1 {
 			keyBytes += len(key)

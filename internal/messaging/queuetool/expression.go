@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
@@ -19,19 +18,22 @@ import (
 	"acklab/internal/platform/exit"
 )
 
-// evaluationLimit stops an expression that never ends on some message.
-const evaluationLimit = 2 * time.Second
-
 // Expression is a jq program, or a plain path such as headers.tenant, over one message.
 type Expression struct {
 	text      string
 	code      *gojq.Code // nil for a path
 	path      []string
 	needsBody bool
+	expected  map[string][]string // the fields that it takes to be there
 }
 
-// EvaluationError is an expression's failure on one message.
-type EvaluationError struct{ error }
+// undecided is an expression's failure on one message.
+type undecided struct{ error }
+
+func isUndecided(err error) bool {
+	_, is := errors.AsType[undecided](err)
+	return is
+}
 
 // The fields that an expression sees. The last two need the body.
 var fields = []string{"id", "headers", "from", "sentAt", "body", "size"}
@@ -40,8 +42,12 @@ func isFromBody(field string) bool { return !slices.Contains(fields[:4], field) 
 
 var plainPath = regexp.MustCompile(`^(?:id|from|sentAt|size|body|(?:headers|body)\.[^\s|=<>!()"]+)$`)
 
-// ParseExpression compiles what the user gave to a flag.
+// ParseExpression compiles what the user gave to a flag, as a value to group by.
 func ParseExpression(flag, text string) (*Expression, error) {
+	return parseExpression(flag, text, ToLook)
+}
+
+func parseExpression(flag, text string, purpose Purpose) (*Expression, error) {
 	if plainPath.MatchString(text) {
 		return parsePath(text), nil
 	}
@@ -52,17 +58,30 @@ func ParseExpression(flag, text string) (*Expression, error) {
 			"Put it in single quotes; or, for a plain comparison, use --match headers.NAME=VALUE.",
 			flag, err, column+1, strings.ReplaceAll(text, "\n", " "), strings.Repeat(" ", column))
 	}
-	var code *gojq.Code
 	if err == nil && strings.TrimSpace(text) == "" {
 		err = errors.New("it is empty")
-	} else if err == nil {
-		code, err = gojq.Compile(query)
 	}
 	if err != nil {
-		return nil, exit.Errorf(exit.Usage, "%s is not valid jq: %v, in %.200q. A field starts with a dot, and text needs double quotes, "+
-			"which some shells remove; --match headers.NAME=VALUE needs neither.", flag, err, text)
+		return nil, notJQ(flag, text, err)
 	}
-	return &Expression{text: text, code: code, needsBody: !readsNoBody(query)}, nil
+	if err := refuseSlips(flag, query); err != nil {
+		return nil, err
+	}
+	paths := findPaths(query)
+	e := &Expression{text: text, needsBody: !readsNoBody(query), expected: paths.expected()}
+	if purpose == ToChange {
+		makeSelectATest(query)
+	}
+	e.code, err = compileStrictly(query, purpose.truth())
+	if err != nil {
+		return nil, notJQ(flag, text, err)
+	}
+	return e, paths.refuseUnknownFields(flag)
+}
+
+func notJQ(flag, text string, cause error) error {
+	return exit.Errorf(exit.Usage, "%s is not valid jq: %v, in %.200q. A field starts with a dot, and text needs "+
+		"double quotes, which some shells remove; --match headers.NAME=VALUE needs neither.", flag, cause, text)
 }
 
 // parsePath takes all after "headers." for one name, since a header's may hold dots.
@@ -142,30 +161,12 @@ func bodyValue(body []byte) (value any) {
 	return value
 }
 
-// evaluate returns the first result that satisfies accept, or else the last.
-func (e *Expression) evaluate(ctx context.Context, view map[string]any, accept func(any) bool) (last any, err error) {
-	if e.code == nil {
-		return follow(view, e.path), nil
+// checkReadable keeps a body that the broker cannot show from passing for an empty one.
+func (e *Expression) checkReadable(m messaging.Stored) error {
+	if e.needsBody && m.BodyUnknown {
+		return undecided{errors.New("the broker cannot show its body; pick it by its headers")}
 	}
-	limited, cancel := context.WithTimeout(ctx, evaluationLimit)
-	defer cancel()
-	for results := e.code.RunWithContext(limited, view); ; {
-		result, more := results.Next()
-		failure, failed := result.(error)
-		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case limited.Err() != nil && (failed || more):
-			return nil, exit.Errorf(exit.Usage, "The expression %.200q did not end within %v on one message, and was stopped. Look for a loop in it.", e.text, evaluationLimit)
-		case failed:
-			return nil, EvaluationError{failure}
-		case !more:
-			return last, nil
-		case accept(result):
-			return result, nil
-		}
-		last = result
-	}
+	return nil
 }
 
 func follow(value any, path []string) any {
@@ -192,6 +193,13 @@ func bare(value any) string {
 
 // Key is the expression's value for a message, as a group's name.
 func (e *Expression) Key(ctx context.Context, m messaging.Stored) (string, error) {
-	value, err := e.evaluate(ctx, viewOf(m, e.needsBody), func(any) bool { return true })
-	return bare(value), err
+	var first any
+	err := e.run(ctx, viewOf(m, e.needsBody), func(result any) bool {
+		first = result
+		return true
+	})
+	if err != nil {
+		return "", err
+	}
+	return bare(first), nil
 }

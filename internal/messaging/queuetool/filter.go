@@ -2,6 +2,8 @@ package queuetool
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,9 +11,26 @@ import (
 	"acklab/internal/platform/exit"
 )
 
+// Purpose is what a filter picks messages for.
+type Purpose int
+
+// The purposes.
+const (
+	ToLook   Purpose = iota // any result but null and false picks a message, as in jq
+	ToChange                // only true does, and a field that no message has is taken for a slip
+)
+
+func (p Purpose) truth() truthRule {
+	if p == ToChange {
+		return onlyTrueIsTrue
+	}
+	return anythingIsTrue
+}
+
 // Filter picks messages. The zero value picks all.
 type Filter struct {
-	where   *Expression
+	purpose Purpose
+	wheres  []*Expression
 	matches []match
 }
 
@@ -20,12 +39,15 @@ type match struct {
 	value string
 }
 
-// ParseFilter reads --where, if it was given, and each --match. A message must satisfy them all.
-func ParseFilter(where *string, matches []string) (f Filter, err error) {
-	if where != nil {
-		if f.where, err = ParseExpression("--where", *where); err != nil {
+// ParseFilter reads each --where and each --match. A message must satisfy them all.
+func ParseFilter(purpose Purpose, wheres, matches []string) (Filter, error) {
+	f := Filter{purpose: purpose}
+	for _, text := range wheres {
+		where, err := parseExpression("--where", text, purpose)
+		if err != nil {
 			return f, err
 		}
+		f.wheres = append(f.wheres, where)
 	}
 	for _, text := range matches {
 		path, value, found := strings.Cut(text, "=")
@@ -39,10 +61,11 @@ func ParseFilter(where *string, matches []string) (f Filter, err error) {
 }
 
 // IsEmpty reports whether the filter picks every message.
-func (f Filter) IsEmpty() bool { return f.where == nil && len(f.matches) == 0 }
+func (f Filter) IsEmpty() bool { return len(f.wheres)+len(f.matches) == 0 }
 
 func (f Filter) needsBody() bool {
-	return (f.where != nil && f.where.needsBody) || slices.ContainsFunc(f.matches, func(m match) bool { return m.needsBody })
+	return slices.ContainsFunc(f.wheres, func(e *Expression) bool { return e.needsBody }) ||
+		slices.ContainsFunc(f.matches, func(m match) bool { return m.needsBody })
 }
 
 // headers are those that a message needs, whatever else it does. "null" also matches a header's absence.
@@ -56,26 +79,64 @@ func (f Filter) headers() map[string]string {
 	return needed
 }
 
-// Matches applies the filter to a message. The error may be an EvaluationError.
+// expectedFields are those that some message must have, before any is changed.
+func (f Filter) expectedFields() map[string][]string {
+	expected := map[string][]string{}
+	for _, where := range f.wheres {
+		if f.purpose == ToChange {
+			maps.Copy(expected, where.expected)
+		}
+	}
+	return expected
+}
+
+// Matches applies the filter to a message. One part that says no outweighs another that is undecided.
 func (f Filter) Matches(ctx context.Context, m messaging.Stored) (bool, error) {
 	if f.IsEmpty() {
 		return true, nil
 	}
 	view := viewOf(m, f.needsBody())
+	var doubt error
 	for _, wanted := range f.matches {
-		if bare(follow(view, wanted.path)) != wanted.value {
+		if err := wanted.checkReadable(m); err != nil {
+			doubt = err
+		} else if bare(follow(view, wanted.path)) != wanted.value {
 			return false, nil
 		}
 	}
-	if f.where == nil {
-		return true, nil
+	for _, where := range f.wheres {
+		holds, err := f.holds(ctx, where, m, view)
+		if isUndecided(err) {
+			doubt = err
+		} else if !holds {
+			return false, err
+		}
 	}
-	value, err := f.where.evaluate(ctx, view, isTrue)
-	return isTrue(value), err
+	return doubt == nil, doubt
 }
 
-// isTrue is jq's rule: everything is, but for null and false.
-func isTrue(value any) bool {
-	truth, isBool := value.(bool)
-	return truth || (!isBool && value != nil)
+var errBothWays = errors.New("it gives both true and false; say which counts, with any(...) or all(...)")
+
+// holds is true if some result is. For a change, all must agree.
+func (f Filter) holds(ctx context.Context, where *Expression, m messaging.Stored, view map[string]any) (bool, error) {
+	if err := where.checkReadable(m); err != nil {
+		return false, err
+	}
+	var yes, no bool
+	var unclear error
+	err := where.run(ctx, view, func(result any) (enough bool) {
+		truth, err := f.purpose.truth()(result)
+		yes, no, unclear = yes || truth, no || !truth, err
+		return unclear != nil || (yes && f.purpose == ToLook)
+	})
+	switch {
+	case err != nil:
+		return false, err
+	case unclear != nil:
+		return false, undecided{unclear}
+	case yes && no && f.purpose == ToChange:
+		return false, undecided{errBothWays}
+	default:
+		return yes, nil
+	}
 }

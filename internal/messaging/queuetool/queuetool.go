@@ -4,7 +4,6 @@ package queuetool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -26,6 +25,25 @@ type Tool struct {
 	Say    func(format string, args ...any)
 	Tick   func()     // optional; called for each message that is looked at
 	Log    event.Sink // optional; gets an event for each message where Emit gets only their sum
+
+	// Confirm is optional. It is asked before a change, which its error prevents.
+	Confirm func(question string) error
+	// Saved is optional. It hears of messages once a file holds their copies.
+	Saved func([]event.Subject) error
+}
+
+func (t Tool) tick() {
+	if t.Tick != nil {
+		t.Tick()
+	}
+}
+
+// Ask puts a question to Confirm, if there is one.
+func (t Tool) Ask(format string, args ...any) error {
+	if t.Confirm == nil {
+		return nil
+	}
+	return t.Confirm(fmt.Sprintf(format, args...))
 }
 
 func (t Tool) log(happened event.Declared) {
@@ -91,113 +109,6 @@ func (t Tool) List(ctx context.Context, pattern string) error {
 	return nil
 }
 
-// selection is a filter at work on one queue, with what it has counted.
-type selection struct {
-	Tool
-	options messaging.ScanOptions
-	filter  Filter
-
-	matched, kept, failed int
-	firstFailure          error
-}
-
-func (t Tool) selecting(options messaging.ScanOptions, filter Filter) *selection {
-	options.Bodies, options.Headers = options.Bodies || filter.needsBody(), filter.headers()
-	return &selection{Tool: t, options: options, filter: filter}
-}
-
-// accepts counts a message on which the expression fails, and takes it for no match.
-func (s *selection) accepts(ctx context.Context, m messaging.Stored) (bool, error) {
-	if s.Tick != nil {
-		s.Tick()
-	}
-	matches, err := s.filter.Matches(ctx, m)
-	if matches {
-		s.matched++
-	}
-	return matches, s.excuse(err)
-}
-
-func (s *selection) excuse(err error) error {
-	if _, onThisMessage := errors.AsType[EvaluationError](err); onThisMessage {
-		s.failed, s.firstFailure = s.failed+1, cmp.Or(s.firstFailure, err)
-		return nil
-	}
-	return err
-}
-
-func (s *selection) keep(m messaging.Stored, why error) {
-	s.kept++
-	s.emit(event.Kept{Subject: m.Subject(), MessageID: m.ID, Reason: why.Error()})
-}
-
-// scan visits the messages that match.
-func (s *selection) scan(ctx context.Context, visit func(messaging.Stored) error) (messaging.Scanned, error) {
-	scanned, err := s.Broker.Scan(ctx, s.options, func(m messaging.Stored) error {
-		if matches, err := s.accepts(ctx, m); !matches {
-			return err
-		}
-		return visit(m)
-	})
-	if err == nil {
-		s.explain(scanned)
-	}
-	return scanned, err
-}
-
-// transfer decides on the messages that match.
-func (s *selection) transfer(ctx context.Context, t messaging.Transfer, enough func() bool) error {
-	decide, done := t.Decide, t.Done
-	t.Decide = func(m messaging.Stored) (messaging.Action, error) {
-		if enough() {
-			return messaging.Action{}, messaging.ErrEnough
-		}
-		if matches, err := s.accepts(ctx, m); !matches {
-			return messaging.Action{}, err
-		}
-		return decide(m)
-	}
-	t.Done = func(m messaging.Stored, action messaging.Action, outcome messaging.Outcome) {
-		switch {
-		case errors.Is(outcome.Kept, messaging.ErrTaken):
-			s.matched-- // It is no longer on the queue, so it was neither moved nor kept.
-		case outcome.Kept != nil:
-			s.keep(m, outcome.Kept)
-		default:
-			done(m, action, outcome)
-		}
-	}
-	scanned, err := s.Broker.Transfer(ctx, s.options, t)
-	if err == nil {
-		s.explain(scanned)
-	}
-	return err
-}
-
-// explain says what the events do not.
-func (s *selection) explain(scanned messaging.Scanned) {
-	if scanned.Held {
-		s.Say("Note: Artemis has no other way to show these, so they were held for a moment and given back. " +
-			"No attempt was counted, but a running worker may get them in another order.")
-	}
-	if scanned.Moving {
-		s.Say("Note: the queue kept changing while it was read, so this list may miss a message.")
-	}
-	if s.failed > 0 {
-		s.Say("Note: the expression failed on %d message(s), which were left out. The first: %.200v", s.failed, s.firstFailure)
-	}
-	if s.matched == 0 && !s.filter.IsEmpty() {
-		s.Say("Nothing matched, of the %d message(s) looked at on %s.", scanned.Seen, s.options.Queue)
-	}
-}
-
-func (s *selection) keptError(verb string) error {
-	if s.kept == 0 {
-		return nil
-	}
-	return fmt.Errorf("%d message(s) could not be %s, and are still on %s. Each KEPT line says why.", s.kept, verb, s.options.Queue)
-}
-
 // Create makes a queue with its side queues, unless it exists, and changes those of its settings that are given.
 func (t Tool) Create(ctx context.Context, queue string, settings policy.Overrides) error {
 	found, err := t.Broker.Queues(ctx, func(name string) bool { return name == queue })
@@ -206,6 +117,13 @@ func (t Tool) Create(ctx context.Context, queue string, settings policy.Override
 	}
 	_, existed := found[queue]
 	changes := settings != policy.Overrides{}
+	question := "Create it?"
+	if existed && changes {
+		question = "Change its settings?"
+	}
+	if err := t.Ask("%s", question); err != nil {
+		return err
+	}
 	// A queue that somebody else configured is left alone, unless it is to follow these settings and so needs the DLQ that they name.
 	if !existed || changes {
 		err = t.Broker.Provision(ctx, queue)

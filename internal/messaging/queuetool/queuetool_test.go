@@ -12,7 +12,7 @@ func TestAnExpressionThatCanReachTheBodyGetsIt(t *testing.T) {
 		`.headers.a == "x" and (.from | test("^p"))`: false, `.headers["a-b"] // "none"`: false, `.sentAt > "2026"`: false, `headers.a.b`: false,
 		`.body.a`: true, `.size > 9`: true, `.`: true, `.["body"]`: true, `."body"`: true, `tojson | test("x")`: true, `..`: true, `body.a`: true,
 		`.headers[.body.a]`: true, `.id == .body`: true, `"\(.body)"`: true, `.headers."\(.body)"`: true, `.id as $x | .body`: true,
-		`.id, .body`: true, `def f: .body; .id | f`: true, `(.id | length) == (.body | length)`: true, `.id |= 1 | .body`: true,
+		`.id, .body`: true, `def f: .body; .id | f`: true, `(.id | length) == (.body | length)`: true,
 	} {
 		if e, err := ParseExpression("--where", text); err != nil || e.needsBody != needs {
 			t.Errorf("%s: %+v, %v", text, e, err)
@@ -23,8 +23,8 @@ func TestAnExpressionThatCanReachTheBodyGetsIt(t *testing.T) {
 func TestAFilterDoesNotRoundALongNumber(t *testing.T) {
 	m := messaging.Stored{Message: messaging.Message{Content: messaging.Content{Body: []byte(`{"id":12345678901234567891}`)}}}
 	for number, want := range map[string]bool{"12345678901234567891": true, "12345678901234567890": false} {
-		byJQ, _ := ParseFilter(new(".body.id == "+number), nil)
-		byMatch, _ := ParseFilter(nil, []string{"body.id=" + number})
+		byJQ, _ := ParseFilter(ToChange, []string{".body.id == " + number}, nil)
+		byMatch, _ := ParseFilter(ToChange, nil, []string{"body.id=" + number})
 		for _, filter := range []Filter{byJQ, byMatch} {
 			if got, err := filter.Matches(t.Context(), m); got != want || err != nil {
 				t.Errorf("%s: %v, %v", number, got, err)

@@ -23,8 +23,8 @@ const recordFormat = 1
 type record struct {
 	Format     int               `json:"format"`
 	ID         string            `json:"id,omitempty"`
-	From       string            `json:"from,omitempty"`   // for the reader; an import cannot set it
-	SentAt     string            `json:"sentAt,omitempty"` // the same
+	From       string            `json:"from,omitempty"`
+	SentAt     string            `json:"sentAt,omitempty"` // for the reader; an import cannot set it
 	Persistent *bool             `json:"persistent"`
 	Priority   *int              `json:"priority"`
 	Expires    time.Time         `json:"expires,omitzero"`
@@ -70,8 +70,8 @@ func lineOf(m messaging.Stored) ([]byte, error) {
 	return line, nil
 }
 
-// messageOf reads one line.
-func messageOf(line []byte) (m messaging.Message, err error) {
+// messageOf reads one line. The message's ID is "" if the line has none.
+func messageOf(line []byte) (m messaging.Outgoing, err error) {
 	var r record
 	var mistyped *json.UnmarshalTypeError
 	decoder := json.NewDecoder(bytes.NewReader(line))
@@ -101,11 +101,11 @@ func messageOf(line []byte) (m messaging.Message, err error) {
 			return m, fmt.Errorf("the header %.40q is not one that a sender can set", name)
 		}
 	}
-	if strings.Contains(r.ID, "\x00") {
-		return m, errors.New("its id holds a NUL")
+	if strings.Contains(r.ID+r.From, "\x00") {
+		return m, errors.New("its id or its from holds a NUL")
 	}
-	m = messaging.NewMessage(content)
-	m.ID, m.Expires = cmp.Or(r.ID, m.ID), r.Expires
+	m.Message = messaging.NewMessage(content)
+	m.ID, m.From, m.Expires = r.ID, r.From, r.Expires
 	m.Persistent, m.Priority, m.Text = *cmp.Or(r.Persistent, &m.Persistent), *cmp.Or(r.Priority, &m.Priority), *cmp.Or(r.Text, &m.Text)
 	return m, nil
 }

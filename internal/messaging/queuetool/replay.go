@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"golang.org/x/time/rate"
 
@@ -46,18 +49,21 @@ func (t Tool) Replay(ctx context.Context, queue string, o ReplayOptions) error {
 	} else if err != nil {
 		return err
 	}
+	if err := t.refuseAbsentFields(ctx, queue, o.Filter); err != nil {
+		return err
+	}
 	run := r.move
 	if o.DryRun {
 		run = r.preview
 	}
 	err := run(ctx)
 	if err == nil || r.landed > 0 {
-		r.emit(event.Replayed{Matched: r.matched, Replayed: r.landed, Kept: r.kept})
+		r.emit(event.Replayed{Matched: r.matched, Replayed: r.landed, Kept: r.kept, Undecided: r.undecided})
 	}
 	if err == nil && r.matched == 0 && o.Filter.IsEmpty() {
 		r.Say("%s has no ready message to replay.", queue)
 	}
-	return cmp.Or(err, r.keptError("replayed"))
+	return cmp.Or(err, r.leftError("replayed"))
 }
 
 func (r *replay) enough() bool { return r.Count > 0 && r.decided == r.Count }
@@ -103,7 +109,29 @@ func (r *replay) edit(m messaging.Stored, to string) (*messaging.Content, error)
 	return &edited, r.Broker.CheckSize(m.Edited(edited, to))
 }
 
+// confirmMove names the destinations in its question.
+func (r *replay) confirmMove(ctx context.Context) error {
+	const mostNamed = 5
+	destinations := map[string]bool{}
+	return r.confirm(ctx, r.Count, func(m messaging.Stored) { destinations[cmp.Or(r.To, m.From)] = true }, func(share string) string {
+		delete(destinations, "")
+		question := "Replay " + share
+		if len(destinations) > mostNamed {
+			question += fmt.Sprintf(" to %d queues", len(destinations))
+		} else if len(destinations) > 0 {
+			question += " to " + strings.Join(slices.Sorted(maps.Keys(destinations)), ", ")
+		}
+		if !r.Edits.IsEmpty() {
+			question += ", edited"
+		}
+		return question + "?"
+	})
+}
+
 func (r *replay) move(ctx context.Context) error {
+	if err := r.confirmMove(ctx); err != nil {
+		return err
+	}
 	pace := rate.NewLimiter(rate.Inf, 1)
 	transfer := messaging.Transfer{
 		Decide: func(m messaging.Stored) (messaging.Action, error) {

@@ -8,7 +8,7 @@ import (
 	"acklab/internal/shop/ledger"
 )
 
-// problem is one kind of mistake. Its explanation says only what the broker and the ledger show.
+// problem is one kind of mistake. Its explanation says only what the broker, the ledger and the logs show.
 type problem struct{ name, explanation string }
 
 var (
@@ -21,7 +21,7 @@ var (
 	junkWorked = problem{"junk-worked", "These letters were no customer's orders, and have been worked. That cannot be undone: read a body before you replay."}
 	forged     = problem{"forged", "The ledger has these orders, but no letter of the drill had their business ID and name. " +
 		"A made-up order recovers nothing, and cannot be undone."}
-	unsafe = problem{"unsafe", "These wait on the orders queue, but are junk or already in the ledger. Discard them from there before you run `lab drill work`."}
+	unsafe = problem{"unsafe", "These wait on the orders queue, but are junk or already in the ledger. Save and discard them there before you run `lab drill work`."}
 	copied = problem{"copied", "These orders are on the queues more than once, as after an import of letters that were still there. " +
 		"The worker would do each copy, so discard them all, and import your saved file once."}
 	unworked    = problem{"unworked", "These real orders are back on the orders queue, and not yet worked. Run `lab drill work`."}
@@ -29,8 +29,10 @@ var (
 	doneLeft    = problem{"done-left", "These are still dead letters, although the ledger has their work. Save and discard them."}
 	junkLeft    = problem{"junk-left", "These are still dead letters, and are no customer's orders. Save and discard them."}
 	stranger    = problem{"stranger", "These messages are on the drill's queues, but no letter of the drill had their business ID. Discard them."}
+	unsaved     = problem{"unsaved", "These were rightly thrown away, but with no copy saved, so a slip would have lost them. " +
+		"That cannot be undone: export first, or give discard --save."}
 
-	worstFirst = []problem{lost, reworked, doubled, junkWorked, forged, unsafe, copied, unworked, unrecovered, doneLeft, junkLeft, stranger}
+	worstFirst = []problem{lost, reworked, doubled, junkWorked, forged, unsafe, copied, unworked, unrecovered, doneLeft, junkLeft, stranger, unsaved}
 )
 
 // Mistake is a problem with its orders counted, and what to make of it.
@@ -45,7 +47,7 @@ type Verdict struct {
 	Mistakes []Mistake
 }
 
-func judge(letters []letter, queued map[string]held, entries []ledger.Entry) (v Verdict) {
+func judge(letters []letter, queued map[string]held, entries []ledger.Entry, noCopy map[string]bool) (v Verdict) {
 	found, effects, byID := map[problem][]string{}, map[string]int{}, byBusinessID(letters)
 	for _, entry := range entries {
 		if l, known := byID[entry.BusinessID]; known && l.Name == entry.Name {
@@ -54,12 +56,16 @@ func judge(letters []letter, queued map[string]held, entries []ledger.Entry) (v 
 			found[forged] = append(found[forged], entry.BusinessID)
 		}
 	}
+	var withoutCopy []string
 	for _, l := range letters {
 		for _, p := range problemsOf(l.Cause, effects[l.BusinessID], queued[l.BusinessID]) {
 			found[p] = append(found[p], l.BusinessID)
 		}
 		if l.Cause.needsWork() && effects[l.BusinessID] == 1 {
 			v.Totals.Recovered++
+		}
+		if !l.Cause.needsWork() && noCopy[l.BusinessID] {
+			withoutCopy = append(withoutCopy, l.BusinessID)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(queued)) {
@@ -72,6 +78,10 @@ func judge(letters []letter, queued map[string]held, entries []ledger.Entry) (v 
 	v.Totals.Lost = len(found[lost])
 	v.Totals.Doubled = len(found[reworked]) + len(found[doubled])
 	v.Totals.Unwanted = len(found[junkWorked]) + len(found[forged])
+	v.Totals.Unsaved = len(withoutCopy)
+	if len(found) == 0 { // It is the least of them, and DRILL counts it in any case.
+		found[unsaved] = withoutCopy
+	}
 	for _, p := range worstFirst {
 		if ids := found[p]; len(ids) > 0 {
 			v.Mistakes = append(v.Mistakes, Mistake{event.Mistake{Problem: p.name, Count: len(ids), Example: ids[0]}, p.explanation})

@@ -40,7 +40,7 @@ func CheckQueues(ctx context.Context, admin messaging.Admin, namespace order.Nam
 	return err
 }
 
-// Verify judges the drill by what the broker holds and what the ledger says. It changes neither.
+// Verify judges the drill by what the broker holds, what the ledger says, and what was saved. It changes nothing.
 func (d Drill) Verify(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace) (Verdict, error) {
 	if err := CheckQueues(ctx, admin, namespace); err != nil {
 		return Verdict{}, err
@@ -61,7 +61,11 @@ func (d Drill) Verify(ctx context.Context, admin messaging.Admin, h home.Home, n
 	if slices.ContainsFunc(d.Letters, func(l letter) bool { return l.Cause == alreadyDone && effects[l.BusinessID] == 0 }) {
 		return Verdict{}, fmt.Errorf("The ledger has lost rows since the drill began, so there is no verdict. %s", startAgain(namespace))
 	}
-	return judge(d.Letters, before, entries), nil
+	noCopy, err := thrownAwayUnsaved(h, namespace)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return judge(d.Letters, before, entries, noCopy), nil
 }
 
 func survey(ctx context.Context, admin messaging.Admin, lane order.Lane) (map[string]held, error) {
