@@ -16,6 +16,7 @@ import (
 	"acklab/internal/platform/proc"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
+	"acklab/internal/shop/outbox"
 )
 
 // Namespaces describes each namespace of the prefix that has queues, or files in the lab home.
@@ -59,48 +60,63 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 }
 
 // Clear removes a namespace: its queues, its policies and its folder. Unless forced, it refuses
-// one that holds messages or is in use. The event has existed=false when there was nothing to remove.
+// one that holds messages, on a queue or on their way to one, or is in use.
+// The event has existed=false when there was nothing to remove.
 func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
-	return whileClaimed(ctx, h, namespace, force, func() (event.Event, error) { return clearClaimed(ctx, admin, h, namespace, force) })
+	return whileClaimed(ctx, h, namespace, force, func() (event.Cleared, error) { return clearClaimed(ctx, admin, h, namespace, force) })
 }
 
 // Empty is Clear for a login without the manage permission: the queues and policies stay.
 func Empty(ctx context.Context, reader messaging.Unmanaged, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
-	return whileClaimed(ctx, h, namespace, force, func() (event.Event, error) {
+	return whileClaimed(ctx, h, namespace, force, func() (event.Cleared, error) {
 		queues, err := order.Count(ctx, reader, namespace, force)
 		if err != nil {
-			return event.Event{}, err
+			return event.Cleared{}, err
 		}
 		messages := 0
 		for _, count := range queues {
 			messages += count
 		}
 		if messages > 0 && !force {
-			return event.Event{}, stillHolds(namespace, messages)
+			return event.Cleared{}, stillHolds(namespace, fmt.Sprint(messages, " message(s)"))
 		}
 		_, statErr := os.Lstat(h.NamespaceDir(string(namespace)))
 		return clearFolder(h, namespace, messages, len(queues) > 0 || statErr == nil)
 	})
 }
 
-func whileClaimed(ctx context.Context, h home.Home, namespace order.Namespace, force bool, remove func() (event.Event, error)) (cleared event.Event, err error) {
+func whileClaimed(ctx context.Context, h home.Home, namespace order.Namespace, force bool, remove func() (event.Cleared, error)) (event.Event, error) {
 	release, err := claimNamespace(ctx, h, namespace, force)
 	defer release()
 	if errors.Is(err, errInUse) {
-		return cleared, inUse(namespace)
+		return event.Event{}, inUse(namespace)
 	} else if err != nil {
-		return cleared, err
+		return event.Event{}, err
 	}
+	saved, err := outbox.Read(h, namespace)
+	waiting := outbox.Summarise(saved).Waiting
+	switch {
+	case force: // Also past a database that cannot be read.
+	case err != nil:
+		return event.Event{}, err
+	case waiting > 0:
+		return event.Event{}, stillHolds(namespace, fmt.Sprintf("%d order(s) that wait in its outbox", waiting))
+	}
+	var cleared event.Cleared
 	err = withPolicyLock(ctx, h, namespace, exclusive, func() error {
 		cleared, err = remove()
 		return err
 	})
-	return cleared, err
+	if err != nil {
+		return event.Event{}, err
+	}
+	cleared.Outbox = waiting
+	return event.Of(cleared), nil
 }
 
-func stillHolds(namespace order.Namespace, messages int) error {
-	return fmt.Errorf("%s still holds %d message(s), so nothing was removed. "+
-		"To throw them away: lab clear --force --namespace %[1]s", namespace.Name(), messages)
+func stillHolds(namespace order.Namespace, what string) error {
+	return fmt.Errorf("%s still holds %s, so nothing was removed. "+
+		"To throw them away: lab clear --force --namespace %[1]s", namespace.Name(), what)
 }
 
 func inUse(namespace order.Namespace) error {
@@ -108,10 +124,10 @@ func inUse(namespace order.Namespace) error {
 		"End it with Ctrl-C, or go ahead anyway: lab clear --force --namespace %[1]s", namespace.Name())
 }
 
-func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
+func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Cleared, error) {
 	queues, err := order.QueuesIn(ctx, admin, namespace)
 	if err != nil {
-		return event.Event{}, err
+		return event.Cleared{}, err
 	}
 	messages, consumers := 0, 0
 	for _, counts := range queues {
@@ -119,41 +135,46 @@ func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, names
 		consumers += counts.Consumers
 	}
 	if consumers > 0 && !force { // Another lab home's, or another client.
-		return event.Event{}, inUse(namespace)
+		return event.Cleared{}, inUse(namespace)
 	}
 	if messages > 0 && !force {
-		return event.Event{}, stillHolds(namespace, messages)
+		return event.Cleared{}, stillHolds(namespace, fmt.Sprint(messages, " message(s)"))
+	}
+	if !force {
+		if err := messaging.CheckNothingStaged(ctx, admin, slices.Collect(maps.Keys(queues))...); err != nil {
+			return event.Cleared{}, err
+		}
 	}
 	_, statErr := os.Lstat(h.NamespaceDir(string(namespace)))
 	existed := len(queues) > 0 || statErr == nil
 	if !existed {
 		if existed, err = hasPolicy(ctx, admin, namespace); err != nil {
-			return event.Event{}, err
+			return event.Cleared{}, err
 		}
 	}
 	// The broker first: if it fails, the evidence for what it still holds is kept.
 	if _, usedXA := queues[order.Lane{Namespace: namespace, Scenario: order.XA}.Queue(order.Orders)]; usedXA {
 		if err := order.RollBackPrepared(ctx, admin, namespace); err != nil {
-			return event.Event{}, err
+			return event.Cleared{}, err
 		}
 	}
 	if err := order.RemoveListed(ctx, admin, namespace, queues); err != nil {
-		return event.Event{}, err
+		return event.Cleared{}, err
 	}
 	return clearFolder(h, namespace, messages, existed)
 }
 
-func clearFolder(h home.Home, namespace order.Namespace, messages int, existed bool) (event.Event, error) {
+func clearFolder(h home.Home, namespace order.Namespace, messages int, existed bool) (event.Cleared, error) {
 	name := namespace.Name()
 	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(string(namespace)))); err != nil {
-		return event.Event{}, fmt.Errorf("The messages are gone, but not the evidence and ledger (%w). "+
+		return event.Cleared{}, fmt.Errorf("The messages are gone, but not the evidence and ledger (%w). "+
 			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
 	}
 	cleared := event.Cleared{Namespace: name, Messages: messages}
 	if !existed {
 		cleared.Existed = new(false)
 	}
-	return event.Of(cleared), nil
+	return cleared, nil
 }
 
 // markCleared notes in the broker's log that the namespace's earlier lines are out of date.
