@@ -37,11 +37,12 @@ type ReplayOptions struct {
 type replay struct {
 	Run
 	ReplayOptions
-	source   order.Target
-	queue    string
-	matching []messaging.Stored // with a filter: the letters yet to be taken, without their bodies
-	taken    int                // letters replayed, or previewed
-	kept     []string           // those beyond repair or too large to send, each with its reason
+	source    order.Target
+	queue     string
+	matching  []messaging.Stored // with a filter: the letters yet to be taken, without their bodies
+	taken     int                // letters replayed, or previewed
+	kept      []string           // those beyond repair or too large to send, each with its reason
+	undecided []event.Kept       // those on which the filter failed
 
 	unrepairable bool // some kept letter could be sent as it is
 }
@@ -65,6 +66,8 @@ func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
 		return err
 	}
 	switch {
+	case len(p.undecided) > 0:
+		return p.reportUndecided()
 	case len(p.kept) > 0:
 		return p.keptError()
 	case !o.All && p.taken < o.Count:
@@ -135,7 +138,7 @@ func (p *replay) countLetters(ctx context.Context) (present, wanted int, err err
 		}
 		return stats.Visible, p.Count, err
 	}
-	_, err = p.tool().Each(ctx, p.queue, queuetool.BrowseOptions{Filter: p.Filter}, func(letter messaging.Stored) {
+	_, err = p.tool().Each(ctx, p.queue, p.browsing(false), func(letter messaging.Stored) {
 		if !p.selects(letter) {
 			return
 		}
@@ -148,6 +151,26 @@ func (p *replay) countLetters(ctx context.Context) (present, wanted int, err err
 		return present, present, err
 	}
 	return present, p.Count, err
+}
+
+func (p *replay) browsing(bodies bool) queuetool.BrowseOptions {
+	return queuetool.BrowseOptions{Filter: p.Filter, Body: bodies, Undecided: func(letter messaging.Stored, why error) {
+		if p.selects(letter) {
+			p.undecided = append(p.undecided, event.Kept{Subject: letter.Subject(), MessageID: letter.ID, Reason: why.Error()})
+		}
+	}}
+}
+
+// reportUndecided comes last, so that the run cannot seem to have ended well.
+func (p *replay) reportUndecided() error {
+	for _, kept := range p.undecided {
+		p.Emit(event.Of(kept))
+	}
+	err := queuetool.UndecidedError(p.queue, len(p.undecided), errors.New(p.undecided[0].Reason))
+	if len(p.kept) > 0 {
+		return errors.Join(p.keptError(), err)
+	}
+	return err
 }
 
 func (p *replay) selects(letter messaging.Stored) bool {
@@ -231,7 +254,7 @@ func (p *replay) keep(letter messaging.Stored, why error) {
 }
 
 func (p *replay) preview(ctx context.Context) error {
-	_, err := p.tool().Each(ctx, p.queue, queuetool.BrowseOptions{Filter: p.Filter, Body: true}, func(letter messaging.Stored) {
+	_, err := p.tool().Each(ctx, p.queue, p.browsing(true), func(letter messaging.Stored) {
 		if !p.selects(letter) || (!p.All && p.taken == p.Count) {
 			return
 		}

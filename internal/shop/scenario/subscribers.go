@@ -62,6 +62,11 @@ func (r Run) Unsubscribe(ctx context.Context, target order.Target, force bool) e
 		return fmt.Errorf("%s still holds %d letter(s), so nothing was removed. Look with `%s`, or throw them away with --force.",
 			name, counts.Total(), BrowseCommand(r.Lane, target))
 	}
+	if !force {
+		if err := messaging.CheckNothingStaged(ctx, r.Broker, r.Lane.Queue(target)); err != nil {
+			return err
+		}
+	}
 	if err := r.Broker.Remove(ctx, []string{r.Lane.Queue(target)}, nil); err != nil {
 		_, goneMeanwhile := r.findSubscriber(ctx, name) // Another terminal may have dropped it first.
 		return cmp.Or(goneMeanwhile, err)
