@@ -175,7 +175,8 @@ func (r *run) takesOrders() bool { return r.target == "" || r.target == order.Or
 
 // doesWork is false for a `queue consume` where the work is an entry in the shop's books, of which it knows nothing.
 func (r *run) doesWork() bool {
-	return r.via == "" || (r.takesOrders() && (r.scenario == order.Acknowledgement || r.scenario == order.Retry))
+	keepsNoBooks := r.scenario == order.Acknowledgement || r.scenario == order.Retry
+	return r.via != "queue consume" || (r.takesOrders() && keepsNoBooks)
 }
 
 // noteOwner passes over what a scenario has produced, which has its business ID as a header.
