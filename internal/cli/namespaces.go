@@ -74,6 +74,7 @@ func (a *app) clearCommand() *cobra.Command {
 		}
 		return nil
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "remove it even while its queues or its outbox hold messages, and end your commands that run in it")
+	cmd.Flags().BoolVar(&force, "force", false,
+		"remove it even while its queues or its outbox hold messages, and end your commands that run in it")
 	return cmd
 }

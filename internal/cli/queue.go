@@ -96,7 +96,8 @@ func (a *app) withTool(ctx context.Context, action func(context.Context, queueto
 }
 
 func yesFlag(cmd *cobra.Command) {
-	cmd.Flags().Bool("yes", false, "do not ask before changing a queue that is not the course's, on somebody else's broker")
+	cmd.Flags().Bool("yes", false,
+		"do not ask before changing a queue that is not the course's, on somebody else's broker")
 }
 
 // mustAsk is true of a queue that is neither one of the course's nor on this home's broker.

@@ -99,11 +99,13 @@ func (a *app) queueExportCommand() *cobra.Command {
 
 func (a *app) queueImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "import QUEUE FILE", Short: "Send the messages of an export, or finish an import that was cut short", Args: takes(2, 2),
+		Use: "import QUEUE FILE", Short: "Send the messages of an export, or finish an import that was cut short",
+		Args: takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// Before it is opened, which on a pipe could wait for ever.
 			if info, err := os.Stat(args[1]); err != nil || !info.Mode().IsRegular() {
-				return usagef("%s is not a file. Check its path; an import reads its file again, so a pipe will not do.", args[1])
+				return usagef("%s is not a file. Check its path; "+
+					"an import reads its file again, so a pipe will not do.", args[1])
 			}
 			h, err := home.Locate()
 			if err != nil {

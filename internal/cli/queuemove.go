@@ -36,7 +36,9 @@ func (a *app) queueReplayCommand() *cobra.Command {
 			use.role = evidence.Replay
 		}
 		if !a.mustAsk(cmd, args[0]) { // Otherwise the one question about the source covers all.
-			o.Allow = func(queue string) error { return a.confirmChange(cmd, queue, "Replay messages of "+args[0]+" to it?") }
+			o.Allow = func(queue string) error {
+				return a.confirmChange(cmd, queue, "Replay messages of "+args[0]+" to it?")
+			}
 		}
 		return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool) error {
 			if o.To != "" {
@@ -75,7 +77,8 @@ func (a *app) queueDiscardCommand() *cobra.Command {
 		case cmd.Flags().Changed("save") && (o.Save == "" || o.Save == "-"):
 			return usagef("--save names no file, so nothing was discarded. Give one, as in --save junk.jsonl.")
 		case strings.HasPrefix(o.Save, "--"):
-			return usagef("--save took %s for its file, so nothing was discarded. Give one, as in --save junk.jsonl.", o.Save)
+			return usagef("--save took %s for its file, so nothing was discarded. "+
+				"Give one, as in --save junk.jsonl.", o.Save)
 		}
 		use := queueUse{changes: true, role: evidence.Discard}
 		if o.DryRun {

@@ -123,8 +123,10 @@ func TestTheDrillNeedsACopyOfWhatIsThrownAway(t *testing.T) {
 		"a rehearsed copy": {[]string{"discard %s --all --save s.jsonl --dry-run", "discard %s --all"}, 117},
 		"consumed":         {[]string{"consume %s --count 117"}, 117},
 		"exported first":   {[]string{"export %s all.jsonl", "discard %s" + junk, "consume %s --count 72"}, 0},
-		"some of each":     {[]string{"export %s some.jsonl" + done, "discard %s --save s.jsonl" + junk, "discard %s --all"}, 0},
-		"set aside":        {[]string{"replay %s --all --to PARKING"}, 0},
+		"some of each": {
+			[]string{"export %s some.jsonl" + done, "discard %s --save s.jsonl" + junk, "discard %s --all"}, 0,
+		},
+		"set aside": {[]string{"replay %s --all --to PARKING"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -140,7 +142,8 @@ func TestTheDrillNeedsACopyOfWhatIsThrownAway(t *testing.T) {
 				d.ok("drill verify", "DRILL recovered=183")
 				return
 			}
-			d.fails(fmt.Sprint("MISTAKE problem=unsaved count=", way.unsaved), fmt.Sprint("DRILL unsaved=", way.unsaved))
+			d.fails(fmt.Sprint("MISTAKE problem=unsaved count=", way.unsaved),
+				fmt.Sprint("DRILL unsaved=", way.unsaved))
 		})
 	}
 }

@@ -13,7 +13,8 @@ import (
 // logged lists the events with one name in the evidence logs of the commands with one role.
 func (l lab) logged(role, name string) (found []event.Event) {
 	l.Helper()
-	must(l.T, evidence.EachLog(l.box.Home, l.lane(order.Retry).Namespace, math.MaxInt64, func(_ string, log []event.Event) {
+	namespace := l.lane(order.Retry).Namespace
+	must(l.T, evidence.EachLog(l.box.Home, namespace, math.MaxInt64, func(_ string, log []event.Event) {
 		if event.As[event.LogStart](log[0]).Command == role {
 			found = append(found, slices.DeleteFunc(log, func(e event.Event) bool { return e.Name != name })...)
 		}

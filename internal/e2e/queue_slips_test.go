@@ -71,7 +71,8 @@ func TestAScenariosReplayLeavesWhatItsFilterCannotDecide(t *testing.T) {
 		l.plant(order.DLQ, poison("bare"), poison("numbered").WithHeader("k", "7"))
 		l.run("s06 replay --all --where", `.headers.k="8"`).refuses(exit.Usage, "==")
 		l.run("s06 replay --all --where", `(.headers.k | tonumber) > 5`).
-			is(exit.Failure, "RECEIVE businessId=numbered", "REPLAY", "COMMIT", "KEPT businessId=bare").says("filter failed on 1")
+			is(exit.Failure, "RECEIVE businessId=numbered", "REPLAY", "COMMIT", "KEPT businessId=bare").
+			says("filter failed on 1")
 	})
 }
 
@@ -104,11 +105,13 @@ func TestOnlyTheCoursesQueuesAreChangedUnasked(t *testing.T) {
 			"import %s " + file:                       "Import 1 message?",
 			"consume %s --drain":                      "Consume every message, with no copy saved?",
 		} {
-			if refused := stranger.run("queue " + fmt.Sprintf(command, queue+".dlq")).says(question); refused.Code == exit.OK {
+			refused := stranger.run("queue " + fmt.Sprintf(command, queue+".dlq")).says(question)
+			if refused.Code == exit.OK {
 				l.Error(refused)
 			}
 		}
-		stranger.ok("queue discard "+queue+".dlq --all --dry-run", "DRY_RUN", "DRY_RUN", "DRY_RUN", "DISCARDED messages=0 matched=3")
+		stranger.ok("queue discard "+queue+".dlq --all --dry-run",
+			"DRY_RUN", "DRY_RUN", "DRY_RUN", "DISCARDED messages=0 matched=3")
 		stranger.ok("queue discard "+ours+" --all", "DISCARDED messages=1")
 	})
 }
@@ -150,7 +153,8 @@ func TestAnExportReplacesNothing(t *testing.T) {
 		t.Fatal(drafts, killed)
 	}
 	l.ok("queue export "+queue+" other/all.jsonl", "EXPORTED messages=2")
-	if left := slices.Concat(l.files("new"), l.files("other")); !slices.Equal(left, []string{"junk.jsonl", "all.jsonl"}) {
+	left := slices.Concat(l.files("new"), l.files("other"))
+	if !slices.Equal(left, []string{"junk.jsonl", "all.jsonl"}) {
 		t.Error(left)
 	}
 }
@@ -171,7 +175,8 @@ func TestASaveAddsOnlyToAnExport(t *testing.T) {
 	queue := l.newQueue("others")
 	l.fill(queue, payments(1)...)
 	for _, content := range []string{
-		`{"format":1,"student":{"name":"Ada"}}` + "\n", `{"format":1,"seed":5}`, `{"format":1,"body":"x"}` + "\nmy notes\n",
+		`{"format":1,"student":{"name":"Ada"}}` + "\n", `{"format":1,"seed":5}`,
+		`{"format":1,"body":"x"}` + "\nmy notes\n",
 	} {
 		file := writeTemp(t, "mine", content)
 		l.run("queue discard "+queue+" --all --save "+file).refuses(exit.Usage, "not an export")

@@ -35,8 +35,8 @@ func (l lab) numbersIn(name string) string {
 
 // isRemoval picks the frame by which a discard takes messages off their queue.
 func isRemoval(f *frame.Frame) bool {
-	return f.Command == frame.SEND &&
-		(bytes.Contains(f.Body, []byte(protocol.OpTransfer)) || strings.HasPrefix(f.Header.Get("_AMQ_OperationName"), "moveMessage"))
+	onArtemis := strings.HasPrefix(f.Header.Get("_AMQ_OperationName"), "moveMessage")
+	return f.Command == frame.SEND && (onArtemis || bytes.Contains(f.Body, []byte(protocol.OpTransfer)))
 }
 
 // killedAt runs a command, and kills it in place of passing on the first frame that picks accepts.
@@ -114,13 +114,25 @@ func TestAKilledSaveIsSettledByTheNextCommand(t *testing.T) {
 	})
 }
 
+func TestAnExportOverAKilledSaveIsLeftWhole(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	l.dir = t.TempDir()
+	queue := l.newQueue("over")
+	l.fill(queue, payments(2)...)
+	l.killedAt(isRemoval, "queue discard "+queue+" --all --yes --save s.jsonl")
+	l.ok("queue export " + queue + " s.jsonl --force")
+	l.ok("queue import "+queue+" s.jsonl", "IMPORTED messages=2")
+}
+
 func TestTwoSavesAtOnceShareAFile(t *testing.T) {
 	t.Parallel()
 	l := onShared(t, "builtin")
 	l.dir = t.TempDir()
 	queue := l.newQueue("both")
 	l.fill(queue, payments(1200)...)
-	first, second := l.start("queue discard "+queue+" --all --save s.jsonl"), l.start("queue discard "+queue+" --all --save s.jsonl")
+	discard := "queue discard " + queue + " --all --save s.jsonl"
+	first, second := l.start(discard), l.start(discard)
 	first.finish().is(exit.OK)
 	second.finish().is(exit.OK)
 	l.ok("queue import "+queue+" s.jsonl", "IMPORTED messages=1200")
@@ -136,7 +148,7 @@ func TestASaveThatRunsOutOfRoomLeavesAWholeFile(t *testing.T) {
 	l.ok(discard)
 	l.fill(queue, payment(1, "small"), payment(2, strings.Repeat("x", 2000)))
 	limited, err := l.box.Start(sandbox.Command{ // to 20 blocks of 512 bytes
-		Binary: "/bin/sh", Args: append([]string{"-c", `ulimit -f 20; exec "$0" "$@"`, binary}, strings.Fields(discard)...), Dir: l.dir,
+		Binary: "/bin/sh", Args: []string{"-c", `ulimit -f 20; exec "$0" ` + discard, binary}, Dir: l.dir,
 	})
 	must(t, err)
 	running{limited, l, discard}.finish().is(exit.Failure).says("cannot be written")
@@ -181,7 +193,8 @@ func handWritten(count int) string {
 // eachHeldOnce checks that a queue has so many messages, each with a header n of its own.
 func (l lab) eachHeldOnce(queue string, count int) {
 	l.Helper()
-	l.ok("queue browse "+queue+" --group-by headers.n --limit 1", "GROUP count=1", fmt.Sprint("SUMMARY visible=", count))
+	l.ok("queue browse "+queue+" --group-by headers.n --limit 1",
+		"GROUP count=1", fmt.Sprint("SUMMARY visible=", count))
 }
 
 // isDelivery picks the frames that put the nth line of handWritten on its queue: its SEND, or a COMMIT after that.
@@ -216,6 +229,35 @@ func TestAKilledImportIsFinishedByItsRerun(t *testing.T) {
 	})
 }
 
+func TestAnImportDoesNotResumeOnAnotherBroker(t *testing.T) {
+	eachEngine(t, func(l lab) {
+		const count = 1001
+		queue, other := l.newQueue("moved"), inNewHome(l.T, "builtin")
+		command := "queue import " + queue + " --yes " + writeTemp(l.T, "all.jsonl", handWritten(count))
+		l.killedAt(isDelivery("1000"), command)
+		must(l.T, other.box.StartBroker(l.ctx()))
+		other.ok("queue create " + queue)
+		l.with("LAB_BROKER="+other.endpoint().URLWithLogin()).ok(command, fmt.Sprint("IMPORTED messages=", count))
+		other.eachHeldOnce(queue, count)
+		l.ok(command)
+		l.eachHeldOnce(queue, count)
+	})
+}
+
+func TestAnImportBeginsAgainOnABrokerThatWasReset(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	must(t, l.box.StartBroker(l.ctx()))
+	command := "queue import jobs --yes " + writeTemp(t, "all.jsonl", handWritten(1001))
+	l.ok("queue create jobs")
+	l.killedAt(isDelivery("1000"), command)
+	l.ok("broker stop")
+	l.ok("broker reset --yes")
+	must(t, l.box.StartBroker(l.ctx()))
+	l.ok("queue create jobs")
+	l.ok(command, "IMPORTED messages=1001")
+}
+
 func TestAnImportThatTheBrokerWouldRefuseSendsNothing(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		queue := l.newQueue("refused")
@@ -239,7 +281,8 @@ func TestAnExportCountsWhatItLeavesOut(t *testing.T) {
 		l.ok("queue consume " + queue + " --rollback --count 2")
 		_, err := l.connect().Receive(l.ctx(), messaging.ReceiveOptions{Queue: queue, Timeout: patience})
 		must(l.T, err)
-		l.ok("queue export "+queue+" "+filepath.Join(l.TempDir(), "e.jsonl"), "EXPORTED messages=3 scheduled=2 delivering=1")
+		l.ok("queue export "+queue+" "+filepath.Join(l.TempDir(), "e.jsonl"),
+			"EXPORTED messages=3 scheduled=2 delivering=1")
 	})
 }
 

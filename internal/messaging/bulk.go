@@ -77,8 +77,8 @@ func CheckNothingStaged(ctx context.Context, admin Admin, queues ...string) erro
 	}
 	staged, err := stager.Staged(ctx, queues)
 	if err == nil && staged > 0 {
-		return fmt.Errorf("An unfinished `lab queue replay` or `discard` has %d message(s) in hand, so nothing was removed. "+
-			"Run it again, or throw them away with --force.", staged)
+		return fmt.Errorf("An unfinished `lab queue replay` or `discard` has %d message(s) in hand, "+
+			"so nothing was removed. Run it again, or throw them away with --force.", staged)
 	}
 	return err
 }

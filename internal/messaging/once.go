@@ -12,7 +12,7 @@ type Batch struct {
 	Sends  []Outgoing
 }
 
-// ErrUnknownRun means that the broker does not have a run's earlier batches: it was reset, or is another.
+// ErrUnknownRun means that the broker does not have a run's earlier batches, as after a reset.
 var ErrUnknownRun = errors.New("the broker has no trace of the earlier sends")
 
 // Once sends many messages so that a run which is cut short can be finished, with none sent twice.

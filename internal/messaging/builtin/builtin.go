@@ -19,20 +19,21 @@ import (
 
 type dialect struct {
 	wire.Holdings
-	conn    *stomp.Conn
-	staged  bool // a transaction is open
-	replies *stomp.Inbox
+	endpoint stomp.Endpoint
+	conn     *stomp.Conn
+	staged   bool // a transaction is open
+	replies  *stomp.Inbox
 
 	last  messaging.ReceiveOptions
 	ahead *stomp.Inbox // subscribed for the next Receive
 }
 
 // New speaks to the built-in broker over a connection that has logged in.
-func New(conn *stomp.Conn) (messaging.Broker, error) {
+func New(endpoint stomp.Endpoint, conn *stomp.Conn) (messaging.Broker, error) {
 	if conn.Server == protocol.ServerName+"/1" || conn.Server == protocol.ServerName+"/2" {
 		return nil, errors.New("The broker that is running was started by an earlier lab. Restart it: `lab broker stop`, then `lab broker start`.")
 	}
-	return &dialect{Holdings: wire.Holdings{}, conn: conn}, nil
+	return &dialect{Holdings: wire.Holdings{}, endpoint: endpoint, conn: conn}, nil
 }
 
 func (b *dialect) Server() string { return b.conn.Server }

@@ -2,9 +2,10 @@ package builtin
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
-	"acklab/internal/broker/protocol"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 )
@@ -12,8 +13,10 @@ import (
 // tallyPrefix and a run's name make a hidden queue. Each batch adds a message to it, in the batch's own transaction.
 const tallyPrefix = "lab.tally."
 
-// Identity is the same for all of these brokers, since a run's tally tells them apart.
-func (b *dialect) Identity(context.Context) (string, error) { return protocol.ServerName, nil }
+// Identity comes of the login, which each lab home draws once. The port can change at any start.
+func (b *dialect) Identity(context.Context) (string, error) {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(b.endpoint.Password))), nil
+}
 
 func (b *dialect) Rehearse(sends []messaging.Outgoing) (int, error) {
 	return wire.Rehearse(b.conn, sends, stagedFrame)

@@ -24,7 +24,7 @@ func Connect(ctx context.Context, endpoint stomp.Endpoint, naming policy.Naming)
 	}
 	switch name, _, _ := strings.Cut(conn.Server, "/"); name {
 	case protocol.ServerName:
-		broker, err = builtin.New(conn)
+		broker, err = builtin.New(endpoint, conn)
 	case "ActiveMQ-Artemis":
 		broker, err = artemis.New(endpoint, conn, naming)
 	default:

@@ -102,6 +102,7 @@ var cases = []struct {
 	{"ALetterThatDiesAgainKnowsItsQueue", aLetterThatDiesAgainKnowsItsQueue},
 	{"ATransferReportsWhatAnotherClientTook", aTransferReportsWhatAnotherClientTook},
 	{"TransfersAtOnceShareTheMessages", transfersAtOnceShareTheMessages},
+	{"ABatchArrivesOnceAndARehearsalNever", aBatchArrivesOnceAndARehearsalNever},
 	{"RemoveTakesOneGroupWhole", removeTakesOneGroupWhole},
 	{"RemoveTakesWhatAWorkerHolds", removeTakesWhatAWorkerHolds},
 	{"TheNarrowestScopeWinsSettingBySetting", theNarrowestScopeWinsSettingBySetting},

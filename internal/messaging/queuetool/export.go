@@ -3,6 +3,7 @@ package queuetool
 import (
 	"bufio"
 	"context"
+	"os"
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
@@ -43,6 +44,9 @@ func (t Tool) Export(ctx context.Context, queue string, o ExportOptions) error {
 	}
 	if err == nil {
 		err = draft.Commit()
+	}
+	if err == nil { // A killed discard's journal was about the file that this one replaces.
+		_ = os.Remove(journalBeside(o.Path))
 	}
 	if err == nil && t.Saved != nil {
 		err = t.Saved(written)

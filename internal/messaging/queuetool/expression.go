@@ -20,11 +20,12 @@ import (
 
 // Expression is a jq program, or a plain path such as headers.tenant, over one message.
 type Expression struct {
-	text      string
-	code      *gojq.Code // nil for a path
-	path      []string
-	needsBody bool
-	expected  map[string][]string // the fields that it takes to be there
+	text       string
+	code       *gojq.Code // nil for a path
+	path       []string
+	needsBody  bool
+	expected   map[string][]string // the fields that it takes to be there
+	entersBody bool                // it names a field of the body
 }
 
 // undecided is an expression's failure on one message.
@@ -70,6 +71,7 @@ func parseExpression(flag, text string, purpose Purpose) (*Expression, error) {
 	paths := findPaths(query)
 	e := &Expression{text: text, needsBody: !readsNoBody(query), expected: paths.expected()}
 	if purpose == ToChange {
+		e.entersBody = paths.entersBody()
 		makeSelectATest(query)
 	}
 	e.code, err = compileStrictly(query, purpose.truth())
@@ -161,10 +163,13 @@ func bodyValue(body []byte) (value any) {
 	return value
 }
 
-// checkReadable keeps a body that the broker cannot show from passing for an empty one.
+// checkReadable keeps a body that cannot be seen, or seen into, from passing for an empty one.
 func (e *Expression) checkReadable(m messaging.Stored) error {
 	if e.needsBody && m.BodyUnknown {
 		return undecided{errors.New("the broker cannot show its body; pick it by its headers")}
+	}
+	if e.entersBody && !utf8.Valid(m.Body) {
+		return undecided{errors.New("its body is binary, and has no fields")}
 	}
 	return nil
 }

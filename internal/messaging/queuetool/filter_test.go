@@ -68,13 +68,16 @@ func TestAFilterForAChangeMeansWhatItSeemsToSay(t *testing.T) {
 	for want, texts := range map[string][]string{
 		"yes": {
 			`.headers.tenant == "north"`, `.body.sum == 12.5`, `(.headers.k | tonumber) * 2 < 100`, `.body.urgent`,
-			`select(.headers.tenant == "north")`, `.body.items[] | select(.sku == "b")`, `any(.body.items[]; .sku == "b")`,
-			`.headers.absent == null`, `.headers.absent != "x"`, `.body.absent | not`, `.body != "junk"`, `.headers.k > "1"`,
+			`select(.headers.tenant == "north")`, `.body.items[] | select(.sku == "b")`,
+			`any(.body.items[]; .sku == "b")`,
+			`.headers.absent == null`, `.headers.absent != "x"`, `.body.absent | not`, `.body != "junk"`,
+			`.headers.k > "1"`,
 			`.sentAt > "2026"`, `.sentAt < "2026-03-04T06:00:00Z"`, `.headers.tenant | IN("north", "south")`,
 			`def big: . > 10; .body.sum | big`, `.headers.tenant | test("^n")`, `.body.sum as $sum | $sum >= 12.5`,
 		},
 		"no": {
-			`.headers.tenant != "north"`, `.body.absent`, `select(.body.sum > 100)`, `empty`, `.body.items | all(.sku == "a")`,
+			`.headers.tenant != "north"`, `.body.absent`, `select(.body.sum > 100)`, `empty`,
+			`.body.items | all(.sku == "a")`,
 			`(.body.absent // 0) > 1`, `.body.absent != null and .body.absent < 1`, `.body.sum <= 12`,
 		},
 		"tonumber": {
@@ -82,12 +85,17 @@ func TestAFilterForAChangeMeansWhatItSeemsToSay(t *testing.T) {
 			`.body.sum != "12.50"`, `.headers.k | IN(9) | not`, `.headers.k * 2 != "18"`, `select(.headers.k > 100)`,
 			`[.headers.k] | any(. > 100)`, `if .headers.k > 100 then true else false end`,
 		},
-		"double quotes":          {`.headers.retry != false`, `.body.urgent != "true"`},
-		"absent":                 {`.body.absent < 100`, `.from < "z"`},
-		"one type":               {`.body.items > 1`, `.headers > "z"`},
-		"in UTC":                 {`.sentAt < "yesterday"`, `.sentAt > "2026-03-04 23:00"`, `.sentAt < "2026-03-04T06:00:00+02:00"`},
-		"both true and false":    {`.body.items[].sku != "a"`},
-		"neither true nor false": {`.`, `"south"`, `.headers.retry`, `headers.retry`, `.headers.tenant | length`, `.headers.retry and true`, `select(.headers.retry)`, `.headers.tenant == "south", "north"`},
+		"double quotes":       {`.headers.retry != false`, `.body.urgent != "true"`},
+		"absent":              {`.body.absent < 100`, `.from < "z"`},
+		"one type":            {`.body.items > 1`, `.headers > "z"`},
+		"both true and false": {`.body.items[].sku != "a"`},
+		"in UTC": {
+			`.sentAt < "yesterday"`, `.sentAt > "2026-03-04 23:00"`, `.sentAt < "2026-03-04T06:00:00+02:00"`,
+		},
+		"neither true nor false": {
+			`.`, `"south"`, `.headers.retry`, `headers.retry`, `.headers.tenant | length`, `.headers.retry and true`,
+			`select(.headers.retry)`, `.headers.tenant == "south", "north"`,
+		},
 	} {
 		for _, text := range texts {
 			got := verdictOn(t, letter, ToChange, []string{text}, nil)
@@ -99,7 +107,9 @@ func TestAFilterForAChangeMeansWhatItSeemsToSay(t *testing.T) {
 }
 
 func TestALookKeepsJQsIdeaOfTruth(t *testing.T) {
-	for _, text := range []string{`.headers.tenant`, `select(.headers.k)`, `.body.items[].sku == "b"`, `.body.sum and .body.sum > 1`} {
+	for _, text := range []string{
+		`.headers.tenant`, `select(.headers.k)`, `.body.items[].sku == "b"`, `.body.sum and .body.sum > 1`,
+	} {
 		if got := verdictOn(t, letter, ToLook, []string{text}, nil); got != "yes" {
 			t.Errorf("%s: %s", text, got)
 		}
@@ -109,6 +119,8 @@ func TestALookKeepsJQsIdeaOfTruth(t *testing.T) {
 func TestEveryPartOfAFilterCounts(t *testing.T) {
 	unreadable := messaging.Stored{Message: letter.Message, BodyUnknown: true}
 	unreadable.Body = nil
+	binary := letter
+	binary.Body = []byte{0x1f, 0x8b}
 	for _, c := range []struct {
 		m               messaging.Stored
 		wheres, matches []string
@@ -118,6 +130,8 @@ func TestEveryPartOfAFilterCounts(t *testing.T) {
 		{letter, []string{".headers.k > 1", "false"}, nil, "no"},
 		{letter, []string{".headers.k > 1", "true"}, nil, "undecided"},
 		{letter, nil, []string{"headers.k=9", "body.sum=12.50", "body.urgent=true"}, "yes"},
+		{binary, []string{".body.keep != true"}, nil, "undecided"},
+		{binary, []string{".body == null and .size == 2"}, nil, "yes"},
 		{unreadable, []string{".size == 0"}, nil, "undecided"},
 		{unreadable, nil, []string{"body.sum=null"}, "undecided"},
 		{unreadable, nil, []string{"size=0", "headers.k=1"}, "no"},

@@ -177,8 +177,8 @@ func (im *importer) findStart(ctx context.Context) error {
 	case err != nil || im.start.Offered == 0:
 		return err
 	case hex.EncodeToString(offered.Sum(nil)) != im.start.Digest:
-		return exit.Errorf(exit.Usage, "An unfinished import into %s sent up to %d message(s) of a file that began as %s "+
-			"does, but those lines have changed. Nothing was sent. Put them back, and run this again; "+
+		return exit.Errorf(exit.Usage, "An unfinished import into %s sent up to %d message(s) of a file that "+
+			"began as %s does, but those lines have changed. Nothing was sent. Put them back, and run this again; "+
 			"or, to send every line, delete %s.", im.queue, im.start.Offered, im.Path, im.journal.path)
 	}
 	im.Say("Note: an earlier import of these lines was cut short, so this one sends only what that did not.")

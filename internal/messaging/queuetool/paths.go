@@ -117,10 +117,20 @@ func (f pathFinder) refuseUnknownFields(flag string) error {
 	for _, name := range slices.Sorted(maps.Keys(f.read)) {
 		if first := f.read[name][0]; !slices.Contains(fields, first) {
 			return exit.Errorf(exit.Usage, "In %s, a message has no field .%.100s. It has %s; "+
-				"write .headers.NAME for a header, and .body.NAME for a field of the body.", flag, first, strings.Join(fields, ", "))
+				"write .headers.NAME for a header, and .body.NAME for a field of the body.",
+				flag, first, strings.Join(fields, ", "))
 		}
 	}
 	return nil
+}
+
+func (f pathFinder) entersBody() bool {
+	for _, path := range f.read {
+		if len(path) > 1 && path[0] == "body" {
+			return true
+		}
+	}
+	return false
 }
 
 // expected are the fields that the query takes to be there.

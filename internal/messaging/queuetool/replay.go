@@ -113,7 +113,8 @@ func (r *replay) edit(m messaging.Stored, to string) (*messaging.Content, error)
 func (r *replay) confirmMove(ctx context.Context) error {
 	const mostNamed = 5
 	destinations := map[string]bool{}
-	return r.confirm(ctx, r.Count, func(m messaging.Stored) { destinations[cmp.Or(r.To, m.From)] = true }, func(share string) string {
+	note := func(m messaging.Stored) { destinations[cmp.Or(r.To, m.From)] = true }
+	return r.confirm(ctx, r.Count, note, func(share string) string {
 		delete(destinations, "")
 		question := "Replay " + share
 		if len(destinations) > mostNamed {

@@ -228,8 +228,9 @@ func (f *saveFile) recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Say("Note: an earlier discard into %s was cut short. Of its last %d message(s), %d are still on %s, "+
-		"and so were taken out of the file.", f.file.Name(), len(f.batch.Lines), len(f.stayed), f.batch.Queue)
+	f.Say("Note: an earlier discard into %s was cut short. Of its last %d line(s), %d were taken out again, "+
+		"as their messages are still on %s. The others' have left it, by that discard or since.",
+		f.file.Name(), len(f.batch.Lines), len(f.stayed), f.batch.Queue)
 	return f.journal.drop()
 }
 

@@ -30,7 +30,9 @@ func (t Tool) selecting(options messaging.ScanOptions, filter Filter) *selection
 
 // confirm counts the matching messages, up to a limit unless that is 0, and asks the question about them.
 // The selection then takes no others, such as one that came while the question waited.
-func (s *selection) confirm(ctx context.Context, limit int, each func(messaging.Stored), question func(share string) string) error {
+func (s *selection) confirm(
+	ctx context.Context, limit int, each func(messaging.Stored), question func(share string) string,
+) error {
 	if s.Confirm == nil {
 		return nil
 	}
@@ -144,7 +146,8 @@ func (s *selection) explain(scanned messaging.Scanned) {
 		s.Say("Note: the queue kept changing while it was read, so this list may miss a message.")
 	}
 	if s.undecided > 0 && s.filter.purpose == ToLook {
-		s.Say("Note: the expression failed on %d message(s), which were left out. The first: %.300v", s.undecided, s.firstDoubt)
+		s.Say("Note: the expression failed on %d message(s), which were left out. The first: %.300v",
+			s.undecided, s.firstDoubt)
 	}
 	if s.matched+s.undecided == 0 && !s.filter.IsEmpty() {
 		s.Say("Nothing matched, of the %d message(s) looked at on %s.", scanned.Seen, s.options.Queue)
@@ -166,5 +169,6 @@ func (s *selection) leftError(verb string) error {
 
 // UndecidedError ends a change that left messages because its filter failed on them.
 func UndecidedError(queue string, count int, first error) error {
-	return fmt.Errorf("The filter failed on %d message(s), which are still on %s. The first: %.300v.", count, queue, first)
+	return fmt.Errorf("The filter failed on %d message(s), which are still on %s. The first: %.300v.",
+		count, queue, first)
 }

@@ -69,7 +69,8 @@ func joinsAConstant(q *gojq.Query) bool {
 // refuseSlips finds what is wrong for every message.
 func refuseSlips(flag string, query *gojq.Query) error {
 	if q := findQuery(query, isAssignment); q != nil {
-		return exit.Errorf(exit.Usage, "In %s, %s assigns, and tests nothing. To compare, write ==, as in %.100s == %.100s.",
+		return exit.Errorf(exit.Usage,
+			"In %s, %s assigns, and tests nothing. To compare, write ==, as in %.100s == %.100s.",
 			flag, q.Op, q.Left, q.Right)
 	}
 	if q := findQuery(query, setsOrDeletes); q != nil {

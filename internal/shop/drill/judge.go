@@ -21,7 +21,8 @@ var (
 	junkWorked = problem{"junk-worked", "These letters were no customer's orders, and have been worked. That cannot be undone: read a body before you replay."}
 	forged     = problem{"forged", "The ledger has these orders, but no letter of the drill had their business ID and name. " +
 		"A made-up order recovers nothing, and cannot be undone."}
-	unsafe = problem{"unsafe", "These wait on the orders queue, but are junk or already in the ledger. Save and discard them there before you run `lab drill work`."}
+	unsafe = problem{"unsafe", "These wait on the orders queue, but are junk or already in the ledger. " +
+		"Save and discard them there before you run `lab drill work`."}
 	copied = problem{"copied", "These orders are on the queues more than once, as after an import of letters that were still there. " +
 		"The worker would do each copy, so discard them all, and import your saved file once."}
 	unworked    = problem{"unworked", "These real orders are back on the orders queue, and not yet worked. Run `lab drill work`."}
@@ -29,10 +30,13 @@ var (
 	doneLeft    = problem{"done-left", "These are still dead letters, although the ledger has their work. Save and discard them."}
 	junkLeft    = problem{"junk-left", "These are still dead letters, and are no customer's orders. Save and discard them."}
 	stranger    = problem{"stranger", "These messages are on the drill's queues, but no letter of the drill had their business ID. Discard them."}
-	unsaved     = problem{"unsaved", "These were rightly thrown away, but with no copy saved, so a slip would have lost them. " +
-		"That cannot be undone: export first, or give discard --save."}
+	unsaved     = problem{"unsaved", "These were rightly thrown away, but with no copy saved, " +
+		"so a slip would have lost them. That cannot be undone: export first, or give discard --save."}
 
-	worstFirst = []problem{lost, reworked, doubled, junkWorked, forged, unsafe, copied, unworked, unrecovered, doneLeft, junkLeft, stranger, unsaved}
+	worstFirst = []problem{
+		lost, reworked, doubled, junkWorked, forged, unsafe, copied, unworked, unrecovered, doneLeft, junkLeft,
+		stranger, unsaved,
+	}
 )
 
 // Mistake is a problem with its orders counted, and what to make of it.

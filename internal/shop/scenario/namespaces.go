@@ -63,7 +63,9 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 // one that holds messages, on a queue or on their way to one, or is in use.
 // The event has existed=false when there was nothing to remove.
 func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
-	return whileClaimed(ctx, h, namespace, force, func() (event.Cleared, error) { return clearClaimed(ctx, admin, h, namespace, force) })
+	return whileClaimed(ctx, h, namespace, force, func() (event.Cleared, error) {
+		return clearClaimed(ctx, admin, h, namespace, force)
+	})
 }
 
 // Empty is Clear for a login without the manage permission: the queues and policies stay.
@@ -85,7 +87,9 @@ func Empty(ctx context.Context, reader messaging.Unmanaged, h home.Home, namespa
 	})
 }
 
-func whileClaimed(ctx context.Context, h home.Home, namespace order.Namespace, force bool, remove func() (event.Cleared, error)) (event.Event, error) {
+func whileClaimed(
+	ctx context.Context, h home.Home, namespace order.Namespace, force bool, remove func() (event.Cleared, error),
+) (event.Event, error) {
 	release, err := claimNamespace(ctx, h, namespace, force)
 	defer release()
 	if errors.Is(err, errInUse) {
@@ -124,7 +128,9 @@ func inUse(namespace order.Namespace) error {
 		"End it with Ctrl-C, or go ahead anyway: lab clear --force --namespace %[1]s", namespace.Name())
 }
 
-func clearClaimed(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Cleared, error) {
+func clearClaimed(
+	ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool,
+) (event.Cleared, error) {
 	queues, err := order.QueuesIn(ctx, admin, namespace)
 	if err != nil {
 		return event.Cleared{}, err
