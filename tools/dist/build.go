@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"acklab/internal/platform/scratch"
 	"acklab/internal/teach/bundle"
 )
 
@@ -31,12 +32,12 @@ func describe() string {
 
 // build compiles the lab with the worked answers, which the bundle holds in this form only.
 func build(p platform, version string) (bundle.File, error) {
-	dir, err := os.MkdirTemp("", "acklab-dist-")
+	dir, err := scratch.Folder()
 	if err != nil {
 		return bundle.File{}, err
 	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "lab")
+	defer func() { _ = dir.Remove() }()
+	path := filepath.Join(dir.Path, "lab")
 	if _, err := goFor(p, "build", "-trimpath", "-buildvcs=false", "-o", path,
 		"-ldflags=-s -w -X acklab/internal/cli.stampedVersion="+version, "./cmd/lab"); err != nil {
 		return bundle.File{}, err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,7 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/scratch"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/ledger"
@@ -52,12 +51,12 @@ func Practise(ctx context.Context, r scenario.Run, endpoint stomp.Endpoint, w Wo
 		return err
 	}
 	defer shop.Close()
-	state, err := os.MkdirTemp("", "acklab-worker-")
+	state, err := scratch.Folder()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = proc.RemoveAll(state) }()
-	w.Command.Env = slices.Concat(w.Command.Env, variables(endpoint, IsArtemis(r.Broker), r.Lane, shop.URL, state))
+	defer func() { _ = state.Remove() }()
+	w.Command.Env = slices.Concat(w.Command.Env, variables(endpoint, IsArtemis(r.Broker), r.Lane, shop.URL, state.Path))
 	p := &process{command: w.Command}
 	defer p.kill()
 	return keepPractising(ctx, r, p, w.StartTimeout, follow, seen)

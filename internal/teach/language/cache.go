@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"acklab/internal/platform/proc"
+	"acklab/internal/platform/scratch"
 )
 
 // builder prepares one project.
@@ -67,26 +67,22 @@ func (b builder) unless(ctx context.Context, name string, done func() bool, work
 
 // cached returns the cache's folder of that name, which fill makes on first use.
 // It arrives by one rename and never changes, so no worker sees half a build.
-func (b builder) cached(ctx context.Context, name string, fill func(scratch string) error) (string, error) {
+func (b builder) cached(ctx context.Context, name string, fill func(dir string) error) (string, error) {
 	dir := filepath.Join(b.cache, name)
 	return dir, b.unless(ctx, name, func() bool { return exists(dir) }, func() error {
 		// Each try has its own scratch, since the tool of a killed lab may still be writing to the last.
-		prefix := name + ".partial"
-		entries, _ := os.ReadDir(b.cache)
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), prefix) {
-				_ = proc.RemoveAll(filepath.Join(b.cache, entry.Name()))
-			}
-		}
-		scratch, err := os.MkdirTemp(b.cache, prefix)
+		partial, err := scratch.In(b.cache)
 		if err != nil {
 			return unwritable(err)
 		}
-		defer func() { _ = proc.RemoveAll(scratch) }()
-		if err := fill(scratch); err != nil {
+		defer func() { _ = partial.Remove() }()
+		if err := os.Mkdir(partial.Path, 0o700); err != nil {
+			return unwritable(err)
+		}
+		if err := fill(partial.Path); err != nil {
 			return err
 		}
-		if err := proc.Rename(scratch, dir); err != nil {
+		if err := proc.Rename(partial.Path, dir); err != nil {
 			return unwritable(err)
 		}
 		return nil

@@ -111,8 +111,9 @@ func TestACacheThatWouldSplitTheClassPathIsRefused(t *testing.T) {
 
 func TestAnInterruptedBuildIsNeverUsed(t *testing.T) {
 	b := builder{cache: t.TempDir(), say: t.Logf}
-	leftByAKill := filepath.Join(b.cache, "build.partial1")
+	leftByAKill := filepath.Join(b.cache, ".acklab-tmp-1")
 	must(t, os.Mkdir(leftByAKill, 0o755))
+	must(t, os.WriteFile(leftByAKill+".lock", nil, 0o600))
 	_, err := b.cached(t.Context(), "build", func(scratch string) error {
 		return errors.Join(os.WriteFile(filepath.Join(scratch, "half"), nil, 0o644), context.Canceled)
 	})
