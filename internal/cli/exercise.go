@@ -77,10 +77,16 @@ func partFlag(cmd *cobra.Command) *string {
 // crashPoints adds the flags that number a run's boundaries, and returns the plan that they make, if any.
 func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 	var at int
+	var on string
 	var list bool
 	cmd.Flags().BoolVar(&list, "list-points", false, "print a numbered POINT after each receive, work, send and confirmation")
 	boundedVar(cmd.Flags(), &at, "crash-at", "die at the point with this number", 1, mostOrders)
+	cmd.Flags().StringVar(&on, "crash-on", "", "for check: die at this step of the message with this business ID")
+	_ = cmd.Flags().MarkHidden("crash-on") // The flag is there.
 	return func() messaging.CrashPlan {
+		if on != "" {
+			return func(p messaging.Point) bool { return check.StepOf(p.Step, p.Delivery.Label(order.BusinessID)) == on }
+		}
 		if at == 0 && !list {
 			return nil
 		}
@@ -142,6 +148,8 @@ func (a *app) exerciseCommand() *cobra.Command {
 	f.add(cmd)
 	cmd.Flags().BoolVar(&follow, "follow", false, "keep a worker that is not in Go running until Ctrl-C, also once the queue is empty")
 	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
+	cmd.Flags().BoolVar(&o.Conditions.FailEach, "fail-each", false, "for check: fail the first work on each order")
+	_ = cmd.Flags().MarkHidden("fail-each") // The flag is there.
 	boundedVar(cmd.Flags(), &o.FailAfter, "fail-after", "in outbox, let N sends go well before those of --fail-first", 0, mostOrders)
 	boundedVar(cmd.Flags(), &o.Batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
 	return cmd

@@ -170,7 +170,7 @@ func (a *app) exerciseXA(cmd *cobra.Command, exercise check.Exercise, f *workerF
 		return err
 	}
 	return a.withXAWorker(cmd.Context(), evidence.Consume, project, func(ctx context.Context, w xa.Worker) error {
-		_, err := w.Restart(ctx, xa.Consumer{Commit: xa.Global, Count: mostOrders, Timeout: time.Second, FailFirst: failFirst})
+		_, err := w.Restart(ctx, xa.Consumer{Commit: xa.Exercise, Count: mostOrders, Timeout: time.Second, FailFirst: failFirst})
 		return err
 	})
 }

@@ -3,14 +3,12 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 
+	"acklab/internal/platform/exit"
 	"acklab/internal/teach/check"
 )
-
-var answerSeeds = flag.Int("answers.seeds", 1, "how many seeds each right answer must pass")
 
 const (
 	validated = "if err := order.Validate(); err != nil { return session.Rollback(err) }\n"
@@ -47,12 +45,17 @@ var answers = map[string][]answer{
 		{"if order.Validate() != nil { return nil }\nreturn session.Commit()", check.Stuck, "without calling Commit or Rollback"},
 		{"if err := order.Validate(); err != nil { _ = session.Rollback(err) }\n_ = session.Work(order)\nreturn session.Commit()", check.InvalidWorked, "Write return before"},
 		{"var none []int\nreturn session.Rollback([]error{}[len(none)])", check.Stuck, "panicked at exercises/deadletters/"},
+		{validated + "if shipments++; session.Work(order) != nil && shipments < 7 { return session.Rollback(nil) }\n" +
+			"return session.Commit() }\nvar shipments int\nfunc _() {", check.Lost, "its work had not been done"},
+		{`order.SetHeader("priorityClass", "standard")` + "\n" + validated + shipped + "return session.Commit()",
+			check.InvalidWorked, `its priorityClass header is "bulk"`},
 		{"select {}", check.Stuck, "Your code hangs"},
 		{"for { _ = session.Work(order) }", check.Stuck, "Your code never finishes"},
 	},
 	"deadletters/replay.go": {
 		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard"); letter.SetHeader("repaired", "yes") }` + "\n" + repaired + resent, "", ""},
-		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); ` + resent, check.Altered, "order-"},
+		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); ` + resent, check.Altered,
+			"order-1 was a valid order, and your repair changed it"},
 		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); ` + resent, check.Altered, "your repair changed it"},
 		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard") }; ` + resent, check.Altered, "priorityClass is"},
 		{repaired + `_ = letter.SetField("order", "order-0"); ` + resent, check.Altered, "changed"},
@@ -63,6 +66,10 @@ var answers = map[string][]answer{
 		{"var good []*kit.Order\nfor i := range orders { if o := orders[len(orders)-1-i]; o.Validate() == nil && session.Work(o) == nil { good = append(good, o) } }\n" +
 			"for _, o := range good { _ = session.Acknowledge(o) }\nreturn nil", "", ""},
 		{"for _, o := range orders { if session.Work(o) != nil { break }; _ = session.Acknowledge(o) }\nreturn nil", check.Dead, "Carry on after a failure"},
+		{"for _, o := range orders { if o.Validate() != nil { continue }; if session.Work(o) != nil { break }\n" +
+			"_ = session.Acknowledge(o) }\nreturn nil", check.Retried, "nothing was wrong with it"},
+		{"for _, o := range orders[:min(len(orders), 10)] { if session.Work(o) == nil { _ = session.Acknowledge(o) } }\n" +
+			"return nil", check.Retried, "nothing was wrong with it"},
 		{"for _, o := range orders { if session.Work(o) == nil && session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil", check.Doubled, "shipped 2 times"},
 		{"for _, o := range orders { if o.Validate() == nil { _ = session.Acknowledge(o); _ = session.Work(o) } }\nreturn nil", check.Lost, "acknowledged before its work was done"},
 	},
@@ -79,6 +86,9 @@ var answers = map[string][]answer{
 	},
 	"onceonly/worker.go": {
 		{"err := order.Validate()\nif err == nil { err = session.WorkOnce(order, \"charge/\"+order.BusinessID) }\n" + declined, "", ""},
+		{"if order.Validate() != nil { wary = true; return session.Rollback(nil) }\n" + charged +
+			"if errors.Is(err, kit.ErrDeclined) && !wary { return session.Commit() }\nwary = false\n" + declined +
+			"}\nvar wary bool\nfunc _() {", check.Unreported, "nobody was told"},
 		{charged + declined, check.InvalidWorked, "it is invalid"},
 		{validated + "err := session.WorkOnce(order, order.MessageID)\n" + declined, check.Doubled, "it was sent twice, with one business ID and two message IDs"},
 		{validated + "err := session.WorkOnce(order, order.BusinessID[:4])\n" + declined, check.Lost, "its key is the same as another order's"},
@@ -96,16 +106,33 @@ func TestOtherAnswersGetTheRightVerdict(t *testing.T) {
 		for i, answer := range answers[exercise.File] {
 			t.Run(fmt.Sprint(exercise.Name, "-", exercise.Part, "-", i), func(t *testing.T) {
 				t.Parallel()
-				l, command := student(t).answers(exercise.File, answer.body), checkCommand(exercise)+" --seed "
-				if answer.problem != "" {
-					l.run(fmt.Sprint(command, i)).finds(answer.problem).explains(answer.says)
-					return
-				}
-				for seed := range *answerSeeds {
-					l.ok(fmt.Sprint(command, seed))
-					l.ok(fmt.Sprint(command, seed, " --solution"))
+				l := student(t).answers(exercise.File, answer.body)
+				for _, seed := range seedsFrom(i, *answerSeeds) {
+					checked := l.run(fmt.Sprint(checkCommand(exercise), " --seed ", seed))
+					if answer.problem == "" {
+						checked.is(exit.OK)
+					} else {
+						checked.finds(answer.problem).explains(answer.says)
+					}
 				}
 			})
 		}
+	}
+}
+
+func TestSolutionsPassAndStartersFailOnFurtherSeeds(t *testing.T) {
+	if *answerSeeds == 1 {
+		t.Skip("TestEachSolutionPassesAndEachStarterFails has the first seed")
+	}
+	for _, exercise := range goExercises() {
+		t.Run(exercise.Name+"-"+exercise.Part, func(t *testing.T) {
+			t.Parallel()
+			l := student(t)
+			for _, seed := range seedsFrom(2, *answerSeeds) {
+				command := fmt.Sprint(checkCommand(exercise), " --seed ", seed)
+				l.run(command).is(exit.Failure).explains(starterComplaints[exercise.File])
+				l.ok(command + " --solution")
+			}
+		})
 	}
 }

@@ -89,7 +89,7 @@ var starterComplaints = map[string]string{
 	"ackmodes/batch.go":         "was acknowledged although its work failed",
 	"persistence/options.go":    "The quote never expires",
 	"redeliverydelay/policy.go": "3 attempts are all spent",
-	"onceonly/worker.go":        "order-",
+	"onceonly/worker.go":        "order-2 was charged 2 times: it was sent twice",
 	"outbox/relay.go":           "its row was marked before it was sent",
 }
 

@@ -20,7 +20,7 @@ const (
 	springProperties = "src/main/resources/application.properties"
 )
 
-var everyJVMTrialPasses = []string{"PASS trial=clean", "PASS point=before-effect", "PASS point=after-effect", "PASS point=write-dropped",
+var everyWorkerTrialPasses = []string{"PASS trial=clean", "PASS point=before-effect", "PASS point=after-effect", "PASS point=write-dropped",
 	"PASS trial=failing-work", "CHECKED failed=0"}
 
 // jvmVariant is a solution with one piece of text replaced.
@@ -60,7 +60,7 @@ func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
 			command := "check " + c.station + " --lang " + c.language
 			l.run(command + " --seed 1").finds(c.problem)
 			for seed := 1; seed <= *workerSeeds; seed++ {
-				l.run(fmt.Sprint(command, " --solution --seed ", seed)).is(exit.OK, everyJVMTrialPasses...)
+				l.run(fmt.Sprint(command, " --solution --seed ", seed)).is(exit.OK, everyWorkerTrialPasses...)
 			}
 		})
 	}
@@ -82,6 +82,12 @@ func TestWrongJVMWorkersAreCaught(t *testing.T) {
 			"clean", "trial=clean problem=doubled", "Idempotency-Key differed"},
 		{jvmVariant{"java", "once-only", "keeps quiet about a declined card", javaWorker, "report(order, e.getMessage());", ""},
 			"clean", "trial=clean problem=unreported", "nobody was told"},
+		{jvmVariant{"java", "once-only", "reports after its commit", javaWorker,
+			"report(order, e.getMessage());", `context.commit(); report(order, "declined"); return;`},
+			"clean", "trial=clean problem=unreported", "nobody was told"},
+		{jvmVariant{"java", "dead-letters", "carries on after its rollback", javaWorker,
+			"isValid()) {\n      context.rollback();\n      return;", "isValid()) {\n      context.rollback();"},
+			"clean", "trial=clean problem=invalid-worked", "write return after it"},
 		{jvmVariant{"spring", "dead-letters", "is not transacted", springProperties, "transacted=true", "transacted=false"},
 			"clean", "trial=clean problem=lost", "belongs in the DLQ; but it was acknowledged"},
 		{jvmVariant{"spring", "dead-letters", "logs the shop's error", springListener,
@@ -92,7 +98,9 @@ func TestWrongJVMWorkersAreCaught(t *testing.T) {
 			firstKill, "point=before-effect problem=lost", "while another thread still works"},
 	} {
 		t.Run(c.title(), func(t *testing.T) {
-			c.check(t, "--seed 1 --trial "+c.trial).explains(c.explanation).hasOnlyFailure(c.failure)
+			for _, seed := range seedsFrom(1, *workerSeeds) {
+				c.check(t, fmt.Sprint("--seed ", seed, " --trial ", c.trial)).explains(c.explanation).hasOnlyFailure(c.failure)
+			}
 		})
 	}
 }
@@ -112,7 +120,7 @@ func TestRightJVMWorkersPass(t *testing.T) {
 			"?consumerWindowSize=0", "\nspring.jms.listener.min-concurrency=3"},
 	} {
 		for seed := 1; seed <= *workerSeeds; seed++ {
-			t.Run(fmt.Sprint(v.title(), " seed ", seed), func(t *testing.T) { v.check(t, fmt.Sprint("--seed ", seed)).is(exit.OK, everyJVMTrialPasses...) })
+			t.Run(fmt.Sprint(v.title(), " seed ", seed), func(t *testing.T) { v.check(t, fmt.Sprint("--seed ", seed)).is(exit.OK, everyWorkerTrialPasses...) })
 		}
 	}
 }

@@ -27,18 +27,22 @@ func TestScriptStartersFailAndSolutionsPass(t *testing.T) {
 	eachEngineIn(t, atLabRoot, func(l lab) {
 		for _, lang := range scriptLanguages {
 			for station, problem := range map[string]string{"dead-letters": "invalid-worked", "once-only": "doubled"} {
-				check := fmt.Sprintf("check %s --lang %s --engine %s", station, lang, l.engine)
-				l.run(check+" --seed 1").is(exit.Failure, "FAIL trial=clean problem="+problem, "CHECKED failed=1")
-				for seed := range *workerSeeds {
-					l.run(fmt.Sprint(check, " --solution --seed ", seed+1)).
-						is(exit.OK, "PASS trial=clean", "PASS trial=crash", "PASS trial=crash", "PASS trial=crash", "PASS trial=failing-work", "CHECKED failed=0")
-				}
+				l.Run(lang+" "+station, func(t *testing.T) {
+					l := l
+					l.T = t
+					for _, seed := range seedsFrom(1, *workerSeeds) {
+						check := fmt.Sprintf("check %s --lang %s --engine %s --seed %d", station, lang, l.engine, seed)
+						l.run(check).is(exit.Failure, "FAIL trial=clean problem="+problem, "CHECKED failed=1")
+						l.ok(check+" --solution", everyWorkerTrialPasses...)
+					}
+				})
 			}
 		}
 	})
 }
 
 // scriptMistake is a slip that a student might make, as pairs of old and new text in each language's solution.
+// One that only tests the check's cases is made in Python alone.
 type scriptMistake struct {
 	name, station, engine string
 	python, node          []string
@@ -104,10 +108,58 @@ var scriptMistakes = []scriptMistake{
 		node:    []string{`report(client, order, "card declined")`, `console.log("card declined")`},
 		failure: "trial=clean problem=unreported", explanation: "nobody was told",
 	},
+	{
+		name: "sends a notice only along with a later order", station: "once-only",
+		python: []string{
+			`report(connection, order, "card declined")`,
+			"unsent.append(order)\n        return\n    while unsent:\n        report(connection, unsent.pop(), \"declined\")",
+			"class Order", "unsent = []\nclass Order"},
+		failure: "trial=clean problem=unreported", explanation: "nobody was told",
+	},
+	{
+		name: "reports every order", station: "once-only",
+		python:  []string{`report(connection, order, "card declined")`, "pass\n    report(connection, order, \"seen\")"},
+		failure: "trial=clean problem=misreported", explanation: "only for a declined card",
+	},
+	{
+		name: "gives each order back once", station: "dead-letters",
+		python:  []string{"    ship(order)", "    give_back_once(order)\n    ship(order)", "class Order", giveBackOnce},
+		failure: "trial=clean problem=retried", explanation: "nothing was wrong with it",
+	},
+	{
+		name: "gives a declined order back once", station: "once-only",
+		python: []string{`report(connection, order, "card declined")`,
+			"give_back_once(order)\n        report(connection, order, \"declined\")", "class Order", giveBackOnce},
+		failure: "trial=clean problem=retried", explanation: "no retry can mend a declined card",
+	},
+	{
+		name: "knows only some invalid classes", station: "dead-letters",
+		python:  []string{`not in ("standard", "express")`, `in ("overnight", "urgent", "bulk")`},
+		failure: "trial=clean problem=invalid-worked", explanation: "validate first",
+	},
+	acknowledgesEarly("standard"),
+	acknowledgesEarly("express"),
+}
+
+const giveBackOnce = `seen = set()
+def give_back_once(order):
+    if order["businessId"] not in seen:
+        seen.add(order["businessId"])
+        raise ValueError("not yet")
+class Order`
+
+func acknowledgesEarly(class string) scriptMistake {
+	return scriptMistake{
+		name: "does not wait for " + class + " work", station: "dead-letters",
+		python: []string{"import sys", "import sys, threading", "    ship(order)",
+			"    if order['priorityClass'] == '" + class + "':\n" +
+				"        return threading.Thread(target=ship, args=[order]).start()\n    ship(order)"},
+		failure: "trial=crash problem=lost", explanation: "had its acknowledgement before the work took effect",
+	}
 }
 
 // check judges an edited copy of the solution, which runs with the solution's own libraries.
-func (m scriptMistake) check(t *testing.T, lang, engine string) outcome {
+func (m scriptMistake) check(t *testing.T, lang, engine string, seed int) outcome {
 	found, _ := language.Find(lang)
 	launch, err := found.Prepare(t.Context(), found.Project(filepath.Join(root, "solutions"), m.station), t.Logf)
 	must(t, err)
@@ -130,31 +182,44 @@ func (m scriptMistake) check(t *testing.T, lang, engine string) outcome {
 			must(t, os.Symlink(filepath.Join(launch.Dir, name), filepath.Join(l.dir, name)))
 		}
 	}
-	return l.run(fmt.Sprintf("check %s --seed 1 --engine %s --", m.station, engine), slices.Concat(program, []string{script})...)
+	return l.run(fmt.Sprintf("check %s --seed %d --engine %s --", m.station, seed, engine), slices.Concat(program, []string{script})...)
 }
 
 func TestWrongScriptWorkersAreCaught(t *testing.T) {
 	t.Parallel()
 	for _, lang := range scriptLanguages {
-		for _, m := range scriptMistakes {
+		for i, m := range scriptMistakes {
+			if lang == "node" && m.node == nil {
+				continue
+			}
 			t.Run(lang+" "+m.name, func(t *testing.T) {
 				t.Parallel()
-				got := m.check(t, lang, cmp.Or(m.engine, "builtin")).is(exit.Failure)
-				if failures := got.Named("FAIL"); len(failures) == 0 || !got.matches(failures[0], "FAIL "+m.failure) {
-					t.Fatalf("want FAIL %s first in\n%s", m.failure, got)
+				for _, seed := range seedsFrom(i, *workerSeeds) {
+					m.isCaught(m.check(t, lang, cmp.Or(m.engine, "builtin"), seed))
 				}
-				if !strings.HasPrefix(m.failure, "trial=clean") && !got.matches(got.Events[0], "PASS trial=clean") {
-					t.Errorf("it should take a fault to catch it:\n%s", got)
-				}
-				got.l.finds(strings.Join(strings.Fields(got.Stderr), " "), m.explanation)
 			})
 		}
 	}
 }
 
+func (m scriptMistake) isCaught(got outcome) {
+	failures := got.is(exit.Failure).Named("FAIL")
+	if len(failures) == 0 || !got.matches(failures[0], "FAIL "+m.failure) {
+		got.l.Fatalf("want FAIL %s first in\n%s", m.failure, got)
+	}
+	if !strings.HasPrefix(m.failure, "trial=clean") && !got.matches(got.Events[0], "PASS trial=clean") {
+		got.l.Errorf("it should take a fault to catch it:\n%s", got)
+	}
+	got.explains(m.explanation)
+}
+
 func TestANackIsARollbackOnTheBuiltinBroker(t *testing.T) {
 	t.Parallel()
 	for _, lang := range scriptLanguages {
-		scriptNack.check(t, lang, "builtin").is(exit.OK)
+		t.Run(lang, func(t *testing.T) {
+			for _, seed := range seedsFrom(1, *workerSeeds) {
+				scriptNack.check(t, lang, "builtin", seed).is(exit.OK)
+			}
+		})
 	}
 }

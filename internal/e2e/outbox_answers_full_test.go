@@ -12,6 +12,10 @@ func init() {
 		marked   = "_ = outbox.MarkSent(row)\n"
 		finished = "}\nreturn nil"
 	)
+	ignoresErrors := func(ofRows string) string {
+		return read + "for i, row := range rows {\n" +
+			"if err := outbox.Send(row); err != nil && !(" + ofRows + ") { return err }\n" + marked + finished
+	}
 	answers["outbox/relay.go"] = []answer{
 		{each + "if outbox.Send(row) == nil { " + marked + "}" + finished, "", ""},
 		{read + "var gone []kit.Row\nfor _, row := range rows { if outbox.Send(row) != nil { break }; gone = append(gone, row) }\n" +
@@ -33,7 +37,11 @@ func init() {
 			check.Unannounced, "its send failed"},
 		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i < len(rows)-1 { return err }\n" + marked + finished,
 			check.Unannounced, "its send failed"},
-		{each + sent + "}\nfor _, row := range rows { " + marked + finished, check.Doubled, "which no crash explains"},
+		{each + sent + "}\nfor _, row := range rows { " + marked + finished, check.Doubled, "also before you give up"},
+		{ignoresErrors("i >= 6"), check.Unannounced, "its send failed"},
+		{ignoresErrors("i == 9"), check.Unannounced, "its send failed"},
+		{ignoresErrors("i >= 100"), check.Unannounced, "its send failed"},
+		{read + "for _, row := range rows[:min(len(rows), 100)] {\n" + sent + marked + finished, check.Stuck, "still waits"},
 		{each + sent + marked + sent + finished, check.Doubled, "which no crash explains"},
 		{each + sent + marked + "break" + finished, check.Stuck, "order-2 still waits"},
 		{each + "for outbox.Send(row) != nil {}\n" + marked + finished, check.Stuck, "never finishes"},

@@ -68,7 +68,10 @@ func TestWrongWorkersAreToldWhy(t *testing.T) {
 	} {
 		t.Run(c.habits, func(t *testing.T) {
 			t.Parallel()
-			inNewHome(t, "builtin").run(fmt.Sprint("check ", c.check, " --seed ", i), withHabits(c.habits)...).finds(c.problem).explains(c.says)
+			for _, seed := range seedsFrom(i, *workerSeeds) {
+				command := fmt.Sprint("check ", c.check, " --seed ", seed)
+				inNewHome(t, "builtin").run(command, withHabits(c.habits)...).finds(c.problem).explains(c.says)
+			}
 		})
 	}
 }
@@ -108,6 +111,15 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 		l.run("check --promise once", append([]string{"--effects", "echo no such table >&2; exit 1"}, withHabits("database")...)...).
 			is(exit.Usage).says("nothing can be judged", "no such table")
 	})
+}
+
+// This worker's acknowledgement is its last write, and its effect comes later: no write can be dropped after that.
+func TestAFaultWhoseMomentNeverCameIsNoPass(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin").with("DATABASE=" + filepath.Join(t.TempDir(), "shop.db"))
+	effects := []string{"--effects", strings.Join(withHabits("list")[1:], " ")}
+	l.run("check --promise once --seed 1", append(effects, withHabits("database inbox slow-work")...)...).
+		explains("the moment for the fault write-dropped never came").hasOnlyFailure("point=write-dropped problem=untried")
 }
 
 func TestAStudentWatchesTheirOwnWorker(t *testing.T) {

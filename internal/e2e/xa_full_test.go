@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,12 +12,15 @@ import (
 
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
+	"acklab/internal/shop/xa"
 	"acklab/internal/teach/check"
 )
 
 const (
 	enlistBroker   = "transaction.enlistResource(shop.broker());"
 	enlistDatabase = "transaction.enlistResource(shop.database());"
+	receive        = "Message order = shop.receive();"
+	charge         = "shop.charge(order);"
 	nothingLeft    = "SUMMARY broker=0 database=0 log=0"
 )
 
@@ -52,6 +56,24 @@ func answeringXA(t *testing.T, edits ...string) lab {
 	return l
 }
 
+func suspending(resource, statement string) string {
+	return "transaction.delistResource(shop." + resource + "(), javax.transaction.xa.XAResource.TMSUSPEND);" +
+		statement + "transaction.enlistResource(shop." + resource + "());"
+}
+
+// The students' ZIP holds the sources of the lab's own Java worker.
+func TestTheLabsOwnWorkerIsNoAnswerToXA(t *testing.T) {
+	must(t, fs.WalkDir(xa.Project(), ".", func(file string, entry fs.DirEntry, err error) error {
+		if source, _ := fs.ReadFile(xa.Project(), file); strings.Contains(string(source), "class Worker") {
+			t.Errorf("%s could be copied", file)
+		}
+		return err
+	}))
+	l := answeringXA(t)
+	must(t, os.Remove(filepath.Join(l.dir, "exercises/java/xa", javaWorker)))
+	l.run("check xa --seed 1 --trial clean").finds(check.Stuck).explains("shop.Worker")
+}
+
 // Each is given only a trial that catches it, to spare restarts.
 func TestWrongXAAnswersAreCaught(t *testing.T) {
 	for _, c := range []struct {
@@ -63,6 +85,13 @@ func TestWrongXAAnswersAreCaught(t *testing.T) {
 		{"the database too late", "--crash-at 2", "point=after-work problem=doubled",
 			[]string{enlistDatabase, "", "manager.commit();", enlistDatabase + "manager.commit();"}},
 		{"the broker too late", "--trial clean", "problem=stuck", []string{enlistBroker, "", "manager.commit();", enlistBroker + "manager.commit();"}},
+		{"the broker suspended", "--trial clean", "problem=stuck", []string{receive, suspending("broker", receive)}},
+		{"the database suspended", "--trial clean", "problem=stuck", []string{charge, suspending("database", charge)}},
+		{"the transaction suspended", "--trial clean", "problem=stuck",
+			[]string{receive, "manager.suspend();" + receive + "manager.resume(transaction);"}},
+		{"the database only at first", "--trial failing-work", "problem=settings", []string{
+			enlistDatabase, "if (charged < 6) " + enlistDatabase, charge, charge + "charged++;",
+			"private Worker", "static int charged; private Worker"}},
 		{"commits a failure", "--trial failing-work", "problem=lost",
 			[]string{"(SQLException e) {\n      manager.rollback();", "(SQLException e) {\n      manager.commit();"}},
 		{"never commits", "--trial clean", "problem=dead", []string{"manager.commit();", "manager.rollback();"}},
@@ -129,6 +158,19 @@ func TestXAOutlivesTheBrokerKilledInDoubt(t *testing.T) {
 	abandoned.ok("xa produce")
 	abandoned.ok("xa consume")
 	abandoned.ok("evidence --complete", "ORDER state=done work=1", "EVIDENCE sent=1")
+}
+
+func TestXAConsumeSaysThatTheBrokerWentAway(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "artemis")
+	must(t, l.box.StartBroker(l.ctx()))
+	l.ok("xa produce --count 300")
+	consuming := l.start("xa consume --count 301 --timeout 5m").await("COMMIT")
+	l.ok("broker stop --crash")
+	ended := consuming.finish().is(exit.NoBroker).says("The broker went away", "lab xa recover")
+	if strings.Contains(ended.Stderr, "Exception") {
+		t.Error(ended)
+	}
 }
 
 func TestXASurvivesALabThatIsKilledAtAnyMoment(t *testing.T) {

@@ -35,7 +35,7 @@ func (u *UnitOfWork) do(step func() error) error {
 // Work makes the order take effect, unless the ledger has seen the key; "" is no key.
 func (u *UnitOfWork) Work(d *messaging.Delivery, key string) error {
 	w := u.worker
-	fault := w.fault()
+	fault := w.faultOfWork(d)
 	u.worked = true
 	if err := u.do(func() error { return w.Session.Spend(u.ctx, w.timeFor(d)) }); err != nil || fault != nil {
 		return cmp.Or(err, fault)

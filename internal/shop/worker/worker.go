@@ -18,6 +18,7 @@ type Conditions struct {
 	WorkTime  time.Duration
 	SlowEvent string // the name of an order's event whose work takes slowWork longer
 	FailAll   bool
+	FailEach  bool          // the first work on each order in this run
 	FailFirst int           // deliveries of this run
 	FailFor   time.Duration // from this run's first delivery
 	FailUntil time.Time     // for an outage that outlasts one run
@@ -32,6 +33,7 @@ type Worker struct {
 
 	deliveries int
 	began      time.Time
+	failed     map[string]bool // by business ID, for FailEach
 }
 
 // The reasons for which an order cannot be worked, however often it is tried.
@@ -76,6 +78,19 @@ func (w *Worker) timeFor(d *messaging.Delivery) time.Duration {
 		return w.WorkTime + slowWork
 	}
 	return w.WorkTime
+}
+
+// faultOfWork is what an order's work meets.
+func (w *Worker) faultOfWork(d *messaging.Delivery) error {
+	id := d.Label(order.BusinessID)
+	if !w.FailEach || w.failed[id] {
+		return w.fault()
+	}
+	if w.failed == nil {
+		w.failed = map[string]bool{}
+	}
+	w.failed[id] = true
+	return errTransient
 }
 
 func (w *Worker) fault() error {

@@ -2,6 +2,7 @@ package xa
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"acklab/internal/host/home"
 	"acklab/internal/host/supervisor"
+	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
@@ -23,8 +25,8 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("The Java worker failed: %s. Check the broker with `lab broker status`, "+
-		"and run `lab xa recover` in the same namespace to end what it left.\n%s", f.Reason, f.Output))
+	return strings.TrimSpace(fmt.Sprintf("The Java worker failed: %s. "+
+		"Run `lab xa recover` in the same namespace to end what it left.\n%s", strings.TrimSuffix(f.Reason, "."), f.Output))
 }
 
 // run has the program do the tasks, and passes on its reports as they come.
@@ -58,12 +60,33 @@ func (w Worker) run(ctx context.Context, c Consumer, shopURL string, tasks ...st
 		}
 		return seen, ctx.Err()
 	}
-	if err := seen.outcome(tree.ExitCode()); err != nil || !inspects {
+	err = seen.outcome(tree.ExitCode())
+	if failure, failed := errors.AsType[*Failure](err); failed {
+		return seen, w.explain(ctx, failure, c.Commit == Exercise || seen.failure == "")
+	}
+	if err != nil || !inspects {
 		return seen, err
 	}
 	seen.ended = time.Now()
 	seen.onBroker, err = order.PreparedIn(ctx, w.Broker, w.Lane.Namespace)
 	return seen, err
+}
+
+// explain looks for the cause at the broker first. Java's output helps only with a student's
+// own code, or where the program could give no reason.
+func (w Worker) explain(ctx context.Context, failure *Failure, withOutput bool) error {
+	_, err := w.Broker.Stats(ctx, w.Lane.Queue(order.Orders))
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return exit.Errorf(exit.NoBroker, "The broker went away while the Java worker ran, which may have left an order "+
+			"in doubt. Start it with `lab broker start`, and run `lab xa recover --namespace %s`.", w.Lane.Namespace.Name())
+	case withOutput:
+		return failure
+	default:
+		return &Failure{Reason: failure.Reason}
+	}
 }
 
 // lock keeps the folder for one process: H2 allows no second, and recovery would roll back another's live transaction.
@@ -98,6 +121,7 @@ func (w Worker) settings(c Consumer, shopURL string) (env []string) {
 		"URL": "tcp://" + w.Endpoint.Host, "USER": w.Endpoint.User, "PASSWORD": w.Endpoint.Password,
 		"QUEUE": w.Lane.Queue(order.Orders), "NODE": w.Lane.Namespace.Node(), "SHOP_URL": shopURL,
 		"COUNT": c.Count, "TIMEOUT": c.Timeout.Milliseconds(), "CRASH": c.Crash, "FAIL_FIRST": c.FailFirst,
+		"FAIL_EACH": c.FailEach,
 	} {
 		env = append(env, fmt.Sprintf("LAB_XA_%s=%v", name, value))
 	}

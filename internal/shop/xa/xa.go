@@ -38,6 +38,7 @@ type Commit string
 const (
 	Global   Commit = "xa"
 	Separate Commit = "separate" // the database, and then the broker
+	Exercise Commit = "exercise" // as the student's class does it
 )
 
 // Point is a place where the worker can die.
@@ -76,6 +77,7 @@ type Consumer struct {
 	Timeout   time.Duration // for each
 	Crash     Point         // on the last delivery; "" for none
 	FailFirst int           // charges
+	FailEach  bool          // fail the first charge of each order too
 	Ship      bool          // also call the shop
 }
 

@@ -65,19 +65,19 @@ type sentOrder struct {
 
 // RunCampaign returns the trials' outcomes in order. It stops after a clean run that fails, or once the worker is stuck.
 func RunCampaign(ctx context.Context, o Options, against Campaign) (outcomes []Outcome, err error) {
-	c := &campaign{Campaign: against, planner: newPlanner(o.Seed, plainFlaws)}
+	c := &campaign{Campaign: against, planner: newPlannerForAnyClient(o.Seed)}
 	if c.Fresh {
 		c.planner.tail = strings.ToLower(rand.Text()[:8])
 	}
-	waves := c.planWaves()
-	var trials []string
-	for _, w := range waves {
-		trials = append(trials, w.Trial)
+	trials := c.planTrials()
+	var names []string
+	for _, waves := range trials {
+		names = append(names, waves[0].Trial)
 	}
 	if o.Point > crashPoints {
 		return nil, exit.Errorf(exit.Usage, "A worker is killed at %d points. Give --crash-at one of those.", crashPoints)
 	}
-	if c.box, err = o.startBroker(ctx, slices.Compact(trials)); err != nil {
+	if c.box, err = o.startBroker(ctx, slices.Compact(names)); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, c.box.Close()) }()
@@ -87,20 +87,19 @@ func RunCampaign(ctx context.Context, o Options, against Campaign) (outcomes []O
 	if err := c.open(ctx, o.Engine == engine.Artemis); err != nil {
 		return nil, err
 	}
-	for _, w := range waves {
-		chosen := o.chooses(w.Outcome)
-		if !chosen && w.Trial != Clean {
+	for _, waves := range trials {
+		chosen := o.chooses(waves[0].Outcome)
+		if !chosen && waves[0].Trial != Clean {
 			continue
 		}
-		if err := c.play(ctx, w, chosen, o.Watch); err != nil {
+		outcome, err := c.playTrial(ctx, waves, chosen, o.Watch)
+		if err != nil {
 			return nil, err
 		}
-		if w.Finding == nil && w.fault != nil && !w.struck.Load() {
-			c.Say("Note: the fault %s was left out, because its moment never came.", w.fault.point)
-		} else if chosen || w.Finding != nil {
-			outcomes = append(outcomes, w.Outcome)
+		if chosen || outcome.Finding != nil {
+			outcomes = append(outcomes, outcome)
 		}
-		if w.Finding != nil && (w.Trial == Clean || w.Finding.Problem == Stuck) {
+		if outcome.Finding != nil && (outcome.Trial == Clean || outcome.Finding.Problem == Stuck) {
 			break
 		}
 	}
@@ -184,9 +183,25 @@ func (c *campaign) display(e event.Event) {
 	}
 }
 
+// playTrial plays a trial's waves, up to the first that has a finding.
+func (c *campaign) playTrial(ctx context.Context, waves []*wave, chosen bool, watch func(string)) (Outcome, error) {
+	var outcome Outcome
+	began := time.Now()
+	for _, w := range waves {
+		if err := c.play(ctx, w, chosen, watch); err != nil {
+			return outcome, err
+		}
+		outcome = w.Outcome
+		if w.Finding != nil {
+			break
+		}
+	}
+	outcome.Duration = time.Since(began)
+	return outcome, nil
+}
+
 // play sends one wave with its fault armed, lets the worker finish, and gives the wave its finding, if any.
 func (c *campaign) play(ctx context.Context, w *wave, chosen bool, watch func(line string)) (err error) {
-	defer func(began time.Time) { w.Duration = time.Since(began) }(time.Now())
 	c.mu.Lock()
 	if c.show = nil; chosen && watch != nil {
 		c.show = func(e event.Event) { watch(e.String()) }
@@ -200,7 +215,7 @@ func (c *campaign) play(ctx context.Context, w *wave, chosen bool, watch func(li
 		return nil
 	}
 	story, err := c.story(ctx, w.Finding.about)
-	if c.Effects != "" || w.Finding.Problem == Lost { // The campaign has seen more than evidence can.
+	if w.Finding.Problem == Lost || (c.Effects != "" && w.Finding.Problem != Untried) { // The campaign has seen more than evidence can.
 		story.State, story.Why = evidence.State(w.Finding.Problem), "as told above"
 	}
 	w.Finding.Timeline = story.Draw()
@@ -226,7 +241,17 @@ func (c *campaign) run(ctx context.Context, w *wave) (*Finding, error) {
 	if err := c.launch(ctx, w); err != nil {
 		return nil, err
 	}
-	return c.awaitVerdict(ctx, w)
+	finding, err := c.awaitVerdict(ctx, w)
+	switch {
+	case finding != nil || err != nil:
+		return finding, err
+	case w.fault != nil && !w.struck.Load():
+		return explainUntried(w), nil
+	case w.fault == nil && c.Promise.Thrifty:
+		return c.findNeedlessRetry(ctx, w)
+	default:
+		return nil, nil
+	}
 }
 
 // launch arms the wave's fault, and sends its orders.

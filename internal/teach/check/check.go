@@ -1,6 +1,6 @@
-// Package check judges a worker by running it as a real process, on orders drawn from a seed. A Go exercise
+// Package check judges a worker by running it as a real process, on the cases of workloads.go. A Go exercise
 // is crashed at every point that its clean run passed (trial.go). Any other program meets a campaign of faults
-// at the shop and on its link to the broker (campaign.go). promise.go gives the verdict on both.
+// at the shop and on its link to the broker (campaign.go). promise.go holds an order's fate against a promise.
 package check
 
 import (
@@ -72,7 +72,7 @@ func Run(ctx context.Context, o Options) (outcomes []Outcome, err error) {
 		return []Outcome{clean.Outcome}, err
 	}
 	if o.Point > len(clean.points) {
-		return nil, exit.Errorf(exit.Usage, "With --seed %d, this code passes only %d points. Give --crash-at one of those.", o.Seed, len(clean.points))
+		return nil, exit.Errorf(exit.Usage, "This code passes only %d points. Give --crash-at one of those.", len(clean.points))
 	}
 	var trials []*trial
 	for i, point := range clean.points {
@@ -100,6 +100,7 @@ func Run(ctx context.Context, o Options) (outcomes []Outcome, err error) {
 func (o Options) newTrial(box *sandbox.Sandbox, outcome Outcome) *trial {
 	t := &trial{Outcome: outcome, exercise: o.Exercise, seed: o.Seed, stage: stage{box: box}}
 	t.lane = order.Lane{Namespace: order.Namespace(fmt.Sprint(outcome.Trial, "-", outcome.Point)), Scenario: o.Exercise.Scenario}
+	t.crashFlag = fmt.Sprint(" --crash-at ", outcome.Point)
 	if t.chosen = o.chooses(outcome); t.chosen {
 		t.watch = o.Watch
 	}

@@ -25,7 +25,6 @@ type Exercise struct {
 	keeps  Promise
 	own    bool     // a course defines it
 	batch  bool     // the handler gets several deliveries at once
-	timed  bool     // its points depend on the clock, so a crash may come too late to happen
 	faults []string // its trials beyond Clean and Crash
 	play   func(context.Context, *trial) error
 }
@@ -47,7 +46,7 @@ func Exercises() []Exercise {
 			Promise: "Every valid order is shipped, and again only after a crash. It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never shipped, and ends in the DLQ. Nothing is reported.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.Handle }), Role: evidence.Consume,
-			keeps: Promise{Invalid: true}, faults: workFaults, play: playHandler,
+			keeps: Promise{Invalid: true, Thrifty: true}, faults: workFaults, play: playHandler,
 		},
 		{
 			Name: "dead-letters", Part: ReplayPart, Scenario: order.Retry,
@@ -62,7 +61,7 @@ func Exercises() []Exercise {
 			Promise: "In a batch of any size, every valid order is shipped and acknowledged, and shipped again only after a crash. " +
 				"An order goes back only when its own work fails, and ends in the DLQ if that keeps failing, as an invalid one's does.",
 			Run: runBatch, Role: evidence.Consume,
-			keeps: Promise{Invalid: true}, batch: true, faults: workFaults, play: playHandler,
+			keeps: Promise{Invalid: true, Thrifty: true}, batch: true, faults: workFaults, play: playHandler,
 		},
 		{
 			Name: "persistence", Part: MainPart, Scenario: order.Acknowledgement,
@@ -76,7 +75,7 @@ func Exercises() []Exercise {
 			Answer: training.Answer{File: "redeliverydelay/policy.go", Function: "Policy", Signature: "() kit.Policy"},
 			Promise: "An order outlasts an outage of 1.5 s, even if its worker also crashes once. It gets at most 5 attempts, " +
 				"its first retry comes within 250 ms, and no wait exceeds 2 s. Times are whole milliseconds, and the multiplier is from 1 to 1000.",
-			Run: runPolicy, Role: "policy", timed: true, play: playOutage,
+			Run: runPolicy, Role: "policy", play: playOutage,
 		},
 		{
 			Name: "once-only", Part: MainPart, Scenario: order.OnceOnly,
@@ -85,7 +84,7 @@ func Exercises() []Exercise {
 				"and ends in the DLQ only if that keeps failing. An invalid order is never charged, and ends in the DLQ. " +
 				"A declined one is not retried and gets one notice; no other gets any.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.HandleOnce }), Role: evidence.Consume,
-			keeps: Promise{Once: true, Invalid: true, Declined: true}, faults: workFaults, play: playHandler,
+			keeps: Promise{Once: true, Invalid: true, Declined: true, Thrifty: true}, faults: workFaults, play: playHandler,
 		},
 		outboxExercise(), orderingExercise(), xaExercise(),
 	}

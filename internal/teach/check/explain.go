@@ -9,14 +9,16 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
-	"acklab/internal/shop/order"
 )
 
 // explain says why a worker broke its promise, in words that follow the order's name.
 func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f fate, problem Problem) (string, error) {
 	switch problem {
 	case InvalidWorked:
-		return " was shipped although it is invalid (" + o.flaw + "). The shop ships whatever it is given: validate first.", nil
+		story, err := c.story(ctx, o.id)
+		return whyInvalidWorked(o, story), err
+	case Misreported:
+		return " got a notice, although it is valid." + onlyForDeclined, nil
 	case Doubled:
 		return fmt.Sprintf(" took effect %d times. %s", f.effects, c.whyDoubled(w, o, f)), nil
 	case Unreported:
@@ -28,6 +30,22 @@ func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f fate, p
 		story, err := c.story(ctx, o.id)
 		return " was lost. " + c.whyLost(w, o, story), err
 	}
+}
+
+func whyInvalidWorked(o *sentOrder, story evidence.Order) string {
+	shipped := " was shipped although it is invalid (" + o.class.flaw + "). "
+	if workedAfterRollback(story) {
+		return shipped + "The worker gave it back, and then went on to the work. A rollback does not leave the method: " +
+			"write return after it."
+	}
+	return shipped + "The shop ships whatever it is given: validate first."
+}
+
+func explainUntried(w *wave) *Finding {
+	text := fmt.Sprintf("%s was finished, but the moment for the fault %s never came, so the promise is not shown to hold. "+
+		"The worker wrote nothing to the broker after the effect was there: it acknowledges automatically, or too early. "+
+		"If it stores an order first and works later, have --effects list the stored orders.", w.victim.name, w.fault.point)
+	return &Finding{Problem: Untried, Text: text, about: w.victim.id}
 }
 
 func (c *campaign) whyDoubled(w *wave, o *sentOrder, f fate) string {
@@ -56,7 +74,7 @@ func (c *campaign) whyLost(w *wave, o *sentOrder, story evidence.Order) string {
 	case discardedByNack(story):
 		return "The worker sent a NACK, and on Artemis a STOMP NACK discards the message. To have it retried, disconnect instead."
 	case o.kind == invalid:
-		return "It is invalid (" + o.flaw + "), and belongs in the DLQ; but it was acknowledged: " +
+		return "It is invalid (" + o.class.flaw + "), and belongs in the DLQ; but it was acknowledged: " +
 			"on receipt, by the worker, or along with a later one." + giveBack
 	case visits.Status == http.StatusOK:
 		return "The shop took it for a repeat, because another order had used its Idempotency-Key. Use the whole business ID."
@@ -95,17 +113,13 @@ func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f fate) (
 }
 
 // survivesAlone tells a worker that rejects an order from one that only fails its neighbours, by sending its like alone.
-func (c *campaign) survivesAlone(ctx context.Context, like *sentOrder) (bool, error) {
-	c.planner.express = like.Headers[order.PriorityClass] != order.Express // The planner takes the other class next.
-	w := &wave{plan: c.planner.plan(valid)}
-	if err := c.launch(ctx, w); err != nil {
-		return false, err
-	}
-	if _, err := c.supervise(ctx, c.watch.drained); err != nil {
+func (c *campaign) survivesAlone(ctx context.Context, o *sentOrder) (bool, error) {
+	like, err := c.sendAlone(ctx, o.planned)
+	if err != nil {
 		return false, err
 	}
 	fates, err := c.fates(ctx)
-	return err == nil && c.Promise.judge(w.orders[0], fates[len(fates)-1]) == "", err
+	return err == nil && c.Promise.judge(like, fates[len(fates)-1]) == "", err
 }
 
 func (c *campaign) explainStall(limit time.Duration) *Finding {

@@ -114,7 +114,8 @@ var linkFaults = []*fault{
 				return direction == proxy.ToClient
 			}
 			// Writes pass until the effect is there: the worker may need an answer before it can work.
-			if effects, err := c.listEffects(ctx); err != nil || effects[w.victim.id] == 0 {
+			effects, err := c.countEffects(ctx)
+			if err != nil || effects[w.victim.id] == 0 {
 				return true
 			}
 			if w.begin() {
@@ -125,26 +126,38 @@ var linkFaults = []*fault{
 	}},
 }
 
-// planWaves draws every wave, also those that will be skipped, so that a seed gives each the same orders.
-func (c *campaign) planWaves() []*wave {
-	waves, faults := []*wave{{Outcome: Outcome{Trial: Clean}, plan: c.planner.draw(c.Promise)}}, shopFaults
+// planTrials draws the waves of every trial, also of those that will be skipped, so that a seed gives each
+// the same orders. Each fault falls on an order of each class.
+func (c *campaign) planTrials() [][]*wave {
+	trials := [][]*wave{{{Outcome: Outcome{Trial: Clean}, plan: c.planner.eachPair(c.Promise)}}}
+	faults := shopFaults
 	if c.Effects != "" {
 		faults = linkFaults
 	}
 	for i, f := range faults {
-		// The victim is sent once, since a second copy would hide a loss. At the shop it has a
-		// follower, whose acknowledgement may take the victim with it.
-		size := 1
-		if f.atShop != nil {
-			size = 2 + c.planner.IntN(2)
+		waves := []*wave{c.planWave(f, 0, standard), c.planWave(f, 1, express)}
+		for _, w := range waves {
+			if f.trial == Crash {
+				w.Point, w.Where = i+1, event.Point{Point: f.point, Order: w.victim.name}
+			}
 		}
-		w := &wave{Outcome: Outcome{Trial: f.trial}, plan: c.planner.plan(make([]kind, size)...), fault: f}
-		if w.victim = w.orders[max(0, size-2)]; f.trial == Crash {
-			w.Point, w.Where = i+1, event.Point{Point: f.point, Order: w.victim.name}
-		}
-		waves = append(waves, w)
+		trials = append(trials, waves)
 	}
-	return waves
+	return trials
+}
+
+// planWave sends the victim once, since a second copy would hide a loss. At the shop it has so many leaders, and a
+// follower, whose acknowledgement may take the victim with it. On the link, no order can be told from another.
+func (c *campaign) planWave(f *fault, leaders int, victimsClass class) *wave {
+	followers := 1
+	if f.atShop == nil {
+		leaders, followers = 0, 0
+	}
+	before := c.planner.plan(times(leaders, valid)...)
+	victim := c.planner.order(valid, victimsClass)
+	after := c.planner.plan(times(followers, valid)...)
+	orders := slices.Concat(before.orders, []*planned{victim}, after.orders)
+	return &wave{Outcome: Outcome{Trial: f.trial}, plan: planOf(orders...), fault: f, victim: victim}
 }
 
 // begin is true for the first caller only.

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
@@ -15,36 +14,66 @@ const (
 	passingFaults = attempts - 1
 )
 
-// playHandler feeds a seed's orders to a handler, and holds the result against the exercise's promise.
+// playHandler feeds orders to a handler, round by round, and holds each result against the exercise's promise.
 func playHandler(ctx context.Context, t *trial) error {
-	drawn, flags, faults := newPlanner(t.seed, flaws).draw(t.exercise.keeps), "", 0
-	switch t.Trial {
-	case Crash:
-		faults = 1
-	case FailingWork:
-		flags, faults = fmt.Sprint(" --fail-first ", passingFaults), passingFaults
-	case EndlessFault:
-		drawn, flags = newPlanner(t.seed, flaws).plan(unworkable, unworkable), fmt.Sprint(" --fail-first ", lineLimit)
-	}
 	if err := t.allow(ctx, attempts); err != nil {
 		return err
 	}
-	if err := t.send(ctx, order.Orders, drawn); err != nil {
+	p := newPlanner(t.seed)
+	for _, round := range handlerRounds(p, t.exercise.keeps, t.Trial) {
+		if err := t.handleRound(ctx, round); err != nil {
+			return err
+		}
+		if err := t.judgeRound(ctx, round.plan, p.made); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handlerRound is some orders, and the flags that make their work fail.
+type handlerRound struct {
+	plan
+	faults string
+}
+
+// handlerRounds gives the crashes the first of the clean trial's rounds, in which it numbers its points.
+func handlerRounds(p *planner, promise Promise, trial string) []handlerRound {
+	if trial == EndlessFault {
+		return []handlerRound{{p.plan(times(sweep, unworkable)...), fmt.Sprint(" --fail-first ", lineLimit)}}
+	}
+	rounds := []handlerRound{{plan: p.eachKind(promise)}}
+	switch trial {
+	case Clean:
+		rounds = append(rounds,
+			handlerRound{plan: p.eachPair(promise)},
+			handlerRound{plan: p.plan(valid)},
+			handlerRound{plan: p.plan(append(times(backlog, valid), invalid)...)})
+	case FailingWork:
+		rounds[0].faults = fmt.Sprint(" --fail-first ", passingFaults)
+		rounds = append(rounds, handlerRound{p.plan(times(sweep, valid)...), " --fail-each"})
+	}
+	return rounds
+}
+
+func (t *trial) handleRound(ctx context.Context, round handlerRound) error {
+	if err := t.send(ctx, order.Orders, round.plan); err != nil {
 		return err
 	}
 	command := "exercise " + t.exercise.Name
 	if t.exercise.batch {
-		command += fmt.Sprint(" --batch ", len(drawn.sends))
+		command += fmt.Sprint(" --batch ", len(round.sends))
 	}
-	if err := t.work(ctx, order.Orders, func(start int) string {
+	return t.work(ctx, order.Orders, func(start int) string {
 		if start == 0 || t.Trial == EndlessFault {
-			return command + flags
+			return command + round.faults
 		}
 		return command
-	}); err != nil {
-		return err
-	}
-	seen, err := t.observe(ctx, drawn)
+	})
+}
+
+func (t *trial) judgeRound(ctx context.Context, drawn plan, placed []*planned) error {
+	seen, err := t.observe(ctx, placed)
 	if err != nil {
 		return err
 	}
@@ -55,7 +84,7 @@ func playHandler(ctx context.Context, t *trial) error {
 		}
 		problem := t.exercise.keeps.judge(o, f)
 		if problem == "" {
-			problem = judgeThrift(o, f, story.Deliveries-faults)
+			problem = judgeThrift(o, f, story.Deliveries-t.provoked(story))
 		}
 		if problem != "" {
 			hint, text := t.explain(problem, o, f, story)
@@ -65,8 +94,20 @@ func playHandler(ctx context.Context, t *trial) error {
 	return nil
 }
 
-// judgeThrift holds a Go handler to more than a promise. It sees one delivery at a time, so it has
-// no excuse for a wasted attempt, and its notices are part of its transaction.
+// provoked is how many of an order's deliveries the trial's faults may have caused.
+func (t *trial) provoked(story evidence.Order) int {
+	switch {
+	case t.Trial == Crash:
+		return 1
+	case t.Trial != FailingWork || (t.exercise.batch && !logged(story, event.Failed{})):
+		return 0 // In a batch, a neighbour's fault is no reason.
+	default:
+		return passingFaults
+	}
+}
+
+// judgeThrift counts a Go handler's attempts and notices exactly. It has no prefetched
+// neighbours to excuse an attempt, and its notices are part of its transaction.
 func judgeThrift(o *planned, f fate, unprovokedDeliveries int) Problem {
 	switch {
 	case o.kind != valid && o.kind != declined:
@@ -107,15 +148,15 @@ func (t *trial) explain(problem Problem, o *planned, f fate, story evidence.Orde
 		if o.kind == declined {
 			return 2, fmt.Sprintf(" was sent once, and reported %d times.", f.notices)
 		}
-		return 2, " was reported, although it was " + worked + ". A notice is only for a declined card."
+		return 2, " was reported, although it was " + worked + "." + onlyForDeclined
 	case Retried:
-		return hint, " was given back although nothing was wrong with it. That spends an attempt which a real fault may need."
+		return hint, whyRetried(o)
 	}
 	switch {
 	case o.kind == invalid && t.exercise.batch:
 		return 2, " was acknowledged although its work failed, so it is lost."
 	case o.kind == invalid:
-		return 1, " was committed although it is invalid (" + o.flaw + "), so it never reached the DLQ."
+		return 1, " was committed although it is invalid (" + o.class.flaw + "), so it never reached the DLQ."
 	case f.notices > 0 && o.kind == valid && t.Trial == FailingWork:
 		return 2, " was reported, although its fault would have passed. Roll such an order back."
 	case o.kind == unworkable:
@@ -129,15 +170,23 @@ func (t *trial) explain(problem Problem, o *planned, f fate, story evidence.Orde
 	}
 }
 
+const onlyForDeclined = " A notice is only for a declined card."
+
+func whyRetried(o *planned) string {
+	if o.kind == declined {
+		return " was given back, although no retry can mend a declined card. Report it at once."
+	}
+	return " was given back although nothing was wrong with it. That spends an attempt which a real fault may need."
+}
+
 func explainInvalidWork(o *planned, story evidence.Order, worked string) string {
-	firstWork := slices.IndexFunc(story.Steps, func(step evidence.Step) bool { return step.Is(event.Work{}) })
 	switch {
-	case firstWork > 0 && story.Steps[firstWork-1].Is(event.Rollback{}):
+	case workedAfterRollback(story):
 		return " was rolled back, and then " + worked + " all the same. Write return before session.Rollback."
 	case logged(story, event.Commit{}):
-		return " was " + worked + " and committed although it is invalid (" + o.flaw + "), so it never reached the DLQ."
+		return " was " + worked + " and committed although it is invalid (" + o.class.flaw + "), so it never reached the DLQ."
 	default:
-		return " was " + worked + " although it is invalid (" + o.flaw + "). A rollback cannot undo work: validate first."
+		return " was " + worked + " although it is invalid (" + o.class.flaw + "). A rollback cannot undo work: validate first."
 	}
 }
 

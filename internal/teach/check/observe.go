@@ -52,8 +52,8 @@ type facts struct {
 	stories map[string]evidence.Order
 }
 
-// observe gathers the facts. An order that the plan lacks is a finding.
-func (t *trial) observe(ctx context.Context, drawn plan) (seen facts, err error) {
+// observe gathers the facts. An order that was not placed is a finding.
+func (t *trial) observe(ctx context.Context, placed []*planned) (seen facts, err error) {
 	seen.held = map[order.Target]map[string][]messaging.Stored{}
 	for _, target := range []order.Target{order.Orders, order.DLQ, order.Errors} {
 		if seen.held[target], err = t.list(ctx, target, messaging.AllHeaders); err != nil {
@@ -64,7 +64,7 @@ func (t *trial) observe(ctx context.Context, drawn plan) (seen facts, err error)
 		return seen, err
 	}
 	for id := range seen.stories {
-		if drawn.find(id) == nil {
+		if !slices.ContainsFunc(placed, func(o *planned) bool { return o.id == id }) {
 			return seen, found(Altered, 0, "Your code sent an order with the business ID %s, which nobody placed.", event.Quote(id))
 		}
 	}
@@ -113,6 +113,33 @@ func (t *stage) story(ctx context.Context, id string) (evidence.Order, error) {
 
 func logged(o evidence.Order, kind event.Declared) bool {
 	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Is(kind) })
+}
+
+// cameBack reports whether the broker counted a second attempt for any of the order's messages.
+func cameBack(o evidence.Order) bool {
+	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool {
+		return step.Is(event.Receive{}) && event.As[event.Receive](step.Event).Attempt > 1
+	})
+}
+
+// workedAfterRollback tells a worker that carries on after its rollback from one that works first.
+func workedAfterRollback(o evidence.Order) bool {
+	if logged(o, event.Commit{}) || logged(o, event.Ack{}) {
+		return false
+	}
+	rollbacks, works := 0, 0
+	for _, step := range o.Steps {
+		if step.Is(event.Rollback{}) {
+			rollbacks++
+		}
+		if step.Is(event.Work{}) {
+			works++
+			if works <= rollbacks {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // ignoreWarning drops the news that evidence cannot be written: no verdict can then be a pass.

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/event"
 	"acklab/internal/kit"
+	"acklab/internal/messaging"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
@@ -24,59 +26,90 @@ func orderingExercise() Exercise {
 			p.Routine = worker.HandleEach(kit.AdaptSequence(p.Course.Apply))
 			return r.Consume(ctx, p.Consumer)
 		},
-		Role: evidence.Consume, timed: true, faults: []string{FailingWork}, play: playOrdering,
+		Role: evidence.Consume, faults: []string{FailingWork}, play: playOrdering,
 	}
 }
 
-// patientRetries double the delay, so that on any machine it soon outlasts a rollback and lets other events pass.
-// They add up to over three seconds.
-var patientRetries = policy.Overrides{MaxAttempts: new(11), DelayMs: new(int64(20)), Multiplier: new(2.0), MaxDelayMs: new(int64(500))}
+// patientRetries double the delay, so that even on a busy machine it comes to outlast the rollbacks of all
+// early events, and lets the others pass. They add up to over eight seconds.
+var patientRetries = policy.Overrides{
+	MaxAttempts: new(11), DelayMs: new(int64(20)), Multiplier: new(2.0), MaxDelayMs: new(int64(2000)),
+}
 
-// drawEvents interleaves two orders. One's shipped overtakes its paid; the other's paid overtakes its created.
-// Two events come again, one straight away and one after its order is complete.
-func (p *planner) drawEvents() plan {
+// The sequence numbers in which an order's events arrive.
+var (
+	shippedOvertakes = []int{1, 1, 3, 2}
+	paidOvertakes    = []int{2, 1, 3, 1}
+	backwards        = []int{3, 2, 1}
+)
+
+// drawEvents interleaves orders, one for each of these equally long arrivals.
+func (p *planner) drawEvents(arrivals ...[]int) plan {
 	var drawn plan
-	var arrivals [][]*planned
-	for i, o := range p.plan(valid, valid).orders {
-		var events []*planned
+	var events [][]*planned // by order
+	for _, o := range p.plan(times(len(arrivals), valid)...).orders {
+		var own []*planned
 		for _, e := range order.EventsOf(o.id) {
-			events = append(events, &planned{Content: e.Content(i+1, order.Standard), id: e.BusinessID(), name: o.name + "'s " + e.Name(), sends: 1})
+			content := e.Content(slices.Index(p.made, o)+1, order.Standard)
+			own = append(own, &planned{Content: content, id: e.BusinessID(), name: o.name + "'s " + e.Name(), sends: 1})
 		}
-		drawn.orders, arrivals = append(drawn.orders, events...), append(arrivals, events)
+		drawn.orders, events = append(drawn.orders, own...), append(events, own)
 	}
-	p.Shuffle(2, func(i, j int) { arrivals[i], arrivals[j] = arrivals[j], arrivals[i] })
-	a, b := arrivals[0], arrivals[1]
-	a, b = []*planned{a[0], a[0], a[2], a[1]}, []*planned{b[1], b[0], b[2], b[p.IntN(2)]}
-	for len(a)+len(b) > 0 {
-		if len(b) > 0 && len(drawn.sends) > 1 && (len(a) == 0 || p.IntN(2) == 0) {
-			drawn.sends, b = append(drawn.sends, b[0]), b[1:]
-		} else {
-			drawn.sends, a = append(drawn.sends, a[0]), a[1:]
+	for turn := range len(arrivals[0]) {
+		for i, sequence := range arrivals {
+			drawn.sends = append(drawn.sends, events[i][sequence[turn]-1])
 		}
 	}
 	return drawn
 }
 
+// eventSteps are those that every event passes. How often one comes back depends on the clock,
+// so a crash is aimed at a step of an event, and not at the point with some number.
+var eventSteps = []messaging.Step{messaging.AfterReceive, messaging.AfterWork, messaging.AfterConfirm}
+
 func playOrdering(ctx context.Context, t *trial) error {
-	drawn := newPlanner(t.seed, flaws).drawEvents()
+	p := newPlanner(t.seed)
+	drawn := p.drawEvents(shippedOvertakes, paidOvertakes)
 	if err := t.broker.SetOverrides(ctx, t.lane.Scope(), patientRetries); err != nil {
 		return err
 	}
 	if err := t.broker.Provision(ctx, t.lane.Queue(order.Orders)); err != nil {
 		return err
 	}
+	var points []event.Point
+	for _, o := range drawn.orders {
+		for _, step := range eventSteps {
+			points = append(points, event.Point{Point: string(step), Order: o.Label(order.Name)})
+			if len(points) == t.Point {
+				t.crashFlag = " --crash-on " + StepOf(step, o.id)
+			}
+		}
+	}
+	err := t.applyEvents(ctx, drawn)
+	if err != nil || t.Trial != Clean {
+		return err
+	}
+	t.points = points
+	// A third order comes backwards, and each event of the others again, now that its order is complete.
+	return t.applyEvents(ctx, planOf(append(p.drawEvents(backwards).sends, drawn.orders...)...))
+}
+
+// StepOf names one step of one message, as `lab exercise --crash-on` takes it.
+func StepOf(step messaging.Step, businessID string) string { return string(step) + ":" + businessID }
+
+func (t *trial) applyEvents(ctx context.Context, drawn plan) error {
 	if err := t.send(ctx, order.Orders, drawn); err != nil {
 		return err
 	}
 	if err := t.work(ctx, order.Orders, func(start int) string {
 		if start == 0 && t.Trial == FailingWork {
-			return fmt.Sprint("exercise ordering --fail-first ", passingFaults)
+			return "exercise ordering --fail-each"
 		}
 		return "exercise ordering"
 	}); err != nil {
 		return err
 	}
-	seen, err := t.observe(ctx, drawn)
+	seen, err := t.observe(ctx, drawn.orders)
 	if err != nil {
 		return err
 	}

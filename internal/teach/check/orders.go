@@ -27,102 +27,111 @@ type planned struct {
 	messaging.Content
 	id, name string
 	kind     kind
+	class    class
 	sends    int
-	flaw     string // what makes it invalid
 }
 
-// plan is a check's orders, all drawn from one seed, so that no answer can know them.
+// plan is some of a check's orders.
 type plan struct {
 	orders []*planned
 	sends  []*planned // in the order of sending; an order that is sent twice is here twice
 }
 
-// flaw is one way of being invalid. A class of "" is left out.
-type flaw struct{ header, body, told string }
+// class is an order's priorityClass, in its header and in its body. One of "" is left out.
+type class struct {
+	header, body string
+	flaw         string // what makes it invalid
+}
 
-var flaws = []flaw{
-	{order.Invalid, order.Invalid, `its priorityClass is "invalid"`},
-	{"overnight", "overnight", `its priorityClass is "overnight"`},
+var (
+	standard = class{header: order.Standard, body: order.Standard}
+	express  = class{header: order.Express, body: order.Express}
+
+	validClasses = []class{standard, express}
+)
+
+// flaws are the ways of being invalid.
+var flaws = []class{
+	unknownClass(order.Invalid),
+	unknownClass("overnight"),
 	{order.Standard, "urgent", `its body's priorityClass is "urgent"`},
 	{"bulk", order.Standard, `its priorityClass header is "bulk"`},
 	{"", "", "it has no priorityClass"},
 }
 
-func newRand(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
-
-// plainFlaws show in the header and in the body alike, since another client's worker may read only one of them.
-var plainFlaws = []flaw{
-	{"overnight", "overnight", `its priorityClass is "overnight"`},
-	{"urgent", "urgent", `its priorityClass is "urgent"`},
-	{"bulk", "bulk", `its priorityClass is "bulk"`},
+func unknownClass(name string) class {
+	return class{name, name, fmt.Sprintf("its priorityClass is %q", name)}
 }
 
-// planner makes a seed's orders. Their IDs have one length and differ only in their middles,
-// so none is a prefix of another, and a key made of either end fails.
+// planner makes orders. A seed picks what they are called, so that no answer can know them, and nothing else.
+// Their IDs have one length and differ only in their middles, so none is a prefix of another, and a key made
+// of either end fails. A seed only renames the digits there, so any part of an ID tells as much on every seed.
 type planner struct {
-	*rand.Rand
 	stem, tail string
-	numbers    []int
-	flaws      []flaw
-	express    bool
-	made       int
+	digits     []int
+	flaws      []class
+	numberFrom int // the orders' names count on from here
+
+	made  []*planned
+	turns map[kind]int
 }
 
-func newPlanner(seed int, flaws []flaw) *planner {
+func newPlanner(seed int) *planner {
 	random := newRand(seed)
-	p := &planner{Rand: random, stem: randomWord(random), tail: randomWord(random), numbers: random.Perm(900), flaws: slices.Clone(flaws)}
-	p.Shuffle(len(p.flaws), func(i, j int) { p.flaws[i], p.flaws[j] = p.flaws[j], p.flaws[i] })
-	p.express = p.IntN(2) == 0
+	return &planner{
+		stem: randomWord(random), tail: randomWord(random), digits: random.Perm(10),
+		flaws: flaws, turns: map[kind]int{},
+	}
+}
+
+// newPlannerForAnyClient is for a worker that reads the message itself. Its flaws show in the header and in the
+// body alike, since it may read only one. The seed picks a class and the names too, which it could learn by heart.
+func newPlannerForAnyClient(seed int) *planner {
+	p := newPlanner(seed)
+	p.flaws = []class{unknownClass("overnight"), unknownClass("urgent"), unknownClass(p.stem)}
+	p.numberFrom = 100 + newRand(seed).IntN(800)
 	return p
 }
 
-// draw plans the orders that put a promise to the test. The first and the last are valid and sent once:
-// a fault on them cannot hide behind a second copy, and every other order has good neighbours.
-func (p *planner) draw(promise Promise) plan {
-	middle := make([]kind, 3+p.IntN(2))
-	if promise.Invalid {
-		for i := range 1 + p.IntN(2) {
-			middle[i] = invalid
+func newRand(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
+
+// plan makes an order of each kind. Each kind takes its classes in turn.
+func (p *planner) plan(kinds ...kind) plan {
+	var orders []*planned
+	for _, k := range kinds {
+		classes := validClasses
+		if k == invalid {
+			classes = p.flaws
 		}
+		orders = append(orders, p.order(k, classes[p.turns[k]%len(classes)]))
+		p.turns[k]++
 	}
-	if promise.Declined {
-		middle = append(middle, declined)
-	}
-	p.Shuffle(len(middle), func(i, j int) { middle[i], middle[j] = middle[j], middle[i] })
-	drawn := p.plan(slices.Concat([]kind{valid}, middle, []kind{valid})...)
-	if promise.Once {
-		first := 1 + slices.Index(middle, valid)
-		drawn.orders[first].sends++
-		drawn.sends = slices.Insert(drawn.sends, first+1+p.IntN(len(middle)+1-first), drawn.orders[first])
-	}
-	return drawn
+	return planOf(orders...)
 }
 
-// plan makes an order of each kind: no flaw twice, and the two valid classes in turn.
-func (p *planner) plan(kinds ...kind) plan {
-	var drawn plan
-	for _, k := range kinds {
-		p.made++
-		o := &planned{id: fmt.Sprint(p.stem, "-", 100+p.numbers[p.made], "-", p.tail), name: fmt.Sprint("order-", p.made), kind: k, sends: 1}
-		class := flaw{order.Standard, order.Standard, ""}
-		if k == invalid {
-			class, p.flaws = p.flaws[0], p.flaws[1:]
-		} else if p.express = !p.express; p.express {
-			class = flaw{order.Express, order.Express, ""}
-		}
-		o.flaw, o.Content = class.told, o.write(class)
-		drawn.orders = append(drawn.orders, o)
-	}
-	drawn.sends = slices.Clone(drawn.orders)
-	return drawn
+func (p *planner) order(k kind, c class) *planned {
+	n := len(p.made) + 1
+	o := &planned{kind: k, class: c, sends: 1, name: fmt.Sprint("order-", p.numberFrom+n)}
+	o.id = fmt.Sprintf("%s-%d%d%d-%s", p.stem, p.digits[n/100], p.digits[n/10%10], p.digits[n%10], p.tail)
+	o.Content = o.write()
+	p.made = append(p.made, o)
+	return o
+}
+
+func planOf(orders ...*planned) plan { return plan{orders: orders, sends: slices.Clone(orders)} }
+
+// sendAgain puts a second copy of an order behind another order.
+func (p *plan) sendAgain(o, behind *planned) {
+	o.sends++
+	p.sends = slices.Insert(p.sends, slices.Index(p.sends, behind)+1, o)
 }
 
 func (o *planned) subject() event.Subject { return event.Subject{BusinessID: o.id, Order: o.name} }
 
-func (o *planned) write(class flaw) messaging.Content {
+func (o *planned) write() messaging.Content {
 	written := messaging.Content{Headers: map[string]string{"content-type": "application/json"}, Body: []byte("{}")}
-	headers := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: class.header}
-	fields := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: class.body}
+	headers := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: o.class.header}
+	fields := map[string]string{order.BusinessID: o.id, order.Name: o.name, order.PriorityClass: o.class.body}
 	if o.kind == declined {
 		fields[order.Card] = order.Declined
 	}
@@ -140,16 +149,9 @@ func (o *planned) write(class flaw) messaging.Content {
 func randomWord(random *rand.Rand) string {
 	const consonants, vowels = "bdfgklmnprstvz", "aeiou"
 	var word strings.Builder
-	for range 2 + random.IntN(2) {
+	for range 3 {
 		word.WriteByte(consonants[random.IntN(len(consonants))])
 		word.WriteByte(vowels[random.IntN(len(vowels))])
 	}
 	return word.String()
-}
-
-func (p plan) find(id string) *planned {
-	if i := slices.IndexFunc(p.orders, func(o *planned) bool { return o.id == id }); i >= 0 {
-		return p.orders[i]
-	}
-	return nil
 }

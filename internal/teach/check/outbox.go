@@ -33,27 +33,51 @@ func runRelay(ctx context.Context, r scenario.Run, p Practice) error {
 	return r.Relay(ctx, scenario.RelayOptions{Relay: kit.AdaptRelay(p.Course.Relay), Failing: failing, CrashAt: p.Session.CrashAt})
 }
 
-// playRelay fills the outbox, runs the relay into the trial's fault, and then once more without it.
-func playRelay(ctx context.Context, t *trial) error {
-	random := newPlanner(t.seed, flaws)
-	rows := 4 + random.IntN(3)
-	faultsAfter := []int{0}
-	if t.Trial == FailingWork { // A relay may heed only its first send's error, or only its last.
-		faultsAfter = []int{0, 1 + random.IntN(rows-2), rows - 1}
+// relayRound is so many rows, of which so many are sent well before the trial's fault.
+type relayRound struct{ rows, goodSends int }
+
+// relayRounds put a failing send at every place of a sweep, and at the end of a backlog:
+// a relay may heed the errors of only some of its rows.
+func relayRounds(trial string) []relayRound {
+	const few = 4
+	switch trial {
+	case Clean:
+		return []relayRound{{rows: few}, {rows: 1}, {rows: backlog}}
+	case FailingWork:
+		var rounds []relayRound
+		for place := range sweep {
+			rounds = append(rounds, relayRound{rows: place + passingFaults + 1, goodSends: place})
+		}
+		return append(rounds, relayRound{rows: 1}, relayRound{rows: backlog, goodSends: backlog - 1})
+	case EndlessFault:
+		return []relayRound{{rows: few}, {rows: sweep, goodSends: sweep - 2}}
+	default:
+		return []relayRound{{rows: few}}
 	}
+}
+
+// playRelay fills the outbox for each round, runs the relay into the trial's fault, and then once more without it.
+func playRelay(ctx context.Context, t *trial) error {
 	if err := t.allow(ctx, attempts); err != nil {
 		return err
 	}
-	drawn := random.plan(slices.Repeat([]kind{valid}, rows*len(faultsAfter))...)
-	for round, after := range faultsAfter {
-		if err := t.fillOutbox(ctx, drawn.orders[round*rows:][:rows]); err != nil {
+	p := newPlanner(t.seed)
+	for _, round := range relayRounds(t.Trial) {
+		if err := t.fillOutbox(ctx, p.plan(times(round.rows, valid)...).orders); err != nil {
 			return err
 		}
-		if err := t.relayIntoFault(ctx, after); err != nil {
+		if err := t.relayIntoFault(ctx, round.goodSends); err != nil {
+			return err
+		}
+		if err := t.judgeOutbox(ctx, p.made); err != nil {
 			return err
 		}
 	}
-	seen, err := t.observe(ctx, drawn)
+	return nil
+}
+
+func (t *trial) judgeOutbox(ctx context.Context, placed []*planned) error {
+	seen, err := t.observe(ctx, placed)
 	if err != nil {
 		return err
 	}
@@ -61,7 +85,7 @@ func playRelay(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	for _, o := range drawn.orders {
+	for _, o := range placed {
 		marked := slices.ContainsFunc(saved, func(row outbox.Saved) bool { return row.BusinessID == o.id && row.Outbox == outbox.Sent })
 		if finding := t.judgeRelayed(marked, seen.fateOf(o).queued, seen.stories[o.id]); finding != nil {
 			finding.Text, finding.about = o.name+finding.Text, o.id
@@ -108,6 +132,9 @@ func (t *trial) judgeRelayed(marked bool, copies int, story evidence.Order) *Fin
 		return found(Unannounced, 1, " was never announced: its row was marked before it was sent, and the relay died in between.")
 	case marked && copies == 0:
 		return found(Unannounced, 1, " was never announced: its row was marked as sent, but nothing sent it.")
+	case copies > allowed && marked && t.Trial != Clean && t.Trial != Crash:
+		return found(Doubled, 1, " was sent %d times, which no crash explains. Another row's send failed, and the relay "+
+			"had not marked this one. Mark each row that the broker has, also before you give up.", copies)
 	case copies > allowed:
 		return found(Doubled, 1, " was sent %d times, which no crash explains. Send a row once, and mark it when the broker has it.", copies)
 	case !marked && copies > 0:

@@ -11,9 +11,10 @@ const (
 	Dead          Problem = "dead"
 	Unreported    Problem = "unreported"
 	Stuck         Problem = "stuck"
+	Untried       Problem = "untried" // the moment for a fault never came, so nothing was shown
 )
 
-// The problems that only an exercise can have; all but the last, only one in Go.
+// The problems that only an exercise can have.
 const (
 	Retried     Problem = "retried"     // an attempt was spent for no reason
 	Misreported Problem = "misreported" // a notice that nothing called for
@@ -27,7 +28,8 @@ const (
 type Promise struct {
 	Once     bool // no order takes effect twice, though some are sent twice
 	Invalid  bool // an invalid order has no effect, and ends in the DLQ
-	Declined bool // a declined order gets a notice, and stays out of the DLQ
+	Declined bool // a declined order gets a notice, and stays out of the DLQ; a valid one gets none
+	Thrifty  bool // a valid or declined order is not given back for nothing
 }
 
 // fate is what became of one order, once its worker had finished.
@@ -58,6 +60,8 @@ func (p Promise) judge(o *planned, f fate) Problem {
 		return Unreported
 	case o.kind == valid && f.effects == 0:
 		return Lost
+	case o.kind == valid && p.Declined && f.notices > 0:
+		return Misreported
 	}
 	return ""
 }
@@ -74,7 +78,10 @@ func (p Promise) String() string {
 		text += " Each invalid one had no effect, and ended in the DLQ."
 	}
 	if p.Declined {
-		text += " The declined one got a notice."
+		text += " Each declined one got a notice, and no valid one did."
+	}
+	if p.Thrifty {
+		text += " None was given back for nothing."
 	}
 	return text + " Nothing else was dead-lettered, and the queue ended empty."
 }

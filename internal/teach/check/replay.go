@@ -12,10 +12,7 @@ import (
 
 // playReplay puts valid letters of both classes, and one with each flaw, in the DLQ.
 func playReplay(ctx context.Context, t *trial) error {
-	random := newPlanner(t.seed, flaws)
-	kinds := append(slices.Repeat([]kind{invalid}, len(flaws)), slices.Repeat([]kind{valid}, 2+random.IntN(2))...)
-	random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
-	drawn := random.plan(kinds...)
+	drawn := newPlanner(t.seed).plan(slices.Concat([]kind{valid, invalid, valid, valid}, times(len(flaws)-1, invalid))...)
 	if err := t.allow(ctx, attempts); err != nil {
 		return err
 	}
@@ -25,7 +22,7 @@ func playReplay(ctx context.Context, t *trial) error {
 	if err := t.work(ctx, order.DLQ, func(int) string { return "exercise dead-letters --part replay" }); err != nil {
 		return err
 	}
-	seen, err := t.observe(ctx, drawn)
+	seen, err := t.observe(ctx, drawn.orders)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,8 @@ func playOutage(ctx context.Context, t *trial) error {
 	if err == nil {
 		err = t.work(ctx, order.Orders, func(start int) string {
 			if start == 0 {
-				return fmt.Sprint("s05 consume --drain --fail-for ", outage.Milliseconds())
+				// Counted, not timed: on a slow machine fewer attempts would fail, and a crash's point might never come.
+				return fmt.Sprint("s05 consume --drain --fail-first ", neededAttempts-1)
 			}
 			return "s05 consume --drain --fail-until " + t.firstDelivery.Add(outage).UTC().Format(time.RFC3339Nano)
 		})
@@ -90,14 +91,13 @@ func playOutage(ctx context.Context, t *trial) error {
 		return err
 	}
 	story, err := t.story(ctx, id)
-	// The sums count too: a slow machine stretches the waits, and would let a short policy through.
 	switch {
 	case err != nil:
 		return err
-	case t.Trial == Clean && (story.State != evidence.Done || neededAttempts > allowed):
+	case t.Trial == Clean && story.State != evidence.Done:
 		return &Finding{Problem: Dead, Hint: 2, about: id,
 			Text: fmt.Sprintf("%s's %d attempts are all spent before the outage of %v is over.", story.Name, allowed, outage)}
-	case story.State != evidence.Done || (t.Where.Point == string(messaging.AfterWork) && neededAttempts == allowed):
+	case story.State != evidence.Done:
 		return &Finding{Problem: Dead, Hint: 1, about: id,
 			Text: story.Name + " needs its last attempt to outlast the outage, so one crash sends it to the DLQ. Keep an attempt spare."}
 	default:

@@ -36,6 +36,8 @@ type trial struct {
 	watch    func(line string)
 
 	points        []event.Point
+	crashFlag     string // what makes the first run die in a crash trial
+	begun         bool   // the first run has been made
 	firstDelivery time.Time
 }
 
@@ -131,14 +133,20 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	return result, found(Settings, 0, "%s", said)
 }
 
-// firstRun runs the student's code. The clean trial learns its points, and a crash trial dies at one.
+// firstRun begins a round. In the first round, the clean trial learns its points, and a crash trial dies at one.
 func (t *trial) firstRun(ctx context.Context, line string) error {
-	result, err := t.student(ctx, line+map[string]string{Clean: " --list-points", Crash: fmt.Sprint(" --crash-at ", t.Point)}[t.Trial])
+	if t.begun {
+		_, err := t.student(ctx, line)
+		return err
+	}
+	t.begun = true
+	result, err := t.student(ctx, line+map[string]string{Clean: " --list-points", Crash: t.crashFlag}[t.Trial])
 	if err != nil {
 		return err
 	}
-	if (result.Code == exit.Crash) != (t.Trial == Crash) && !t.exercise.timed {
-		return found(Stuck, 0, "Your code does not do the same for the same orders each time, or ends the process itself, so the check cannot place its crashes.")
+	if (result.Code == exit.Crash) != (t.Trial == Crash) {
+		return found(Untried, 0, "Your code does not do the same for the same orders each time, "+
+			"or ends the process itself, so the check cannot place its crashes.")
 	}
 	t.points = eventsOf[event.Point](result)
 	if received := result.Named(event.NameOf(event.Receive{})); len(received) > 0 {

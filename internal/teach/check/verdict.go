@@ -57,13 +57,49 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 	}
 }
 
+// findNeedlessRetry sends the like of each good order that came back, by itself. Among the others it may only have
+// been in the worker's hands beside one that failed.
+func (c *campaign) findNeedlessRetry(ctx context.Context, w *wave) (*Finding, error) {
+	stories, err := c.stories(nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range w.orders {
+		if o.kind == invalid || !cameBack(stories[o.id]) {
+			continue
+		}
+		like, err := c.sendAlone(ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		story, err := c.story(ctx, like.id)
+		if err != nil {
+			return nil, err
+		}
+		if cameBack(story) {
+			return &Finding{Problem: Retried, Text: like.name + whyRetried(like), about: like.id}, nil
+		}
+	}
+	return nil, nil
+}
+
+// sendAlone sends a new order of the same kind and class, and lets the worker finish it.
+func (c *campaign) sendAlone(ctx context.Context, o *planned) (like *planned, err error) {
+	like = c.planner.order(o.kind, o.class)
+	if err := c.launch(ctx, &wave{plan: planOf(like)}); err != nil {
+		return nil, err
+	}
+	_, err = c.supervise(ctx, c.watch.drained)
+	return like, err
+}
+
 // judgeAll returns the order with the gravest problem: a wrong effect before a wrong place, and that before Stuck.
 func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate fate, itsProblem Problem, err error) {
 	fates, err := c.fates(ctx)
 	if err != nil {
 		return nil, fate{}, "", err
 	}
-	gravity := []Problem{"", Stuck, Unreported, Lost, Dead, Doubled, InvalidWorked}
+	gravity := []Problem{"", Stuck, Misreported, Unreported, Lost, Dead, Doubled, InvalidWorked}
 	for i, o := range c.sent {
 		if problem := c.Promise.judge(o.planned, fates[i]); !o.failed && slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
 			worst, itsFate, itsProblem = o, fates[i], problem

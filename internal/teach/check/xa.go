@@ -31,9 +31,11 @@ func xaExercise() Exercise {
 func (e Exercise) IsXA() bool { return e.Scenario == order.XA }
 
 const (
-	xaDeliveries = 30 // in one life: far more than a right answer gets
+	xaDeliveries = 5 * sweep // in one life: far more than a right answer gets
 	xaRestarts   = 3
 	xaFailures   = 2
+
+	xaOrders = 3 // The worker is killed on the middle one.
 
 	enlistHint, endHint = 1, 2
 )
@@ -88,9 +90,12 @@ func (t *xaTrial) run(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	defer t.broker.Close()
-	planner := newPlanner(o.Seed, nil)
-	t.drawn = planner.plan(make([]kind, 3+planner.IntN(2))...)
-	if err := t.allow(ctx, xaFailures+2); err != nil {
+	count := xaOrders
+	if t.Trial == FailingWork {
+		count = sweep
+	}
+	t.drawn = newPlanner(o.Seed).plan(times(count, valid)...)
+	if err := t.allow(ctx, xaFailures+3); err != nil {
 		return err
 	}
 	if err := t.send(ctx, order.Orders, t.drawn); err != nil {
@@ -100,8 +105,7 @@ func (t *xaTrial) run(ctx context.Context, o Options) (err error) {
 	if t.worker.Endpoint, err = t.box.Endpoint(); err != nil {
 		return err
 	}
-	victim := planner.IntN(len(t.drawn.orders))
-	if t.Finding, err = t.play(ctx, victim, o.Watch); t.Finding != nil && t.Finding.about != "" && err == nil {
+	if t.Finding, err = t.play(ctx, o.Watch); t.Finding != nil && t.Finding.about != "" && err == nil {
 		story, err := t.story(ctx, t.Finding.about)
 		t.Finding.Timeline = story.Draw()
 		return err
@@ -109,16 +113,17 @@ func (t *xaTrial) run(ctx context.Context, o Options) (err error) {
 	return err
 }
 
-func (t *xaTrial) play(ctx context.Context, victim int, watch func(line string)) (*Finding, error) {
-	c := xa.Consumer{Commit: xa.Global, Count: xaDeliveries}
+func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*Finding, error) {
+	const victim = xaOrders / 2
+	c := xa.Consumer{Commit: xa.Exercise, Count: xaDeliveries}
 	missed := false
 	switch t.Trial {
 	case FailingWork:
-		c.FailFirst = xaFailures
+		c.FailFirst, c.FailEach = xaFailures, true
 	case Crash:
 		t.Where.Order = t.drawn.orders[victim].name
 		err := t.live(ctx, watch, func(ctx context.Context) error {
-			_, err := t.worker.Consume(ctx, xa.Consumer{Commit: xa.Global, Count: victim + 1, Timeout: 5 * time.Second, Crash: xa.Point(t.Where.Point)})
+			_, err := t.worker.Consume(ctx, xa.Consumer{Commit: xa.Exercise, Count: victim + 1, Timeout: 5 * time.Second, Crash: xa.Point(t.Where.Point)})
 			return err
 		})
 		if missed = err == nil; !missed && !errors.Is(err, xa.ErrCrashed) {
@@ -140,13 +145,46 @@ func (t *xaTrial) play(ctx context.Context, victim int, watch func(line string))
 		} else if finding == nil || finding.Problem != Stuck {
 			break
 		}
-		c.FailFirst, c.Timeout = 0, time.Second // An order may have been on its way back.
+		c.FailFirst, c.FailEach, c.Timeout = 0, false, time.Second // An order may have been on its way back.
 	}
 	if finding == nil && missed {
 		finding = &Finding{Problem: Settings, Hint: enlistHint, Text: "The worker never came to " + t.Where.Point +
 			", so its order was not committed in two phases. The manager prepares only when it has two resources."}
 	}
+	if finding == nil && t.Trial == FailingWork {
+		return t.findOnePhaseCommit()
+	}
 	return finding, nil
+}
+
+// findOnePhaseCommit extends to every order what the crashes, which fall on one, show of it.
+func (t *xaTrial) findOnePhaseCommit() (*Finding, error) {
+	stories, err := t.stories(nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range t.drawn.orders {
+		if !preparedAfterWork(stories[o.id].Steps) {
+			text := o.name + " was not received and charged in one transaction with two resources, " +
+				"so a crash could double or lose its charge."
+			return &Finding{Problem: Settings, Hint: enlistHint, Text: text, about: o.id}, nil
+		}
+	}
+	return nil, nil
+}
+
+// preparedAfterWork reports whether the last delivery went straight to its work, and then to two prepares.
+func preparedAfterWork(steps []evidence.Step) bool {
+	wanted := []event.Declared{event.Receive{}, event.Work{}, event.Prepare{}, event.Prepare{}}
+	var last []evidence.Step
+	for _, step := range steps {
+		if step.Is(event.Receive{}) {
+			last = nil
+		}
+		last = append(last, step)
+	}
+	is := func(step evidence.Step, kind event.Declared) bool { return step.Is(kind) }
+	return slices.EqualFunc(last[:min(len(last), len(wanted))], wanted, is)
 }
 
 var errSilent = errors.New("it did nothing for too long, and was ended")

@@ -8,7 +8,7 @@ import (
 )
 
 // PrepareEmbedded builds a Maven project that lab carries, and returns what starts its main class, from any folder.
-// If overlay names a project's folder, that project's classes take the place of those with the same names.
+// If overlay names a project's folder, its classes are added. None takes the place of one of lab's.
 func PrepareEmbedded(ctx context.Context, project fs.FS, main, overlay string, say func(format string, args ...any)) (Launch, error) {
 	return prepareIn(ctx, say, func(b builder) (launch Launch, err error) {
 		if b.project, err = b.unpack(ctx, project); err != nil {
@@ -27,7 +27,7 @@ func PrepareEmbedded(ctx context.Context, project fs.FS, main, overlay string, s
 			if err != nil {
 				return Launch{}, err
 			}
-			entries = []string{over.classes, built.classes, built.jars, over.jars}
+			entries = []string{built.classes, over.classes, built.jars, over.jars}
 		}
 		return built.launch(main, entries...), nil
 	})

@@ -12,7 +12,8 @@ import stompit from "stompit";
  * Return to confirm the order, or throw to give it back.
  *
  * The promise that the check judges: Every valid order is shipped, and again only after a fault; none ends in
- * the DLQ. An invalid order is never shipped, and ends in the DLQ.
+ * the DLQ. It is not given back unless something has failed. An invalid order is never shipped, and ends in the
+ * DLQ.
  * @param {Order} order
  */
 async function handle(order) {

@@ -12,8 +12,8 @@ import stompit from "stompit";
  * Return to confirm the order, or throw to give it back.
  *
  * The promise that the check judges: Every valid order is charged exactly once, whatever crashes or is sent
- * twice, and does not end in the DLQ. An invalid order is never charged, and ends in the DLQ. A declined one
- * is not retried and gets a notice.
+ * twice, and does not end in the DLQ. It is not given back unless something has failed. An invalid order is
+ * never charged, and ends in the DLQ. A declined one is not retried and gets a notice; a valid one gets none.
  * @param {stompit.Client} client
  * @param {Order} order
  */

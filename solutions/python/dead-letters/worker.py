@@ -25,9 +25,10 @@ class Order(TypedDict):
 def handle(order: Order) -> None:
     """Return to confirm the order, or raise a ValueError to give it back.
 
-    The promise that the check judges: Every valid order is shipped, and
-    again only after a fault; none ends in the DLQ. An invalid order is
-    never shipped, and ends in the DLQ.
+    The promise that the check judges: Every valid order is shipped, and again
+    only after a fault; none ends in the DLQ. It is not given back unless
+    something has failed. An invalid order is never shipped, and ends in the
+    DLQ.
     """
     if order["priorityClass"] not in ("standard", "express"):
         raise ValueError("invalid priorityClass")

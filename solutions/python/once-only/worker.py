@@ -28,9 +28,10 @@ def handle(connection: stomp.Connection12, order: Order) -> None:
     """Return to confirm the order, or raise a ValueError to give it back.
 
     The promise that the check judges: Every valid order is charged exactly
-    once, whatever crashes or is sent twice, and does not end in the DLQ. An
-    invalid order is never charged, and ends in the DLQ. A declined one is
-    not retried and gets a notice.
+    once, whatever crashes or is sent twice, and does not end in the DLQ. It is
+    not given back unless something has failed. An invalid order is never
+    charged, and ends in the DLQ. A declined one is not retried and gets a
+    notice; a valid one gets none.
     """
     if order["priorityClass"] not in ("standard", "express"):
         raise ValueError("invalid priorityClass")

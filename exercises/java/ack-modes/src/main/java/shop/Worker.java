@@ -34,7 +34,8 @@ public final class Worker {
    * does closing the session.
    *
    * <p>The promise that the check judges: Every valid order of a batch is shipped, and again only
-   * after a fault; none ends on the DLQ. An invalid order is never shipped, and ends on the DLQ.
+   * after a fault; none ends on the DLQ. It is not given back unless something has failed. An
+   * invalid order is never shipped, and ends on the DLQ.
    */
   private void handle(List<Message> batch) throws JMSException, InterruptedException {
     // TODO: this one acknowledgement covers the failed orders too. Acknowledge only those that

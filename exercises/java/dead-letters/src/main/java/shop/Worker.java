@@ -25,7 +25,8 @@ public final class Worker {
    * attempt and deliver the order again, or move it to the DLQ after the last attempt.
    *
    * <p>The promise that the check judges: Every valid order is shipped, and again only after a
-   * fault; none ends on the DLQ. An invalid order is never shipped, and ends on the DLQ.
+   * fault; none ends on the DLQ. It is not given back unless something has failed. An invalid order
+   * is never shipped, and ends on the DLQ.
    */
   private void handle(Order order) throws InterruptedException {
     // TODO: roll an invalid order back, before any work is done on it. See order.isValid().

@@ -22,7 +22,8 @@ class OrderListener {
    * attempt.
    *
    * <p>The promise that the check judges: Every valid order is shipped, and again only after a
-   * fault; none ends on the DLQ. An invalid order is never shipped, and ends on the DLQ.
+   * fault; none ends on the DLQ. It is not given back unless something has failed. An invalid order
+   * is never shipped, and ends on the DLQ.
    */
   @JmsListener(destination = "${LAB_QUEUE}")
   void handle(Message message) throws JMSException {

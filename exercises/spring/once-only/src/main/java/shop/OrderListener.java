@@ -26,8 +26,9 @@ class OrderListener {
    * attempt.
    *
    * <p>The promise that the check judges: Every valid order is charged exactly once, whatever
-   * crashes or is sent twice; none ends on the DLQ. An invalid order is never charged, and ends on
-   * the DLQ. A declined one is not retried, and gets a notice on the error queue.
+   * crashes or is sent twice; none ends on the DLQ. It is not given back unless something has
+   * failed. An invalid order is never charged, and ends on the DLQ. A declined one is not retried,
+   * and gets a notice on the error queue; a valid one gets none.
    */
   @JmsListener(destination = "${LAB_QUEUE}")
   void handle(Message message, Session session) throws JMSException {

@@ -41,7 +41,8 @@ public final class Main {
   private void run(String task) throws Exception {
     switch (task) {
       case "separate" -> consumeSeparately();
-      case "xa" -> consumeGlobally();
+      case "xa" -> consumeGlobally(false);
+      case "exercise" -> consumeGlobally(true);
       case "recover" -> recover();
       case "prepared" -> reportPrepared();
       case "ledger" -> database.reportCharges();
@@ -69,12 +70,13 @@ public final class Main {
     }
   }
 
-  private void consumeGlobally() throws Exception {
+  private void consumeGlobally(boolean asExercise) throws Exception {
     try (XAConnection connection = connectWithXa()) {
       var progress = new Progress();
       XASession session = connection.createXASession();
       connection.start();
-      consume(Routine.global(session, database, coordinator.manager(), progress), progress);
+      var global = Global.over(session, database, coordinator.manager(), progress);
+      consume(asExercise ? new Exercise(global) : global, progress);
     }
   }
 

@@ -32,8 +32,9 @@ final class Resource implements XAResourceWrapper {
   private final XAResource real;
   private final Observer observer;
   private boolean enlisted;
+  private boolean everEnlisted;
+  private boolean active; // from its branch's start to its end or suspension
   private boolean usedOutside;
-  private boolean enlistedLate;
 
   Resource(String name, XAResource real, Observer observer) {
     this.name = name;
@@ -57,25 +58,27 @@ final class Resource implements XAResourceWrapper {
     return enlisted;
   }
 
-  /** Notes work on the resource, which belongs to a transaction only if it is enlisted by now. */
-  void use() {
-    usedOutside |= !enlisted;
+  /** Notes work on the resource, which a transaction covers only while its branch is active. */
+  void use(boolean inTransaction) {
+    usedOutside |= !(active && inTransaction);
   }
 
-  /** Whether it was enlisted after work that this should have covered. */
-  boolean wasEnlistedLate() {
-    return enlistedLate;
+  /** Whether it has had a branch, and work that no branch covered. */
+  boolean wasUsedOutsideItsBranch() {
+    return everEnlisted && usedOutside;
   }
 
   @Override
   public void start(Xid xid, int flags) throws XAException {
     real.start(xid, flags);
-    enlistedLate |= usedOutside;
     enlisted = true;
+    everEnlisted = true;
+    active = true;
   }
 
   @Override
   public void end(Xid xid, int flags) throws XAException {
+    active = false;
     real.end(xid, flags);
   }
 

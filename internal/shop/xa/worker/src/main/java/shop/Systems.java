@@ -11,6 +11,8 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.Set;
 import org.h2.api.ErrorCode;
 
 /** Receiving and charging, which are the same however they are then committed. */
@@ -21,6 +23,8 @@ final class Systems {
   private final Database database;
   private final Progress progress;
   private int failuresLeft = Lab.number("FAIL_FIRST");
+  private final boolean failEach = Boolean.parseBoolean(Lab.setting("FAIL_EACH"));
+  private final Set<String> tried = new HashSet<>();
 
   Systems(Session session, Database database, Progress progress) throws JMSException {
     this.consumer = session.createConsumer(session.createQueue(Lab.setting("QUEUE")));
@@ -38,14 +42,13 @@ final class Systems {
 
   /** The caller says whether the charge is in a transaction, or commits by itself. */
   void charge(Message message, boolean inTransaction) throws SQLException {
-    if (failuresLeft-- > 0) {
+    Order order = read(message);
+    if (failuresLeft-- > 0 || (failEach && tried.add(order.businessId()))) {
       progress.fail("transient-failure");
       throw new SQLException("The lab made this charge fail");
     }
     try {
-      database.charge(Order.from(message));
-    } catch (JMSException e) {
-      throw new JMSRuntimeException(e.getMessage(), e.getErrorCode(), e);
+      database.charge(order);
     } catch (SQLException e) {
       boolean locked = e.getErrorCode() == ErrorCode.LOCK_TIMEOUT_1;
       progress.fail(locked ? "row-locked" : "database-error-" + e.getErrorCode());
@@ -59,6 +62,14 @@ final class Systems {
       ship();
     }
     progress.reach("after-work");
+  }
+
+  private static Order read(Message message) {
+    try {
+      return Order.from(message);
+    } catch (JMSException e) {
+      throw new JMSRuntimeException(e.getMessage(), e.getErrorCode(), e);
+    }
   }
 
   /** HTTP has no prepare and no rollback. */
