@@ -7,6 +7,14 @@ import (
 	"acklab/internal/messaging"
 )
 
+func (a *dialect) KeepOnlookersOut(ctx context.Context, queue string) (release func(), err error) {
+	staging, err := a.lockStaging(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	return staging.unlock, nil
+}
+
 func (a *dialect) BorrowBodies(
 	ctx context.Context, queue string, wanted func(messaging.Stored) bool, visit func(messaging.Stored),
 ) error {
@@ -15,12 +23,12 @@ func (a *dialect) BorrowBodies(
 	if transfers > 0 || (err != nil && !isMissingQueue(err)) {
 		return err
 	}
-	// A transfer that listed the queue while a message is held would pass over it.
-	staging, err := a.lockStaging(ctx, queue)
+	// A replay that listed the queue while a message is held would pass over it.
+	release, err := a.KeepOnlookersOut(ctx, queue)
 	if err != nil {
 		return err
 	}
-	defer staging.unlock()
+	defer release()
 	s, err := a.openSource(ctx, queue)
 	if err != nil {
 		return err
@@ -47,6 +55,7 @@ func (a *dialect) BorrowBodies(
 			return err
 		}
 		for _, e := range page {
+			e.BodyUnknown = !e.Readable
 			visit(e.Stored)
 		}
 	}

@@ -1,6 +1,7 @@
 package guide
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -38,16 +39,17 @@ func (w bodiesWanted) lacks(handle string, known *readBody) bool {
 
 // readBody is what memory keeps of a body. It never changes, since pages read it while the next look goes on.
 type readBody struct {
-	start []byte // all of one that is short enough to show
-	size  int
-	text  bool
-	keys  map[string]groupKey // by path
+	start   []byte // all of one that is short enough to show
+	size    int
+	text    bool
+	unknown bool                // the broker cannot show it
+	keys    map[string]groupKey // by path
 }
 
-func newReadBody(ctx context.Context, body []byte, paths map[string]*queuetool.Expression) *readBody {
-	whole := &readBody{start: body, size: len(body), text: utf8.Valid(body)}
+func newReadBody(ctx context.Context, m messaging.Stored, paths map[string]*queuetool.Expression) *readBody {
+	whole := &readBody{start: m.Body, size: len(m.Body), text: utf8.Valid(m.Body), unknown: m.BodyUnknown}
 	kept := *whole.keyedBy(ctx, paths)
-	kept.start = append([]byte(nil), body[:min(len(body), longestBody)]...)
+	kept.start = bytes.Clone(m.Body[:min(len(m.Body), longestBody)])
 	return &kept
 }
 
@@ -60,7 +62,7 @@ func (b *readBody) keyedBy(ctx context.Context, paths map[string]*queuetool.Expr
 	keyed.keys = map[string]groupKey{}
 	maps.Copy(keyed.keys, b.keys)
 	var m messaging.Stored
-	m.Body = b.start
+	m.Body, m.BodyUnknown = b.start, b.unknown
 	for path, by := range paths {
 		if _, known := keyed.keys[path]; !known {
 			keyed.keys[path] = groupKeyOf(ctx, by, m)
@@ -73,6 +75,9 @@ func (b *readBody) keyedBy(ctx context.Context, paths map[string]*queuetool.Expr
 type shownBody struct{ Note, Text string }
 
 func (b *readBody) shown() *shownBody {
+	if b.unknown {
+		return &shownBody{Note: "The broker cannot show this kind of body."}
+	}
 	if b.text {
 		return &shownBody{Note: fmt.Sprintf("%d bytes of text", b.size), Text: startOf(string(b.start), b.size)}
 	}

@@ -136,7 +136,7 @@ func (q *deadQueue) readBodies(ctx context.Context, broker messaging.Broker, nam
 		return
 	}
 	isMissing := func(m messaging.Stored) bool { return missing[handleOfLetter(name, m)] }
-	keep := func(m messaging.Stored) { q.bodies[handleOfLetter(name, m)] = newReadBody(ctx, m.Body, wanted.paths) }
+	keep := func(m messaging.Stored) { q.bodies[handleOfLetter(name, m)] = newReadBody(ctx, m, wanted.paths) }
 	var err error
 	switch onlooker, mustHold := broker.(messaging.Onlooker); {
 	case !mustHold:

@@ -45,11 +45,17 @@ type shownQueue struct {
 // groupKey is a group's name, and its handle.
 type groupKey struct{ Key, Handle string }
 
-// bodyNotRead groups the letters whose bodies are yet to be read. No value has its handle.
-var bodyNotRead = groupKey{"? body not read yet", "unread"}
+// These group the letters whose value is not known. No value has their handles.
+var (
+	bodyNotRead = groupKey{"? body not read yet", "unread"}
+	bodyUnknown = groupKey{"? body cannot be shown", "unknown"}
+)
 
 func groupKeyOf(ctx context.Context, by *queuetool.Expression, m messaging.Stored) groupKey {
-	key, _ := by.Key(ctx, m) // A path cannot fail.
+	key, err := by.Key(ctx, m)
+	if err != nil { // A path fails in no other way.
+		return bodyUnknown
+	}
 	return groupKey{clipped(key, longestText), handleOf(key)}
 }
 
