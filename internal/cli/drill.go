@@ -78,7 +78,8 @@ func (a *app) workDrill(ctx context.Context, at drillSite) error {
 		return err
 	}
 	lane := drill.Lane(at.namespace)
-	recorder := evidence.RecordVia("drill work", at.home, lane, evidence.Consume, a.brokerURL() == "", a.say)
+	recorder := evidence.RecordOn(lane.Queue(order.Orders), "drill work", at.home, evidence.Consume,
+		a.brokerURL() == "", a.say)
 	defer recorder.Close()
 	bar := a.startProgress("working", unknownTotal)
 	counts, err := drill.Work(ctx, scenario.Run{Broker: at.broker, Home: at.home, Lane: lane, Say: a.say, Emit: func(e event.Event) {

@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
 	"acklab/internal/host/home"
 	"acklab/internal/messaging"
+	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/scenario"
 )
@@ -55,6 +57,9 @@ func (a *app) clearCommand() *cobra.Command {
 			return err
 		}
 		defer broker.Close()
+		if err := a.checkOtherEngine(h, namespace, force); err != nil {
+			return err
+		}
 		cleared, err := scenario.Clear(ctx, broker, h, namespace, force)
 		if reader, refused := order.WithoutManage(broker, err); refused {
 			if cleared, err = scenario.Empty(ctx, reader, h, namespace, force); err == nil {
@@ -77,4 +82,25 @@ func (a *app) clearCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&force, "force", false,
 		"remove it even while its queues or its outbox hold messages, and end your commands that run in it")
 	return cmd
+}
+
+// checkOtherEngine comes before a clear, which erases the only sign of orders on the engine that is not running.
+func (a *app) checkOtherEngine(h home.Home, namespace order.Namespace, force bool) error {
+	if a.brokerURL() != "" {
+		return nil
+	}
+	orders, engine, err := evidence.LeftOnOtherEngine(h, namespace)
+	switch {
+	case err != nil && !force:
+		return fmt.Errorf("The evidence cannot be read, so nothing was removed; --force goes on without it. %w", err)
+	case orders == 0:
+		return nil
+	case !force:
+		return fmt.Errorf("%s still holds %d order(s) on the %s engine, so nothing was removed. "+
+			"Stop this broker and run `lab broker start --engine %[3]s`; or remove all but those orders with --force.",
+			namespace.Name(), orders, engine)
+	}
+	a.say("Note: %d order(s) of %s stay on the %s engine. To clear them too, stop this broker, "+
+		"run `lab broker start --engine %[3]s`, and then this command again.", orders, namespace.Name(), engine)
+	return nil
 }

@@ -72,7 +72,7 @@ func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action fun
 		if use.role == "" {
 			return action(ctx, tool)
 		}
-		recorder := evidence.RecordVia("queue "+cmd.Name(), h, lane, use.role, a.brokerURL() == "", a.say)
+		recorder := evidence.RecordOn(queue, "queue "+cmd.Name(), h, use.role, a.brokerURL() == "", a.say)
 		defer recorder.Close()
 		show := tool.Emit
 		tool.Log = recorder.Add

@@ -40,6 +40,9 @@ func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
 		return err
 	}
 	for _, namespace := range namespaces {
+		if err := a.checkOtherEngine(h, namespace, true); err != nil {
+			return err
+		}
 		if err := a.report(scenario.Clear(ctx, broker, h, namespace, true)); err != nil {
 			return err
 		}

@@ -38,3 +38,14 @@ func TestADiscardAndAnImportAreLoggedButNotPrinted(t *testing.T) {
 		}
 	})
 }
+
+func TestAQueueCommandsLogNamesItsQueue(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "builtin")
+	l.plant(order.DLQ, poison("a"))
+	l.ok("queue consume " + l.lane(order.Retry).Queue(order.DLQ))
+	starts := l.logged(evidence.Consume, event.NameOf(event.LogStart{}))
+	if len(starts) != 1 || event.As[event.LogStart](starts[0]).Target != string(order.DLQ) {
+		t.Error(starts)
+	}
+}

@@ -25,3 +25,18 @@ func TestLettersThatAKilledEditLeftAsideAreNotClearedUnasked(t *testing.T) {
 	l.ok(replay)
 	l.holds(lane.Queue(order.Orders), 1)
 }
+
+func TestClearSaysWhatStaysOnTheOtherEngine(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "artemis")
+	builtin := l.start("broker start --engine builtin --port 0").await("BROKER_READY")
+	l.ok("s05 produce --count 2")
+	l.ok("s05 produce --namespace incident")
+	l.ok("broker stop")
+	builtin.finish()
+	l.start("broker start --engine artemis").await("BROKER_READY")
+	l.run("clear").refuses(exit.Failure, "2 order(s) on the builtin engine", "--force")
+	l.ok("clear --force", "CLEARED").says("2 order(s) of default stay on the builtin engine")
+	l.ok("station incident --reset").says("1 order(s) of incident stay", "--engine builtin")
+	l.ok("broker stop")
+}
