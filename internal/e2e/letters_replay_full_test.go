@@ -1,0 +1,45 @@
+//go:build full
+
+package e2e
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/go-stomp/stomp/v3/frame"
+
+	"acklab/internal/messaging"
+	"acklab/internal/shop/order"
+)
+
+// The panel reads bodies through BorrowBodies, here at the worst moment: just as a replay lists the letters.
+func TestThePanelHidesNoLetterFromAReplay(t *testing.T) {
+	t.Parallel()
+	l := onShared(t, "artemis")
+	lane := l.lane(order.Retry)
+	for _, replay := range []string{
+		"s06 replay --all --no-repair", "queue replay " + lane.Queue(order.DLQ) + " --all --to " + lane.Queue(order.Orders),
+	} {
+		l.plant(order.DLQ, messaging.Content{Headers: map[string]string{order.BusinessID: "a"}, Body: []byte("{}")})
+		onlooker, borrowed := l.connect().(messaging.Onlooker), make(chan bool, 1)
+		borrow := sync.OnceFunc(func() {
+			read := false
+			all := func(messaging.Stored) bool { return true }
+			if err := onlooker.BorrowBodies(t.Context(), lane.Queue(order.DLQ), all, func(messaging.Stored) { read = true }); err != nil {
+				t.Error(err)
+			}
+			borrowed <- read
+		})
+		student := l.through(func(f *frame.Frame) verdict {
+			lists := f.Command == frame.SEND && f.Header.Get("_AMQ_OperationName") == "listMessagesAsJSON"
+			if lists && !strings.Contains(f.Header.Get("_AMQ_ResourceName"), "staging") {
+				borrow()
+			}
+			return pass
+		})
+		if replayed := student.ok(replay).Named("REPLAY"); len(replayed) != 1 || <-borrowed {
+			t.Errorf("%s: the letter was held under it, and it replayed %d", replay, len(replayed))
+		}
+	}
+}
