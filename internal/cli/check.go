@@ -173,7 +173,7 @@ func failedBuild(text string) []check.Outcome {
 }
 
 func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []check.Outcome, err error) {
-	campaign := check.Campaign{Promise: check.Promises[c.promise], Effects: c.effects, Fresh: c.promise != "", Say: a.say}
+	campaign := check.Campaign{Promise: check.Promises[c.promise], Effects: c.effects, Fresh: c.promise != ""}
 	if c.promise == "" {
 		campaign.Promise, err = promiseOf(c.Exercise)
 	} else if c.body != "" {

@@ -67,7 +67,7 @@ func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn f
 	return record(h, lane.Namespace, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker}, warn)
 }
 
-// RecordVia is RecordOn for a command whose queue is not known.
+// RecordVia is RecordOn for the lane's orders queue.
 func RecordVia(via string, h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
 	return RecordOn(lane.Queue(order.Orders), via, h, command, ownBroker, warn)
 }

@@ -28,7 +28,6 @@ type Campaign struct {
 	Body    []byte // optional: the message to send, with BodyPlaceholder for the business ID
 	Effects string // optional: a shell command that lists the effects of a worker that calls no shop
 	Fresh   bool   // the worker's memory outlives the check, so no run may repeat another's business IDs
-	Say     func(format string, args ...any)
 }
 
 // BodyPlaceholder stands for the business ID in a Campaign's Body.
