@@ -33,6 +33,7 @@ func TestAStudentWithoutManage(t *testing.T) {
 	all.Go(func() { t.Run("presets", s.confirmsOnlyPresets) })
 	all.Go(func() { t.Run("unseen orders", s.doesNotGuessAtUnseenOrders) })
 	all.Go(func() { t.Run("foreign letters", s.keepsAForeignLetter) })
+	all.Go(func() { t.Run("undo", s.undoesADiscard) })
 	all.Wait()
 }
 
@@ -103,6 +104,18 @@ func (s *school) keepsAForeignLetter(t *testing.T) {
 	must(t, conn.Do(frame.New(frame.SEND, frame.Destination, queue, "destination-type", "ANYCAST", "_AMQ_ORIG_QUEUE", "lab.bob~incident.s09.orders")))
 	bob.run("queue replay --all", queue).is(exit.Failure, "KEPT", "REPLAYED replayed=0 kept=1")
 	bob.ok("queue browse "+queue, "BROWSE", "SUMMARY visible=1")
+}
+
+func (s *school) undoesADiscard(t *testing.T) {
+	bob := s.terminal(t, s.student, "bob")
+	bob.dir = t.TempDir()
+	const dlq = " lab.bob~incident-mine.s09.dlq "
+	bob.ok("s09 produce --namespace incident-mine")
+	bob.ok("s09 consume --namespace incident-mine --rollback")
+	bob.ok("s09 browse --namespace incident-mine --target dlq --wait-for 1 --timeout 1m")
+	bob.ok("queue discard"+dlq+"--all --save s.jsonl", "DISCARDED messages=1")
+	bob.ok("queue import"+dlq+"s.jsonl", "IMPORTED messages=1")
+	bob.ok("queue replay"+dlq+"--all", "REPLAY to=lab.bob~incident-mine.s09.orders", "REPLAYED")
 }
 
 func TestAResetEmptiesTheQueuesThatAStationCreates(t *testing.T) {

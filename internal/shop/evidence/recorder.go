@@ -67,11 +67,6 @@ func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn f
 	return record(h, lane.Namespace, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker}, warn)
 }
 
-// RecordVia is RecordOn for the lane's orders queue.
-func RecordVia(via string, h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
-	return RecordOn(lane.Queue(order.Orders), via, h, command, ownBroker, warn)
-}
-
 // RecordOn is Record for a command, such as "queue send", that plays the part of a scenario's on one of its queues.
 func RecordOn(queue, via string, h home.Home, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
 	lane, target, _ := order.ParseQueue(queue)
