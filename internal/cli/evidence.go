@@ -147,7 +147,8 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace, str
 	}
 	bar := a.startProgress("reading evidence", unknownTotal)
 	defer bar.stop()
-	logs = &evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick, Shared: a.brokerURL() != ""}
+	endpoint, _ := a.endpoint() // The survey reports its faults.
+	logs = &evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick, Shared: endpoint.Guest}
 	holdings, err := logs.Survey(ctx, a.connect)
 	if errors.Is(err, messaging.ErrCannotManage) {
 		a.say("Note: your login may not list the broker's queues, so their ready messages are held for a moment and given back. " +

@@ -74,7 +74,9 @@ func (s *settings) endpoint() (stomp.Endpoint, error) {
 
 func (s *settings) address() (stomp.Endpoint, error) {
 	if url := s.brokerURL(); url != "" {
-		return parseBrokerURL(url)
+		endpoint, err := parseBrokerURL(url)
+		endpoint.Guest = !isOwnLogin(endpoint)
+		return endpoint, err
 	}
 	h, err := home.Locate()
 	if err != nil {
@@ -85,6 +87,16 @@ func (s *settings) address() (stomp.Endpoint, error) {
 		return record.Endpoint(), nil
 	}
 	return engine.Endpoint(h)
+}
+
+// isOwnLogin recognises this home's broker under any address, by the password that it generated.
+func isOwnLogin(endpoint stomp.Endpoint) bool {
+	h, err := home.Locate()
+	if err != nil {
+		return false
+	}
+	record, _ := h.Broker() // A home that is broken has no broker.
+	return record.Password != "" && record.Password == endpoint.Password
 }
 
 func (s *settings) connect(ctx context.Context) (messaging.Broker, error) {

@@ -70,3 +70,15 @@ func TestEvidenceSaysWhenAnOrderIsOnTheHomesOwnBroker(t *testing.T) {
 		t.Error(seen)
 	}
 }
+
+func TestAnOrderThatAnotherHomeWorkedIsNotLostInARestart(t *testing.T) {
+	eachEngineIn(t, inNewHome, func(l lab) {
+		must(l.T, l.box.StartBroker(l.ctx()))
+		l.ok("s05 produce --non-persistent")
+		inNewHome(l.T, l.engine).with("LAB_BROKER=" + l.endpoint().URLWithLogin()).ok("s05 consume")
+		l.ok("s05 produce --non-persistent")
+		l.ok("broker stop")
+		must(l.T, l.box.StartBroker(l.ctx()))
+		l.ok("evidence", "ORDER state=unknown", "ORDER state=lost", "EVIDENCE lost=1")
+	})
+}

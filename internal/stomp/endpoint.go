@@ -32,6 +32,7 @@ type Endpoint struct {
 	Roots          *x509.CertPool // nil trusts the system's authorities
 	ReplyTimeout   time.Duration  // bounds each wait for an answer; DefaultReplyTimeout when zero
 	HeartBeat      time.Duration  // 10 s when zero
+	Guest          bool           // the broker is not this lab home's, so its owner cannot read this home's logs
 }
 
 // Loopback is a broker on this machine.

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/broker/protocol"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
@@ -107,7 +109,7 @@ func (a *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 	if err != nil {
 		return nil, err
 	}
-	headers := []string{"consumer-window-size", "0"}
+	headers := []string{"consumer-window-size", "0", protocol.Logged, strconv.FormatBool(!a.endpoint.Guest)}
 	if options.BusinessID != "" {
 		headers = append(headers, stomp.HeaderSelector, event.BusinessIDKey+" = "+quoted(options.BusinessID))
 	}

@@ -186,7 +186,10 @@ func explainRefusal(err error) error {
 func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp.Inbox, error) {
 	inbox := conn.NewInbox()
 	destination, routingType := addressed(queue)
-	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", routingType, protocol.Logged, "true")
+	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", routingType)
+	if !slices.Contains(headers, protocol.Logged) {
+		headers = append(headers, protocol.Logged, "true")
+	}
 	switch err := conn.Do(inbox.Subscribe(destination, headers...)); {
 	case err == nil:
 		return inbox, nil

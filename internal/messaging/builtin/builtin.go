@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
@@ -52,7 +53,7 @@ func (b *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 	if inbox == nil {
 		inbox = b.conn.NewInbox()
 		// The receipt leaves with any delivery, so the timeout does not include the sync before it.
-		if err := b.conn.Do(subscribeForOne(inbox, options)); err != nil {
+		if err := b.conn.Do(b.subscribeForOne(inbox, options)); err != nil {
 			return nil, wire.CannotRead(options.Queue, err)
 		}
 	}
@@ -61,8 +62,9 @@ func (b *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 	return d, err
 }
 
-func subscribeForOne(inbox *stomp.Inbox, options messaging.ReceiveOptions) *frame.Frame {
-	f := inbox.Subscribe(options.Queue, frame.Ack, frame.AckClientIndividual, protocol.Limit, "1", protocol.Logged, "true")
+func (b *dialect) subscribeForOne(inbox *stomp.Inbox, options messaging.ReceiveOptions) *frame.Frame {
+	f := inbox.Subscribe(options.Queue, frame.Ack, frame.AckClientIndividual, protocol.Limit, "1",
+		protocol.Logged, strconv.FormatBool(!b.endpoint.Guest))
 	if options.BusinessID != "" {
 		f.Header.Add(protocol.BusinessID, options.BusinessID)
 	}
@@ -114,7 +116,7 @@ func (b *dialect) Commit(deliveries []*messaging.Delivery) error {
 	if b.last.Prefetch && b.ahead == nil {
 		// This commit and the next delivery's attempt then share one sync.
 		b.ahead = b.conn.NewInbox()
-		frames = append(frames, subscribeForOne(b.ahead, b.last))
+		frames = append(frames, b.subscribeForOne(b.ahead, b.last))
 	}
 	return wire.DoInChunks(b.conn, frames)
 }
