@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/teach/check"
 )
@@ -106,18 +107,27 @@ func TestOtherAnswersGetTheRightVerdict(t *testing.T) {
 		for i, answer := range answers[exercise.File] {
 			t.Run(fmt.Sprint(exercise.Name, "-", exercise.Part, "-", i), func(t *testing.T) {
 				t.Parallel()
-				l := student(t).answers(exercise.File, answer.body)
+				l, command := student(t).answers(exercise.File, answer.body), checkCommand(exercise)
 				for _, seed := range seedsFrom(i, *answerSeeds) {
-					checked := l.run(fmt.Sprint(checkCommand(exercise), " --seed ", seed))
+					checked := l.run(fmt.Sprint(command, " --seed ", seed))
 					if answer.problem == "" {
 						checked.is(exit.OK)
-					} else {
-						checked.finds(answer.problem).explains(answer.says)
+						continue
 					}
+					checked.finds(answer.problem).explains(answer.says)
+					command = checkCommand(exercise) + onlyTrialOf(checked.Named("FAIL")[0])
 				}
 			})
 		}
 	}
+}
+
+// onlyTrialOf gives the flags that repeat a failed trial: on every further seed, the very same one must fail.
+func onlyTrialOf(failure event.Event) string {
+	if failure.Get("trial") == check.Crash {
+		return " --crash-at " + failure.Get("number")
+	}
+	return " --trial " + failure.Get("trial")
 }
 
 func TestSolutionsPassAndStartersFailOnFurtherSeeds(t *testing.T) {
