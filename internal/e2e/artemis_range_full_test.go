@@ -129,12 +129,8 @@ func TestTheOldestAndTheNewestArtemis(t *testing.T) {
 		t.Run(release.version+"-stock", func(t *testing.T) {
 			t.Parallel()
 			e := release.instance(t).start()
-			played := e.replayStation()
-			// Without the plug-in a crash strands its order now and then, and lab must say so.
-			for try := 1; try < 5 && played.Code != exit.OK && strings.Contains(played.Stderr, "stranded"); try++ {
-				played = e.replayStation()
-			}
-			played.is(exit.OK)
+			typist := e.l.with("LAB_PREFIX=stock")
+			typeStationWithoutPlugin(typist, typist, "stock")
 
 			// Without the plug-in, these messages have no user ID for a filter to read.
 			e.l.ok("queue create --yes payments")

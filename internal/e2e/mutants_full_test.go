@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"acklab/internal/platform/exit"
@@ -81,6 +82,13 @@ var rightMutants = map[string]string{
 }
 
 func TestEachMutantOfASolutionFailsOrIsRight(t *testing.T) {
+	var tried, caught atomic.Int64
+	t.Cleanup(func() {
+		// Or a check that compiled nothing, or a sample of only right mutants, would pass.
+		if least := max(1, tried.Load()/3); caught.Load() < least {
+			t.Errorf("only %d of %d mutants were caught; want at least %d", caught.Load(), tried.Load(), least)
+		}
+	})
 	for _, exercise := range goExercises() {
 		solution, err := os.ReadFile(filepath.Join(root, "solutions", exercise.File))
 		must(t, err)
@@ -90,12 +98,14 @@ func TestEachMutantOfASolutionFailsOrIsRight(t *testing.T) {
 			}
 			t.Run(fmt.Sprint(exercise.Name, "-", exercise.Part, "-", i), func(t *testing.T) {
 				t.Parallel()
+				tried.Add(1)
 				seen := student(t).saves(exercise.File, m.source).run(fmt.Sprint(checkCommand(exercise), " --seed ", i))
 				problems, right := seen.values("FAIL", "problem"), whyRight(exercise.File, m.name)
 				switch {
 				case len(problems) > 0 && problems[0] == string(check.Uncompiled):
 					t.Logf("does not compile: %s", m.name)
 				case len(problems) > 0 && right == "":
+					caught.Add(1)
 					t.Logf("caught as %s: %s", problems[0], m.name)
 				case seen.Code == exit.OK && right != "":
 					t.Logf("right, as %s: %s", right, m.name)
