@@ -55,8 +55,8 @@ var answers = map[string][]answer{
 	},
 	"deadletters/replay.go": {
 		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard"); letter.SetHeader("repaired", "yes") }` + "\n" + repaired + resent, "", ""},
-		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); ` + resent, check.Altered,
-			"order-1 was a valid order, and your repair changed it"},
+		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); ` + resent,
+			check.Altered, "order-1 was a valid order, and your repair changed it"},
 		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); ` + resent, check.Altered, "your repair changed it"},
 		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard") }; ` + resent, check.Altered, "priorityClass is"},
 		{repaired + `_ = letter.SetField("order", "order-0"); ` + resent, check.Altered, "changed"},
@@ -69,8 +69,9 @@ var answers = map[string][]answer{
 		{"for _, o := range orders { if session.Work(o) != nil { break }; _ = session.Acknowledge(o) }\nreturn nil", check.Dead, "Carry on after a failure"},
 		{"for _, o := range orders { if o.Validate() != nil { continue }; if session.Work(o) != nil { break }\n" +
 			"_ = session.Acknowledge(o) }\nreturn nil", check.Retried, "nothing was wrong with it"},
-		{"for _, o := range orders[:min(len(orders), 10)] { if session.Work(o) == nil { _ = session.Acknowledge(o) } }\n" +
-			"return nil", check.Retried, "nothing was wrong with it"},
+		{"for _, o := range orders[:min(len(orders), 10)] {\n" +
+			"if session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil",
+			check.Retried, "nothing was wrong with it"},
 		{"for _, o := range orders { if session.Work(o) == nil && session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil", check.Doubled, "shipped 2 times"},
 		{"for _, o := range orders { if o.Validate() == nil { _ = session.Acknowledge(o); _ = session.Work(o) } }\nreturn nil", check.Lost, "acknowledged before its work was done"},
 	},

@@ -20,8 +20,8 @@ const (
 	springProperties = "src/main/resources/application.properties"
 )
 
-var everyWorkerTrialPasses = []string{"PASS trial=clean", "PASS point=before-effect", "PASS point=after-effect", "PASS point=write-dropped",
-	"PASS trial=failing-work", "CHECKED failed=0"}
+var everyWorkerTrialPasses = []string{"PASS trial=clean", "PASS point=before-effect", "PASS point=after-effect",
+	"PASS point=write-dropped", "PASS trial=failing-work", "CHECKED failed=0"}
 
 // jvmVariant is a solution with one piece of text replaced.
 type jvmVariant struct {
@@ -99,7 +99,8 @@ func TestWrongJVMWorkersAreCaught(t *testing.T) {
 	} {
 		t.Run(c.title(), func(t *testing.T) {
 			for _, seed := range seedsFrom(1, *workerSeeds) {
-				c.check(t, fmt.Sprint("--seed ", seed, " --trial ", c.trial)).explains(c.explanation).hasOnlyFailure(c.failure)
+				flags := fmt.Sprint("--seed ", seed, " --trial ", c.trial)
+				c.check(t, flags).explains(c.explanation).hasOnlyFailure(c.failure)
 			}
 		})
 	}
@@ -120,7 +121,9 @@ func TestRightJVMWorkersPass(t *testing.T) {
 			"?consumerWindowSize=0", "\nspring.jms.listener.min-concurrency=3"},
 	} {
 		for seed := 1; seed <= *workerSeeds; seed++ {
-			t.Run(fmt.Sprint(v.title(), " seed ", seed), func(t *testing.T) { v.check(t, fmt.Sprint("--seed ", seed)).is(exit.OK, everyWorkerTrialPasses...) })
+			t.Run(fmt.Sprint(v.title(), " seed ", seed), func(t *testing.T) {
+				v.check(t, fmt.Sprint("--seed ", seed)).is(exit.OK, everyWorkerTrialPasses...)
+			})
 		}
 	}
 }

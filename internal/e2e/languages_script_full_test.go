@@ -112,7 +112,8 @@ var scriptMistakes = []scriptMistake{
 		name: "sends a notice only along with a later order", station: "once-only",
 		python: []string{
 			`report(connection, order, "card declined")`,
-			"unsent.append(order)\n        return\n    while unsent:\n        report(connection, unsent.pop(), \"declined\")",
+			"unsent.append(order)\n        return\n    while unsent:\n" +
+				"        report(connection, unsent.pop(), \"declined\")",
 			"class Order", "unsent = []\nclass Order"},
 		failure: "trial=clean problem=unreported", explanation: "nobody was told",
 	},
@@ -182,7 +183,8 @@ func (m scriptMistake) check(t *testing.T, lang, engine string, seed int) outcom
 			must(t, os.Symlink(filepath.Join(launch.Dir, name), filepath.Join(l.dir, name)))
 		}
 	}
-	return l.run(fmt.Sprintf("check %s --seed %d --engine %s --", m.station, seed, engine), slices.Concat(program, []string{script})...)
+	command := fmt.Sprintf("check %s --seed %d --engine %s --", m.station, seed, engine)
+	return l.run(command, slices.Concat(program, []string{script})...)
 }
 
 func TestWrongScriptWorkersAreCaught(t *testing.T) {

@@ -22,10 +22,12 @@ func init() {
 		{last + "if event.Sequence != last+1 { return session.Rollback(nil) }\n" + applied, check.Dead, "A repeat must be committed"},
 		{last + "if event.Sequence != last+1 { return session.Commit() }\n" + applied, check.Lost, "must go back"},
 		{last + repeat + early + "_ = session.Apply(event)\nreturn session.Commit()", check.Lost, "whose work fails"},
-		{last + repeat + early + "if session.Apply(event) != nil && event.Sequence == 1 { return session.Rollback(nil) }\n" +
+		{last + repeat + early +
+			"if session.Apply(event) != nil && event.Sequence == 1 { return session.Rollback(nil) }\n" +
 			"return session.Commit()", check.Lost, "whose work fails"},
 		{last + "if event.Sequence == last { return session.Commit() }\n" +
-			"if event.Sequence != last+1 { return session.Rollback(nil) }\n" + applied, check.Dead, "A repeat must be committed"},
+			"if event.Sequence != last+1 { return session.Rollback(nil) }\n" + applied,
+			check.Dead, "A repeat must be committed"},
 		{"if seen[event.OrderID+event.Name] { return session.Commit() }\nseen[event.OrderID+event.Name] = true\n" + applied +
 			"}\nvar seen = map[string]bool{}\nfunc _() {", check.OutOfOrder, "took effect before its"},
 		{"last := seen[event.OrderID]\n" + repeat + early + "if err := session.Apply(event); err != nil { return session.Rollback(err) }\n" +

@@ -119,7 +119,8 @@ func TestAFaultWhoseMomentNeverCameIsNoPass(t *testing.T) {
 	l := inNewHome(t, "builtin").with("DATABASE=" + filepath.Join(t.TempDir(), "shop.db"))
 	effects := []string{"--effects", strings.Join(withHabits("list")[1:], " ")}
 	l.run("check --promise once --seed 1", append(effects, withHabits("database inbox slow-work")...)...).
-		explains("the moment for the fault write-dropped never came").hasOnlyFailure("point=write-dropped problem=untried")
+		explains("the moment for the fault write-dropped never came").
+		hasOnlyFailure("point=write-dropped problem=untried")
 }
 
 func TestAStudentWatchesTheirOwnWorker(t *testing.T) {

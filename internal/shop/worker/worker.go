@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"acklab/internal/messaging"
@@ -33,7 +34,7 @@ type Worker struct {
 
 	deliveries int
 	began      time.Time
-	failed     map[string]bool // by business ID, for FailEach
+	failed     sync.Map // of business IDs, for FailEach; a batch's handler may use goroutines
 }
 
 // The reasons for which an order cannot be worked, however often it is tried.
@@ -82,15 +83,13 @@ func (w *Worker) timeFor(d *messaging.Delivery) time.Duration {
 
 // faultOfWork is what an order's work meets.
 func (w *Worker) faultOfWork(d *messaging.Delivery) error {
-	id := d.Label(order.BusinessID)
-	if !w.FailEach || w.failed[id] {
-		return w.fault()
+	if w.FailEach {
+		_, failedBefore := w.failed.LoadOrStore(d.Label(order.BusinessID), true)
+		if !failedBefore {
+			return errTransient
+		}
 	}
-	if w.failed == nil {
-		w.failed = map[string]bool{}
-	}
-	w.failed[id] = true
-	return errTransient
+	return w.fault()
 }
 
 func (w *Worker) fault() error {

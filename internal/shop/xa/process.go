@@ -26,7 +26,8 @@ type Failure struct {
 
 func (f *Failure) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("The Java worker failed: %s. "+
-		"Run `lab xa recover` in the same namespace to end what it left.\n%s", strings.TrimSuffix(f.Reason, "."), f.Output))
+		"Run `lab xa recover` in the same namespace to end what it left.\n%s",
+		strings.TrimSuffix(f.Reason, "."), f.Output))
 }
 
 // run has the program do the tasks, and passes on its reports as they come.
@@ -80,8 +81,9 @@ func (w Worker) explain(ctx context.Context, failure *Failure, withOutput bool) 
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		return exit.Errorf(exit.NoBroker, "The broker went away while the Java worker ran, which may have left an order "+
-			"in doubt. Start it with `lab broker start`, and run `lab xa recover --namespace %s`.", w.Lane.Namespace.Name())
+		return exit.Errorf(exit.NoBroker, "The broker went away while the Java worker ran, "+
+			"which may have left an order in doubt. "+
+			"Start it with `lab broker start`, and run `lab xa recover --namespace %s`.", w.Lane.Namespace.Name())
 	case withOutput:
 		return failure
 	default:

@@ -214,7 +214,8 @@ func (c *campaign) play(ctx context.Context, w *wave, chosen bool, watch func(li
 		return nil
 	}
 	story, err := c.story(ctx, w.Finding.about)
-	if w.Finding.Problem == Lost || (c.Effects != "" && w.Finding.Problem != Untried) { // The campaign has seen more than evidence can.
+	// The campaign has seen more than evidence can.
+	if w.Finding.Problem == Lost || (c.Effects != "" && w.Finding.Problem != Untried) {
 		story.State, story.Why = evidence.State(w.Finding.Problem), "as told above"
 	}
 	w.Finding.Timeline = story.Draw()

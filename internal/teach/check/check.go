@@ -72,7 +72,8 @@ func Run(ctx context.Context, o Options) (outcomes []Outcome, err error) {
 		return []Outcome{clean.Outcome}, err
 	}
 	if o.Point > len(clean.points) {
-		return nil, exit.Errorf(exit.Usage, "This code passes only %d points. Give --crash-at one of those.", len(clean.points))
+		return nil, exit.Errorf(exit.Usage,
+			"This code passes only %d points. Give --crash-at one of those.", len(clean.points))
 	}
 	var trials []*trial
 	for i, point := range clean.points {

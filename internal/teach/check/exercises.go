@@ -84,7 +84,8 @@ func Exercises() []Exercise {
 				"and ends in the DLQ only if that keeps failing. An invalid order is never charged, and ends in the DLQ. " +
 				"A declined one is not retried and gets one notice; no other gets any.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.HandleOnce }), Role: evidence.Consume,
-			keeps: Promise{Once: true, Invalid: true, Declined: true, Thrifty: true}, faults: workFaults, play: playHandler,
+			keeps:  Promise{Once: true, Invalid: true, Declined: true, Thrifty: true},
+			faults: workFaults, play: playHandler,
 		},
 		outboxExercise(), orderingExercise(), xaExercise(),
 	}

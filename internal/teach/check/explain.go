@@ -35,16 +35,17 @@ func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f fate, p
 func whyInvalidWorked(o *sentOrder, story evidence.Order) string {
 	shipped := " was shipped although it is invalid (" + o.class.flaw + "). "
 	if workedAfterRollback(story) {
-		return shipped + "The worker gave it back, and then went on to the work. A rollback does not leave the method: " +
-			"write return after it."
+		return shipped + "The worker gave it back, and then went on to the work. " +
+			"A rollback does not leave the method: write return after it."
 	}
 	return shipped + "The shop ships whatever it is given: validate first."
 }
 
 func explainUntried(w *wave) *Finding {
-	text := fmt.Sprintf("%s was finished, but the moment for the fault %s never came, so the promise is not shown to hold. "+
-		"The worker wrote nothing to the broker after the effect was there: it acknowledges automatically, or too early. "+
-		"If it stores an order first and works later, have --effects list the stored orders.", w.victim.name, w.fault.point)
+	text := w.victim.name + " was finished, but the moment for the fault " + w.fault.point + " never came, " +
+		"so the promise is not shown to hold. The worker wrote nothing to the broker after the effect was there: " +
+		"it acknowledges automatically, or too early. " +
+		"If it stores an order first and works later, have --effects list the stored orders."
 	return &Finding{Problem: Untried, Text: text, about: w.victim.id}
 }
 

@@ -180,13 +180,14 @@ func whyRetried(o *planned) string {
 }
 
 func explainInvalidWork(o *planned, story evidence.Order, worked string) string {
+	although := " although it is invalid (" + o.class.flaw + ")"
 	switch {
 	case workedAfterRollback(story):
 		return " was rolled back, and then " + worked + " all the same. Write return before session.Rollback."
 	case logged(story, event.Commit{}):
-		return " was " + worked + " and committed although it is invalid (" + o.class.flaw + "), so it never reached the DLQ."
+		return " was " + worked + " and committed" + although + ", so it never reached the DLQ."
 	default:
-		return " was " + worked + " although it is invalid (" + o.class.flaw + "). A rollback cannot undo work: validate first."
+		return " was " + worked + although + ". A rollback cannot undo work: validate first."
 	}
 }
 

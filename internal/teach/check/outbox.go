@@ -133,8 +133,9 @@ func (t *trial) judgeRelayed(marked bool, copies int, story evidence.Order) *Fin
 	case marked && copies == 0:
 		return found(Unannounced, 1, " was never announced: its row was marked as sent, but nothing sent it.")
 	case copies > allowed && marked && t.Trial != Clean && t.Trial != Crash:
-		return found(Doubled, 1, " was sent %d times, which no crash explains. Another row's send failed, and the relay "+
-			"had not marked this one. Mark each row that the broker has, also before you give up.", copies)
+		return found(Doubled, 1, " was sent %d times, which no crash explains. Another row's send failed, "+
+			"and the relay had not marked this one. "+
+			"Mark each row that the broker has, also before you give up.", copies)
 	case copies > allowed:
 		return found(Doubled, 1, " was sent %d times, which no crash explains. Send a row once, and mark it when the broker has it.", copies)
 	case !marked && copies > 0:

@@ -12,7 +12,8 @@ import (
 
 // playReplay puts valid letters of both classes, and one with each flaw, in the DLQ.
 func playReplay(ctx context.Context, t *trial) error {
-	drawn := newPlanner(t.seed).plan(slices.Concat([]kind{valid, invalid, valid, valid}, times(len(flaws)-1, invalid))...)
+	kinds := slices.Concat([]kind{valid, invalid, valid, valid}, times(len(flaws)-1, invalid))
+	drawn := newPlanner(t.seed).plan(kinds...)
 	if err := t.allow(ctx, attempts); err != nil {
 		return err
 	}

@@ -122,8 +122,10 @@ func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*Finding, 
 		c.FailFirst, c.FailEach = xaFailures, true
 	case Crash:
 		t.Where.Order = t.drawn.orders[victim].name
+		doomed := xa.Consumer{Commit: xa.Exercise, Count: victim + 1, Timeout: 5 * time.Second}
+		doomed.Crash = xa.Point(t.Where.Point)
 		err := t.live(ctx, watch, func(ctx context.Context) error {
-			_, err := t.worker.Consume(ctx, xa.Consumer{Commit: xa.Exercise, Count: victim + 1, Timeout: 5 * time.Second, Crash: xa.Point(t.Where.Point)})
+			_, err := t.worker.Consume(ctx, doomed)
 			return err
 		})
 		if missed = err == nil; !missed && !errors.Is(err, xa.ErrCrashed) {
@@ -178,10 +180,13 @@ func preparedAfterWork(steps []evidence.Step) bool {
 	wanted := []event.Declared{event.Receive{}, event.Work{}, event.Prepare{}, event.Prepare{}}
 	var last []evidence.Step
 	for _, step := range steps {
-		if step.Is(event.Receive{}) {
-			last = nil
+		switch {
+		case step.Command != evidence.Consume: // Only the worker's own log has these steps in their order.
+		case step.Is(event.Receive{}):
+			last = []evidence.Step{step}
+		default:
+			last = append(last, step)
 		}
-		last = append(last, step)
 	}
 	is := func(step evidence.Step, kind event.Declared) bool { return step.Is(kind) }
 	return slices.EqualFunc(last[:min(len(last), len(wanted))], wanted, is)
