@@ -52,7 +52,7 @@ func (a *app) guideCommand() *cobra.Command {
 		}
 		a.say("The guide runs until you press Ctrl-C, so give it a terminal of its own.")
 		return guide.Serve(ctx, listener, c, guide.Source{
-			Home: h, Prefix: prefix, Connect: a.connect,
+			Home: h, Prefix: prefix, Connect: a.connect, Shared: a.brokerURL() != "",
 			StartRecord: func(student record.Student) error {
 				_, err := a.startRecord(h, &student)
 				return err

@@ -78,9 +78,11 @@ const warnsOnLeaving = `!dispatchEvent(new Event("beforeunload", {cancelable: tr
 
 // What a page looks like while it cannot be kept fresh, and while it is.
 const (
-	allDimmed = `$$(".live").every((part) => getComputedStyle(part).opacity < 1) && $$(".warning").some((warning) =>
-		warning.checkVisibility() && warning.getBoundingClientRect().top >= 0 && warning.getBoundingClientRect().bottom <= innerHeight + 1)`
-	allFresh = `$$(".live").every((part) => getComputedStyle(part).opacity === "1") && $$(".warning").every((warning) => warning.hidden)`
+	allDimmed = `$$(".live").every((part) => getComputedStyle(part).opacity < 1) &&
+		$$(".warning").map((warning) => warning.getBoundingClientRect())
+			.some(({height, top, bottom}) => height > 0 && top >= 0 && bottom <= innerHeight + 1)`
+	allFresh = `$$(".live").every((part) => getComputedStyle(part).opacity === "1") &&
+		$$(".warning").every((warning) => warning.hidden)`
 )
 
 func (b browser) evaluate(script string) browser {
@@ -139,7 +141,8 @@ func TestAStationPageInABrowser(t *testing.T) {
 
 	b.do(chromedp.SendKeys("#reflect textarea", "It comes back."), chromedp.Click("#checklist input"))
 	b.reload().sees(`$("textarea").value === "It comes back." && $("#checklist input").checked && $$(".question input")[1].checked && ` + warnsOnLeaving)
-	b.reads(".feedback", "✓ Right.").reads(".question", "Your first answer is the one that counts").reads("#hints", "why five")
+	b.reads(".feedback", "✓ Right.").reads(".question", "Your first answer is the one that counts")
+	b.reads("#hints", "why five")
 	l.finds(b.download("dead-letters"), "It comes back.", "business ID ack-demo", "- [x] ", "- [ ] ", "Chosen: ")
 	b.reads("#download-status", "There is no evidence from").sees(warnsOnLeaving)
 	b.do(chromedp.Click("#have-file")).sees("!" + warnsOnLeaving)

@@ -12,7 +12,8 @@ import (
 
 // read scrolls a row to near the top of the window, and notes where it is.
 func (b browser) read(businessID string) browser {
-	return b.evaluate(`window.mark = [...document.querySelectorAll(".row .id")].find((id) => id.textContent === "` + businessID + `");
+	return b.evaluate(`window.mark = [...document.querySelectorAll(".row .id")]
+			.find((id) => id.textContent === "` + businessID + `");
 		mark.scrollIntoView(); scrollBy(0, -60); window.was = mark.getBoundingClientRect().top`)
 }
 

@@ -18,11 +18,13 @@ func TestARecordTakesInWhatEveryTabHolds(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "").with("LAB_COURSE=" + parcelsCourse(t, "Parcels", "parcels"))
 	url := l.guide() + "parcels.html"
-	first := l.browse(profileDir(t)).do(chromedp.Navigate(url), chromedp.SendKeys("#reflect textarea", "In the first.")).lock(1, 1)
+	first := l.browse(profileDir(t)).do(chromedp.Navigate(url))
+	first.do(chromedp.SendKeys("#reflect textarea", "In the first.")).lock(1, 1)
 	first.evaluate(`Object.defineProperty(document, "hidden", {value: true})`)
 	second := first.newTab(url).do(chromedp.SendKeys("#reflect textarea", "In the second.")).lock(1, 2)
 	second.startRecord("One")
-	const holdsBoth = `["In the first.", "In the second."].every((typed) => $("#reflect textarea").value.includes(typed))`
+	const holdsBoth = `["In the first.", "In the second."]
+		.every((typed) => $("#reflect textarea").value.includes(typed))`
 	second.sees(holdsBoth)
 	first.evaluate(`notebook.sync()`).sees(holdsBoth).reads(".record", "All saved")
 	l.finds(l.ok("record show").String(), "In the first.", "In the second.")
@@ -41,7 +43,8 @@ func TestTheWarningComesOnlyWhereAnswersWouldBeLost(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "")
 	url := l.guide()
-	b := l.browse(profileDir(t)).do(chromedp.Navigate(url+"dead-letters.html"), chromedp.SendKeys("#reflect textarea", "Mine."))
+	b := l.browse(profileDir(t)).do(chromedp.Navigate(url + "dead-letters.html"))
+	b.do(chromedp.SendKeys("#reflect textarea", "Mine."))
 	for _, harmless := range []string{
 		`location.reload()`,
 		`document.dispatchEvent(new KeyboardEvent("keydown", {key: "F5"})); location.href = "?again"`,
@@ -50,7 +53,8 @@ func TestTheWarningComesOnlyWhereAnswersWouldBeLost(t *testing.T) {
 	} {
 		b.evaluate(noteWarnings).evaluate(harmless)
 		l.eventually("the next page", func() bool {
-			loaded, _ := chromedp.Run(b.tab, chromedp.Evaluate[bool](`!window.old && document.readyState === "complete"`))
+			const isNew = `!window.old && document.readyState === "complete"`
+			loaded, _ := chromedp.Run(b.tab, chromedp.Evaluate[bool](isNew))
 			return loaded
 		})
 		b.sees(`!sessionStorage.warned && ` + warnsOnLeaving)

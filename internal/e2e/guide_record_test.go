@@ -156,7 +156,8 @@ func TestACleanUpTurnsNoTickBack(t *testing.T) {
 
 	l.ok("record start --name One")
 	l.finds(progress(), `"student":"One"`, `"done":2`)
-	if runs := l.ok("record show").values("RAN", "namespace"); !slices.Equal(runs, []string{"hello", "hello", "pilot-ack"}) {
+	runs := l.ok("record show").values("RAN", "namespace")
+	if !slices.Equal(runs, []string{"hello", "hello", "pilot-ack"}) {
 		t.Errorf("the record has runs in %v", runs)
 	}
 	must(t, record.Forget(l.box.Home))

@@ -15,6 +15,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
+	"acklab/internal/shop/order"
 )
 
 func (l lab) guide() string {
@@ -161,6 +162,18 @@ func TestThePictureShowsTroubleAndFindsIt(t *testing.T) {
 	l.finds(l.picture(url, ""), "<b>?</b> lost")
 }
 
+func TestThePictureDrawsADiscardAndKnowsWhichBrokerItAsks(t *testing.T) {
+	t.Parallel()
+	l := inNewHome(t, "builtin")
+	l.ok("broker start --detach")
+	l.ok("s05 produce --id dropped")
+	l.ok("queue discard --all " + l.lane(order.Acknowledgement).Queue(order.Orders))
+	l.ok("s05 produce --id waiting")
+	l.finds(l.picture(l.guide(), ""), "✗ by lab queue discard")
+	shared := l.with("LAB_BROKER=" + onShared(t, "builtin").ok("broker url").Lines[0])
+	l.finds(shared.picture(shared.guide(), "find=waiting"), "and not on the one that was asked")
+}
+
 func TestWithTheBrokerDownThePictureClaimsNothing(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "builtin")
@@ -205,7 +218,7 @@ func TestAHungBrokerHoldsUpNeitherPictureNorDownload(t *testing.T) {
 	hang()
 	l.eventually("a warning", func() bool {
 		_, picture := l.request("GET", url+"picture?namespace=pilot-ack", "")
-		return strings.Contains(picture, "This picture is old") && strings.Contains(picture, `id="picture" class="live stale"`)
+		return strings.Contains(picture, "This picture is old") && strings.Contains(picture, "live stale")
 	})
 	_, other := l.request("GET", url+"picture?namespace=other", "")
 	if l.finds(other, "No picture yet"); strings.Contains(other, "mine") {

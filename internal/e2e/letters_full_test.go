@@ -30,7 +30,8 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 		d := l.drill(worksheetSeed)
 		b := l.browse(profileDir(l.T)).do(chromedp.Navigate(l.guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
 		b.reads("#letters", "1 to 25 of 300").groupBy("headers.batch").sees(`$$(".group").length === 5`)
-		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "1 to 25 of 45").sees(`!text("#letters").includes("load-test")`)
+		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "1 to 25 of 45")
+		b.sees(`!text("#letters").includes("load-test")`)
 		b.readBody("b13-").reads(".letter pre", `"customer":"load-test"`).reads(".letter dl", "shop-2.4")
 
 		// The groups follow the queue, and the open letter stays as it is.
@@ -57,7 +58,8 @@ func TestAPanelGroupedByABodyFollowsTheQueueAndReadsEachBodyOnce(t *testing.T) {
 	eachEngine(t, func(l lab) {
 		dlq := l.lane(order.Retry).Queue(order.DLQ)
 		letter := func(id, region string) messaging.Content {
-			return messaging.Content{Headers: map[string]string{order.BusinessID: id}, Body: fmt.Appendf(nil, `{"region":%q}`, region)}
+			body := fmt.Appendf(nil, `{"region":%q}`, region)
+			return messaging.Content{Headers: map[string]string{order.BusinessID: id}, Body: body}
 		}
 		l.plant(order.DLQ, letter("a", "north"), letter("b", "north"), letter("c", "south"))
 		var mu sync.Mutex
@@ -65,12 +67,13 @@ func TestAPanelGroupedByABodyFollowsTheQueueAndReadsEachBodyOnce(t *testing.T) {
 		guide := l.through(func(f *frame.Frame) verdict {
 			mu.Lock()
 			defer mu.Unlock()
-			if f.Command == frame.MESSAGE && l.engine == "artemis" && strings.Contains(f.Header.Get(frame.Destination), dlq) {
+			if f.Command == frame.MESSAGE && strings.Contains(f.Header.Get(frame.Destination), dlq) {
 				held = append(held, f.Header.Get(order.BusinessID))
 			}
 			return pass
 		}).guide()
-		b := l.browse(profileDir(l.T)).do(chromedp.Navigate(guide+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
+		b := l.browse(profileDir(l.T)).do(chromedp.Navigate(guide + "live.html?namespace=default"))
+		b.do(chromedp.Click("#dead-letters > summary"))
 		groupsAre := func(want string) {
 			b.sees(fmt.Sprintf(`$$(".group").map((group) => group.textContent).join() === %q`, want))
 		}

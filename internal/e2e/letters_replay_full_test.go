@@ -19,14 +19,16 @@ func TestThePanelHidesNoLetterFromAReplay(t *testing.T) {
 	l := onShared(t, "artemis")
 	lane := l.lane(order.Retry)
 	for _, replay := range []string{
-		"s06 replay --all --no-repair", "queue replay " + lane.Queue(order.DLQ) + " --all --to " + lane.Queue(order.Orders),
+		"s06 replay --all --no-repair",
+		"queue replay " + lane.Queue(order.DLQ) + " --all --to " + lane.Queue(order.Orders),
 	} {
 		l.plant(order.DLQ, messaging.Content{Headers: map[string]string{order.BusinessID: "a"}, Body: []byte("{}")})
 		onlooker, borrowed := l.connect().(messaging.Onlooker), make(chan bool, 1)
 		borrow := sync.OnceFunc(func() {
 			read := false
 			all := func(messaging.Stored) bool { return true }
-			if err := onlooker.BorrowBodies(t.Context(), lane.Queue(order.DLQ), all, func(messaging.Stored) { read = true }); err != nil {
+			note := func(messaging.Stored) { read = true }
+			if err := onlooker.BorrowBodies(t.Context(), lane.Queue(order.DLQ), all, note); err != nil {
 				t.Error(err)
 			}
 			borrowed <- read

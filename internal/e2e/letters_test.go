@@ -32,7 +32,8 @@ func TestTheDeadLetterPanelTakesNoJqAndReadsNoBodyUnasked(t *testing.T) {
 			"headers.a|repeat(.)": "not a path",
 		} {
 			panel := l.panel(guide, "body="+first+"&by="+url.QueryEscape(by), want)
-			if strings.Contains(panel, "load-test") || strings.Contains(panel, "Hide the body") || strings.Count(panel, "<details") > 25 {
+			showsBody := strings.Contains(panel, "load-test") || strings.Contains(panel, "Hide the body")
+			if showsBody || strings.Count(panel, "<details") > 25 {
 				l.Errorf("by %q shows too much:\n%s", by, panel)
 			}
 		}

@@ -176,6 +176,8 @@ func boxFor(step evidence.Step) *box {
 		return &box{Kind: "bad", Title: "no subscriber", Notes: []string{"✗ gone"}}
 	case step.Is(event.DeadLetter{}) && policy.IsErrorTopic(event.As[event.DeadLetter](step.Event).To):
 		return &box{Kind: "dead", Title: "error topic", Notes: []string{"† dead letter"}}
+	case step.Is(event.MessageDiscarded{}):
+		return &box{Kind: "bad", Title: "discarded", Notes: []string{"✗ by lab queue discard"}}
 	case step.Is(event.Recover{}):
 		return &box{Kind: map[bool]string{true: "good", false: "retry"}[event.As[event.Recover](step.Event).Outcome == event.CommitOutcome],
 			Title: "recovery", Notes: []string{step.Detail()}}

@@ -124,7 +124,7 @@ func (t *tracker) courseNamespaces() []string {
 
 const followEvery = 200 * time.Millisecond
 
-// follow reads the course's logs as they are written. A hidden page does not poll, and a clean-up may come before it does.
+// follow reads the course's logs as they are written, since a hidden page may not poll until after a clean-up.
 func (t *tracker) follow(ctx context.Context) {
 	paths := []string{t.home.Path(record.FileName)}
 	for _, name := range t.courseNamespaces() {

@@ -22,6 +22,7 @@ type Source struct {
 	Home    home.Home
 	Prefix  string
 	Connect messaging.Connect
+	Shared  bool // the broker is not this home's
 
 	// These do what the commands do.
 	StartRecord  func(record.Student) error
@@ -46,7 +47,7 @@ type sharedLogs struct {
 }
 
 func (s Source) logsOf(namespace order.Namespace) *sharedLogs {
-	return &sharedLogs{Logs: evidence.Logs{Home: s.Home, Namespace: namespace}}
+	return &sharedLogs{Logs: evidence.Logs{Home: s.Home, Namespace: namespace, Shared: s.Shared}}
 }
 
 func (s Source) look(ctx context.Context, logs *sharedLogs) snapshot {

@@ -5,7 +5,7 @@ const panel = document.getElementById("dead-letters");
 const groupBy = document.getElementById("group-by");
 const address = new URLSearchParams(location.search);
 
-// The panel's part is kept in the history and not the address, so that it outlives a reload but no link can read bodies.
+// The panel's part is in the history and not the address: it outlives a reload, but no link can have bodies read.
 const view = {
   open: false, by: "", pages: {}, bodies: [], ...history.state,
   namespace: address.get("namespace") ?? "", find: address.get("find") ?? "",

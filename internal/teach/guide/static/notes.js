@@ -81,7 +81,8 @@ function confirmFile() {
 if (haveFile) {
   document.querySelector("main").addEventListener("input", () => {
     if (haveFile.hidden) downloadStatus.textContent = "";
-    if (!tab.keeps) downloadStatus.textContent = "This browser keeps nothing, so a reload would lose the answers that no record holds.";
+    if (tab.keeps) return;
+    downloadStatus.textContent = "This browser keeps nothing, so a reload would lose the answers that no record holds.";
   });
   document.getElementById("download").addEventListener("click", download);
   haveFile.addEventListener("click", confirmFile);

@@ -41,6 +41,11 @@ function resultOf(prediction) {
   return [lockLine(prediction, answer), ...(settlement ? [comparison(prediction, answer, settlement)] : [])];
 }
 
+function recalled(prediction) {
+  const asked = element("p", "asked", "Prediction ", ...copyOf(prediction.querySelector("legend")));
+  return element("div", "recalled", asked, ...resultOf(prediction));
+}
+
 function showPredictions() {
   for (const prediction of predictions) {
     prediction.querySelector(".lock").hidden = Boolean(lockedIn(prediction));
@@ -52,11 +57,12 @@ function showPredictions() {
     const open = settledBy(step).filter((prediction) => !lockedIn(prediction));
     const link = Object.assign(element("a", "", "Lock your answer"), { href: "#predict" });
     const numbers = open.map((prediction) => predictions.indexOf(prediction) + 1).join(" and ");
-    fresh.fill(step.querySelector(".predict-first"), ...(numbers ? [`This step settles prediction ${numbers}. `, link, " first."] : []));
+    const reminder = [`This step settles prediction ${numbers}. `, link, " first."];
+    fresh.fill(step.querySelector(".predict-first"), ...(numbers ? reminder : []));
   }
   for (const end of document.querySelectorAll(".settled")) {
     const shown = settledBy(end).filter((prediction) => lockedIn(prediction) && settlementOf(prediction));
-    fresh.fill(end, ...shown.map((prediction) => element("div", "recalled", element("p", "asked", "Prediction ", ...copyOf(prediction.querySelector("legend"))), ...resultOf(prediction))));
+    fresh.fill(end, ...shown.map(recalled));
   }
 }
 
