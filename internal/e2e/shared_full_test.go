@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net"
 	"path/filepath"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"testing"
 
 	"acklab/internal/platform/exit"
-	"acklab/internal/teach/transcript"
 )
 
 func TestAClassOnASharedArtemis(t *testing.T) {
@@ -53,58 +51,24 @@ func TestThePluginOnASharedArtemis(t *testing.T) {
 	alice.ok("s05 consume --timeout 1m", "RECEIVE attempt=2", "WORK", "COMMIT")
 }
 
-// doTheStation starts again under a new prefix if, and only if, the broker strands the crashed worker's order.
-func (s *school) doTheStation(t *testing.T, name string) {
-	for try := 1; try <= 5; try++ {
-		prefix := fmt.Sprint(name, try)
-		instructor, student := s.terminal(t, s.instructor, prefix), s.terminal(t, s.student, prefix)
-		instructor.ok("provision "+prefix, "PROVISIONED prefix="+prefix, "PROVISION students=1")
-		if !typeStation(student, instructor, prefix) {
-			continue
-		}
-		for namespace, orders := range map[string]int{"pilot-ack": 1, "pilot-crash": 1, "pilot-retry": 3} {
-			// The instructor's home has no logs, so its evidence is what the broker holds.
-			instructor.ok("evidence --namespace "+namespace, "EVIDENCE pending=0 dead=0")
-			report := student.ok("evidence --strict --namespace " + namespace)
-			if states := report.values("ORDER", "state"); !slices.Equal(states, slices.Repeat([]string{"done"}, orders)) {
-				t.Fatal(report)
-			}
-		}
-		// The Adapt section's commands are only shown, and have their queues too.
-		student.ok("s06 produce --namespace pilot-mine", "SEND")
-		return
+func (s *school) doTheStation(t *testing.T, prefix string) {
+	instructor, student := s.terminal(t, s.instructor, prefix), s.terminal(t, s.student, prefix)
+	instructor.ok("provision "+prefix, "PROVISIONED prefix="+prefix, "PROVISION students=1")
+	finished := map[string]int{"pilot-ack": 1, "pilot-crash": 1, "pilot-retry": 3}
+	_, stranded := typeStationWithoutPlugin(student, instructor, prefix)
+	if stranded {
+		delete(finished, "pilot-crash")
 	}
-	t.Fatal("five crashes in a row stranded their order")
-}
-
-// typeStation compares each command's events with the worksheet's. The worksheet's IDs tie them to this student's own sends.
-func typeStation(student, instructor lab, prefix string) (finished bool) {
-	sheet, err := builtinCourse(student.T).Find("dead-letters")
-	must(student.T, err)
-	names := transcript.Names{}
-	for _, command := range sheet.Commands() {
-		if command.Is("station") {
-			continue // It would clear the evidence.
-		}
-		if command.Is("s06", "browse") && names["repaired"] == "" { // A typist is slower than the move to the DLQ.
-			instructor.ok("s06 browse --target dlq --wait-for 1 --timeout 1m --namespace pilot-retry")
-		}
-		typed := student.run(command.Text).showsNoSecret()
-		if typed.Code == exit.Timeout && strings.HasSuffix(command.Text, "pilot-crash") {
-			typed.says("stranded")
-			instructor.ok("s05 stats --namespace pilot-crash", "STATS deliveringCount=1 consumerCount=0")
-			return false
-		}
-		for _, e := range typed.Events {
-			for i, field := range e.Fields {
-				e.Fields[i].Value = strings.ReplaceAll(fmt.Sprint(field.Value), prefix+"~", "")
-			}
-		}
-		if mismatch := transcript.Match(command, typed.is(exit.Code(command.Code)).Events, names); mismatch != nil {
-			student.Fatalf("%v\n%s", mismatch, typed)
+	for namespace, orders := range finished {
+		// The instructor's home has no logs, so its evidence is what the broker holds.
+		instructor.ok("evidence --namespace "+namespace, "EVIDENCE pending=0 dead=0")
+		report := student.ok("evidence --strict --namespace " + namespace)
+		if states := report.values("ORDER", "state"); !slices.Equal(states, slices.Repeat([]string{"done"}, orders)) {
+			t.Fatal(report)
 		}
 	}
-	return true
+	// The Adapt section's commands are only shown, and have their queues too.
+	student.ok("s06 produce --namespace pilot-mine", "SEND")
 }
 
 func (s *school) tellsAStudent(t *testing.T) {

@@ -9,11 +9,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
+	"acklab/internal/event"
 	"acklab/internal/host/artemis"
-	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
 	"acklab/internal/stomp"
 )
@@ -62,19 +61,15 @@ func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
 
 func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {
 	t.Parallel()
-	l, admin := stockArtemis(t, func(string) {})
-	replay := func() outcome { return l.run("run dead-letters --verbose --broker", admin.URLWithLogin()) }
-	played := replay()
-	// Without the plug-in a crash strands its order now and then, and lab must say so.
-	for try := 1; try < 5 && played.Code != exit.OK && strings.Contains(played.Stderr, "stranded"); try++ {
-		played = replay()
+	l, _ := stockArtemis(t, func(string) {})
+	l = l.with("LAB_PREFIX=stock")
+	received, _ := typeStationWithoutPlugin(l, l, "stock")
+	if !slices.ContainsFunc(received, func(e event.Event) bool { return e.Get("attempt") == "unknown" }) {
+		t.Fatal(received)
 	}
-	if !slices.Contains(played.is(exit.OK).values("RECEIVE", "attempt"), "unknown") {
-		t.Fatal(played)
-	}
-	for _, received := range played.Named("RECEIVE") {
-		if (received.Get("JMSRedelivered") == "true") != (received.Get("attempt") == "unknown") {
-			t.Fatal(played)
+	for _, e := range received {
+		if (e.Get("JMSRedelivered") == "true") != (e.Get("attempt") == "unknown") {
+			t.Fatal(received)
 		}
 	}
 }
