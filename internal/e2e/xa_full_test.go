@@ -63,7 +63,7 @@ func suspending(resource, statement string) string {
 
 // The students' ZIP holds the sources of the lab's own Java worker.
 func TestTheLabsOwnWorkerIsNoAnswerToXA(t *testing.T) {
-	must(t, fs.WalkDir(xa.Project(), ".", func(file string, entry fs.DirEntry, err error) error {
+	must(t, fs.WalkDir(xa.Project(), ".", func(file string, _ fs.DirEntry, err error) error {
 		if source, _ := fs.ReadFile(xa.Project(), file); strings.Contains(string(source), "class Worker") {
 			t.Errorf("%s could be copied", file)
 		}
