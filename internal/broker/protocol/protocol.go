@@ -9,7 +9,7 @@ import (
 // ServerName and Version make the CONNECTED frame's server header.
 const (
 	ServerName = "acklab"
-	Version    = "3"
+	Version    = "4"
 )
 
 // Headers of SUBSCRIBE.
@@ -65,10 +65,6 @@ type Request struct {
 	Listing     string `json:"listing,omitempty"` // transfer: the ID of a paged subscription
 	Moves       []Move `json:"moves,omitempty"`
 	Transaction string `json:"transaction,omitempty"` // is ended, and holds a SEND for each edited move, in order
-
-	// Version 1 named queues and scopes by the words that fill the wildcards of policy.Naming's Main.
-	FirstWord  string `json:"namespace,omitempty"`
-	SecondWord string `json:"scenario,omitempty"`
 }
 
 // Move takes one message of a listing's last page to another queue.

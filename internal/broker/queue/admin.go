@@ -22,9 +22,6 @@ func (b *Machine) Policy(name string) policy.Policy {
 	return policy.Resolve(layers...)
 }
 
-// Scopes yields every scope that has settings of its own, in no order.
-func (b *Machine) Scopes() iter.Seq[policy.Scope] { return maps.Keys(b.overrides) }
-
 // Overrides returns the settings made at exactly this scope.
 func (b *Machine) Overrides(scope policy.Scope) policy.Overrides { return b.overrides[scope] }
 

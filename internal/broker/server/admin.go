@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,8 +17,13 @@ import (
 
 func (c *client) administer(f *frame.Frame) error {
 	var request protocol.Request
-	if _, deferred := f.Header.Contains(frame.Transaction); deferred || c.adminReplies == "" || json.Unmarshal(f.Body, &request) != nil {
+	if _, deferred := f.Header.Contains(frame.Transaction); deferred || c.adminReplies == "" {
 		return errors.New(protocol.AdminQueue + " takes JSON requests, outside transactions, from a connection that subscribes to it")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(f.Body))
+	decoder.DisallowUnknownFields() // Without its misspelt scope, a setting would be the whole broker's.
+	if err := decoder.Decode(&request); err != nil {
+		return fmt.Errorf("%s takes JSON requests: %.200v", protocol.AdminQueue, err)
 	}
 	response, err := c.answer(request)
 	if err == nil {
@@ -28,11 +34,10 @@ func (c *client) administer(f *frame.Frame) error {
 
 func (c *client) answer(request protocol.Request) (response protocol.Response, err error) {
 	s := c.Server
-	if request.Op == protocol.OpRemove && request.FirstWord == "" && len(request.Queues)+len(request.Scopes) == 0 {
+	if request.Op == protocol.OpRemove && len(request.Queues)+len(request.Scopes) == 0 {
 		return response, errors.New("remove needs queues or scopes")
 	}
-	request = s.fromVersion1(request)
-	scope := request.Scope
+	scope := cmp.Or(request.Scope, s.Naming.Main)
 	if err := s.checkScope(scope); err != nil {
 		return response, err
 	}
@@ -64,32 +69,6 @@ func (c *client) answer(request protocol.Request) (response protocol.Response, e
 		err = fmt.Errorf("%.40q is not an operation of %s", request.Op, protocol.AdminQueue)
 	}
 	return response, err
-}
-
-// fromVersion1 gives queues and scopes to a request that names them by words, or not at all.
-func (s *Server) fromVersion1(request protocol.Request) protocol.Request {
-	scope := s.Naming.Main.Fill(request.FirstWord, request.SecondWord)
-	if request.Scope = cmp.Or(request.Scope, scope); request.FirstWord == "" {
-		return request
-	}
-	request.Queue = cmp.Or(request.Queue, string(scope))
-	if request.Op != protocol.OpRemove {
-		return request
-	}
-	whole := s.Naming.Main.Fill(request.FirstWord)
-	for _, family := range append(s.Naming.SideQueues(string(whole)), string(whole)) {
-		for name := range s.machine.Names() {
-			if policy.Scope(family).Matches(name) {
-				request.Queues = append(request.Queues, name)
-			}
-		}
-	}
-	for scope := range s.machine.Scopes() {
-		if whole.Matches(string(scope)) {
-			request.Scopes = append(request.Scopes, scope)
-		}
-	}
-	return request
 }
 
 // checkScope accepts only what some queue's chain of scopes can hold: any other setting would silently do nothing.

@@ -31,8 +31,8 @@ type dialect struct {
 
 // New speaks to the built-in broker over a connection that has logged in.
 func New(endpoint stomp.Endpoint, conn *stomp.Conn) (messaging.Broker, error) {
-	if conn.Server == protocol.ServerName+"/1" || conn.Server == protocol.ServerName+"/2" {
-		return nil, errors.New("The broker that is running was started by an earlier lab. Restart it: `lab broker stop`, then `lab broker start`.")
+	if conn.Server != protocol.ServerName+"/"+protocol.Version {
+		return nil, errors.New("The broker that is running was started by another version of lab. Restart it: `lab broker stop`, then `lab broker start`.")
 	}
 	return &dialect{Holdings: wire.Holdings{}, endpoint: endpoint, conn: conn}, nil
 }
