@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"slices"
@@ -10,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/artemis"
+	"acklab/internal/home"
 	"acklab/internal/host/engine"
-	"acklab/internal/host/home"
 	"acklab/internal/shop/order"
 )
 
@@ -46,19 +47,19 @@ func (a *app) report(e event.Event, err error) error {
 // engineFlag adds --engine, and returns the choice: "" when the user made none.
 func engineFlag(cmd *cobra.Command) func() (string, error) {
 	var name string
-	cmd.Flags().StringVar(&name, "engine", "", "the `broker` to run: "+strings.Join(engine.Names(), " or ")+" (LAB_ENGINE)")
+	cmd.Flags().StringVar(&name, "engine", "", "the `broker` to run: "+strings.Join(driver.Names(), " or ")+" (LAB_ENGINE)")
 	return func() (string, error) {
 		if name == "" {
 			name = os.Getenv("LAB_ENGINE")
 		}
-		if name = strings.ToLower(name); name != "" && !slices.Contains(engine.Names(), name) {
-			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.", name, strings.Join(engine.Names(), " or "))
+		if name = strings.ToLower(name); name != "" && !slices.Contains(driver.Names(), name) {
+			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.", name, strings.Join(driver.Names(), " or "))
 		}
 		return name, nil
 	}
 }
 
-func (a *app) installFlags(cmd *cobra.Command, o *artemis.InstallOptions) {
+func (a *app) installFlags(cmd *cobra.Command, o *driver.Install) {
 	o.Progress, o.Terminal = a.stderr, isTerminal(os.Stderr)
 	cmd.Flags().StringVar(&o.From, "from", "", "`path` of an Artemis archive or folder, instead of a download (ARTEMIS_HOME)")
 }
@@ -130,21 +131,6 @@ func (a *app) brokerResetCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) brokerInstallCommand() *cobra.Command {
-	var o artemis.InstallOptions
-	cmd := &cobra.Command{Use: "install", Short: "Fetch Artemis " + artemis.Version + " ahead of class", Args: takes(0, 0)}
-	chosenEngine := engineFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if _, err := chosenEngine(); err != nil {
-			return err
-		}
-		installed, err := artemis.Install(cmd.Context(), o)
-		return a.report(event.Of(event.BrokerInstalled{Engine: engine.Artemis, Source: installed.Source, Path: installed.Dir}), err)
-	}
-	a.installFlags(cmd, &o)
-	return cmd
-}
-
 func (a *app) brokerStatus(ctx context.Context, h home.Home) error {
 	return a.report(engine.Status(ctx, h))
 }
@@ -153,18 +139,25 @@ func (a *app) brokerURLCommand() *cobra.Command {
 	var jms bool
 	cmd := inHome("url", "Print the broker's URL with its login, for other STOMP or JMS clients", func(_ context.Context, h home.Home) error {
 		endpoint, err := engine.Endpoint(h)
+		running := driver.Named(engine.Last(h))
 		switch {
 		case err != nil:
 			return err
 		case !jms:
 			a.print(endpoint.URLWithLogin() + "\n")
-		case engine.Last(h) != engine.Artemis:
-			return errors.New("The built-in broker speaks only STOMP. For a JMS client, run `lab broker stop`, then `lab broker start --engine artemis`.")
+		case !running.Can(driver.JMS):
+			return fmt.Errorf("%s speaks only STOMP. For a JMS client, run %s.",
+				capitalise(running.Title), switchTo(driver.With(driver.JMS)))
 		default:
-			a.print(artemis.JMSURL(endpoint.Host) + "?" + url.Values{"user": {endpoint.User}, "password": {endpoint.Password}}.Encode() + "\n")
+			a.print(running.JMSURL(endpoint.Host) + "?" + url.Values{"user": {endpoint.User}, "password": {endpoint.Password}}.Encode() + "\n")
 		}
 		return nil
 	})
 	cmd.Flags().BoolVar(&jms, "jms", false, "for Artemis's JMS client")
 	return cmd
+}
+
+// switchTo words the commands that change this home's engine.
+func switchTo(d driver.Driver) string {
+	return "`lab broker stop`, then `lab broker start --engine " + d.Name + "`"
 }

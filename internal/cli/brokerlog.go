@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )

@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/engine"
 	"acklab/internal/platform/proc"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
@@ -90,15 +90,11 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 			return err
 		}
 	}
-	if c.needsArtemis() && cmd.Flags().Changed("engine") && c.Engine != engine.Artemis {
-		return usagef("%s Leave out --engine.", c.whyArtemis())
+	needed, why := c.neededEngine(c.Exercise)
+	if why != "" && cmd.Flags().Changed("engine") && c.Engine != needed.Name {
+		return usagef("%s Leave out --engine.", why)
 	}
-	if c.Exercise.IsXA() && cmd.Flags().Changed("engine") && c.Engine != engine.Artemis {
-		return usagef("Only Artemis has XA. Leave out --engine.")
-	}
-	if c.Engine = cmp.Or(c.Engine, engine.Builtin); c.needsArtemis() || c.Exercise.IsXA() {
-		c.Engine = engine.Artemis
-	}
+	c.Engine = cmp.Or(needed.Name, c.Engine, driver.Default().Name)
 	if c.Point > 0 {
 		c.Only = check.Crash
 	}

@@ -1,22 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/artemis"
-	"acklab/internal/host/engine"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/jvm"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/language"
 	"acklab/internal/teach/training"
 	"acklab/internal/teach/transcript"
-	"acklab/internal/teach/worksheet"
 )
 
 // checkAll judges each exercise of the course as `lab check STATION` would. What goes wrong with one stops no other.
@@ -119,13 +118,16 @@ func (a *app) unmetNeed(cmd *cobra.Command, c *checkRun) string {
 	if err != nil {
 		return err.Error()
 	}
-	needsArtemis := c.needsArtemis() || slices.Contains(sheet.Needs, worksheet.Artemis)
-	if needsArtemis && cmd.Flags().Changed("engine") && c.Engine != engine.Artemis {
-		return "it needs Artemis. Leave out --engine."
+	needed, why := c.neededEngine(check.Exercise{})
+	if why == "" {
+		needed = transcript.EngineOf(sheet.Needs)
 	}
-	if needsArtemis || c.Engine == engine.Artemis {
-		if _, err := artemis.FindJava(cmd.Context()); err != nil {
-			return "it needs Artemis. " + err.Error()
+	if needed.Name != "" && cmd.Flags().Changed("engine") && c.Engine != needed.Name {
+		return "it needs " + needed.Title + ". Leave out --engine."
+	}
+	if used := driver.Named(cmp.Or(needed.Name, c.Engine)); used.NeedsJava {
+		if _, err := jvm.Find(cmd.Context()); err != nil {
+			return "it needs " + used.Title + ". " + err.Error()
 		}
 	}
 	return transcript.MissingTools(cmd.Context(), sheet.Needs)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/engine"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
 	"acklab/internal/teach/check"
@@ -98,7 +99,7 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure check.Outcome) strin
 	if c.solution {
 		words = append(words, "--solution")
 	}
-	if c.Engine != engine.Builtin && !c.needsArtemis() {
+	if needed, _ := c.neededEngine(c.Exercise); c.Engine != cmp.Or(needed.Name, driver.Default().Name) {
 		words = append(words, "--engine", c.Engine)
 	}
 	if words = append(words, "--seed", strconv.Itoa(c.Seed)); failure.Trial == check.Crash {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/record"

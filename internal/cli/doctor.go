@@ -1,14 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
+	"acklab/internal/home"
 	"acklab/internal/host/engine"
-	"acklab/internal/host/home"
 	"acklab/internal/platform/exit"
-	"acklab/internal/shop/doctor"
+	"acklab/internal/station/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -29,7 +31,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		if name == "" && a.brokerURL() == "" {
 			name = engine.Last(h)
 		}
-		exam := doctor.Exam{Home: h, Prefix: prefix, Artemis: name == engine.Artemis, Connect: a.connect, Emit: a.emit, Say: a.say}
+		exam := doctor.Exam{Home: h, Prefix: prefix, Connect: a.connect, Emit: a.emit, Say: a.say}
+		exam.Engine = driver.Named(cmp.Or(name, driver.Default().Name))
 		return exam.Run(ctx)
 	})
 	chosenEngine = engineFlag(cmd)

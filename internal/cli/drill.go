@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
-	"acklab/internal/shop/drill"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/drill"
+	"acklab/internal/station/scenario"
 )
 
 func (a *app) drillCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"

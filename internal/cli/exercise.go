@@ -10,12 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/proc"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/training"
@@ -176,8 +177,8 @@ func (a *app) exerciseWorker(cmd *cobra.Command, exercise check.Exercise, f *wor
 		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
 	}
 	return a.inLaneAs(cmd.Context(), exercise.Scenario, evidence.Shop, meter{}, func(ctx context.Context, run scenario.Run) error {
-		if f.needsArtemis() && !check.IsArtemis(run.Broker) {
-			return usagef("%s Run `lab broker stop`, then `lab broker start --engine artemis`, and send your orders again.", f.whyArtemis())
+		if needed, why := f.neededEngine(exercise); why != "" && driver.Of(run.Broker).Name != needed.Name {
+			return usagef("%s Run %s, and send your orders again.", why, switchTo(needed))
 		}
 		if f.Command.Args == nil {
 			if err := a.prepareProject(ctx, f, exercise, "Running"); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/outfile"
 	"acklab/internal/teach/handin"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
 )

@@ -8,7 +8,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 )
 
 func (a *app) orderingCommand() *cobra.Command {

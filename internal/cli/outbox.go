@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/outbox"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/check"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 )
 
 func (a *app) policyCommand() *cobra.Command {

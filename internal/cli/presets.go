@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/shop/drill"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/drill"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/worksheet"
 )
 

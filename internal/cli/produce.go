@@ -8,9 +8,9 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 )
 
 func (a *app) produceCommand(name string) *cobra.Command {

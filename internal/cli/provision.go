@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/roster"
 	"acklab/internal/teach/worksheet"
 )

@@ -13,14 +13,14 @@ import (
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/queuetool"
-	"acklab/internal/shop/drill"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 	"acklab/internal/shop/worker"
+	"acklab/internal/station/drill"
+	"acklab/internal/station/scenario"
 )
 
 func (a *app) queueCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/host/home"
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/home"
 	"acklab/internal/platform/proc"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/evidence"
 )
 

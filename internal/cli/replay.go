@@ -9,9 +9,9 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/check"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/worksheet"
 )
 

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/artemis"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )
@@ -131,7 +130,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Use: "version", Short: "Print the versions of lab, Go and the pinned Artemis", Args: takes(0, 0),
 		Run: func(*cobra.Command, []string) {
 			a.emit(event.Of(event.Version{
-				Lab: version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Artemis: artemis.Version,
+				Lab: version(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Artemis: artemisVersion,
 			}))
 		},
 	}

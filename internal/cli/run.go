@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/engine"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/exit"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/transcript"
@@ -45,16 +45,13 @@ func throwawayEngine(asked func() (string, error)) (string, error) {
 		record, _ := h.Broker() // A sandbox needs nothing else of that home, so it may be broken.
 		name = record.Engine
 	}
-	return cmp.Or(name, engine.Builtin), err
+	return cmp.Or(name, driver.Default().Name), err
 }
 
-// engineFor is Artemis for a transcript that needs it, unless the user has asked for an engine.
+// engineFor is the one that a transcript needs, unless the user has asked for an engine.
 func engineFor(source transcript.Source, usual string, asked func() (string, error)) (string, error) {
 	name, err := asked()
-	if name == "" && slices.Contains(source.Needs, worksheet.Artemis) {
-		return engine.Artemis, err
-	}
-	return usual, err
+	return cmp.Or(name, transcript.EngineOf(source.Needs).Name, usual), err
 }
 
 func (a *app) newRunner(o playOptions) (runner transcript.Runner, err error) {

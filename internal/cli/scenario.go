@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 )
 
 const defaultTimeout = 5 * time.Second

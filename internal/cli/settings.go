@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/home"
 	"acklab/internal/host/engine"
-	"acklab/internal/host/home"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"

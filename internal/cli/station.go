@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/host/engine"
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/transcript"
 	"acklab/internal/teach/worksheet"
@@ -94,11 +93,12 @@ func (a *app) noteUnmetNeeds(ctx context.Context, sheet *worksheet.Sheet) {
 	if missing := transcript.MissingTools(ctx, sheet.Needs); missing != "" {
 		a.say("\nNote: you cannot do this station yet: %s", missing)
 	}
-	needsArtemis := slices.Contains(sheet.Needs, worksheet.Artemis)
+	needed := transcript.EngineOf(sheet.Needs)
+	last, _ := throwawayEngine(func() (string, error) { return "", nil })
 	if a.brokerURL() != "" && slices.Contains(sheet.Needs, worksheet.OwnBroker) {
 		a.say("\nNote: this station needs a broker of your own, and you have named another. Unset LAB_BROKER, and run `lab broker start`.")
-	} else if last, _ := throwawayEngine(func() (string, error) { return "", nil }); needsArtemis && last != engine.Artemis {
-		a.say("\nNote: this station needs Artemis. Stop any broker of yours with `lab broker stop`, and run `lab broker start --engine artemis`.")
+	} else if needed.Name != "" && last != needed.Name {
+		a.say("\nNote: this station needs %s. Stop any broker of yours with `lab broker stop`, and run `lab broker start --engine %s`.", needed.Title, needed.Name)
 	}
 }
 

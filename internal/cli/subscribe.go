@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 )
 
 func (a *app) subscribeCommand(name string) *cobra.Command {

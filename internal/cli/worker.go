@@ -4,17 +4,18 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/language"
+	"acklab/internal/teach/transcript"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -91,16 +92,24 @@ func promiseOf(exercise check.Exercise) (check.Promise, error) {
 	return promise, nil
 }
 
-func (f *workerFlags) needsArtemis() bool {
+// neededEngine is the one that the worker must have, with the reason; "" if any will do.
+func (f *workerFlags) neededEngine(exercise check.Exercise) (needed driver.Driver, why string) {
 	chosen, _ := language.Find(f.language)
-	return chosen.NeedsArtemis || (f.own != nil && slices.Contains(f.own.Needs, worksheet.Artemis))
-}
-
-func (f *workerFlags) whyArtemis() string {
 	if f.own != nil {
-		return "This exercise needs Artemis."
+		needed = transcript.EngineOf(f.own.Needs)
 	}
-	return "--lang " + f.language + " speaks JMS, which only Artemis does."
+	switch {
+	case exercise.IsXA():
+		needed = driver.With(driver.XA)
+		return needed, "Only " + needed.Title + " has XA."
+	case needed.Name != "":
+		return needed, "This exercise needs " + needed.Title + "."
+	case chosen.SpeaksJMS:
+		needed = driver.With(driver.JMS)
+		return needed, "--lang " + f.language + " speaks JMS, which only " + needed.Title + " does."
+	default:
+		return needed, ""
+	}
 }
 
 func (f *workerFlags) folder() (name, whose string) {

@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
-	"acklab/internal/shop/xa"
+	"acklab/internal/station/scenario"
+	"acklab/internal/station/xa"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/language"
 )
@@ -37,9 +38,10 @@ func (a *app) withXAWorker(ctx context.Context, role, project string, action fun
 			"Unset LAB_BROKER, leave out --broker, and run `lab broker start --engine artemis`.")
 	}
 	return a.inLaneAs(ctx, order.XA, role, meter{}, func(ctx context.Context, run scenario.Run) (err error) {
-		if !check.IsArtemis(run.Broker) {
-			return usagef("XA needs Artemis, and this is the built-in broker. Run `lab broker stop`, then `lab broker start --engine artemis`, " +
-				"and send your orders again.")
+		if !driver.Of(run.Broker).Can(driver.XA) {
+			able := driver.With(driver.XA)
+			return usagef("XA needs %s, and this is %s. Run %s, and send your orders again.",
+				able.Title, driver.Of(run.Broker).Title, switchTo(able))
 		}
 		w := xa.Worker{Run: run}
 		if w.Endpoint, err = a.endpoint(); err != nil {

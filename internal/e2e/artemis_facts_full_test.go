@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/driver/drivertest"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
@@ -26,7 +26,7 @@ type rawConsumer struct {
 func newRawConsumer(t *testing.T, headers ...string) rawConsumer {
 	t.Parallel()
 	s := newSubject(onShared(t, "artemis"))
-	s.SetPolicy(dialecttest.Retries(3, 0))
+	s.SetPolicy(drivertest.Retries(3, 0))
 	s.Send("a", "b")
 	conn := s.dialRaw()
 	c := rawConsumer{s, conn, conn.NewInbox()}

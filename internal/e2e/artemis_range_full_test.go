@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"acklab/internal/messaging/dialecttest"
+	"acklab/internal/driver/drivertest"
 	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
 )
@@ -109,9 +109,9 @@ func (e *embeddedArtemis) start() *embeddedArtemis {
 	return e
 }
 
-func (e *embeddedArtemis) target() dialecttest.Target {
+func (e *embeddedArtemis) target() drivertest.Target {
 	target := e.l.target()
-	target.Private = func(t *testing.T) dialecttest.Target { return e.instance(t).configured().start().target() }
+	target.Private = func(t *testing.T) drivertest.Target { return e.instance(t).configured().start().target() }
 	target.Restart = func() {
 		e.stop()
 		e.start()
@@ -150,7 +150,7 @@ func TestTheOldestAndTheNewestArtemis(t *testing.T) {
 			if release.version == oldestArtemis { // It swaps two of a group now and then, as docs/platforms.md says.
 				except = []string{"GroupsKeepTheirOrderAmongWorkers"}
 			}
-			dialecttest.Run(t, e.target(), except...)
+			drivertest.Run(t, e.target(), except...)
 		})
 	}
 }

@@ -3,17 +3,17 @@ package e2e
 import (
 	"testing"
 
-	"acklab/internal/messaging/dialect"
-	"acklab/internal/messaging/dialecttest"
+	"acklab/internal/driver"
+	"acklab/internal/driver/drivertest"
 	"acklab/internal/shop/order"
 )
 
-func (l lab) target() dialecttest.Target {
+func (l lab) target() drivertest.Target {
 	artemis := l.engine == "artemis"
-	return dialecttest.Target{
-		Connect: dialect.Connect, Endpoint: l.endpoint, Naming: order.Naming,
-		Features: dialecttest.Features{Atomic: !artemis, HoldsWhileListing: artemis, LimitAppliesOnReturn: artemis},
-		Private: func(t *testing.T) dialecttest.Target {
+	return drivertest.Target{
+		Connect: driver.Connect, Endpoint: l.endpoint, Naming: order.Naming,
+		Features: drivertest.Features{Atomic: !artemis, HoldsWhileListing: artemis, LimitAppliesOnReturn: artemis},
+		Private: func(t *testing.T) drivertest.Target {
 			own := inNewHome(t, l.engine)
 			must(t, own.box.StartBroker(own.ctx()))
 			return own.target()
@@ -26,7 +26,7 @@ func (l lab) target() dialecttest.Target {
 }
 
 func TestConformance(t *testing.T) {
-	eachEngine(t, func(l lab) { dialecttest.Run(l.T, l.target()) })
+	eachEngine(t, func(l lab) { drivertest.Run(l.T, l.target()) })
 }
 
 // subject is a terminal, with the suite's fixture on its s06 queues.
@@ -35,10 +35,10 @@ type subject struct {
 	fixture
 }
 
-type fixture struct{ dialecttest.Fixture } // A level deeper, so that the terminal's testing.T is the one that is found.
+type fixture struct{ drivertest.Fixture } // A level deeper, so that the terminal's testing.T is the one that is found.
 
 func newSubject(l lab) subject {
-	return subject{l, fixture{dialecttest.On(l.T, l.target(), string(l.lane(order.Retry).Namespace), order.Retry)}}
+	return subject{l, fixture{drivertest.On(l.T, l.target(), string(l.lane(order.Retry).Namespace), order.Retry)}}
 }
 
 func same[T comparable](s subject, what string, got, want T) {

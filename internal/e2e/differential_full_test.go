@@ -20,12 +20,12 @@ import (
 	"sync"
 	"testing"
 
+	"acklab/internal/driver/drivertest"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 )
 
 const stepsInAProgram = 25
@@ -139,14 +139,14 @@ func (p *player) record(e event.Event) {
 // look records where every message is, and learns what the next step may ask for.
 func (p *player) look() {
 	orders, dlq := p.List(p.Queue, messaging.AllHeaders), p.List(p.DLQ, messaging.ReadyHeaders)
-	letters := dialecttest.BusinessIDs(dlq.Ready)
+	letters := drivertest.BusinessIDs(dlq.Ready)
 	p.shuffled = len(letters) > len(p.letters)+1 || (p.shuffled && len(letters) > 1)
 	if p.shuffled {
 		slices.Sort(letters)
 	}
 	p.ready, p.letters = len(orders.Ready), letters
-	p.note("  ready=%v delayed=%v dead=%v added=%d,%d", dialecttest.BusinessIDs(orders.Ready),
-		slices.Sorted(slices.Values(dialecttest.BusinessIDs(orders.NotReady))), letters, p.Stats(p.Queue).Added, p.Stats(p.DLQ).Added)
+	p.note("  ready=%v delayed=%v dead=%v added=%d,%d", drivertest.BusinessIDs(orders.Ready),
+		slices.Sorted(slices.Values(drivertest.BusinessIDs(orders.NotReady))), letters, p.Stats(p.Queue).Added, p.Stats(p.DLQ).Added)
 }
 
 // emptyBothQueues brings to light the attempts that no step happened to show.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/driver/drivertest"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/shop/order"
 )
 
@@ -26,7 +26,7 @@ type twin struct {
 
 func newTwin(l lab) *twin {
 	t := &twin{subject: newSubject(l), workers: [3]messaging.Broker{l.connect(), l.connect(), l.connect()}}
-	t.SetPolicy(policy.Overrides{Discard: new(false), Topic: true}.Over(dialecttest.Retries(2, 0)))
+	t.SetPolicy(policy.Overrides{Discard: new(false), Topic: true}.Over(drivertest.Retries(2, 0)))
 	return t
 }
 

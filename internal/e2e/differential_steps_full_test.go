@@ -10,12 +10,12 @@ import (
 
 	"acklab/exercises/deadletters"
 	"acklab/internal/broker/policy"
+	"acklab/internal/driver/drivertest"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialecttest"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 	"acklab/internal/shop/worker"
+	"acklab/internal/station/scenario"
 )
 
 func pick[T any](p *player, choices ...T) T { return choices[p.random.IntN(len(choices))] }
@@ -43,7 +43,7 @@ func (p *player) changePolicy() {
 		attempts = max(attempts, p.attempts)
 	}
 	p.attempts = attempts
-	overrides := dialecttest.Retries(attempts, pick[time.Duration](p, 0, 0, 0, 0, dialecttest.Never))
+	overrides := drivertest.Retries(attempts, pick[time.Duration](p, 0, 0, 0, 0, drivertest.Never))
 	overrides.Discard = new(p.oneIn(6))
 	p.note("$ policy %+v", policy.Resolve(overrides))
 	p.SetPolicy(overrides)
@@ -70,7 +70,7 @@ func (p *player) consume() {
 		o.Session.Listener = p.oneIn(2)
 	default:
 		if p.oneIn(3) {
-			o.Session.AckTimeout = dialecttest.Never // It never falls due, but makes each delivery Independent.
+			o.Session.AckTimeout = drivertest.Never // It never falls due, but makes each delivery Independent.
 		}
 	}
 	o.Routine = worker.HandleEach(worker.Stock{Validate: true}.Handle)

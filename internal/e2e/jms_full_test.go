@@ -12,14 +12,14 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"acklab/internal/host/artemis"
+	"acklab/internal/driver/artemis/launcher"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )
 
 // jmsCommand runs testdata/JmsClient.java on the orders of s06, with the client in Artemis's own folder.
 func (l lab) jmsCommand(url, steps string) *exec.Cmd {
-	dir, _ := artemis.Installed()
+	dir, _ := launcher.Installed()
 	return exec.CommandContext(l.ctx(), "java", append([]string{
 		"-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR", "-cp", filepath.Join(dir, "lib", "*"),
 		filepath.Join("testdata", "JmsClient.java"), url, l.lane(order.Retry).Queue(order.Orders),
@@ -86,11 +86,11 @@ func TestAJMSClientSeesWhatLabPrinted(t *testing.T) {
 	l.ok("s06 browse", "BROWSE businessId=own JMSMessageID="+got[3], "SUMMARY visible=1")
 }
 
-func TestAJMSClientNeedsArtemisAndTheLogin(t *testing.T) {
+func TestAJMSClientSpeaksJMSAndTheLogin(t *testing.T) {
 	t.Parallel()
 	onShared(t, "builtin").run("broker url --jms").refuses(exit.Failure, "--engine artemis")
 	l := onShared(t, "artemis")
-	out, err := l.jmsCommand(artemis.JMSURL(l.endpoint().Host), "commit").CombinedOutput()
+	out, err := l.jmsCommand(launcher.JMSURL(l.endpoint().Host), "commit").CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "JMSSecurityException") {
 		t.Errorf("without a login: %v\n%s", err, out)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/go-stomp/stomp/v3/frame"
 	"github.com/google/go-cmp/cmp"
 
-	"acklab/internal/host/artemis"
+	"acklab/internal/driver/artemis/launcher"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 	"acklab/internal/platform/exit"
@@ -29,7 +29,7 @@ const opaqueKinds = 7
 // jmsKinds runs testdata/JmsKinds.java, and returns its descriptions, sorted.
 func (l lab) jmsKinds(step string, count int, queues ...string) []string {
 	l.Helper()
-	dir, _ := artemis.Installed()
+	dir, _ := launcher.Installed()
 	at := l.endpoint()
 	var complaints strings.Builder
 	cmd := exec.CommandContext(l.ctx(), "java", append([]string{

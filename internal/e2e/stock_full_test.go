@@ -11,8 +11,8 @@ import (
 	"slices"
 	"testing"
 
+	"acklab/internal/driver/artemis/launcher"
 	"acklab/internal/event"
-	"acklab/internal/host/artemis"
 	"acklab/internal/platform/proc"
 	"acklab/internal/stomp"
 )
@@ -27,7 +27,7 @@ func freeAddress(t *testing.T) string {
 // stockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
 func stockArtemis(t *testing.T, edit func(etc string)) (lab, stomp.Endpoint) {
 	l := inNewHome(t, "artemis")
-	installed, err := artemis.Install(l.ctx(), artemis.InstallOptions{Progress: io.Discard})
+	installed, err := launcher.Install(l.ctx(), launcher.InstallOptions{Progress: io.Discard})
 	must(t, err)
 	instance := filepath.Join(t.TempDir(), "instance")
 	admin := stomp.Endpoint{Host: freeAddress(t), User: "teacher", Password: "te:acher-secret"}

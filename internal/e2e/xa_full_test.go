@@ -12,7 +12,7 @@ import (
 
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
-	"acklab/internal/shop/xa"
+	"acklab/internal/station/xa"
 	"acklab/internal/teach/check"
 )
 

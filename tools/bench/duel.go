@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strconv"
 
-	artemisengine "acklab/internal/host/artemis"
+	artemisengine "acklab/internal/driver/artemis/launcher"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"

@@ -12,8 +12,8 @@ import (
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 	"acklab/internal/shop/worker"
+	"acklab/internal/station/scenario"
 	"acklab/solutions/deadletters"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
 )

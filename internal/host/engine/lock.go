@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 )
 
 func lockOf(h home.Home) *flock.Flock { return flock.New(h.Path("broker.lock")) }

@@ -7,7 +7,7 @@ import (
 	"net"
 	"time"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/stomp"
 )
 

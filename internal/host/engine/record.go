@@ -4,8 +4,9 @@ import (
 	"os"
 	"slices"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/stomp"
 )
 
@@ -28,15 +29,17 @@ func Last(h home.Home) string {
 	var logged string
 	_, _, _ = event.ReadLog(h.BrokerLog(), 0, func(e event.Event) { // The log may be gone too.
 		// BROKER_STOPPED and BROKER_CRASHED name the engine under the same key.
-		if name := event.As[event.BrokerReady](e).Engine; slices.Contains(Names(), name) {
+		if name := event.As[event.BrokerReady](e).Engine; slices.Contains(driver.Names(), name) {
 			logged = name
 		}
 	})
 	if logged != "" {
 		return logged
 	}
-	if _, err := os.Stat(h.Path(Artemis, "data")); err == nil {
-		return Artemis
+	for _, name := range driver.Names() {
+		if _, err := os.Stat(h.Path(name, "data")); err == nil {
+			return name
+		}
 	}
-	return Builtin
+	return driver.Default().Name
 }

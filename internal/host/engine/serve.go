@@ -12,23 +12,13 @@ import (
 	"strings"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/broker/server"
 	"acklab/internal/broker/trace"
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/artemis"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
 )
-
-// The engines.
-const (
-	Builtin = "builtin"
-	Artemis = "artemis"
-)
-
-// Names lists the engines.
-func Names() []string { return []string{Builtin, Artemis} }
 
 // LastPort asks for the port that the home used last.
 const LastPort = -1
@@ -37,16 +27,8 @@ const LastPort = -1
 type Options struct {
 	Engine  string // "" for what the home last ran
 	Port    int    // 0 for any free one
-	Install artemis.InstallOptions
+	Install driver.Install
 	Naming  policy.Naming // of the queues that the built-in broker is to hold
-}
-
-// broker is a running broker of either engine.
-type broker interface {
-	Port() int
-	Stop() error
-	Kill()
-	Done() <-chan error
 }
 
 // Serve runs the home's broker until it is stopped, or ctx ends.
@@ -110,7 +92,7 @@ func readyEvent(record home.Broker) event.Event {
 	return event.Of(event.BrokerReady{Engine: record.Engine, URL: record.Endpoint().String()})
 }
 
-func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink, witness trace.Sink) (broker, error) {
+func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink, witness trace.Sink) (driver.Running, error) {
 	record.Engine = cmp.Or(o.Engine, Last(h))
 	port, err := choosePort(ctx, record, o.Port)
 	if err != nil {
@@ -120,17 +102,14 @@ func start(ctx context.Context, h home.Home, record *home.Broker, o Options, rep
 	if err := home.MakeDir(dir); err != nil {
 		return nil, err
 	}
-	var running broker
-	if record.Engine == Artemis {
-		running, err = artemis.Start(ctx, artemis.Config{
-			Dir: dir, Install: o.Install, Port: port, User: record.User, Password: record.Password, Events: report, Trace: witness,
-		})
-	} else {
-		running, err = server.Start(server.Config{
-			Dir: dir, Limits: server.DefaultLimits(), Naming: o.Naming,
-			Port: port, User: record.User, Password: record.Password, Events: report, Trace: witness,
-		})
+	chosen := driver.Named(record.Engine)
+	if chosen.Launch == nil {
+		return nil, fmt.Errorf("This home last ran %q, which this lab does not have. Give --engine.", record.Engine)
 	}
+	running, err := chosen.Launch(ctx, driver.Launch{
+		Dir: dir, Port: port, User: record.User, Password: record.Password,
+		Naming: o.Naming, Install: o.Install, Events: report, Trace: witness,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +119,7 @@ func start(ctx context.Context, h home.Home, record *home.Broker, o Options, rep
 
 func dataDir(h home.Home, engine string) string { return h.Path(engine) }
 
-func supervise(ctx context.Context, running broker, engine string, report event.Sink) error {
+func supervise(ctx context.Context, running driver.Running, engine string, report event.Sink) error {
 	select {
 	case err := <-running.Done():
 		report(event.Of(event.BrokerCrashed{Engine: engine}))
@@ -171,7 +150,7 @@ func Reset(ctx context.Context, h home.Home) error {
 	}
 	defer unlock()
 	paths := []string{h.Namespaces(), h.BrokerLog(), h.Trace()}
-	for _, engine := range Names() {
+	for _, engine := range driver.Names() {
 		paths = append(paths, dataDir(h, engine))
 	}
 	for _, path := range paths {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"acklab/internal/event"
+	"acklab/internal/home"
 	"acklab/internal/host/engine"
-	"acklab/internal/host/home"
 	"acklab/internal/platform/scratch"
 	"acklab/internal/stomp"
 )

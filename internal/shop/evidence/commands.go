@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
 )
 

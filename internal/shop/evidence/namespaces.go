@@ -1,7 +1,7 @@
 package evidence
 
 import (
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
 )

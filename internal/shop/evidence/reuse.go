@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
 	"acklab/internal/shop/order"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/sqlite"
 	"acklab/internal/shop/order"
 )

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 )
 
 func charge(h home.Home) error {

@@ -4,14 +4,14 @@ import (
 	"context"
 	"maps"
 
+	"acklab/internal/driver"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/dialect"
 	"acklab/internal/stomp"
 )
 
 // Connect logs in to a broker that is to hold the shop's queues.
 func Connect(ctx context.Context, endpoint stomp.Endpoint) (messaging.Broker, error) {
-	return dialect.Connect(ctx, endpoint, Naming)
+	return driver.Connect(ctx, endpoint, Naming)
 }
 
 // Queues counts the messages of every queue in the lanes that keep accepts.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/engine"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proxy"
 	"acklab/internal/shop/evidence"
@@ -83,7 +83,7 @@ func RunCampaign(ctx context.Context, o Options, against Campaign) (outcomes []O
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer c.close()
-	if err := c.open(ctx, o.Engine == engine.Artemis); err != nil {
+	if err := c.open(ctx); err != nil {
 		return nil, err
 	}
 	for _, waves := range trials {
@@ -109,8 +109,8 @@ func RunCampaign(ctx context.Context, o Options, against Campaign) (outcomes []O
 }
 
 // open puts everything around the worker in place.
-func (c *campaign) open(ctx context.Context, onArtemis bool) (err error) {
-	c.lane, c.watch.onArtemis = order.Lane{Namespace: "check", Scenario: order.Retry}, onArtemis
+func (c *campaign) open(ctx context.Context) (err error) {
+	c.lane = order.Lane{Namespace: "check", Scenario: order.Retry}
 	if c.broker, err = c.connect(ctx); err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (c *campaign) open(ctx context.Context, onArtemis bool) (err error) {
 	endpoint.Host = c.link.Address()
 	state := c.box.Home.Path("worker-state")
 	c.process.command = c.Command
-	c.process.command.Env = slices.Concat(c.Command.Env, variables(endpoint, onArtemis, c.lane, c.shop.URL, state))
+	c.process.command.Env = slices.Concat(c.Command.Env, variables(endpoint, driver.Of(c.broker), c.lane, c.shop.URL, state))
 	c.process.command.Output = &c.output
 	return os.Mkdir(state, 0o700)
 }

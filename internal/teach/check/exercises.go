@@ -8,7 +8,7 @@ import (
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/training"
 )
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
 )
@@ -150,10 +151,11 @@ func (c *campaign) explainExits(code int) *Finding {
 }
 
 func (c *campaign) jmsHint() string {
-	if c.watch.onArtemis || c.watch.answered > 0 {
+	if driver.Of(c.broker).Can(driver.JMS) || c.watch.answered > 0 {
 		return ""
 	}
-	return " If it uses JMS, it needs Artemis: add --engine artemis."
+	able := driver.With(driver.JMS)
+	return " If it uses JMS, it needs " + able.Title + ": add --engine " + able.Name + "."
 }
 
 func discardedByNack(story evidence.Order) bool {

@@ -12,8 +12,8 @@ import (
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
 	"acklab/internal/shop/worker"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/training"
 )
 

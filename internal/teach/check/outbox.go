@@ -11,7 +11,7 @@ import (
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/outbox"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/teach/training"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"acklab/internal/broker/protocol"
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
@@ -21,7 +21,7 @@ import (
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
+	"acklab/internal/station/scenario"
 	"acklab/internal/stomp"
 )
 
@@ -56,15 +56,10 @@ func Practise(ctx context.Context, r scenario.Run, endpoint stomp.Endpoint, w Wo
 		return err
 	}
 	defer func() { _ = state.Remove() }()
-	w.Command.Env = slices.Concat(w.Command.Env, variables(endpoint, IsArtemis(r.Broker), r.Lane, shop.URL, state.Path))
+	w.Command.Env = slices.Concat(w.Command.Env, variables(endpoint, driver.Of(r.Broker), r.Lane, shop.URL, state.Path))
 	p := &process{command: w.Command}
 	defer p.kill()
 	return keepPractising(ctx, r, p, w.StartTimeout, follow, seen)
-}
-
-// IsArtemis reports whether a JMS worker could use the broker.
-func IsArtemis(broker messaging.Broker) bool {
-	return !strings.HasPrefix(broker.Server(), protocol.ServerName+"/")
 }
 
 func keepPractising(ctx context.Context, r scenario.Run, p *process, timeout time.Duration, follow bool, seen *seenOrders) error {

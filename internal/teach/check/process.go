@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
@@ -24,15 +25,15 @@ type Worker struct {
 }
 
 // variables tell a worker where everything is.
-func variables(endpoint stomp.Endpoint, onArtemis bool, lane order.Lane, shopURL, stateDir string) []string {
+func variables(endpoint stomp.Endpoint, broker driver.Driver, lane order.Lane, shopURL, stateDir string) []string {
 	host, port, _ := net.SplitHostPort(endpoint.Host)
 	env := []string{
 		"LAB_HOST=" + host, "LAB_PORT=" + port, "LAB_USER=" + endpoint.User, "LAB_PASSWORD=" + endpoint.Password,
 		"LAB_QUEUE=" + lane.Queue(order.Orders), "LAB_ERROR_QUEUE=" + lane.Queue(order.Errors),
 		"LAB_SHOP_URL=" + shopURL, "LAB_STATE_DIR=" + stateDir,
 	}
-	if onArtemis {
-		env = append(env, "LAB_JMS_URL=tcp://"+endpoint.Host)
+	if broker.Can(driver.JMS) {
+		env = append(env, "LAB_JMS_URL="+broker.JMSURL(endpoint.Host))
 	} else if os.Getenv("LAB_JMS_URL") != "" { // One left in the terminal would lead to another broker.
 		env = append(env, "LAB_JMS_URL=")
 	}

@@ -18,8 +18,7 @@ const (
 
 // supervision is what the campaign's own goroutine knows of the worker.
 type supervision struct {
-	onArtemis bool
-	started   bool
+	started bool
 
 	connectionsBefore int  // at this life's start
 	subscribed        bool // in this life

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging/wire"
@@ -176,7 +177,7 @@ func (t *trial) work(ctx context.Context, source order.Target, line func(start i
 func (t *trial) isEmpty(ctx context.Context, source order.Target) (empty bool, err error) {
 	_, err = wire.Poll(ctx, 3*time.Second, func() (bool, error) {
 		stats, err := t.broker.Stats(ctx, t.lane.Queue(source))
-		if empty = stats.Total() == 0; err != nil || !empty || !IsArtemis(t.broker) {
+		if empty = stats.Total() == 0; err != nil || !empty || driver.Of(t.broker).Can(driver.ExactCounts) {
 			return true, err
 		}
 		stories, err := t.stories(nil)

@@ -15,8 +15,8 @@ import (
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/shop/scenario"
-	"acklab/internal/shop/xa"
+	"acklab/internal/station/scenario"
+	"acklab/internal/station/xa"
 )
 
 func xaExercise() Exercise {

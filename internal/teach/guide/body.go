@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 )
 
 // How many bytes of a body the panel shows.

@@ -12,7 +12,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/order"
 )
 

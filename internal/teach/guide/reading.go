@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 )
 
 // reading is what a live view asks to see.

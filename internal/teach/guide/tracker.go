@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/progress"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/course"

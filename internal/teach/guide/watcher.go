@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/queuetool"
+	"acklab/internal/queuetool"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/handin"

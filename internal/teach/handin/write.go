@@ -18,7 +18,7 @@ import (
 	"unicode"
 
 	"acklab/internal/event"
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"acklab/internal/host/artemis"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/jvm"
 )
 
 const (
@@ -32,7 +32,7 @@ var quickStart = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-U
 type javaBuild struct{ runtime, classes, jars string }
 
 func (j javaBuild) launch(main string, entries ...string) Launch {
-	return Launch{Args: slices.Concat([]string{j.runtime}, quickStart, []string{"-cp", classPath(entries...), main}), Env: artemis.JavaEnv()}
+	return Launch{Args: slices.Concat([]string{j.runtime}, quickStart, []string{"-cp", classPath(entries...), main}), Env: jvm.Env()}
 }
 
 func (b builder) java(ctx context.Context) (Launch, error) {
@@ -47,7 +47,7 @@ func (b builder) java(ctx context.Context) (Launch, error) {
 
 // CheckJavaTools says what to install, if a Java project could not be built here.
 func CheckJavaTools(ctx context.Context) error {
-	if _, _, err := artemis.FindJDK(ctx); err != nil {
+	if _, _, err := jvm.FindJDK(ctx); err != nil {
 		return err
 	}
 	_, err := findMaven()
@@ -68,7 +68,7 @@ func (b builder) compileJava(ctx context.Context, name string) (javaBuild, error
 		return javaBuild{}, exit.Errorf(exit.Usage, "Java cannot load classes from %s, because of the %q. Set LAB_CACHE to another folder.",
 			b.cache, filepath.ListSeparator)
 	}
-	java, javac, err := artemis.FindJDK(ctx)
+	java, javac, err := jvm.FindJDK(ctx)
 	if err != nil {
 		return javaBuild{}, err
 	}
@@ -90,7 +90,7 @@ func (b builder) compileJava(ctx context.Context, name string) (javaBuild, error
 		for _, flag := range quickStart {
 			args = append(args, "-J"+flag)
 		}
-		return compileError(run(ctx, b.project, artemis.JavaEnv(), javac, append(args, sources...)...))
+		return compileError(run(ctx, b.project, jvm.Env(), javac, append(args, sources...)...))
 	})
 	return javaBuild{java.Path, classes, jars}, err
 }
@@ -116,7 +116,7 @@ func (b builder) fetchJars(ctx context.Context) (string, error) {
 			return unwritable(err)
 		}
 		// -U, or Maven would remember a failed download for a day.
-		output, err := run(ctx, scratch, artemis.JavaEnv(), mvn, "-q", "-B", "-U", copyJars, "-DincludeScope=runtime", "-DoutputDirectory=.")
+		output, err := run(ctx, scratch, jvm.Env(), mvn, "-q", "-B", "-U", copyJars, "-DincludeScope=runtime", "-DoutputDirectory=.")
 		if strings.Contains(output, "requires Maven version") {
 			return maven.unmet(mvn + " is older")
 		}

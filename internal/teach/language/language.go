@@ -7,22 +7,22 @@ import (
 	"path/filepath"
 	"slices"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/exit"
 )
 
 // Language is one that has starters in exercises/.
 type Language struct {
-	Name, Title  string
-	NeedsArtemis bool // its client does not speak STOMP
+	Name, Title string
+	SpeaksJMS   bool // its client does not speak STOMP
 
 	entry   string // the file that makes a folder a project
 	prepare func(builder, context.Context) (Launch, error)
 }
 
 var languages = []Language{
-	{Name: "java", Title: "Java", NeedsArtemis: true, entry: pomFile, prepare: builder.java},
-	{Name: "spring", Title: "Spring Boot", NeedsArtemis: true, entry: pomFile, prepare: builder.java},
+	{Name: "java", Title: "Java", SpeaksJMS: true, entry: pomFile, prepare: builder.java},
+	{Name: "spring", Title: "Spring Boot", SpeaksJMS: true, entry: pomFile, prepare: builder.java},
 	{Name: "python", Title: "Python", entry: pythonWorker, prepare: builder.python},
 	{Name: "node", Title: "Node.js", entry: nodeWorker, prepare: builder.node},
 }

@@ -3,7 +3,7 @@ package training
 import (
 	"path/filepath"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/proc"
 )
 

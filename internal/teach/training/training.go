@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/platform/outfile"
 )
 

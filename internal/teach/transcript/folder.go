@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"acklab/internal/host/home"
+	"acklab/internal/home"
 	"acklab/internal/teach/worksheet"
 )
 

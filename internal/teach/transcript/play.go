@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/engine"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
@@ -105,7 +105,7 @@ func (p *play) brokerFor(ctx context.Context, command *worksheet.Command) ([]str
 	if p.Shared == nil || command.WhenShared != worksheet.OnOwn {
 		return nil, nil
 	}
-	env := []string{"LAB_BROKER=", "LAB_CA_FILE=", "LAB_ENGINE=" + engine.Builtin}
+	env := []string{"LAB_BROKER=", "LAB_CA_FILE=", "LAB_ENGINE=" + driver.Default().Name}
 	started := p.hasOwn || command.Is("broker", "start")
 	if p.hasOwn = true; started {
 		return env, nil

@@ -1,0 +1,101 @@
+// Package driver lists the brokers that lab can use, and what each can do. Code above it asks for a capability,
+// and never for a broker by name.
+package driver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/messaging"
+	"acklab/internal/stomp"
+)
+
+// Capability is something that only some brokers can do.
+type Capability int
+
+// The capabilities.
+const (
+	JMS Capability = iota + 1 // it takes a JMS client
+	XA                        // and that client's two-phase commits
+	// ExactCounts never miss a message that is on its way back from a consumer.
+	ExactCounts
+)
+
+// Driver is one kind of broker: how to speak to it, and how to start it.
+type Driver struct {
+	Name        string // as --engine takes it, and of its folder in a lab home
+	Title       string // as a sentence has it
+	NeedsJava   bool
+	DiskReserve uint64 // the free bytes below which it refuses sends
+
+	// Launch starts it on loopback.
+	Launch func(context.Context, Launch) (Running, error)
+	// JMSURL, with that capability, is how its JMS client names a host and port.
+	JMSURL func(hostPort string) string
+
+	capabilities []Capability
+	server       string // what it calls itself, before the version
+	speak        func(stomp.Endpoint, *stomp.Conn, policy.Naming) (messaging.Broker, error)
+}
+
+// all starts with the default.
+var all = []Driver{builtinDriver, artemisDriver}
+
+// Can reports whether the broker has a capability.
+func (d Driver) Can(c Capability) bool { return slices.Contains(d.capabilities, c) }
+
+// Default is the driver that needs nothing but lab.
+func Default() Driver { return all[0] }
+
+// Names lists the drivers.
+func Names() (names []string) {
+	for _, d := range all {
+		names = append(names, d.Name)
+	}
+	return names
+}
+
+// Named returns the zero Driver, which can do nothing, for a name that is none of Names.
+func Named(name string) Driver { return first(func(d Driver) bool { return d.Name == name }) }
+
+// With is the first driver that has a capability.
+func With(c Capability) Driver { return first(func(d Driver) bool { return d.Can(c) }) }
+
+// Of is the driver of a connection.
+func Of(broker messaging.Broker) Driver { return serving(broker.Server()) }
+
+func serving(server string) Driver {
+	name, _, _ := strings.Cut(server, "/")
+	return first(func(d Driver) bool { return d.server == name })
+}
+
+func first(fits func(Driver) bool) Driver {
+	if at := slices.IndexFunc(all, fits); at >= 0 {
+		return all[at]
+	}
+	return Driver{}
+}
+
+// Connect logs in, and picks the driver by the name that the broker gives.
+func Connect(ctx context.Context, endpoint stomp.Endpoint, naming policy.Naming) (messaging.Broker, error) {
+	conn, err := messaging.Dial(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	d := serving(conn.Server)
+	if d.speak == nil {
+		conn.Close()
+		return nil, fmt.Errorf("The broker at %s is %q, which lab does not know: "+
+			"a frame that means retry to one broker means discard to another. "+
+			"Use ActiveMQ Artemis, or run `lab broker start`.", endpoint, cmp.Or(conn.Server, "unnamed"))
+	}
+	broker, err := d.speak(endpoint, conn, naming)
+	if err != nil {
+		conn.Close()
+	}
+	return broker, err
+}
