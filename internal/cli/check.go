@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/platform/proc"
@@ -26,7 +27,8 @@ import (
 
 // checkRun is one run of the command.
 type checkRun struct {
-	check.Options
+	crashtest.Options
+	Exercise check.Exercise
 	workerFlags
 	part, promise, body, effects string
 	junit                        junitFlags
@@ -62,11 +64,11 @@ func (a *app) checkCommand() *cobra.Command {
 	millisVar(flags, &c.IdleTimeout, "timeout", "how long a worker that is not in Go may go without finishing an order")
 	flags.BoolVar(&all, "all", false, "check every exercise of the course, in --lang where it is offered")
 	flags.BoolVar(&c.solution, "solution", false, "check the worked answer instead")
-	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise", slices.Sorted(maps.Keys(check.Promises))...)
-	flags.StringVar(&c.body, "body", "", "with --promise: a `file` with the message to send, where "+check.BodyPlaceholder+" stands for its ID")
+	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise", slices.Sorted(maps.Keys(crashtest.Promises))...)
+	flags.StringVar(&c.body, "body", "", "with --promise: a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")
 	flags.StringVar(&c.effects, "effects", "", "with --promise: a shell `command` that prints a line, with the business ID, for each effect")
 	c.junit.add(cmd)
-	choiceVar(flags, &c.Only, "trial", "run only this kind of trial", check.Clean, check.Crash, check.FailingWork, check.EndlessFault)
+	choiceVar(flags, &c.Only, "trial", "run only this kind of trial", crashtest.TrialNames()...)
 	boundedVar(flags, &c.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
 	boundedVar(flags, &c.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
 	return cmd
@@ -83,7 +85,7 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 		return usagef("--body and --effects are for a worker that is no exercise. Add --promise, and leave out the station.")
 	case given("effects") && strings.TrimSpace(c.effects) == "":
 		return usagef("--effects names no command. Give one that prints a line for each effect.")
-	case c.Point > 0 && c.Only != "" && c.Only != check.Crash:
+	case c.Point > 0 && c.Only != "" && c.Only != crashtest.Crash:
 		return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.", c.Only)
 	case c.promise == "":
 		if c.station, c.Exercise, err = a.findExercise(cmd, &c.workerFlags, names, c.part); err != nil {
@@ -96,9 +98,9 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 	}
 	c.Engine = cmp.Or(needed.Name, c.Engine, driver.Default().Name)
 	if c.Point > 0 {
-		c.Only = check.Crash
+		c.Only = crashtest.Crash
 	}
-	if c.Point > 0 || (c.Only != "" && c.Only != check.Crash) {
+	if c.Point > 0 || (c.Only != "" && c.Only != crashtest.Crash) {
 		c.Watch = a.relay
 	}
 	if !cmd.Flags().Changed("seed") {
@@ -122,7 +124,7 @@ func (a *app) runCheck(cmd *cobra.Command, c *checkRun) error {
 	return errors.Join(err, writeJUnit(cases))
 }
 
-func (a *app) judge(cmd *cobra.Command, c *checkRun) (outcomes []check.Outcome, err error) {
+func (a *app) judge(cmd *cobra.Command, c *checkRun) (outcomes []crashtest.Outcome, err error) {
 	if c.Binary, err = os.Executable(); err != nil {
 		return nil, err
 	}
@@ -130,7 +132,7 @@ func (a *app) judge(cmd *cobra.Command, c *checkRun) (outcomes []check.Outcome, 
 	case c.Exercise.IsXA():
 		outcomes, err = a.checkXA(cmd, c)
 	case c.language == goLanguage && c.Command.Args == nil:
-		outcomes, err = a.checkGo(cmd.Context(), c.Options, c.solution)
+		outcomes, err = a.checkGo(cmd.Context(), c.Options, c.Exercise, c.solution)
 	default:
 		outcomes, err = a.checkWorker(cmd.Context(), c)
 	}
@@ -140,36 +142,36 @@ func (a *app) judge(cmd *cobra.Command, c *checkRun) (outcomes []check.Outcome, 
 	return outcomes, err
 }
 
-func (a *app) checkGo(ctx context.Context, o check.Options, solution bool) ([]check.Outcome, error) {
+func (a *app) checkGo(ctx context.Context, o crashtest.Options, exercise check.Exercise, solution bool) ([]crashtest.Outcome, error) {
 	if solution {
 		if a.course.Training {
 			return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
 		}
 		a.say("Checking the worked answer, with --seed %d.", o.Seed)
-		return check.Run(ctx, o)
+		return crashtest.Run(ctx, o, exercise.InGo(o.Seed))
 	}
 	exercises, err := a.findWork(course.Exercises, check.AnswerFiles()...)
 	if err != nil {
 		return nil, err
 	}
-	a.say("Checking your code, with --seed %d: %s", o.Seed, filepath.Join(exercises, o.Exercise.File))
+	a.say("Checking your code, with --seed %d: %s", o.Seed, filepath.Join(exercises, exercise.File))
 	built, err := training.Build(ctx, exercises, check.Answers(), a.say)
 	if err != nil {
 		return nil, err
 	}
-	if complaints := built.Broken[o.Exercise.File]; complaints != "" {
-		return failedBuild(uncompiled(o.Exercise, complaints)), nil
+	if complaints := built.Broken[exercise.File]; complaints != "" {
+		return failedBuild(uncompiled(exercise, complaints)), nil
 	}
 	o.Binary = built.Binary
-	return check.Run(ctx, o)
+	return crashtest.Run(ctx, o, exercise.InGo(o.Seed))
 }
 
-func failedBuild(text string) []check.Outcome {
-	return []check.Outcome{{Trial: check.Build, Finding: &check.Finding{Problem: check.Uncompiled, Text: text}}}
+func failedBuild(text string) []crashtest.Outcome {
+	return []crashtest.Outcome{{Trial: crashtest.Build, Finding: &crashtest.Finding{Problem: crashtest.Uncompiled, Text: text}}}
 }
 
-func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []check.Outcome, err error) {
-	campaign := check.Campaign{Promise: check.Promises[c.promise], Effects: c.effects, Fresh: c.promise != ""}
+func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
+	campaign := crashtest.Campaign{Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: c.promise != ""}
 	if c.promise == "" {
 		campaign.Promise, err = promiseOf(c.Exercise)
 	} else if c.body != "" {
@@ -193,13 +195,13 @@ func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []check.Ou
 		a.say("This worker calls no shop, so its kills are timed from the delivery. Left out: the 503, and the kills just before and just after the effect.")
 	}
 	campaign.Worker, c.held = c.Worker, campaign.Promise.String()
-	return check.RunCampaign(ctx, c.Options, campaign)
+	return crashtest.Run(ctx, c.Options, campaign.Subject(c.Seed))
 }
 
 func readBodyTemplate(path string) ([]byte, error) {
-	saved, err := proc.ReadAtMost(path, check.LargestBody+1)
+	saved, err := proc.ReadAtMost(path, crashtest.LargestBody+1)
 	if err != nil {
 		return nil, usagef("The file after --body cannot be read (%w). Check its path.", err)
 	}
-	return check.ParseBody(path, saved)
+	return crashtest.ParseBody(path, saved)
 }

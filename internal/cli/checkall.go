@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
@@ -92,7 +93,7 @@ func (a *app) checkOneOfAll(cmd *cobra.Command, c *checkRun, counts *event.Run) 
 	if c.station = station; c.Exercise.IsXA() {
 		c.language = javaLanguage // its only one
 	}
-	var outcomes []check.Outcome
+	var outcomes []crashtest.Outcome
 	if err == nil {
 		outcomes, err = a.judge(cmd, c)
 	}

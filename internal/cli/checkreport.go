@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
@@ -19,8 +20,8 @@ import (
 	"acklab/internal/teach/worksheet"
 )
 
-func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []check.Outcome) error {
-	var failures []check.Outcome
+func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.Outcome) error {
+	var failures []crashtest.Outcome
 	for _, outcome := range outcomes {
 		trial := event.Trial{Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order}
 		if outcome.Finding == nil {
@@ -60,9 +61,9 @@ func (c *checkRun) recordedLanguage(cmd *cobra.Command) string {
 	}
 }
 
-func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure check.Outcome) {
+func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) {
 	finding := failure.Finding
-	if failure.Trial == check.Build {
+	if failure.Trial == crashtest.Build {
 		a.say("%s", finding.Text)
 		return
 	}
@@ -80,7 +81,7 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure check.Outc
 }
 
 // repeatCommand is the command line that runs the failed trial alone, with the same orders.
-func repeatCommand(cmd *cobra.Command, c *checkRun, failure check.Outcome) string {
+func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) string {
 	words := []string{"lab", "check"}
 	if c.promise == "" {
 		words = append(words, c.station)
@@ -102,7 +103,7 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure check.Outcome) strin
 	if needed, _ := c.neededEngine(c.Exercise); c.Engine != cmp.Or(needed.Name, driver.Default().Name) {
 		words = append(words, "--engine", c.Engine)
 	}
-	if words = append(words, "--seed", strconv.Itoa(c.Seed)); failure.Trial == check.Crash {
+	if words = append(words, "--seed", strconv.Itoa(c.Seed)); failure.Trial == crashtest.Crash {
 		words = append(words, "--crash-at", strconv.Itoa(failure.Point))
 	} else {
 		words = append(words, "--trial", failure.Trial)
@@ -113,14 +114,14 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure check.Outcome) strin
 	return proc.ShellJoin(words)
 }
 
-func junitCases(station string, outcomes []check.Outcome, err error) []transcript.Case {
+func junitCases(station string, outcomes []crashtest.Outcome, err error) []transcript.Case {
 	if err != nil {
 		return []transcript.Case{{Class: station, Name: "check", Error: err}}
 	}
 	var cases []transcript.Case
 	for _, outcome := range outcomes {
 		c := transcript.Case{Class: station, Name: outcome.Trial, Duration: outcome.Duration}
-		if outcome.Trial == check.Crash {
+		if outcome.Trial == crashtest.Crash {
 			c.Name = fmt.Sprint(c.Name, " ", outcome.Point, " ", outcome.Where.Point)
 		}
 		if f := outcome.Finding; f != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
@@ -189,6 +190,9 @@ func (a *app) exerciseWorker(cmd *cobra.Command, exercise check.Exercise, f *wor
 			a.say("Note: only your own broker tells the lab what it delivers, so this shows just the shop's side.")
 		}
 		f.Command.Output = printable{a.streams}
-		return check.Practise(ctx, run, endpoint, f.Worker, a.emit, follow)
+		scene := crashtest.Scene{
+			Home: run.Home, Lane: run.Lane, Broker: run.Broker, Endpoint: endpoint, Emit: run.Emit, Show: a.emit, Say: run.Say,
+		}
+		return crashtest.Watch(ctx, scene, f.Worker, follow)
 	})
 }

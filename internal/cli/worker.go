@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
@@ -29,7 +30,7 @@ type workerFlags struct {
 	language string
 	solution bool
 	own      *worksheet.Sheet // the station, if it defines its own exercise
-	check.Worker
+	crashtest.Worker
 }
 
 func (f *workerFlags) add(cmd *cobra.Command) {
@@ -84,7 +85,7 @@ func (a *app) findExercise(cmd *cobra.Command, f *workerFlags, names []string, p
 	return sheet.Name, exercise, err
 }
 
-func promiseOf(exercise check.Exercise) (check.Promise, error) {
+func promiseOf(exercise check.Exercise) (crashtest.Promise, error) {
 	promise, isWorker := exercise.Keeps()
 	if !isWorker {
 		return promise, usagef("This exercise is no worker, and exists only in Go. Leave out --lang, or the command after --.")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
@@ -177,7 +178,7 @@ func (a *app) exerciseXA(cmd *cobra.Command, exercise check.Exercise, f *workerF
 	})
 }
 
-func (a *app) checkXA(cmd *cobra.Command, c *checkRun) ([]check.Outcome, error) {
+func (a *app) checkXA(cmd *cobra.Command, c *checkRun) ([]crashtest.Outcome, error) {
 	project, err := a.xaProject(cmd, &c.workerFlags, c.Exercise, "Checking")
 	if err != nil {
 		return nil, err
@@ -188,5 +189,5 @@ func (a *app) checkXA(cmd *cobra.Command, c *checkRun) ([]check.Outcome, error) 
 		return nil, err
 	}
 	a.say("Crash-testing on the %s broker, with --seed %d. Each point starts Java twice.", c.Engine, c.Seed)
-	return check.RunXA(cmd.Context(), c.Options, worker)
+	return crashtest.Run(cmd.Context(), c.Options, check.XASubject(worker, c.Seed))
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
-	"acklab/internal/teach/check"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // answer is a function body, with what the check must find in it and say of it; nothing for a right one.
 type answer struct {
 	body    string
-	problem check.Problem
+	problem crashtest.Problem
 	says    string
 }
 
@@ -33,72 +33,72 @@ var answers = map[string][]answer{
 	"deadletters/worker.go": {
 		{"err := order.Validate()\nif err == nil { if err = session.Work(order); err != nil { err = session.Work(order) } }\n" +
 			"if err == nil { return session.Commit() }\nreturn session.Rollback(err)", "", ""},
-		{`if order.BusinessID == "job-2" { return session.Rollback(nil) }` + "\n" + shipped + "return session.Commit()", check.InvalidWorked, "it is invalid"},
-		{"_ = session.Work(order)\n" + validated + "return session.Commit()", check.InvalidWorked, "validate first"},
-		{validated + shipped + shipped + "return session.Commit()", check.Doubled, "more than once for one delivery"},
-		{validated + "_ = session.Work(order)\nreturn session.Commit()", check.Lost, "order-1 was lost: it was committed although its work had not been done"},
-		{validated + "if session.Work(order) != nil { session.Send(order) }\nreturn session.Commit()", check.Stuck, "attempt limit can end none"},
+		{`if order.BusinessID == "job-2" { return session.Rollback(nil) }` + "\n" + shipped + "return session.Commit()", crashtest.InvalidWorked, "it is invalid"},
+		{"_ = session.Work(order)\n" + validated + "return session.Commit()", crashtest.InvalidWorked, "validate first"},
+		{validated + shipped + shipped + "return session.Commit()", crashtest.Doubled, "more than once for one delivery"},
+		{validated + "_ = session.Work(order)\nreturn session.Commit()", crashtest.Lost, "order-1 was lost: it was committed although its work had not been done"},
+		{validated + "if session.Work(order) != nil { session.Send(order) }\nreturn session.Commit()", crashtest.Stuck, "attempt limit can end none"},
 		{validated + "if err := session.Work(order); err != nil { if failed[order.BusinessID]++; failed[order.BusinessID] < 3 { return session.Rollback(err) } }\n" +
-			"return session.Commit() }\nvar failed = map[string]int{}\nfunc _() {", check.Lost, "its work kept failing"},
+			"return session.Commit() }\nvar failed = map[string]int{}\nfunc _() {", crashtest.Lost, "its work kept failing"},
 		{"if !seen[order.BusinessID] { seen[order.BusinessID] = true; return session.Rollback(nil) }\n" + validated + shipped +
-			"return session.Commit() }\nvar seen = map[string]bool{}\nfunc _() {", check.Retried, "nothing was wrong with it"},
-		{validated + shipped + "session.Report(order, nil)\nreturn session.Commit()", check.Misreported, "only for a declined card"},
-		{"if order.Validate() != nil { return nil }\nreturn session.Commit()", check.Stuck, "without calling Commit or Rollback"},
-		{"if err := order.Validate(); err != nil { _ = session.Rollback(err) }\n_ = session.Work(order)\nreturn session.Commit()", check.InvalidWorked, "Write return before"},
-		{"var none []int\nreturn session.Rollback([]error{}[len(none)])", check.Stuck, "panicked at exercises/deadletters/"},
+			"return session.Commit() }\nvar seen = map[string]bool{}\nfunc _() {", crashtest.Retried, "nothing was wrong with it"},
+		{validated + shipped + "session.Report(order, nil)\nreturn session.Commit()", crashtest.Misreported, "only for a declined card"},
+		{"if order.Validate() != nil { return nil }\nreturn session.Commit()", crashtest.Stuck, "without calling Commit or Rollback"},
+		{"if err := order.Validate(); err != nil { _ = session.Rollback(err) }\n_ = session.Work(order)\nreturn session.Commit()", crashtest.InvalidWorked, "Write return before"},
+		{"var none []int\nreturn session.Rollback([]error{}[len(none)])", crashtest.Stuck, "panicked at exercises/deadletters/"},
 		{validated + "if shipments++; session.Work(order) != nil && shipments < 7 { return session.Rollback(nil) }\n" +
-			"return session.Commit() }\nvar shipments int\nfunc _() {", check.Lost, "its work had not been done"},
+			"return session.Commit() }\nvar shipments int\nfunc _() {", crashtest.Lost, "its work had not been done"},
 		{`order.SetHeader("priorityClass", "standard")` + "\n" + validated + shipped + "return session.Commit()",
-			check.InvalidWorked, `its priorityClass header is "bulk"`},
-		{"select {}", check.Stuck, "Your code hangs"},
-		{"for { _ = session.Work(order) }", check.Stuck, "Your code never finishes"},
+			crashtest.InvalidWorked, `its priorityClass header is "bulk"`},
+		{"select {}", crashtest.Stuck, "Your code hangs"},
+		{"for { _ = session.Work(order) }", crashtest.Stuck, "Your code never finishes"},
 	},
 	"deadletters/replay.go": {
 		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard"); letter.SetHeader("repaired", "yes") }` + "\n" + repaired + resent, "", ""},
 		{`_ = letter.SetField("priorityClass", "express"); letter.SetHeader("priorityClass", "express"); ` + resent,
-			check.Altered, "order-1 was a valid order, and your repair changed it"},
-		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); ` + resent, check.Altered, "your repair changed it"},
-		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard") }; ` + resent, check.Altered, "priorityClass is"},
-		{repaired + `_ = letter.SetField("order", "order-0"); ` + resent, check.Altered, "changed"},
-		{repaired + "_ = session.Work(letter); " + resent, check.Doubled, "A replay only sends"},
-		{`err := session.Commit(); session.Send(letter); return err`, check.Lost, "order-1 was lost"},
+			crashtest.Altered, "order-1 was a valid order, and your repair changed it"},
+		{`_ = letter.SetField("priorityClass", "standard"); letter.SetHeader("priorityClass", "standard"); ` + resent, crashtest.Altered, "your repair changed it"},
+		{`if letter.Validate() != nil { letter.SetHeader("priorityClass", "standard") }; ` + resent, crashtest.Altered, "priorityClass is"},
+		{repaired + `_ = letter.SetField("order", "order-0"); ` + resent, crashtest.Altered, "changed"},
+		{repaired + "_ = session.Work(letter); " + resent, crashtest.Doubled, "A replay only sends"},
+		{`err := session.Commit(); session.Send(letter); return err`, crashtest.Lost, "order-1 was lost"},
 	},
 	"ackmodes/batch.go": {
 		{"var good []*kit.Order\nfor i := range orders { if o := orders[len(orders)-1-i]; o.Validate() == nil && session.Work(o) == nil { good = append(good, o) } }\n" +
 			"for _, o := range good { _ = session.Acknowledge(o) }\nreturn nil", "", ""},
-		{"for _, o := range orders { if session.Work(o) != nil { break }; _ = session.Acknowledge(o) }\nreturn nil", check.Dead, "Carry on after a failure"},
+		{"for _, o := range orders { if session.Work(o) != nil { break }; _ = session.Acknowledge(o) }\nreturn nil", crashtest.Dead, "Carry on after a failure"},
 		{"for _, o := range orders { if o.Validate() != nil { continue }; if session.Work(o) != nil { break }\n" +
-			"_ = session.Acknowledge(o) }\nreturn nil", check.Retried, "nothing was wrong with it"},
+			"_ = session.Acknowledge(o) }\nreturn nil", crashtest.Retried, "nothing was wrong with it"},
 		{"for _, o := range orders[:min(len(orders), 10)] {\n" +
 			"if session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil",
-			check.Retried, "nothing was wrong with it"},
-		{"for _, o := range orders { if session.Work(o) == nil && session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil", check.Doubled, "shipped 2 times"},
-		{"for _, o := range orders { if o.Validate() == nil { _ = session.Acknowledge(o); _ = session.Work(o) } }\nreturn nil", check.Lost, "acknowledged before its work was done"},
+			crashtest.Retried, "nothing was wrong with it"},
+		{"for _, o := range orders { if session.Work(o) == nil && session.Work(o) == nil { _ = session.Acknowledge(o) } }\nreturn nil", crashtest.Doubled, "shipped 2 times"},
+		{"for _, o := range orders { if o.Validate() == nil { _ = session.Acknowledge(o); _ = session.Work(o) } }\nreturn nil", crashtest.Lost, "acknowledged before its work was done"},
 	},
 	"persistence/options.go": {
 		{"return kit.Delivery{Persistent: true}, " + quote, "", ""},
-		{"return kit.Delivery{}, " + quote, check.Lost, "The order was lost when the broker crashed"},
-		{"return kit.Delivery{Persistent: true, TimeToLive: time.Hour}, " + quote, check.Settings, "The order has a time to live"},
-		{"return kit.Delivery{Persistent: true}, kit.Delivery{Priority: 5, TimeToLive: time.Second}", check.Settings, "expires after 1s"},
+		{"return kit.Delivery{}, " + quote, crashtest.Lost, "The order was lost when the broker crashed"},
+		{"return kit.Delivery{Persistent: true, TimeToLive: time.Hour}, " + quote, crashtest.Settings, "The order has a time to live"},
+		{"return kit.Delivery{Persistent: true}, kit.Delivery{Priority: 5, TimeToLive: time.Second}", crashtest.Settings, "expires after 1s"},
 	},
 	"redeliverydelay/policy.go": {
 		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second / 4, Multiplier: 4, MaxDelay: time.Second}", "", ""},
-		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second}", check.Settings, "The first retry comes after 1s"},
-		{"return kit.Policy{MaxAttempts: 4, Delay: time.Second / 5, Multiplier: 3}", check.Dead, "Keep an attempt spare"},
+		{"return kit.Policy{MaxAttempts: 5, Delay: time.Second}", crashtest.Settings, "The first retry comes after 1s"},
+		{"return kit.Policy{MaxAttempts: 4, Delay: time.Second / 5, Multiplier: 3}", crashtest.Dead, "Keep an attempt spare"},
 	},
 	"onceonly/worker.go": {
 		{"err := order.Validate()\nif err == nil { err = session.WorkOnce(order, \"charge/\"+order.BusinessID) }\n" + declined, "", ""},
 		{"if order.Validate() != nil { wary = true; return session.Rollback(nil) }\n" + charged +
 			"if errors.Is(err, kit.ErrDeclined) && !wary { return session.Commit() }\nwary = false\n" + declined +
-			"}\nvar wary bool\nfunc _() {", check.Unreported, "nobody was told"},
-		{charged + declined, check.InvalidWorked, "it is invalid"},
-		{validated + "err := session.WorkOnce(order, order.MessageID)\n" + declined, check.Doubled, "it was sent twice, with one business ID and two message IDs"},
-		{validated + "err := session.WorkOnce(order, order.BusinessID[:4])\n" + declined, check.Lost, "its key is the same as another order's"},
+			"}\nvar wary bool\nfunc _() {", crashtest.Unreported, "nobody was told"},
+		{charged + declined, crashtest.InvalidWorked, "it is invalid"},
+		{validated + "err := session.WorkOnce(order, order.MessageID)\n" + declined, crashtest.Doubled, "it was sent twice, with one business ID and two message IDs"},
+		{validated + "err := session.WorkOnce(order, order.BusinessID[:4])\n" + declined, crashtest.Lost, "its key is the same as another order's"},
 		{validated + "_ = errors.New\nif err := session.WorkOnce(order, order.BusinessID); err != nil { session.Report(order, err) }\nreturn session.Commit()",
-			check.Lost, "although its fault would have passed"},
-		{validated + charged + "if err != nil && !errors.Is(err, kit.ErrDeclined) { return session.Rollback(err) }\nreturn session.Commit()", check.Unreported, "nobody was told"},
+			crashtest.Lost, "although its fault would have passed"},
+		{validated + charged + "if err != nil && !errors.Is(err, kit.ErrDeclined) { return session.Rollback(err) }\nreturn session.Commit()", crashtest.Unreported, "nobody was told"},
 		{validated + "var err error\nif !seen[order.BusinessID] { err = session.Work(order); seen[order.BusinessID] = err == nil }\n" + declined +
-			"}\nvar seen = map[string]bool{}\nfunc _() {", check.Doubled, "the new worker did not know of the first charge"},
+			"}\nvar seen = map[string]bool{}\nfunc _() {", crashtest.Doubled, "the new worker did not know of the first charge"},
 	},
 }
 
@@ -125,7 +125,7 @@ func TestOtherAnswersGetTheRightVerdict(t *testing.T) {
 
 // onlyTrialOf gives the flags that repeat a failed trial: on every further seed, the very same one must fail.
 func onlyTrialOf(failure event.Event) string {
-	if failure.Get("trial") == check.Crash {
+	if failure.Get("trial") == crashtest.Crash {
 		return " --crash-at " + failure.Get("number")
 	}
 	return " --trial " + failure.Get("trial")

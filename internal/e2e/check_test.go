@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/platform/exit"
 	"acklab/internal/teach/check"
 )
@@ -65,7 +66,7 @@ func (o outcome) explains(phrase string) outcome {
 }
 
 // finds checks the problem of a check's first failure.
-func (o outcome) finds(problem check.Problem) outcome {
+func (o outcome) finds(problem crashtest.Problem) outcome {
 	o.l.Helper()
 	if problems := o.is(exit.Failure).values("FAIL", "problem"); len(problems) == 0 || problems[0] != string(problem) {
 		o.l.Fatalf("want problem=%s:\n%s", problem, o)
@@ -125,7 +126,7 @@ func TestOnlyACrashCatchesAnEarlyCommit(t *testing.T) {
 		_ = session.Work(order)
 		return nil`)
 	const complaint = "order-1 was lost: it was committed before its work was done"
-	failed := l.run("check dead-letters").finds(check.Lost).explains(complaint).says("● message 1", filepath.Join(l.dir, "exercises"))
+	failed := l.run("check dead-letters").finds(crashtest.Lost).explains(complaint).says("● message 1", filepath.Join(l.dir, "exercises"))
 	if first := failed.Events[0]; first.Name != "PASS" || first.Get("trial") != "clean" {
 		t.Fatal(failed)
 	}
@@ -175,10 +176,10 @@ func TestAnExerciseThatDoesNotCompileFailsAlone(t *testing.T) {
 	must(t, os.RemoveAll(filepath.Join(l.dir, "exercises", "onceonly")))
 	l.run("check dead-letters --part replay --json").is(exit.Failure, "FAIL trial=build problem=uncompiled", "CHECKED passed=0 failed=1").
 		says("  exercises/deadletters/replay.go:")
-	l.run("check ack-modes").finds(check.Uncompiled).says("HandleBatch")
-	l.run("check persistence").finds(check.Uncompiled).says("helper.go")
-	l.run("check once-only").finds(check.Uncompiled).says("missing")
-	l.run("check dead-letters").finds(check.InvalidWorked)
+	l.run("check ack-modes").finds(crashtest.Uncompiled).says("HandleBatch")
+	l.run("check persistence").finds(crashtest.Uncompiled).says("helper.go")
+	l.run("check once-only").finds(crashtest.Uncompiled).says("missing")
+	l.run("check dead-letters").finds(crashtest.InvalidWorked)
 
 	l.ok("broker start --detach")
 	l.ok("s06 produce")

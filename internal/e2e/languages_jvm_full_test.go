@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/platform/exit"
-	"acklab/internal/teach/check"
 	"acklab/internal/teach/language"
 )
 
@@ -47,13 +47,13 @@ func (v jvmVariant) check(t *testing.T, flags string) outcome {
 func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
 	for _, c := range []struct {
 		language, station string
-		problem           check.Problem
+		problem           crashtest.Problem
 	}{
-		{"java", "dead-letters", check.InvalidWorked},
-		{"java", "once-only", check.Doubled},
-		{"java", "ack-modes", check.Lost},
-		{"spring", "dead-letters", check.InvalidWorked},
-		{"spring", "once-only", check.Doubled},
+		{"java", "dead-letters", crashtest.InvalidWorked},
+		{"java", "once-only", crashtest.Doubled},
+		{"java", "ack-modes", crashtest.Lost},
+		{"spring", "dead-letters", crashtest.InvalidWorked},
+		{"spring", "once-only", crashtest.Doubled},
 	} {
 		t.Run(c.language+" "+c.station, func(t *testing.T) {
 			l := inNewHome(t, "").with("LAB_ROOT=" + root)

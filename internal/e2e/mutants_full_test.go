@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/platform/exit"
-	"acklab/internal/teach/check"
 )
 
 var mutantStep = flag.Int("mutants.step", 7, "try every nth mutant of each solution; 1 for all")
@@ -102,7 +102,7 @@ func TestEachMutantOfASolutionFailsOrIsRight(t *testing.T) {
 				seen := student(t).saves(exercise.File, m.source).run(fmt.Sprint(checkCommand(exercise), " --seed ", i))
 				problems, right := seen.values("FAIL", "problem"), whyRight(exercise.File, m.name)
 				switch {
-				case len(problems) > 0 && problems[0] == string(check.Uncompiled):
+				case len(problems) > 0 && problems[0] == string(crashtest.Uncompiled):
 					t.Logf("does not compile: %s", m.name)
 				case len(problems) > 0 && right == "":
 					caught.Add(1)

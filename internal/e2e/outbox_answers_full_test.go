@@ -2,7 +2,10 @@
 
 package e2e
 
-import "acklab/internal/teach/check"
+import (
+	"acklab/internal/crashtest"
+	"acklab/internal/teach/check"
+)
 
 func init() {
 	const (
@@ -24,9 +27,9 @@ func init() {
 		{"for {\n" + read + "if len(rows) == 0 { return nil }\nrow := rows[len(rows)-1]\n" + sent + marked + "}", "", ""},
 		{read + "done := make(chan bool)\nfor _, row := range rows { go func() { if outbox.Send(row) == nil { " + marked + "}; done <- true }() }\n" +
 			"for range rows { <-done" + finished, "", ""},
-		{"return nil", check.Stuck, "still waits in the outbox"},
+		{"return nil", crashtest.Stuck, "still waits in the outbox"},
 		{each + marked + finished, check.Unannounced, "nothing sent it"},
-		{each + sent + finished, check.Stuck, "never marked"},
+		{each + sent + finished, crashtest.Stuck, "never marked"},
 		{each + marked + sent + finished, check.Unannounced, "the relay died in between"},
 		{each + "_ = outbox.Send(row)\n" + marked + finished, check.Unannounced, "its send failed"},
 		{each + "defer outbox.MarkSent(row)\n" + sent + finished, check.Unannounced, "its send failed"},
@@ -37,18 +40,18 @@ func init() {
 			check.Unannounced, "its send failed"},
 		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i < len(rows)-1 { return err }\n" + marked + finished,
 			check.Unannounced, "its send failed"},
-		{each + sent + "}\nfor _, row := range rows { " + marked + finished, check.Doubled, "also before you give up"},
+		{each + sent + "}\nfor _, row := range rows { " + marked + finished, crashtest.Doubled, "also before you give up"},
 		{ignoresErrors("i >= 6"), check.Unannounced, "its send failed"},
 		{ignoresErrors("i == 9"), check.Unannounced, "its send failed"},
 		{ignoresErrors("i >= 100"), check.Unannounced, "its send failed"},
 		{read + "for _, row := range rows[:min(len(rows), 100)] {\n" + sent + marked + finished,
-			check.Stuck, "still waits"},
-		{each + sent + marked + sent + finished, check.Doubled, "which no crash explains"},
-		{each + sent + marked + "break" + finished, check.Stuck, "order-2 still waits"},
-		{each + "for outbox.Send(row) != nil {}\n" + marked + finished, check.Stuck, "never finishes"},
-		{each + sent + marked + "}\n_ = outbox.Send(kit.Row{BusinessID: \"made-up\"})\nreturn nil", check.Altered, "which nobody placed"},
-		{each + sent + marked + "}\nreturn kit.ErrDeclined", check.Stuck, "although nothing had failed"},
-		{read + "return outbox.Send(rows[len(rows)])", check.Stuck, "panicked at exercises/outbox/"},
+			crashtest.Stuck, "still waits"},
+		{each + sent + marked + sent + finished, crashtest.Doubled, "which no crash explains"},
+		{each + sent + marked + "break" + finished, crashtest.Stuck, "order-2 still waits"},
+		{each + "for outbox.Send(row) != nil {}\n" + marked + finished, crashtest.Stuck, "never finishes"},
+		{each + sent + marked + "}\n_ = outbox.Send(kit.Row{BusinessID: \"made-up\"})\nreturn nil", crashtest.Altered, "which nobody placed"},
+		{each + sent + marked + "}\nreturn kit.ErrDeclined", crashtest.Stuck, "although nothing had failed"},
+		{read + "return outbox.Send(rows[len(rows)])", crashtest.Stuck, "panicked at exercises/outbox/"},
 	}
 	rightMutants["outbox/relay.go drop line 10"] = endsTheRun
 	rightMutants["outbox/relay.go drop line 18"] = endsTheRun

@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
-	"acklab/internal/teach/check"
 )
 
 func TestStrictEvidenceFailsOnlyOnTheShopsHarm(t *testing.T) {
@@ -198,6 +198,6 @@ func TestSavedOrdersAreJudgedWithoutTheirLogs(t *testing.T) {
 func TestExercisesFromBeforeTheOutboxStillBuild(t *testing.T) {
 	l := student(t)
 	must(t, os.RemoveAll(filepath.Join(l.dir, "exercises", "outbox")))
-	l.run("check outbox").finds(check.Uncompiled).says("missing")
-	l.run("check dead-letters").finds(check.InvalidWorked)
+	l.run("check outbox").finds(crashtest.Uncompiled).says("missing")
+	l.run("check dead-letters").finds(crashtest.InvalidWorked)
 }

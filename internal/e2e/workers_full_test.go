@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/platform/exit"
-	"acklab/internal/teach/check"
 )
 
 // withHabits is the command of a worker that behaves as those words say.
@@ -55,16 +55,16 @@ func TestWrongWorkersAreToldWhy(t *testing.T) {
 	t.Parallel()
 	for i, c := range []struct {
 		check, habits string
-		problem       check.Problem
+		problem       crashtest.Problem
 		says          string
 	}{
-		{"dead-letters", "prefetch", check.Dead, "prefetched neighbours"},
-		{"dead-letters", "no-express", check.Dead, "gave it back, or exited, on every attempt"},
-		{"dead-letters", "twice no-key", check.Doubled, "No fault explains that"},
-		{"--promise once", "fresh-path", check.Doubled, "sent twice"},
-		{"--promise at-least-once", "ack-first", check.Lost, "killed in between"},
-		{"dead-letters --engine artemis", "nack", check.Lost, "NACK discards"},
-		{"dead-letters --timeout 1s", "hang", check.Stuck, "neither acknowledged one nor given it back"},
+		{"dead-letters", "prefetch", crashtest.Dead, "prefetched neighbours"},
+		{"dead-letters", "no-express", crashtest.Dead, "gave it back, or exited, on every attempt"},
+		{"dead-letters", "twice no-key", crashtest.Doubled, "No fault explains that"},
+		{"--promise once", "fresh-path", crashtest.Doubled, "sent twice"},
+		{"--promise at-least-once", "ack-first", crashtest.Lost, "killed in between"},
+		{"dead-letters --engine artemis", "nack", crashtest.Lost, "NACK discards"},
+		{"dead-letters --timeout 1s", "hang", crashtest.Stuck, "neither acknowledged one nor given it back"},
 	} {
 		t.Run(c.habits, func(t *testing.T) {
 			t.Parallel()
@@ -79,12 +79,12 @@ func TestWrongWorkersAreToldWhy(t *testing.T) {
 func TestAFailureCanBeRepeatedAndReported(t *testing.T) {
 	t.Parallel()
 	l, report := inNewHome(t, "builtin"), filepath.Join(t.TempDir(), "report.xml")
-	failed := l.run("check --promise at-least-once --junit "+report, withHabits("ack-first")...).finds(check.Lost)
+	failed := l.run("check --promise at-least-once --junit "+report, withHabits("ack-first")...).finds(crashtest.Lost)
 	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="5" failures="2"`) {
 		t.Errorf("%s", xml)
 	}
 	_, again, _ := strings.Cut(failed.Stderr, "just that run: lab ")
-	seen := l.run(again).finds(check.Lost)
+	seen := l.run(again).finds(crashtest.Lost)
 	if !slices.Equal(seen.values("FAIL", "point"), []string{"before-effect"}) || len(seen.Named("CRASH")) != 1 || len(seen.Named("ACK")) == 0 {
 		t.Error(seen)
 	}
@@ -104,10 +104,10 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 			}
 		}
 		l = l.with("DATABASE=" + filepath.Join(l.TempDir(), "twice.db"))
-		run("once", "no-key").finds(check.Doubled).explains("under a unique key")
+		run("once", "no-key").finds(crashtest.Doubled).explains("under a unique key")
 		run("at-least-once", "no-key").is(exit.OK)
-		run("at-least-once", "auto prefetch").finds(check.Lost)
-		run("at-least-once", "ack-first slow-work").finds(check.Lost)
+		run("at-least-once", "auto prefetch").finds(crashtest.Lost)
+		run("at-least-once", "ack-first slow-work").finds(crashtest.Lost)
 		l.run("check --promise once", append([]string{"--effects", "echo no such table >&2; exit 1"}, withHabits("database")...)...).
 			is(exit.Usage).says("nothing can be judged", "no such table")
 	})

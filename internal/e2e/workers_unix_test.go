@@ -10,18 +10,18 @@ import (
 	"syscall"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/platform/exit"
-	"acklab/internal/teach/check"
 )
 
 func TestACommandThatIsNoWorkerGetsAPlainExplanation(t *testing.T) {
 	t.Parallel()
 	l := inNewHome(t, "builtin")
 	l.run("check dead-letters -- no-such-program").is(exit.Usage).says("no-such-program")
-	l.run("check dead-letters -- sh -c", "echo \033[2Jbad login; exit 7").finds(check.Stuck).
+	l.run("check dead-letters -- sh -c", "echo \033[2Jbad login; exit 7").finds(crashtest.Stuck).
 		explains("exited at once").says("exit code was 7", `\x1b[2Jbad login`, "--engine artemis")
-	l.run("check dead-letters --start-timeout 1s -- sleep 600").finds(check.Stuck).explains("never connected")
-	if flooded := l.run("check dead-letters --start-timeout 1s -- yes").finds(check.Stuck); len(flooded.Stderr) > 10_000 {
+	l.run("check dead-letters --start-timeout 1s -- sleep 600").finds(crashtest.Stuck).explains("never connected")
+	if flooded := l.run("check dead-letters --start-timeout 1s -- yes").finds(crashtest.Stuck); len(flooded.Stderr) > 10_000 {
 		t.Errorf("%d bytes on stderr", len(flooded.Stderr))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/station/xa"
@@ -71,7 +72,7 @@ func TestTheLabsOwnWorkerIsNoAnswerToXA(t *testing.T) {
 	}))
 	l := answeringXA(t)
 	must(t, os.Remove(filepath.Join(l.dir, "exercises/java/xa", javaWorker)))
-	l.run("check xa --seed 1 --trial clean").finds(check.Stuck).explains("shop.Worker")
+	l.run("check xa --seed 1 --trial clean").finds(crashtest.Stuck).explains("shop.Worker")
 }
 
 // Each is given only a trial that catches it, to spare restarts.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/kit"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/evidence"
@@ -22,7 +23,7 @@ type Exercise struct {
 	Run  func(context.Context, scenario.Run, Practice) error // what `lab exercise` does
 	Role string                                              // the command that the evidence takes that run for
 
-	keeps  Promise
+	keeps  crashtest.Promise
 	own    bool     // a course defines it
 	batch  bool     // the handler gets several deliveries at once
 	faults []string // its trials beyond Clean and Crash
@@ -38,7 +39,7 @@ const (
 // Exercises lists them all.
 func Exercises() []Exercise {
 	const handler = "(kit.Session, *kit.Order) error"
-	workFaults := []string{FailingWork, EndlessFault}
+	workFaults := []string{crashtest.FailingWork, crashtest.EndlessFault}
 	return []Exercise{
 		{
 			Name: "dead-letters", Part: MainPart, Scenario: order.Retry,
@@ -46,7 +47,7 @@ func Exercises() []Exercise {
 			Promise: "Every valid order is shipped, and again only after a crash. It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never shipped, and ends in the DLQ. Nothing is reported.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.Handle }), Role: evidence.Consume,
-			keeps: Promise{Invalid: true, Thrifty: true}, faults: workFaults, play: playHandler,
+			keeps: crashtest.Promise{Invalid: true, Thrifty: true}, faults: workFaults, play: playHandler,
 		},
 		{
 			Name: "dead-letters", Part: ReplayPart, Scenario: order.Retry,
@@ -61,7 +62,7 @@ func Exercises() []Exercise {
 			Promise: "In a batch of any size, every valid order is shipped and acknowledged, and shipped again only after a crash. " +
 				"An order goes back only when its own work fails, and ends in the DLQ if that keeps failing, as an invalid one's does.",
 			Run: runBatch, Role: evidence.Consume,
-			keeps: Promise{Invalid: true, Thrifty: true}, batch: true, faults: workFaults, play: playHandler,
+			keeps: crashtest.Promise{Invalid: true, Thrifty: true}, batch: true, faults: workFaults, play: playHandler,
 		},
 		{
 			Name: "persistence", Part: MainPart, Scenario: order.Acknowledgement,
@@ -84,7 +85,7 @@ func Exercises() []Exercise {
 				"and ends in the DLQ only if that keeps failing. An invalid order is never charged, and ends in the DLQ. " +
 				"A declined one is not retried and gets one notice; no other gets any.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.HandleOnce }), Role: evidence.Consume,
-			keeps:  Promise{Once: true, Invalid: true, Declined: true, Thrifty: true},
+			keeps:  crashtest.Promise{Once: true, Invalid: true, Declined: true, Thrifty: true},
 			faults: workFaults, play: playHandler,
 		},
 		outboxExercise(), orderingExercise(), xaExercise(),
@@ -112,17 +113,14 @@ func AnswerFiles() []string {
 }
 
 // Keeps is the promise of the exercise's worker. An exercise that is no worker exists only in Go.
-func (e Exercise) Keeps() (promise Promise, isWorker bool) {
-	return e.keeps, e.own || e.keeps != Promise{}
+func (e Exercise) Keeps() (promise crashtest.Promise, isWorker bool) {
+	return e.keeps, e.own || e.keeps != crashtest.Promise{}
 }
 
 // Own is an exercise that a course defines: a worker that is held to one of the Promises.
 func Own(name, promise string) Exercise {
-	return Exercise{Name: name, Part: MainPart, Scenario: order.Retry, keeps: Promises[promise], own: true}
+	return Exercise{Name: name, Part: MainPart, Scenario: order.Retry, keeps: crashtest.Promises[promise], own: true}
 }
-
-// Trials names the kinds of trial that the exercise has.
-func (e Exercise) Trials() []string { return append([]string{Clean, Crash}, e.faults...) }
 
 // Find returns a station's exercise.
 func Find(name, part string) (Exercise, error) {

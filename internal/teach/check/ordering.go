@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/crashtest"
 	"acklab/internal/event"
 	"acklab/internal/kit"
 	"acklab/internal/messaging"
@@ -26,7 +27,7 @@ func orderingExercise() Exercise {
 			p.Routine = worker.HandleEach(kit.AdaptSequence(p.Course.Apply))
 			return r.Consume(ctx, p.Consumer)
 		},
-		Role: evidence.Consume, faults: []string{FailingWork}, play: playOrdering,
+		Role: evidence.Consume, faults: []string{crashtest.FailingWork}, play: playOrdering,
 	}
 }
 
@@ -44,20 +45,20 @@ var (
 )
 
 // drawEvents interleaves orders, one for each of these equally long arrivals.
-func (p *planner) drawEvents(arrivals ...[]int) plan {
-	var drawn plan
-	var events [][]*planned // by order
-	for _, o := range p.plan(times(len(arrivals), valid)...).orders {
-		var own []*planned
-		for _, e := range order.EventsOf(o.id) {
-			content := e.Content(slices.Index(p.made, o)+1, order.Standard)
-			own = append(own, &planned{Content: content, id: e.BusinessID(), name: o.name + "'s " + e.Name(), sends: 1})
+func drawEvents(p *crashtest.Planner, arrivals ...[]int) crashtest.Plan {
+	var drawn crashtest.Plan
+	var events [][]*crashtest.Order // by order
+	for _, o := range p.Plan(crashtest.Times(len(arrivals), crashtest.Valid)...).Orders {
+		var own []*crashtest.Order
+		for _, e := range order.EventsOf(o.ID) {
+			content := e.Content(slices.Index(p.Made, o)+1, order.Standard)
+			own = append(own, &crashtest.Order{Content: content, ID: e.BusinessID(), Name: o.Name + "'s " + e.Name(), Sends: 1})
 		}
-		drawn.orders, events = append(drawn.orders, own...), append(events, own)
+		drawn.Orders, events = append(drawn.Orders, own...), append(events, own)
 	}
 	for turn := range len(arrivals[0]) {
 		for i, sequence := range arrivals {
-			drawn.sends = append(drawn.sends, events[i][sequence[turn]-1])
+			drawn.Sends = append(drawn.Sends, events[i][sequence[turn]-1])
 		}
 	}
 	return drawn
@@ -68,52 +69,52 @@ func (p *planner) drawEvents(arrivals ...[]int) plan {
 var eventSteps = []messaging.Step{messaging.AfterReceive, messaging.AfterWork, messaging.AfterConfirm}
 
 func playOrdering(ctx context.Context, t *trial) error {
-	p := newPlanner(t.seed)
-	drawn := p.drawEvents(shippedOvertakes, paidOvertakes)
-	if err := t.broker.SetOverrides(ctx, t.lane.Scope(), patientRetries); err != nil {
+	p := crashtest.NewPlanner(t.seed)
+	drawn := drawEvents(p, shippedOvertakes, paidOvertakes)
+	if err := t.Broker.SetOverrides(ctx, t.Lane.Scope(), patientRetries); err != nil {
 		return err
 	}
-	if err := t.broker.Provision(ctx, t.lane.Queue(order.Orders)); err != nil {
+	if err := t.Broker.Provision(ctx, t.Lane.Queue(order.Orders)); err != nil {
 		return err
 	}
 	var points []event.Point
-	for _, o := range drawn.orders {
+	for _, o := range drawn.Orders {
 		for _, step := range eventSteps {
 			points = append(points, event.Point{Point: string(step), Order: o.Label(order.Name)})
 			if len(points) == t.Point {
-				t.crashFlag = " --crash-on " + StepOf(step, o.id)
+				t.crashFlag = " --crash-on " + StepOf(step, o.ID)
 			}
 		}
 	}
 	err := t.applyEvents(ctx, drawn)
-	if err != nil || t.Trial != Clean {
+	if err != nil || t.Trial != crashtest.Clean {
 		return err
 	}
 	t.points = points
 	// A third order comes backwards, and each event of the others again, now that its order is complete.
-	return t.applyEvents(ctx, planOf(append(p.drawEvents(backwards).sends, drawn.orders...)...))
+	return t.applyEvents(ctx, crashtest.PlanOf(append(drawEvents(p, backwards).Sends, drawn.Orders...)...))
 }
 
 // StepOf names one step of one message, as `lab exercise --crash-on` takes it.
 func StepOf(step messaging.Step, businessID string) string { return string(step) + ":" + businessID }
 
-func (t *trial) applyEvents(ctx context.Context, drawn plan) error {
-	if err := t.send(ctx, order.Orders, drawn); err != nil {
+func (t *trial) applyEvents(ctx context.Context, drawn crashtest.Plan) error {
+	if err := t.Send(ctx, order.Orders, drawn); err != nil {
 		return err
 	}
 	if err := t.work(ctx, order.Orders, func(start int) string {
-		if start == 0 && t.Trial == FailingWork {
+		if start == 0 && t.Trial == crashtest.FailingWork {
 			return "exercise ordering --fail-each"
 		}
 		return "exercise ordering"
 	}); err != nil {
 		return err
 	}
-	seen, err := t.observe(ctx, drawn.orders)
+	seen, err := t.observe(ctx, drawn.Orders)
 	if err != nil {
 		return err
 	}
-	entries, err := ledger.Read(t.box.Home, t.lane.Namespace)
+	entries, err := ledger.Read(t.Box.Home, t.Lane.Namespace)
 	if err != nil {
 		return err
 	}
@@ -122,13 +123,13 @@ func (t *trial) applyEvents(ctx context.Context, drawn plan) error {
 		for _, earlier := range order.EventsOf(e.OrderID)[:e.Sequence-1] {
 			if !slices.ContainsFunc(entries[:i], func(entry ledger.Entry) bool { return entry.BusinessID == earlier.BusinessID() }) {
 				text := fmt.Sprintf("%s's %s took effect before its %s.", entry.Name, e.Name(), earlier.Name())
-				return &Finding{Problem: OutOfOrder, Text: text, Hint: 1, about: entry.BusinessID}
+				return &crashtest.Finding{Problem: OutOfOrder, Text: text, Hint: 1, About: entry.BusinessID}
 			}
 		}
 	}
-	for _, o := range drawn.orders {
-		if finding := judgeEvent(o, seen.fateOf(o)); finding != nil {
-			finding.Text, finding.about = o.name+finding.Text, o.id
+	for _, o := range drawn.Orders {
+		if finding := judgeEvent(o, seen.fates[o.ID]); finding != nil {
+			finding.Text, finding.About = o.Name+finding.Text, o.ID
 			return finding
 		}
 	}
@@ -136,21 +137,21 @@ func (t *trial) applyEvents(ctx context.Context, drawn plan) error {
 }
 
 // OutOfOrder is an event that took effect before an earlier one of its order.
-const OutOfOrder Problem = "out-of-order"
+const OutOfOrder crashtest.Problem = "out-of-order"
 
-func judgeEvent(o *planned, f fate) *Finding {
-	switch (Promise{Once: true}).judge(o, f) {
-	case Doubled:
-		return found(Doubled, 2, " took effect %d times: it was sent twice, or came back after a crash.", f.effects)
-	case Stuck:
-		return found(Stuck, 0, " was never finished: it is still on the queue.")
-	case Dead:
-		if f.effects > 0 {
-			return found(Dead, 2, " took effect, and yet it or its repeat was given back until it reached the DLQ. A repeat must be committed.")
+func judgeEvent(o *crashtest.Order, f crashtest.Fate) *crashtest.Finding {
+	switch (crashtest.Promise{Once: true}).Judge(o, f) {
+	case crashtest.Doubled:
+		return crashtest.Found(crashtest.Doubled, 2, " took effect %d times: it was sent twice, or came back after a crash.", f.Effects)
+	case crashtest.Stuck:
+		return crashtest.Found(crashtest.Stuck, 0, " was never finished: it is still on the queue.")
+	case crashtest.Dead:
+		if f.Effects > 0 {
+			return crashtest.Found(crashtest.Dead, 2, " took effect, and yet it or its repeat was given back until it reached the DLQ. A repeat must be committed.")
 		}
-		return found(Dead, 1, " was given back until it reached the DLQ, although its turn had come. Only the ledger remembers across a crash.")
-	case Lost:
-		return found(Lost, 1, " was lost: it was committed without taking effect. An event that is early, or whose work fails, must go back.")
+		return crashtest.Found(crashtest.Dead, 1, " was given back until it reached the DLQ, although its turn had come. Only the ledger remembers across a crash.")
+	case crashtest.Lost:
+		return crashtest.Found(crashtest.Lost, 1, " was lost: it was committed without taking effect. An event that is early, or whose work fails, must go back.")
 	}
 	return nil
 }

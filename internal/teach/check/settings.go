@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/shop/evidence"
@@ -27,28 +28,28 @@ func playPersistence(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	if t.Trial == Crash {
+	if t.Trial == crashtest.Crash {
 		return t.crashTheBroker(ctx)
 	}
 	t.points = []event.Point{{Point: "broker-after-send", Order: "order-1"}}
 	sent := eventsOf[event.Send](result)
 	if len(sent) != 2 {
-		return found(Settings, 0, "Your code ended the process before the messages were sent. Just return the options.")
+		return crashtest.Found(crashtest.Settings, 0, "Your code ended the process before the messages were sent. Just return the options.")
 	}
 	lifetime := sent[1].TimeToLive
 	switch {
 	case sent[0].Expires != "":
-		return found(Settings, 2, "The order has a time to live, so it will expire unshipped if no worker comes in time.")
+		return crashtest.Found(crashtest.Settings, 2, "The order has a time to live, so it will expire unshipped if no worker comes in time.")
 	case lifetime == 0:
-		return found(Settings, 2, "The quote never expires, so a customer can get a stale price.")
+		return crashtest.Found(crashtest.Settings, 2, "The quote never expires, so a customer can get a stale price.")
 	case lifetime > quoteLife:
-		return found(Settings, 2, "The quote can still be delivered after its %v are over.", quoteLife)
+		return crashtest.Found(crashtest.Settings, 2, "The quote can still be delivered after its %v are over.", quoteLife)
 	case lifetime < quoteLife:
-		return found(Settings, 2, "The quote expires after %v, before its %v are over.", lifetime, quoteLife)
+		return crashtest.Found(crashtest.Settings, 2, "The quote expires after %v, before its %v are over.", lifetime, quoteLife)
 	case sent[1].Persistent == nil:
-		return found(Settings, 2, "The quote is written to disk, although it will be stale before a broker could restart.")
+		return crashtest.Found(crashtest.Settings, 2, "The quote is written to disk, although it will be stale before a broker could restart.")
 	case priorityOf(sent[1]) <= priorityOf(sent[0]):
-		return found(Settings, 0, "The quote waits behind the order. Give it the higher priority.")
+		return crashtest.Found(crashtest.Settings, 0, "The quote waits behind the order. Give it the higher priority.")
 	}
 	return t.prepare(ctx, "s05 browse --target expiry --wait-for 1 --timeout 1m")
 }
@@ -59,12 +60,12 @@ func (t *trial) crashTheBroker(ctx context.Context) error {
 	if err := t.prepare(ctx, "broker stop --crash"); err != nil {
 		return err
 	}
-	if err := t.box.StartBroker(ctx); err != nil {
+	if err := t.Box.StartBroker(ctx); err != nil {
 		return err
 	}
-	story, err := t.story(ctx, theOrder)
+	story, err := t.Story(ctx, theOrder)
 	if err == nil && story.State != evidence.Pending {
-		return &Finding{Problem: Lost, Hint: 1, about: theOrder, Text: "The order was lost when the broker crashed: it was only in memory."}
+		return &crashtest.Finding{Problem: crashtest.Lost, Hint: 1, About: theOrder, Text: "The order was lost when the broker crashed: it was only in memory."}
 	}
 	return err
 }
@@ -74,7 +75,7 @@ func playOutage(ctx context.Context, t *trial) error {
 		return err
 	}
 	neededAttempts, allowed, err := t.judgeLimits(ctx)
-	id := randomWord(newRand(t.seed))
+	id := crashtest.NewPlanner(t.seed).Stem
 	if err == nil {
 		err = t.prepare(ctx, "s05 produce --id "+id)
 	}
@@ -90,15 +91,15 @@ func playOutage(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	story, err := t.story(ctx, id)
+	story, err := t.Story(ctx, id)
 	switch {
 	case err != nil:
 		return err
-	case t.Trial == Clean && story.State != evidence.Done:
-		return &Finding{Problem: Dead, Hint: 2, about: id,
+	case t.Trial == crashtest.Clean && story.State != evidence.Done:
+		return &crashtest.Finding{Problem: crashtest.Dead, Hint: 2, About: id,
 			Text: fmt.Sprintf("%s's %d attempts are all spent before the outage of %v is over.", story.Name, allowed, outage)}
 	case story.State != evidence.Done:
-		return &Finding{Problem: Dead, Hint: 1, about: id,
+		return &crashtest.Finding{Problem: crashtest.Dead, Hint: 1, About: id,
 			Text: story.Name + " needs its last attempt to outlast the outage, so one crash sends it to the DLQ. Keep an attempt spare."}
 	default:
 		return nil
@@ -107,16 +108,16 @@ func playOutage(ctx context.Context, t *trial) error {
 
 // judgeLimits reads the policy back from the broker. It returns the first attempt after the outage, and the last allowed.
 func (t *trial) judgeLimits(ctx context.Context) (needed, allowed int, err error) {
-	stats, err := t.broker.Stats(ctx, t.lane.Queue(order.Orders))
+	stats, err := t.Broker.Stats(ctx, t.Lane.Queue(order.Orders))
 	switch rules := stats.Policy; {
 	case err != nil:
 		return 0, 0, err
 	case rules.MaxAttempts <= 0 || rules.MaxAttempts > mostAttempts:
-		return 0, 0, found(Settings, 2, "The policy uses more than %d attempts, so a poison order would be retried too often.", mostAttempts)
+		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The policy uses more than %d attempts, so a poison order would be retried too often.", mostAttempts)
 	case rules.DelayAfter(1) > firstRetry:
-		return 0, 0, found(Settings, 2, "The first retry comes after %v, so a mere blip holds an order up for more than %v.", rules.DelayAfter(1), firstRetry)
+		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The first retry comes after %v, so a mere blip holds an order up for more than %v.", rules.DelayAfter(1), firstRetry)
 	case rules.DelayAfter(rules.MaxAttempts-1) > longestWait:
-		return 0, 0, found(Settings, 2, "The last wait is %v, and none may exceed %v. Set MaxDelay.", rules.DelayAfter(rules.MaxAttempts-1), longestWait)
+		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The last wait is %v, and none may exceed %v. Set MaxDelay.", rules.DelayAfter(rules.MaxAttempts-1), longestWait)
 	}
 	needed = 1
 	for at := time.Duration(0); at < outage && needed <= mostAttempts; needed++ {

@@ -1,3 +1,5 @@
+// Package check has the course's exercises: what each must keep, and how its Go or XA answer is put on trial.
+// crashtest runs the trials, and judges an answer in any other language from outside.
 package check
 
 import (
@@ -5,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
@@ -29,11 +33,10 @@ const QuietVariable = "LAB_CHECKING"
 
 // trial is one run of an exercise, in a namespace of its own.
 type trial struct {
-	Outcome
-	stage
+	crashtest.Outcome
+	crashtest.Stage
 	exercise Exercise
 	seed     int
-	chosen   bool
 	watch    func(line string)
 
 	points        []event.Point
@@ -42,40 +45,99 @@ type trial struct {
 	firstDelivery time.Time
 }
 
-// Error lets a finding end a trial from any depth.
-func (f *Finding) Error() string { return f.Text }
-
-func found(problem Problem, hint int, format string, args ...any) *Finding {
-	return &Finding{Problem: problem, Hint: hint, Text: fmt.Sprintf(format, args...)}
+// goSubject is a Go answer, built into a lab. It is crashed from inside, at every point that its clean trial passed.
+type goSubject struct {
+	exercise Exercise
+	seed     int
+	box      *sandbox.Sandbox
+	points   []event.Point
 }
 
-func (t *trial) run(ctx context.Context) (err error) {
-	if t.broker, err = t.connect(ctx); err != nil {
+// InGo is the exercise as a subject, whose answer is in the binary that runs the check.
+func (e Exercise) InGo(seed int) crashtest.Subject { return &goSubject{exercise: e, seed: seed} }
+
+func (g *goSubject) Trials() []crashtest.Outcome { return trialsOf(g.points, g.exercise.faults) }
+
+func trialsOf(points []event.Point, faults []string) (trials []crashtest.Outcome) {
+	for i, point := range points {
+		trials = append(trials, crashtest.Outcome{Trial: crashtest.Crash, Point: i + 1, Where: point})
+	}
+	for _, name := range faults {
+		trials = append(trials, crashtest.Outcome{Trial: name})
+	}
+	return trials
+}
+
+func (g *goSubject) AtOnce() int { return max(16, 4*runtime.NumCPU()) } // They mostly wait.
+
+func (g *goSubject) Open(_ context.Context, box *sandbox.Sandbox) error {
+	g.box = box
+	return nil
+}
+
+func (g *goSubject) Close() {}
+
+func (g *goSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch func(line string)) (err error) {
+	t := &trial{Outcome: *outcome, exercise: g.exercise, seed: g.seed, watch: watch}
+	t.crashFlag = fmt.Sprint(" --crash-at ", outcome.Point)
+	if t.Stage, err = stageFor(ctx, g.box, *outcome, g.exercise.Scenario); err != nil {
 		return err
 	}
-	defer t.broker.Close()
-	began := time.Now()
-	err = t.exercise.play(ctx, t)
-	t.Duration = time.Since(began)
-	finding, failed := errors.AsType[*Finding](err)
+	defer t.Broker.Close()
+	err = g.exercise.play(ctx, t)
+	if outcome.Trial == crashtest.Clean {
+		g.points = t.points
+	}
+	finding, failed := errors.AsType[*crashtest.Finding](err)
 	if !failed {
 		return err
 	}
-	if t.Finding = finding; finding.about == "" {
-		return nil
+	outcome.Finding = finding
+	return t.Illustrate(ctx, finding)
+}
+
+// stageFor gives a trial a namespace of its own.
+func stageFor(ctx context.Context, box *sandbox.Sandbox, outcome crashtest.Outcome, scenario string) (s crashtest.Stage, err error) {
+	s.Box = box
+	s.Lane = order.Lane{Namespace: order.Namespace(fmt.Sprint(outcome.Trial, "-", outcome.Point)), Scenario: scenario}
+	s.Broker, err = s.Connect(ctx)
+	return s, err
+}
+
+// facts are the orders' fates and what the workers logged, by business ID.
+type facts struct {
+	fates   map[string]crashtest.Fate
+	stories map[string]evidence.Order
+}
+
+// observe gathers the facts. An order that was not placed is a finding.
+func (t *trial) observe(ctx context.Context, placed []*crashtest.Order) (seen facts, err error) {
+	seen.fates, err = t.Census(ctx, placed, func(context.Context) (effects map[string]int, err error) {
+		seen.stories, err = t.Stories(nil)
+		effects = map[string]int{}
+		for id, story := range seen.stories {
+			effects[id] = story.Work
+		}
+		return effects, err
+	})
+	if err != nil {
+		return seen, err
 	}
-	story, err := t.story(ctx, finding.about)
-	finding.Timeline = story.Draw()
-	return err
+	for id := range seen.stories {
+		if _, known := seen.fates[id]; !known {
+			return seen, crashtest.Found(crashtest.Altered, 0, "Your code sent an order with the business ID %s, which nobody placed.", event.Quote(id))
+		}
+	}
+	return seen, nil
 }
 
 func (t *trial) command(line string) sandbox.Command {
-	return sandbox.Command{Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + string(t.lane.Namespace), QuietVariable + "=1"}}
+	return sandbox.Command{Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + string(t.Lane.Namespace), QuietVariable + "=1"}}
 }
 
 // prepare runs a command that involves none of the student's code.
 func (t *trial) prepare(ctx context.Context, line string) error {
-	result, err := t.box.Run(ctx, t.command(line))
+	result, err := t.Box.Run(ctx, t.command(line))
 	if err == nil && result.Code != exit.OK {
 		err = fmt.Errorf("The check could not run `lab %s`. %v", line, result.Err())
 	}
@@ -104,7 +166,7 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 			t.watch(line)
 		}
 	}
-	result, err := t.box.Run(run, command)
+	result, err := t.Box.Run(run, command)
 	for _, e := range result.Events {
 		if !e.Is(event.Point{}) {
 			last = strings.TrimSpace(e.Name + " " + event.As[event.Subject](e).Order)
@@ -114,24 +176,24 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case errors.Is(cause, errHang):
-		return result, found(Stuck, 0, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
-	case errors.Is(cause, errRunaway) && len(eventsOf[event.Replay](result)) > attempts && t.exercise.Part == MainPart:
-		return result, found(Stuck, 0, "Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
+		return result, crashtest.Found(crashtest.Stuck, 0, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
+	case errors.Is(cause, errRunaway) && len(eventsOf[event.Replay](result)) > crashtest.Attempts && t.exercise.Part == MainPart:
+		return result, crashtest.Found(crashtest.Stuck, 0, "Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
 			"so the attempt limit can end none of them. To retry an order, roll it back.")
 	case errors.Is(cause, errRunaway):
-		return result, found(Stuck, 0, "Your code never finishes: it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
+		return result, crashtest.Found(crashtest.Stuck, 0, "Your code never finishes: it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
 	case err != nil || result.Code == exit.OK || result.Code == exit.Crash:
 		return result, err
 	}
 	// After an empty line come the stack traces of a panic that no guard could catch.
 	said, _, _ := strings.Cut(result.Err().Error(), "\n\n")
 	if received := eventsOf[event.Receive](result); len(received) > 0 {
-		return result, found(Stuck, 0, "After receiving %s: %s", received[len(received)-1].Order, said)
+		return result, crashtest.Found(crashtest.Stuck, 0, "After receiving %s: %s", received[len(received)-1].Order, said)
 	}
 	if t.exercise.Role == evidence.Relay {
-		return result, found(Stuck, 0, "%s", said)
+		return result, crashtest.Found(crashtest.Stuck, 0, "%s", said)
 	}
-	return result, found(Settings, 0, "%s", said)
+	return result, crashtest.Found(crashtest.Settings, 0, "%s", said)
 }
 
 // firstRun begins a round. In the first round, the clean trial learns its points, and a crash trial dies at one.
@@ -141,12 +203,12 @@ func (t *trial) firstRun(ctx context.Context, line string) error {
 		return err
 	}
 	t.begun = true
-	result, err := t.student(ctx, line+map[string]string{Clean: " --list-points", Crash: t.crashFlag}[t.Trial])
+	result, err := t.student(ctx, line+map[string]string{crashtest.Clean: " --list-points", crashtest.Crash: t.crashFlag}[t.Trial])
 	if err != nil {
 		return err
 	}
-	if (result.Code == exit.Crash) != (t.Trial == Crash) {
-		return found(Untried, 0, "Your code does not do the same for the same orders each time, "+
+	if (result.Code == exit.Crash) != (t.Trial == crashtest.Crash) {
+		return crashtest.Found(crashtest.Untried, 0, "Your code does not do the same for the same orders each time, "+
 			"or ends the process itself, so the check cannot place its crashes.")
 	}
 	t.points = eventsOf[event.Point](result)
@@ -176,11 +238,11 @@ func (t *trial) work(ctx context.Context, source order.Target, line func(start i
 // isEmpty does not trust a count of 0 while a delivery is still open: Artemis counts a message nowhere during its rollback's sync.
 func (t *trial) isEmpty(ctx context.Context, source order.Target) (empty bool, err error) {
 	_, err = wire.Poll(ctx, 3*time.Second, func() (bool, error) {
-		stats, err := t.broker.Stats(ctx, t.lane.Queue(source))
-		if empty = stats.Total() == 0; err != nil || !empty || driver.Of(t.broker).Can(driver.ExactCounts) {
+		stats, err := t.Broker.Stats(ctx, t.Lane.Queue(source))
+		if empty = stats.Total() == 0; err != nil || !empty || driver.Of(t.Broker).Can(driver.ExactCounts) {
 			return true, err
 		}
-		stories, err := t.stories(nil)
+		stories, err := t.Stories(nil)
 		return !slices.ContainsFunc(slices.Collect(maps.Values(stories)), endsInDelivery), err
 	})
 	return empty, err

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"acklab/internal/crashtest"
 	"acklab/internal/event"
-	"acklab/internal/messaging"
-	"acklab/internal/platform/exit"
+	"acklab/internal/host/sandbox"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
@@ -21,17 +19,17 @@ import (
 
 func xaExercise() Exercise {
 	return Exercise{
-		Name: "xa", Part: MainPart, Scenario: order.XA, faults: []string{FailingWork},
+		Name: "xa", Part: MainPart, Scenario: order.XA,
 		Promise: "Every order is charged exactly once, wherever the worker is killed, and recovery leaves nothing prepared. " +
 			"An order whose charge fails goes back, and is charged later.",
 	}
 }
 
-// IsXA reports whether the exercise is the Java class that RunXA judges.
+// IsXA reports whether the exercise is the Java class of XASubject.
 func (e Exercise) IsXA() bool { return e.Scenario == order.XA }
 
 const (
-	xaDeliveries = 5 * sweep // in one life: far more than a right answer gets
+	xaDeliveries = 5 * crashtest.Sweep // in one life: far more than a right answer gets
 	xaRestarts   = 3
 	xaFailures   = 2
 
@@ -42,86 +40,79 @@ const (
 
 // xaTrial is one run of the xa exercise, with a database, a log and queues of its own.
 type xaTrial struct {
-	Outcome
-	stage
-	java   Worker
+	*crashtest.Outcome
+	crashtest.Stage
+	java   crashtest.Worker
 	worker xa.Worker
-	drawn  plan
+	drawn  crashtest.Plan
 }
 
-// RunXA kills the worker at each point of two-phase commit, recovers, and lets it finish. The verdict comes from the
-// database's rows, the queues and the three lists of unfinished transactions. It stops after a clean run that fails.
-func RunXA(ctx context.Context, o Options, java Worker) (outcomes []Outcome, err error) {
-	points := xa.Global.Points()
-	if o.Point > len(points) {
-		return nil, exit.Errorf(exit.Usage, "The worker is killed at %d points. Give --crash-at one of those.", len(points))
-	}
-	box, err := o.startBroker(ctx, o.Exercise.Trials())
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, box.Close()) }()
-	outcomes = []Outcome{{Trial: Clean}}
-	for i, point := range points {
-		outcomes = append(outcomes, Outcome{Trial: Crash, Point: i + 1, Where: event.Point{Point: string(point)}})
-	}
-	outcomes = slices.DeleteFunc(append(outcomes, Outcome{Trial: FailingWork}), func(outcome Outcome) bool { return !o.chooses(outcome) })
-	play := func(ctx context.Context, i int) error {
-		t := &xaTrial{Outcome: outcomes[i], stage: stage{box: box}, java: java}
-		began := time.Now()
-		err := t.run(ctx, o)
-		outcomes[i], outcomes[i].Duration = t.Outcome, time.Since(began)
-		return err
-	}
-	if err := play(ctx, 0); err != nil || outcomes[0].Finding != nil {
-		return outcomes[:1], err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.NumCPU()+1, 4)) // Each is a JVM.
-	for i := 1; i < len(outcomes); i++ {
-		group.Go(func() error { return play(ctx, i) })
-	}
-	return outcomes, group.Wait()
+// xaSubject kills the worker at each point of two-phase commit, recovers, and lets it finish. The verdict comes from
+// the database's rows, the queues and the three lists of unfinished transactions.
+type xaSubject struct {
+	java crashtest.Worker
+	seed int
+	box  *sandbox.Sandbox
 }
 
-func (t *xaTrial) run(ctx context.Context, o Options) (err error) {
-	t.lane = order.Lane{Namespace: order.Namespace(fmt.Sprint(t.Trial, "-", t.Point)), Scenario: order.XA}
-	if t.broker, err = t.connect(ctx); err != nil {
+// XASubject is the lab's Java worker, with a student's class in it.
+func XASubject(java crashtest.Worker, seed int) crashtest.Subject {
+	return &xaSubject{java: java, seed: seed}
+}
+
+func (x *xaSubject) Trials() []crashtest.Outcome {
+	var points []event.Point
+	for _, point := range xa.Global.Points() {
+		points = append(points, event.Point{Point: string(point)})
+	}
+	return trialsOf(points, []string{crashtest.FailingWork})
+}
+
+func (x *xaSubject) AtOnce() int { return min(runtime.NumCPU()+1, 4) } // Each is a JVM.
+
+func (x *xaSubject) Open(_ context.Context, box *sandbox.Sandbox) error {
+	x.box = box
+	return nil
+}
+
+func (x *xaSubject) Close() {}
+
+func (x *xaSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch func(line string)) (err error) {
+	t := &xaTrial{Outcome: outcome, java: x.java}
+	if t.Stage, err = stageFor(ctx, x.box, *outcome, order.XA); err != nil {
 		return err
 	}
-	defer t.broker.Close()
+	defer t.Broker.Close()
 	count := xaOrders
-	if t.Trial == FailingWork {
-		count = sweep
+	if t.Trial == crashtest.FailingWork {
+		count = crashtest.Sweep
 	}
-	t.drawn = newPlanner(o.Seed).plan(times(count, valid)...)
-	if err := t.allow(ctx, xaFailures+3); err != nil {
+	t.drawn = crashtest.NewPlanner(x.seed).Plan(crashtest.Times(count, crashtest.Valid)...)
+	if err := t.Allow(ctx, xaFailures+3); err != nil {
 		return err
 	}
-	if err := t.send(ctx, order.Orders, t.drawn); err != nil {
+	if err := t.Send(ctx, order.Orders, t.drawn); err != nil {
 		return err
 	}
-	t.worker = xa.Worker{Run: scenario.Run{Broker: t.broker, Home: t.box.Home, Lane: t.lane, Say: ignoreWarning}, Program: t.java.Command}
-	if t.worker.Endpoint, err = t.box.Endpoint(); err != nil {
+	t.worker = xa.Worker{Run: scenario.Run{Broker: t.Broker, Home: t.Box.Home, Lane: t.Lane, Say: crashtest.IgnoreWarning}, Program: t.java.Command}
+	if t.worker.Endpoint, err = t.Box.Endpoint(); err != nil {
 		return err
 	}
-	if t.Finding, err = t.play(ctx, o.Watch); t.Finding != nil && t.Finding.about != "" && err == nil {
-		story, err := t.story(ctx, t.Finding.about)
-		t.Finding.Timeline = story.Draw()
+	if t.Finding, err = t.play(ctx, watch); err != nil {
 		return err
 	}
-	return err
+	return t.Illustrate(ctx, t.Finding)
 }
 
-func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*Finding, error) {
+func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*crashtest.Finding, error) {
 	const victim = xaOrders / 2
 	c := xa.Consumer{Commit: xa.Exercise, Count: xaDeliveries}
 	missed := false
 	switch t.Trial {
-	case FailingWork:
+	case crashtest.FailingWork:
 		c.FailFirst, c.FailEach = xaFailures, true
-	case Crash:
-		t.Where.Order = t.drawn.orders[victim].name
+	case crashtest.Crash:
+		t.Where.Order = t.drawn.Orders[victim].Name
 		doomed := xa.Consumer{Commit: xa.Exercise, Count: victim + 1, Timeout: 5 * time.Second}
 		doomed.Crash = xa.Point(t.Where.Point)
 		err := t.live(ctx, watch, func(ctx context.Context) error {
@@ -132,7 +123,7 @@ func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*Finding, 
 			return stuckOn(err)
 		}
 	}
-	var finding *Finding
+	var finding *crashtest.Finding
 	for range xaRestarts {
 		var state xa.State
 		err := t.live(ctx, watch, func(ctx context.Context) (err error) {
@@ -144,32 +135,32 @@ func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*Finding, 
 		}
 		if finding, err = t.judge(ctx, state); err != nil {
 			return nil, err
-		} else if finding == nil || finding.Problem != Stuck {
+		} else if finding == nil || finding.Problem != crashtest.Stuck {
 			break
 		}
 		c.FailFirst, c.FailEach, c.Timeout = 0, false, time.Second // An order may have been on its way back.
 	}
 	if finding == nil && missed {
-		finding = &Finding{Problem: Settings, Hint: enlistHint, Text: "The worker never came to " + t.Where.Point +
+		finding = &crashtest.Finding{Problem: crashtest.Settings, Hint: enlistHint, Text: "The worker never came to " + t.Where.Point +
 			", so its order was not committed in two phases. The manager prepares only when it has two resources."}
 	}
-	if finding == nil && t.Trial == FailingWork {
+	if finding == nil && t.Trial == crashtest.FailingWork {
 		return t.findOnePhaseCommit()
 	}
 	return finding, nil
 }
 
 // findOnePhaseCommit extends to every order what the crashes, which fall on one, show of it.
-func (t *xaTrial) findOnePhaseCommit() (*Finding, error) {
-	stories, err := t.stories(nil)
+func (t *xaTrial) findOnePhaseCommit() (*crashtest.Finding, error) {
+	stories, err := t.Stories(nil)
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range t.drawn.orders {
-		if !preparedAfterWork(stories[o.id].Steps) {
-			text := o.name + " was not received and charged in one transaction with two resources, " +
+	for _, o := range t.drawn.Orders {
+		if !preparedAfterWork(stories[o.ID].Steps) {
+			text := o.Name + " was not received and charged in one transaction with two resources, " +
 				"so a crash could double or lose its charge."
-			return &Finding{Problem: Settings, Hint: enlistHint, Text: text, about: o.id}, nil
+			return &crashtest.Finding{Problem: crashtest.Settings, Hint: enlistHint, Text: text, About: o.ID}, nil
 		}
 	}
 	return nil, nil
@@ -200,7 +191,7 @@ func (t *xaTrial) live(ctx context.Context, watch func(line string), life func(c
 	defer cancel(nil)
 	silence := time.AfterFunc(t.java.StartTimeout+t.java.IdleTimeout, func() { cancel(errSilent) })
 	defer silence.Stop()
-	recorder := evidence.Record(t.box.Home, t.lane, evidence.Consume, true, ignoreWarning)
+	recorder := evidence.Record(t.Box.Home, t.Lane, evidence.Consume, true, crashtest.IgnoreWarning)
 	defer recorder.Close()
 	t.worker.Emit = func(e event.Event) {
 		if e.Is(event.Receive{}) {
@@ -218,43 +209,39 @@ func (t *xaTrial) live(ctx context.Context, watch func(line string), life func(c
 }
 
 // stuckOn makes a finding of a worker that failed, and passes any other error on.
-func stuckOn(err error) (*Finding, error) {
+func stuckOn(err error) (*crashtest.Finding, error) {
 	failure, failed := errors.AsType[*xa.Failure](err)
 	if !failed {
 		return nil, err
 	}
-	return &Finding{Problem: Stuck, Hint: endHint, Text: "The worker did not finish: " + failure.Reason + ".", Output: failure.Output}, nil
+	return &crashtest.Finding{Problem: crashtest.Stuck, Hint: endHint, Text: "The worker did not finish: " + failure.Reason + ".", Output: failure.Output}, nil
 }
 
-var xaExplanations = map[Problem]struct {
+var xaExplanations = map[crashtest.Problem]struct {
 	text string
 	hint int
 }{
-	Doubled: {"was charged more than once. Its charge was committed and its receive was not, so they were not in one transaction.", enlistHint},
-	Lost:    {"has left the broker, and has no charge. Its receive was committed without one.", endHint},
-	Dead:    {"is in the DLQ, though it could have been charged. Its receive was rolled back until its attempts ran out.", endHint},
-	Stuck:   {"is still on the queue. Its receive was never committed.", endHint},
+	crashtest.Doubled: {"was charged more than once. Its charge was committed and its receive was not, so they were not in one transaction.", enlistHint},
+	crashtest.Lost:    {"has left the broker, and has no charge. Its receive was committed without one.", endHint},
+	crashtest.Dead:    {"is in the DLQ, though it could have been charged. Its receive was rolled back until its attempts ran out.", endHint},
+	crashtest.Stuck:   {"is still on the queue. Its receive was never committed.", endHint},
 }
 
-func (t *xaTrial) judge(ctx context.Context, state xa.State) (*Finding, error) {
-	queued, err := t.list(ctx, order.Orders, messaging.AllHeaders)
+func (t *xaTrial) judge(ctx context.Context, state xa.State) (*crashtest.Finding, error) {
+	charges := func(context.Context) (map[string]int, error) { return state.ChargesByID(), nil }
+	fates, err := t.Census(ctx, t.drawn.Orders, charges)
 	if err != nil {
 		return nil, err
 	}
-	dead, err := t.list(ctx, order.DLQ, messaging.AllHeaders)
-	if err != nil {
-		return nil, err
-	}
-	var finding *Finding
-	charges := state.ChargesByID()
-	for _, o := range t.drawn.orders {
-		problem := Promise{Once: true}.judge(o, fate{effects: charges[o.id], queued: len(queued[o.id]), dead: len(dead[o.id])})
-		if explanation := xaExplanations[problem]; problem != "" && (finding == nil || finding.Problem == Stuck) {
-			finding = &Finding{Problem: problem, Text: o.name + " " + explanation.text, Hint: explanation.hint, about: o.id}
+	var finding *crashtest.Finding
+	for _, o := range t.drawn.Orders {
+		problem := crashtest.Promise{Once: true}.Judge(o, fates[o.ID])
+		if explanation := xaExplanations[problem]; problem != "" && (finding == nil || finding.Problem == crashtest.Stuck) {
+			finding = &crashtest.Finding{Problem: problem, Text: o.Name + " " + explanation.text, Hint: explanation.hint, About: o.ID}
 		}
 	}
 	if finding == nil && !state.Settled() {
-		finding = &Finding{Problem: Stuck, Hint: endHint, Text: fmt.Sprintf("Recovery left a transaction unfinished: %s.", state.Unfinished[0])}
+		finding = &crashtest.Finding{Problem: crashtest.Stuck, Hint: endHint, Text: fmt.Sprintf("Recovery left a transaction unfinished: %s.", state.Unfinished[0])}
 	}
 	return finding, nil
 }

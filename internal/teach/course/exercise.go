@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/crashtest"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/language"
 	"acklab/internal/teach/worksheet"
@@ -27,9 +28,9 @@ func (c *Course) checkExercise(sheet *worksheet.Sheet) error {
 		return nil
 	}
 	var faults []error
-	if _, known := check.Promises[sheet.Own.Promise]; !known {
+	if _, known := crashtest.Promises[sheet.Own.Promise]; !known {
 		faults = append(faults, faultAt(sheet.Lines["promise"], "%.80q is not a promise. Choose from %s.",
-			sheet.Own.Promise, strings.Join(slices.Sorted(maps.Keys(check.Promises)), ", ")))
+			sheet.Own.Promise, strings.Join(slices.Sorted(maps.Keys(crashtest.Promises)), ", ")))
 	}
 	if !validName(sheet.Exercise) {
 		faults = append(faults, faultAt(sheet.Lines["exercise"], "%.80q cannot name the exercise's folder. Use %s.", sheet.Exercise, nameRule))
@@ -55,7 +56,7 @@ func (c *Course) Body(sheet *worksheet.Sheet) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New(sheet.Own.Body + " cannot be read (" + err.Error() + "). Put it in the course's folder.")
 	}
-	return check.ParseBody(sheet.Own.Body, saved)
+	return crashtest.ParseBody(sheet.Own.Body, saved)
 }
 
 // Projects lists the folders of a station's own exercise, under exercises/ or solutions/.

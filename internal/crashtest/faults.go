@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 import (
 	"context"
@@ -16,9 +16,9 @@ import (
 // wave is a few orders, and the one fault that falls on one of them.
 type wave struct {
 	Outcome
-	plan
+	Plan
 	fault  *fault // nil for the clean wave
-	victim *planned
+	victim *Order
 
 	began, struck atomic.Bool // the fault has begun; it is over
 }
@@ -37,8 +37,6 @@ const (
 	writeDropped = "write-dropped"
 	atDelivery   = "at-delivery"
 	atFirstWrite = "at-first-write"
-
-	crashPoints = 3 // in a campaign of either kind
 )
 
 const (
@@ -48,7 +46,8 @@ const (
 	nextWriteTime = 1500 * time.Millisecond
 )
 
-var shopFaults = []*fault{
+// faults are all that a campaign has, in the order in which they fall. A new one needs only its entry here.
+var faults = []*fault{
 	{trial: Crash, point: beforeEffect, atShop: func(c *campaign, w *wave, _ func() int) int {
 		time.Sleep(earlyAckTime)
 		c.kill(w)
@@ -85,10 +84,8 @@ var shopFaults = []*fault{
 		w.struck.Store(true)
 		return http.StatusServiceUnavailable
 	}},
-}
 
-// linkFaults take the broker's first write after the send for the delivery. If it was a heart-beat, the kill only comes sooner.
-var linkFaults = []*fault{
+	// These take the broker's first write after the send for the delivery. If it was a heart-beat, the kill only comes sooner.
 	{trial: Crash, point: atDelivery, filter: func(_ context.Context, c *campaign, w *wave) proxy.Filter {
 		return func(direction proxy.Direction) bool {
 			if direction == proxy.ToClient && w.begin() {
@@ -115,7 +112,7 @@ var linkFaults = []*fault{
 			}
 			// Writes pass until the effect is there: the worker may need an answer before it can work.
 			effects, err := c.countEffects(ctx)
-			if err != nil || effects[w.victim.id] == 0 {
+			if err != nil || effects[w.victim.ID] == 0 {
 				return true
 			}
 			if w.begin() {
@@ -129,16 +126,22 @@ var linkFaults = []*fault{
 // planTrials draws the waves of every trial, also of those that will be skipped, so that a seed gives each
 // the same orders. Each fault falls on an order of each class.
 func (c *campaign) planTrials() [][]*wave {
-	trials := [][]*wave{{{Outcome: Outcome{Trial: Clean}, plan: c.planner.eachPair(c.Promise)}}}
-	faults := shopFaults
-	if c.Effects != "" {
-		faults = linkFaults
-	}
-	for i, f := range faults {
+	trials := [][]*wave{{{Outcome: Outcome{Trial: Clean}, Plan: c.planner.EachPair(c.Promise)}}}
+	points := 0
+	for _, f := range faults {
+		if (f.atShop == nil) != (c.Effects != "") {
+			continue // A worker either calls the shop, or has its effects listed.
+		}
+		if f.trial == Crash {
+			points++
+		}
 		waves := []*wave{c.planWave(f, 0, standard), c.planWave(f, 1, express)}
 		for _, w := range waves {
 			if f.trial == Crash {
-				w.Point, w.Where = i+1, event.Point{Point: f.point, Order: w.victim.name}
+				w.Point = points
+			}
+			if f.point != "" {
+				w.Where = event.Point{Point: f.point, Order: w.victim.Name}
 			}
 		}
 		trials = append(trials, waves)
@@ -153,11 +156,11 @@ func (c *campaign) planWave(f *fault, leaders int, victimsClass class) *wave {
 	if f.atShop == nil {
 		leaders, followers = 0, 0
 	}
-	before := c.planner.plan(times(leaders, valid)...)
-	victim := c.planner.order(valid, victimsClass)
-	after := c.planner.plan(times(followers, valid)...)
-	orders := slices.Concat(before.orders, []*planned{victim}, after.orders)
-	return &wave{Outcome: Outcome{Trial: f.trial}, plan: planOf(orders...), fault: f, victim: victim}
+	before := c.planner.Plan(Times(leaders, Valid)...)
+	victim := c.planner.order(Valid, victimsClass)
+	after := c.planner.Plan(Times(followers, Valid)...)
+	orders := slices.Concat(before.Orders, []*Order{victim}, after.Orders)
+	return &wave{Outcome: Outcome{Trial: f.trial}, Plan: PlanOf(orders...), fault: f, victim: victim}
 }
 
 // begin is true for the first caller only.
@@ -172,7 +175,7 @@ func (c *campaign) intercept(orders []httpshop.Order, work func() int) int {
 	w := c.armed
 	c.mu.Unlock()
 	switch {
-	case w.fault == nil || w.fault.atShop == nil || !slices.ContainsFunc(orders, func(o httpshop.Order) bool { return o.BusinessID == w.victim.id }):
+	case w.fault == nil || w.fault.atShop == nil || !slices.ContainsFunc(orders, func(o httpshop.Order) bool { return o.BusinessID == w.victim.ID }):
 		return work()
 	case w.begin():
 		return w.fault.atShop(c, w, work)
@@ -197,4 +200,15 @@ func (c *campaign) kill(w *wave) {
 	c.log(killed)
 	c.link.SetFilter(nil)
 	w.struck.Store(true)
+}
+
+// TrialNames lists what --trial may name.
+func TrialNames() []string {
+	names := []string{Clean}
+	for _, f := range faults {
+		if !slices.Contains(names, f.trial) {
+			names = append(names, f.trial)
+		}
+	}
+	return append(names, EndlessFault)
 }

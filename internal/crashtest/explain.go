@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 import (
 	"context"
@@ -13,29 +13,29 @@ import (
 )
 
 // explain says why a worker broke its promise, in words that follow the order's name.
-func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f fate, problem Problem) (string, error) {
+func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f Fate, problem Problem) (string, error) {
 	switch problem {
 	case InvalidWorked:
-		story, err := c.story(ctx, o.id)
+		story, err := c.Story(ctx, o.ID)
 		return whyInvalidWorked(o, story), err
 	case Misreported:
-		return " got a notice, although it is valid." + onlyForDeclined, nil
+		return " got a notice, although it is valid." + OnlyForDeclined, nil
 	case Doubled:
-		return fmt.Sprintf(" took effect %d times. %s", f.effects, c.whyDoubled(w, o, f)), nil
+		return fmt.Sprintf(" took effect %d times. %s", f.Effects, c.whyDoubled(w, o, f)), nil
 	case Unreported:
 		return "'s card was declined (402), and nobody was told: it left the queue with no notice. " +
 			"Send one to LAB_ERROR_QUEUE, with the business ID in its businessId header or its body, before you acknowledge.", nil
 	case Dead:
 		return c.whyDead(ctx, w, o, f)
 	default:
-		story, err := c.story(ctx, o.id)
+		story, err := c.Story(ctx, o.ID)
 		return " was lost. " + c.whyLost(w, o, story), err
 	}
 }
 
 func whyInvalidWorked(o *sentOrder, story evidence.Order) string {
-	shipped := " was shipped although it is invalid (" + o.class.flaw + "). "
-	if workedAfterRollback(story) {
+	shipped := " was shipped although it is invalid (" + o.Class.Flaw + "). "
+	if WorkedAfterRollback(story) {
 		return shipped + "The worker gave it back, and then went on to the work. " +
 			"A rollback does not leave the method: write return after it."
 	}
@@ -43,24 +43,24 @@ func whyInvalidWorked(o *sentOrder, story evidence.Order) string {
 }
 
 func explainUntried(w *wave) *Finding {
-	text := w.victim.name + " was finished, but the moment for the fault " + w.fault.point + " never came, " +
+	text := w.victim.Name + " was finished, but the moment for the fault " + w.fault.point + " never came, " +
 		"so the promise is not shown to hold. The worker wrote nothing to the broker after the effect was there: " +
 		"it acknowledges automatically, or too early. " +
 		"If it stores an order first and works later, have --effects list the stored orders."
-	return &Finding{Problem: Untried, Text: text, about: w.victim.id}
+	return &Finding{Problem: Untried, Text: text, About: w.victim.ID}
 }
 
-func (c *campaign) whyDoubled(w *wave, o *sentOrder, f fate) string {
+func (c *campaign) whyDoubled(w *wave, o *sentOrder, f Fate) string {
 	cure := " Send the business ID as the Idempotency-Key."
 	if c.Effects != "" {
 		cure = " Store the business ID under a unique key, in the same transaction as the effect."
-	} else if c.shop.Visits(o.id).Keyed {
+	} else if c.shop.Visits(o.ID).Keyed {
 		cure = " Its Idempotency-Key differed between the calls: use the business ID."
 	}
 	switch {
-	case f.effects > o.sends+f.faults:
+	case f.Effects > o.Sends+f.Faults:
 		return "No fault explains that: the worker repeats its work, or gives back orders that it has finished."
-	case o.sends > 1:
+	case o.Sends > 1:
 		return "It was sent twice, with one business ID and two message IDs." + cure
 	case w.Trial == Crash:
 		return "The worker was killed after the effect, before the broker had its acknowledgement, so the order came again." + cure
@@ -71,12 +71,12 @@ func (c *campaign) whyDoubled(w *wave, o *sentOrder, f fate) string {
 
 func (c *campaign) whyLost(w *wave, o *sentOrder, story evidence.Order) string {
 	const giveBack = " Give it back instead: roll back or, over STOMP, disconnect."
-	visits := c.shop.Visits(o.id)
+	visits := c.shop.Visits(o.ID)
 	switch {
 	case discardedByNack(story):
 		return "The worker sent a NACK, and on Artemis a STOMP NACK discards the message. To have it retried, disconnect instead."
-	case o.kind == invalid:
-		return "It is invalid (" + o.class.flaw + "), and belongs in the DLQ; but it was acknowledged: " +
+	case o.Kind == Invalid:
+		return "It is invalid (" + o.Class.Flaw + "), and belongs in the DLQ; but it was acknowledged: " +
 			"on receipt, by the worker, or along with a later one." + giveBack
 	case visits.Status == http.StatusOK:
 		return "The shop took it for a repeat, because another order had used its Idempotency-Key. Use the whole business ID."
@@ -95,10 +95,10 @@ func (c *campaign) whyLost(w *wave, o *sentOrder, story evidence.Order) string {
 	}
 }
 
-func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f fate) (string, error) {
+func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f Fate) (string, error) {
 	const dead = " ended in the DLQ, although nothing is wrong with it. "
-	switch visits := c.shop.Visits(o.id); {
-	case o.kind == declined && visits.Calls > 0:
+	switch visits := c.shop.Visits(o.ID); {
+	case o.Kind == Declined && visits.Calls > 0:
 		return " ended in the DLQ, although no retry can mend a declined card. On a 402, send a notice to LAB_ERROR_QUEUE, and acknowledge.", nil
 	case visits.Status == http.StatusServiceUnavailable:
 		return dead + "The shop's 503 was a passing fault, and the next call would have succeeded.", nil
@@ -108,7 +108,7 @@ func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f fate) (
 				"way of failing one charges an attempt to all that it holds, prefetched neighbours included. Take one message at a time, or fail only that one.", err
 		}
 	}
-	if f.effects > 0 {
+	if f.Effects > 0 {
 		return dead + "Its work took effect, but it was never acknowledged, so it came back until its attempts ran out.", nil
 	}
 	return dead + "The worker gave it back, or exited, on every attempt, and its work never took effect.", nil
@@ -116,42 +116,42 @@ func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f fate) (
 
 // survivesAlone tells a worker that rejects an order from one that only fails its neighbours, by sending its like alone.
 func (c *campaign) survivesAlone(ctx context.Context, o *sentOrder) (bool, error) {
-	like, err := c.sendAlone(ctx, o.planned)
+	like, err := c.sendAlone(ctx, o.Order)
 	if err != nil {
 		return false, err
 	}
 	fates, err := c.fates(ctx)
-	return err == nil && c.Promise.judge(like, fates[len(fates)-1]) == "", err
+	return err == nil && c.Promise.Judge(like, fates[like.ID]) == "", err
 }
 
 func (c *campaign) explainStall(limit time.Duration) *Finding {
 	switch s := &c.watch; {
 	case !c.connected():
-		return found(Stuck, 0, "The worker never connected to the broker within %v. It must use LAB_HOST and LAB_PORT; "+
+		return Found(Stuck, 0, "The worker never connected to the broker within %v. It must use LAB_HOST and LAB_PORT; "+
 			"if it is only slow to start, raise --start-timeout.%s", limit, c.jmsHint())
 	case !s.subscribed:
-		return found(Stuck, 0, "The worker connected, but took no message: within %v it did not subscribe to LAB_QUEUE. "+
+		return Found(Stuck, 0, "The worker connected, but took no message: within %v it did not subscribe to LAB_QUEUE. "+
 			"Check that it logs in with LAB_USER and LAB_PASSWORD.%s", limit, c.jmsHint())
 	case s.counts.Delivering > 0:
-		return found(Stuck, 0, "The worker holds %d order(s), and for %v has neither acknowledged one nor given it back. "+
+		return Found(Stuck, 0, "The worker holds %d order(s), and for %v has neither acknowledged one nor given it back. "+
 			"It hangs, or retries without end, or leaves a failed order unacknowledged while it stays connected. If it is only slow, raise --timeout.",
 			s.counts.Delivering, limit)
 	default:
-		return found(Stuck, 0, "For %v the queue has not become shorter: the worker takes no message, or sends copies back to it.", limit)
+		return Found(Stuck, 0, "For %v the queue has not become shorter: the worker takes no message, or sends copies back to it.", limit)
 	}
 }
 
 func (c *campaign) explainExits(code int) *Finding {
 	if c.watch.falseStarts > 0 {
-		return found(Stuck, 0, "The worker exited at once, %d times in a row, and never connected to the broker. Its last exit code was %d.%s",
+		return Found(Stuck, 0, "The worker exited at once, %d times in a row, and never connected to the broker. Its last exit code was %d.%s",
 			c.watch.falseStarts, code, c.jmsHint())
 	}
-	return found(Stuck, 0, "The worker connected and then exited, %d times in a row, without finishing an order. Its last exit code was %d.%s",
+	return Found(Stuck, 0, "The worker connected and then exited, %d times in a row, without finishing an order. Its last exit code was %d.%s",
 		c.watch.idleExits, code, c.jmsHint())
 }
 
 func (c *campaign) jmsHint() string {
-	if driver.Of(c.broker).Can(driver.JMS) || c.watch.answered > 0 {
+	if driver.Of(c.Broker).Can(driver.JMS) || c.watch.answered > 0 {
 		return ""
 	}
 	able := driver.With(driver.JMS)
@@ -160,4 +160,15 @@ func (c *campaign) jmsHint() string {
 
 func discardedByNack(story evidence.Order) bool {
 	return slices.ContainsFunc(story.Steps, func(step evidence.Step) bool { return event.As[event.Ack](step.Event).Nack })
+}
+
+// OnlyForDeclined ends the explanation of a needless notice.
+const OnlyForDeclined = " A notice is only for a declined card."
+
+// WhyRetried follows the name of an order that was given back for nothing.
+func WhyRetried(o *Order) string {
+	if o.Kind == Declined {
+		return " was given back, although no retry can mend a declined card. Report it at once."
+	}
+	return " was given back although nothing was wrong with it. That spends an attempt which a real fault may need."
 }

@@ -1,13 +1,9 @@
-package check
+package crashtest
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"time"
-
-	"acklab/internal/messaging"
-	"acklab/internal/shop/order"
 )
 
 const (
@@ -50,43 +46,43 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 			}
 		}
 		for _, sent := range c.sent {
-			sent.failed = sent.failed || slices.Contains(w.orders, sent.planned) || sent == o
+			sent.failed = sent.failed || slices.Contains(w.Orders, sent.Order) || sent == o
 		}
 		text, err := c.explain(ctx, w, o, f, problem)
-		return &Finding{Problem: problem, Text: o.name + text, about: o.id}, err
+		return &Finding{Problem: problem, Text: o.Name + text, About: o.ID}, err
 	}
 }
 
 // findNeedlessRetry sends the like of each good order that came back, by itself. Among the others it may only have
 // been in the worker's hands beside one that failed.
 func (c *campaign) findNeedlessRetry(ctx context.Context, w *wave) (*Finding, error) {
-	stories, err := c.stories(nil)
+	stories, err := c.Stories(nil)
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range w.orders {
-		if o.kind == invalid || !cameBack(stories[o.id]) {
+	for _, o := range w.Orders {
+		if o.Kind == Invalid || !cameBack(stories[o.ID]) {
 			continue
 		}
 		like, err := c.sendAlone(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		story, err := c.story(ctx, like.id)
+		story, err := c.Story(ctx, like.ID)
 		if err != nil {
 			return nil, err
 		}
 		if cameBack(story) {
-			return &Finding{Problem: Retried, Text: like.name + whyRetried(like), about: like.id}, nil
+			return &Finding{Problem: Retried, Text: like.Name + WhyRetried(like), About: like.ID}, nil
 		}
 	}
 	return nil, nil
 }
 
 // sendAlone sends a new order of the same kind and class, and lets the worker finish it.
-func (c *campaign) sendAlone(ctx context.Context, o *planned) (like *planned, err error) {
-	like = c.planner.order(o.kind, o.class)
-	if err := c.launch(ctx, &wave{plan: planOf(like)}); err != nil {
+func (c *campaign) sendAlone(ctx context.Context, o *Order) (like *Order, err error) {
+	like = c.planner.order(o.Kind, o.Class)
+	if err := c.launch(ctx, &wave{Plan: PlanOf(like)}); err != nil {
 		return nil, err
 	}
 	_, err = c.supervise(ctx, c.watch.drained)
@@ -94,59 +90,36 @@ func (c *campaign) sendAlone(ctx context.Context, o *planned) (like *planned, er
 }
 
 // judgeAll returns the order with the gravest problem: a wrong effect before a wrong place, and that before Stuck.
-func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate fate, itsProblem Problem, err error) {
+func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate Fate, itsProblem Problem, err error) {
 	fates, err := c.fates(ctx)
 	if err != nil {
-		return nil, fate{}, "", err
+		return nil, Fate{}, "", err
 	}
 	gravity := []Problem{"", Stuck, Misreported, Unreported, Lost, Dead, Doubled, InvalidWorked}
-	for i, o := range c.sent {
-		if problem := c.Promise.judge(o.planned, fates[i]); !o.failed && slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
-			worst, itsFate, itsProblem = o, fates[i], problem
+	for _, o := range c.sent {
+		if problem := c.Promise.Judge(o.Order, fates[o.ID]); !o.failed && slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
+			worst, itsFate, itsProblem = o, fates[o.ID], problem
 		}
 	}
 	return worst, itsFate, itsProblem, nil
 }
 
-// fates reads the broker before the effects: whatever had left it by then has had its chance to take effect.
-func (c *campaign) fates(ctx context.Context) ([]fate, error) {
-	held := map[order.Target]map[string]int{}
-	for _, target := range []order.Target{order.Orders, order.DLQ, order.Errors} {
-		var err error
-		if held[target], err = c.count(ctx, target); err != nil {
-			return nil, err
-		}
+// fates has one for each order that was sent.
+func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
+	var orders []*Order
+	for _, o := range c.sent {
+		orders = append(orders, o.Order)
 	}
-	effects, err := c.countEffects(ctx)
+	fates, err := c.Census(ctx, orders, c.countEffects)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var fates []fate
 	for _, o := range c.sent {
-		fates = append(fates, fate{
-			effects: effects[o.id], faults: c.faults - o.faultsBefore,
-			queued: held[order.Orders][o.id], dead: held[order.DLQ][o.id], notices: held[order.Errors][o.id],
-		})
+		f := fates[o.ID]
+		f.Faults = c.faults - o.faultsBefore
+		fates[o.ID] = f
 	}
 	return fates, nil
-}
-
-// count counts a queue's messages by order. One that the worker wrote itself may have its business ID only in its body.
-func (c *campaign) count(ctx context.Context, target order.Target) (map[string]int, error) {
-	byID, err := c.list(ctx, target, messaging.AllHeaders)
-	if err == nil && len(byID[""]) > 0 && target != order.Orders {
-		byID, err = c.list(ctx, target, messaging.ReadyBodies)
-	}
-	counts := map[string]int{}
-	for _, o := range c.sent {
-		counts[o.id] = len(byID[o.id])
-		for _, m := range byID[""] {
-			if bytes.Contains(m.Body, []byte(o.id)) {
-				counts[o.id]++
-			}
-		}
-	}
-	return counts, err
 }

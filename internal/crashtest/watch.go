@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 
 	"acklab/internal/driver"
 	"acklab/internal/event"
+	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/scratch"
@@ -21,19 +22,29 @@ import (
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
-	"acklab/internal/station/scenario"
 	"acklab/internal/stomp"
 )
 
-// Practise runs a worker against the user's own broker, with a shop, and emits what the broker and the shop saw.
+// Scene is a lane on the user's own broker.
+type Scene struct {
+	Home     home.Home
+	Lane     order.Lane
+	Broker   messaging.Broker
+	Endpoint stomp.Endpoint
+	Emit     event.Sink // of the shop
+	Show     event.Sink // of the broker
+	Say      func(format string, args ...any)
+}
+
+// Watch runs a worker against the user's own broker, with a shop, and emits what the broker and the shop saw.
 // It ends when the queue has been emptied, unless it is to follow.
-func Practise(ctx context.Context, r scenario.Run, endpoint stomp.Endpoint, w Worker, show event.Sink, follow bool) (err error) {
+func Watch(ctx context.Context, r Scene, w Worker, follow bool) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	seen := &seenOrders{names: map[string]string{}}
 	catchUp := evidence.Follow(ctx, r.Home, r.Lane, func(e event.Event) {
 		seen.add(event.As[event.Subject](e))
-		show(e)
+		r.Show(e)
 	})
 	defer catchUp()
 	config := httpshop.Config{Emit: r.Emit, Find: func(path string, body []byte) []httpshop.Order {
@@ -56,13 +67,13 @@ func Practise(ctx context.Context, r scenario.Run, endpoint stomp.Endpoint, w Wo
 		return err
 	}
 	defer func() { _ = state.Remove() }()
-	w.Command.Env = slices.Concat(w.Command.Env, variables(endpoint, driver.Of(r.Broker), r.Lane, shop.URL, state.Path))
+	w.Command.Env = slices.Concat(w.Command.Env, variables(r.Endpoint, driver.Of(r.Broker), r.Lane, shop.URL, state.Path))
 	p := &process{command: w.Command}
 	defer p.kill()
-	return keepPractising(ctx, r, p, w.StartTimeout, follow, seen)
+	return keepWatching(ctx, r, p, w.StartTimeout, follow, seen)
 }
 
-func keepPractising(ctx context.Context, r scenario.Run, p *process, timeout time.Duration, follow bool, seen *seenOrders) error {
+func keepWatching(ctx context.Context, r Scene, p *process, timeout time.Duration, follow bool, seen *seenOrders) error {
 	queue := r.Lane.Queue(order.Orders)
 	switch stats, err := r.Broker.Stats(ctx, queue); {
 	case errors.Is(err, messaging.ErrCannotManage):

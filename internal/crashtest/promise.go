@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 // Problem is the way in which a promise was broken.
 type Problem string
@@ -32,35 +32,26 @@ type Promise struct {
 	Thrifty  bool // a valid or declined order is not given back for nothing
 }
 
-// fate is what became of one order, once its worker had finished.
-type fate struct {
-	effects int // times that its work took effect
-	notices int // messages about it on the errors queue
-	dead    int // its messages in the DLQ
-	queued  int // its messages still on the orders queue
-	faults  int // that may have hidden a finished delivery from the broker
-}
-
-// judge is the one place that holds an order's fate against a promise. It returns "" if that was kept.
-func (p Promise) judge(o *planned, f fate) Problem {
+// Judge is the one place that holds an order's fate against a promise. It returns "" if that was kept.
+func (p Promise) Judge(o *Order, f Fate) Problem {
 	switch {
-	case o.kind == invalid && f.effects > 0:
+	case o.Kind == Invalid && f.Effects > 0:
 		return InvalidWorked
-	case f.effects > o.sends+f.faults || (p.Once && f.effects > 1):
+	case f.Effects > o.Sends+f.Faults || (p.Once && f.Effects > 1):
 		return Doubled
-	case f.queued > 0:
+	case f.Queued > 0:
 		return Stuck
-	case o.kind == invalid || o.kind == unworkable:
-		if f.dead == 0 {
+	case o.Kind == Invalid || o.Kind == Unworkable:
+		if f.Dead == 0 {
 			return Lost
 		}
-	case f.dead > 0:
+	case f.Dead > 0:
 		return Dead
-	case o.kind == declined && f.notices == 0:
+	case o.Kind == Declined && f.Notices == 0:
 		return Unreported
-	case o.kind == valid && f.effects == 0:
+	case o.Kind == Valid && f.Effects == 0:
 		return Lost
-	case o.kind == valid && p.Declined && f.notices > 0:
+	case o.Kind == Valid && p.Declined && f.Notices > 0:
 		return Misreported
 	}
 	return ""

@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 import (
 	"fmt"
@@ -10,27 +10,24 @@ import (
 var everyPromise = []Promise{{}, {Once: true}, {Invalid: true}, {Once: true, Invalid: true, Declined: true}}
 
 // cases describes what is sent, without the names and IDs.
-func cases(drawn plan) (text string) {
-	for _, o := range drawn.sends {
-		valid := slices.Index(validClasses, o.class)
-		text += fmt.Sprint(slices.Index(drawn.orders, o), o.kind, valid, o.class.header == o.class.body, "; ")
+func cases(drawn Plan) (text string) {
+	for _, o := range drawn.Sends {
+		valid := slices.Index(validClasses, o.Class)
+		text += fmt.Sprint(slices.Index(drawn.Orders, o), o.Kind, valid, o.Class.header == o.Class.body, "; ")
 	}
 	return text
 }
 
 func everyCase(seed int, promise Promise) (all []string) {
-	for _, trial := range []string{Clean, Crash, FailingWork, EndlessFault} {
-		for _, round := range handlerRounds(newPlanner(seed), promise, trial) {
-			all = append(all, cases(round.plan)+round.faults)
-		}
-	}
+	p := NewPlanner(seed)
+	all = append(all, cases(p.EachKind(promise)), cases(p.EachPair(promise)), cases(p.Plan(Times(Sweep, Invalid)...)))
 	for _, effects := range []string{"", "a command"} {
 		c := &campaign{Campaign: Campaign{Promise: promise, Effects: effects}, planner: newPlannerForAnyClient(seed)}
 		for _, w := range slices.Concat(c.planTrials()...) {
-			all = append(all, fmt.Sprint(cases(w.plan), slices.Index(w.orders, w.victim)))
+			all = append(all, fmt.Sprint(cases(w.Plan), slices.Index(w.Orders, w.victim)))
 		}
 	}
-	return append(all, cases(newPlanner(seed).drawEvents(shippedOvertakes, paidOvertakes)))
+	return all
 }
 
 func TestEverySeedTriesTheSameCases(t *testing.T) {
@@ -46,26 +43,16 @@ func TestEverySeedTriesTheSameCases(t *testing.T) {
 
 func TestEveryKindFollowsEveryKind(t *testing.T) {
 	for _, promise := range everyPromise {
-		sends := newPlanner(1).eachPair(promise).sends
-		pairs := map[[2]kind]bool{}
+		sends := NewPlanner(1).EachPair(promise).Sends
+		pairs := map[[2]Kind]bool{}
 		for i, o := range sends[1:] {
-			pairs[[2]kind{sends[i].kind, o.kind}] = true
+			pairs[[2]Kind{sends[i].Kind, o.Kind}] = true
 		}
-		if kinds := len(promise.knows(valid, invalid, declined)); len(pairs) != kinds*kinds {
+		if kinds := len(promise.knows(Valid, Invalid, Declined)); len(pairs) != kinds*kinds {
 			t.Errorf("%+v has only the pairs %v", promise, pairs)
 		}
-		if promise.Declined && sends[len(sends)-1].kind != declined {
+		if promise.Declined && sends[len(sends)-1].Kind != Declined {
 			t.Errorf("%+v does not end on a declined order", promise)
-		}
-	}
-}
-
-func TestTheCleanTrialHasEveryFlaw(t *testing.T) {
-	p := newPlanner(1)
-	handlerRounds(p, Promise{Invalid: true}, Clean)
-	for _, flaw := range flaws {
-		if !slices.ContainsFunc(p.made, func(o *planned) bool { return o.class == flaw }) {
-			t.Errorf("no order has the flaw that %s", flaw.flaw)
 		}
 	}
 }
@@ -73,11 +60,11 @@ func TestTheCleanTrialHasEveryFlaw(t *testing.T) {
 // An answer may make its key of any part of an ID.
 func TestAPartOfAnIDTellsAsMuchOnEverySeed(t *testing.T) {
 	distinctParts := func(seed int) (counts []int) {
-		orders := newPlanner(seed).plan(times(sweep, valid)...).orders
-		for cut := range len(orders[0].id) {
+		orders := NewPlanner(seed).Plan(Times(Sweep, Valid)...).Orders
+		for cut := range len(orders[0].ID) {
 			heads, tails := map[string]bool{}, map[string]bool{}
 			for _, o := range orders {
-				heads[o.id[:cut]], tails[o.id[cut:]] = true, true
+				heads[o.ID[:cut]], tails[o.ID[cut:]] = true, true
 			}
 			counts = append(counts, len(heads), len(tails))
 		}
@@ -92,15 +79,15 @@ func TestAPartOfAnIDTellsAsMuchOnEverySeed(t *testing.T) {
 
 func TestAnotherSeedHasOtherNamesToLearn(t *testing.T) {
 	promise := Promise{Invalid: true}
-	first, second := newPlannerForAnyClient(1).eachPair(promise), newPlannerForAnyClient(2).eachPair(promise)
+	first, second := newPlannerForAnyClient(1).EachPair(promise), newPlannerForAnyClient(2).EachPair(promise)
 	var classes [2]strings.Builder
-	for i, o := range first.orders {
-		other := second.orders[i]
-		if o.id == other.id || o.name == other.name {
-			t.Errorf("%s, %s, is like %s, %s", o.name, o.id, other.name, other.id)
+	for i, o := range first.Orders {
+		other := second.Orders[i]
+		if o.ID == other.ID || o.Name == other.Name {
+			t.Errorf("%s, %s, is like %s, %s", o.Name, o.ID, other.Name, other.ID)
 		}
-		classes[0].WriteString(o.class.body)
-		classes[1].WriteString(other.class.body)
+		classes[0].WriteString(o.Class.body)
+		classes[1].WriteString(other.Class.body)
 	}
 	if classes[0].String() == classes[1].String() {
 		t.Error("both have the same invalid classes")

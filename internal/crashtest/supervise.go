@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 const (
 	pollInterval = 20 * time.Millisecond
 	// Exits in a row with no progress. A worker may exit to retry, as often as its invalid orders have attempts.
-	mostIdleExits = 3*attempts + 1
+	mostIdleExits = 3*Attempts + 1
 	// Those of a worker that did not even connect.
 	mostFalseStarts = 3
 )
@@ -39,7 +39,7 @@ func (s *supervision) drained() bool {
 func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, error) {
 	s := &c.watch
 	for {
-		stats, err := c.broker.Stats(ctx, c.lane.Queue(order.Orders))
+		stats, err := c.Broker.Stats(ctx, c.Lane.Queue(order.Orders))
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func (c *campaign) noteProgress(counts messaging.Counts) {
 	}
 	answered := 0
 	for _, o := range c.sent {
-		answered += min(c.shop.Visits(o.id).Calls, 1)
+		answered += min(c.shop.Visits(o.ID).Calls, 1)
 	}
 	if counts.Total() < s.fewestQueued || answered > s.answered {
 		s.fewestQueued, s.answered = min(s.fewestQueued, counts.Total()), answered
@@ -106,7 +106,7 @@ func (c *campaign) keepRunning(ctx context.Context) (*Finding, error) {
 				return c.explainExits(code), nil
 			}
 		}
-		if err := c.broker.AwaitRedelivery(ctx, c.lane.Queue(order.Orders)); err != nil {
+		if err := c.Broker.AwaitRedelivery(ctx, c.Lane.Queue(order.Orders)); err != nil {
 			return nil, err
 		}
 	}

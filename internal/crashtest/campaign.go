@@ -1,11 +1,10 @@
-package check
+package crashtest
 
 import (
 	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/platform/exit"
+	"acklab/internal/host/sandbox"
 	"acklab/internal/platform/proxy"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
@@ -33,14 +32,18 @@ type Campaign struct {
 // BodyPlaceholder stands for the business ID in a Campaign's Body.
 const BodyPlaceholder = "{businessId}"
 
+// Attempts are what an order gets with no fault, as at the stations.
+const Attempts = 3
+
 // faultAttempts leaves room for the campaign's own faults, which also charge whatever the worker has prefetched.
 const faultAttempts = 10
 
 // campaign is one rolling run: the worker is started once, and again after each kill.
 type campaign struct {
 	Campaign
-	stage
-	planner *planner
+	Stage
+	planner *Planner
+	trials  [][]*wave // the clean one first
 	shop    *httpshop.Shop
 	link    *proxy.Proxy
 	process process
@@ -57,69 +60,42 @@ type campaign struct {
 }
 
 type sentOrder struct {
-	*planned
+	*Order
 	faultsBefore int
 	failed       bool // an earlier wave has reported it
 }
 
-// RunCampaign returns the trials' outcomes in order. It stops after a clean run that fails, or once the worker is stuck.
-func RunCampaign(ctx context.Context, o Options, against Campaign) (outcomes []Outcome, err error) {
-	c := &campaign{Campaign: against, planner: newPlannerForAnyClient(o.Seed)}
+// Subject plans the campaign, with the orders' names drawn from a seed.
+func (against Campaign) Subject(seed int) Subject {
+	c := &campaign{Campaign: against, planner: newPlannerForAnyClient(seed)}
 	if c.Fresh {
 		c.planner.tail = strings.ToLower(rand.Text()[:8])
 	}
-	trials := c.planTrials()
-	var names []string
-	for _, waves := range trials {
-		names = append(names, waves[0].Trial)
-	}
-	if o.Point > crashPoints {
-		return nil, exit.Errorf(exit.Usage, "A worker is killed at %d points. Give --crash-at one of those.", crashPoints)
-	}
-	if c.box, err = o.startBroker(ctx, slices.Compact(names)); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, c.box.Close()) }()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer c.close()
-	if err := c.open(ctx); err != nil {
-		return nil, err
-	}
-	for _, waves := range trials {
-		chosen := o.chooses(waves[0].Outcome)
-		if !chosen && waves[0].Trial != Clean {
-			continue
-		}
-		outcome, err := c.playTrial(ctx, waves, chosen, o.Watch)
-		if err != nil {
-			return nil, err
-		}
-		if chosen || outcome.Finding != nil {
-			outcomes = append(outcomes, outcome)
-		}
-		if outcome.Finding != nil && (outcome.Trial == Clean || outcome.Finding.Problem == Stuck) {
-			break
-		}
-	}
-	if len(outcomes) == 0 {
-		return nil, exit.Errorf(exit.Usage, "No trial ran, so nothing was checked. Leave out --trial and --crash-at.")
-	}
-	return outcomes, nil
+	c.trials = c.planTrials()
+	return c
 }
 
-// open puts everything around the worker in place.
-func (c *campaign) open(ctx context.Context) (err error) {
-	c.lane = order.Lane{Namespace: "check", Scenario: order.Retry}
-	if c.broker, err = c.connect(ctx); err != nil {
+func (c *campaign) Trials() (trials []Outcome) {
+	for _, waves := range c.trials[1:] {
+		trials = append(trials, waves[0].Outcome)
+	}
+	return trials
+}
+
+func (c *campaign) AtOnce() int { return 1 }
+
+// Open puts everything around the worker in place.
+func (c *campaign) Open(ctx context.Context, box *sandbox.Sandbox) (err error) {
+	c.Box, c.Lane = box, order.Lane{Namespace: "check", Scenario: order.Retry}
+	if c.Broker, err = c.Connect(ctx); err != nil {
 		return err
 	}
-	c.recorder = evidence.Record(c.box.Home, c.lane, evidence.Shop, true, ignoreWarning)
-	c.catchUp = evidence.Follow(ctx, c.box.Home, c.lane, c.display)
+	c.recorder = evidence.Record(c.Box.Home, c.Lane, evidence.Shop, true, IgnoreWarning)
+	c.catchUp = evidence.Follow(ctx, c.Box.Home, c.Lane, c.display)
 	if c.shop, err = httpshop.Open(httpshop.Config{Find: c.find, Emit: c.record, Intercept: c.intercept}); err != nil {
 		return err
 	}
-	endpoint, err := c.box.Endpoint()
+	endpoint, err := c.Box.Endpoint()
 	if err == nil {
 		c.link, err = proxy.Open(endpoint.Host)
 	}
@@ -127,14 +103,14 @@ func (c *campaign) open(ctx context.Context) (err error) {
 		return err
 	}
 	endpoint.Host = c.link.Address()
-	state := c.box.Home.Path("worker-state")
+	state := c.Box.Home.Path("worker-state")
 	c.process.command = c.Command
-	c.process.command.Env = slices.Concat(c.Command.Env, variables(endpoint, driver.Of(c.broker), c.lane, c.shop.URL, state))
+	c.process.command.Env = slices.Concat(c.Command.Env, variables(endpoint, driver.Of(c.Broker), c.Lane, c.shop.URL, state))
 	c.process.command.Output = &c.output
 	return os.Mkdir(state, 0o700)
 }
 
-func (c *campaign) close() {
+func (c *campaign) Close() {
 	c.process.kill()
 	if c.link != nil {
 		c.link.Close()
@@ -142,8 +118,8 @@ func (c *campaign) close() {
 	if c.shop != nil {
 		c.shop.Close()
 	}
-	if c.broker != nil {
-		c.broker.Close()
+	if c.Broker != nil {
+		c.Broker.Close()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.recorder.Close()
@@ -154,8 +130,8 @@ func (c *campaign) find(path string, body []byte) (found []httpshop.Order) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, o := range c.sent {
-		if strings.Contains(path, o.id) || bytes.Contains(body, []byte(o.id)) {
-			found = append(found, httpshop.Order{Subject: o.subject(), Declined: o.kind == declined})
+		if strings.Contains(path, o.ID) || bytes.Contains(body, []byte(o.ID)) {
+			found = append(found, httpshop.Order{Subject: o.subject(), Declined: o.Kind == Declined})
 		}
 	}
 	return found
@@ -182,27 +158,23 @@ func (c *campaign) display(e event.Event) {
 	}
 }
 
-// playTrial plays a trial's waves, up to the first that has a finding.
-func (c *campaign) playTrial(ctx context.Context, waves []*wave, chosen bool, watch func(string)) (Outcome, error) {
-	var outcome Outcome
-	began := time.Now()
-	for _, w := range waves {
-		if err := c.play(ctx, w, chosen, watch); err != nil {
-			return outcome, err
-		}
-		outcome = w.Outcome
-		if w.Finding != nil {
-			break
+// Play plays a trial's waves, up to the first that has a finding.
+func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line string)) error {
+	at := slices.IndexFunc(c.trials, func(waves []*wave) bool { return waves[0].Outcome == *trial })
+	for _, w := range c.trials[at] {
+		err := c.play(ctx, w, watch)
+		*trial = w.Outcome
+		if err != nil || w.Finding != nil {
+			return err
 		}
 	}
-	outcome.Duration = time.Since(began)
-	return outcome, nil
+	return nil
 }
 
 // play sends one wave with its fault armed, lets the worker finish, and gives the wave its finding, if any.
-func (c *campaign) play(ctx context.Context, w *wave, chosen bool, watch func(line string)) (err error) {
+func (c *campaign) play(ctx context.Context, w *wave, watch func(line string)) (err error) {
 	c.mu.Lock()
-	if c.show = nil; chosen && watch != nil {
+	if c.show = nil; watch != nil {
 		c.show = func(e event.Event) { watch(e.String()) }
 	}
 	c.mu.Unlock()
@@ -210,10 +182,10 @@ func (c *campaign) play(ctx context.Context, w *wave, chosen bool, watch func(li
 	if c.catchUp(); w.Finding == nil || err != nil {
 		return err
 	}
-	if w.Finding.Output = c.output.String(); w.Finding.about == "" {
+	if w.Finding.Output = c.output.String(); w.Finding.About == "" {
 		return nil
 	}
-	story, err := c.story(ctx, w.Finding.about)
+	story, err := c.Story(ctx, w.Finding.About)
 	// The campaign has seen more than evidence can.
 	if w.Finding.Problem == Lost || (c.Effects != "" && w.Finding.Problem != Untried) {
 		story.State, story.Why = evidence.State(w.Finding.Problem), "as told above"
@@ -223,11 +195,11 @@ func (c *campaign) play(ctx context.Context, w *wave, chosen bool, watch func(li
 }
 
 func (c *campaign) run(ctx context.Context, w *wave) (*Finding, error) {
-	limit := attempts
+	limit := Attempts
 	if w.fault != nil {
 		limit = faultAttempts
 	}
-	if err := c.allow(ctx, limit); err != nil {
+	if err := c.Allow(ctx, limit); err != nil {
 		return nil, err
 	}
 	defer c.link.SetFilter(nil)
@@ -258,15 +230,15 @@ func (c *campaign) run(ctx context.Context, w *wave) (*Finding, error) {
 func (c *campaign) launch(ctx context.Context, w *wave) error {
 	c.mu.Lock()
 	c.armed = w
-	for _, o := range w.orders {
+	for _, o := range w.Orders {
 		if c.Body != nil {
-			if o.Body = bytes.ReplaceAll(c.Body, []byte(BodyPlaceholder), []byte(o.id)); !json.Valid(o.Body) {
+			if o.Body = bytes.ReplaceAll(c.Body, []byte(BodyPlaceholder), []byte(o.ID)); !json.Valid(o.Body) {
 				o.Content = o.WithHeader("content-type", "text/plain")
 			}
 		}
-		c.sent = append(c.sent, &sentOrder{planned: o, faultsBefore: c.faults})
+		c.sent = append(c.sent, &sentOrder{Order: o, faultsBefore: c.faults})
 	}
 	c.mu.Unlock()
-	c.watch.fewestQueued, c.watch.progressed, c.watch.emptySince = len(w.sends), time.Now(), time.Time{}
-	return c.send(ctx, order.Orders, w.plan)
+	c.watch.fewestQueued, c.watch.progressed, c.watch.emptySince = len(w.Sends), time.Now(), time.Time{}
+	return c.Send(ctx, order.Orders, w.Plan)
 }

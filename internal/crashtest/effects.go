@@ -1,4 +1,4 @@
-package check
+package crashtest
 
 import (
 	"bufio"
@@ -26,7 +26,7 @@ func (c *campaign) countEffects(ctx context.Context) (map[string]int, error) {
 	if c.Effects == "" {
 		effects := map[string]int{}
 		for _, o := range c.sent {
-			effects[o.id] = c.shop.Visits(o.id).Effects
+			effects[o.ID] = c.shop.Visits(o.ID).Effects
 		}
 		return effects, nil
 	}
@@ -67,8 +67,8 @@ func (c *campaign) listEffects(ctx context.Context) (map[string]int, error) {
 	effects, scanner := map[string]int{}, bufio.NewScanner(lines)
 	for scanner.Buffer(nil, longestEffect); scanner.Scan(); {
 		for _, o := range orders {
-			if bytes.Contains(scanner.Bytes(), []byte(o.id)) {
-				effects[o.id]++
+			if bytes.Contains(scanner.Bytes(), []byte(o.ID)) {
+				effects[o.ID]++
 			}
 		}
 	}
