@@ -1,8 +1,10 @@
 package internal
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path"
@@ -18,9 +20,12 @@ var layers = [][]string{
 	{"cmd", "tools", "exercises", "solutions", "scripts", "internal/e2e"},
 	{"internal/cli"},
 	{"internal/teach", "worksheets"},
-	{"internal/kit"},
+	{"internal/kit", "internal/station"},
+	{"internal/crashtest", "internal/queuetool"},
 	{"internal/shop"},
 	{"internal/host"},
+	{"internal/driver"},
+	{"internal/home"},
 	{"internal/messaging"},
 	{"internal/broker"},
 	{"internal/stomp"},
@@ -28,10 +33,22 @@ var layers = [][]string{
 	{"internal/platform"},
 }
 
+// strangers are what each tool must not know, beyond the layers above it.
+var strangers = map[string][]string{
+	"internal/crashtest": {"internal/queuetool"},
+	"internal/queuetool": {"internal/crashtest", "internal/shop"},
+}
+
+// mayNameABroker are the drivers, the commands and the front matter that are about one, and the tests and tools.
+var mayNameABroker = []string{
+	"internal/driver", "internal/cli/artemis.go", "internal/teach/worksheet/frontmatter.go", "internal/e2e", "tools",
+}
+
 var (
 	shopWord     = regexp.MustCompile(`(?i)s0[569]|priorityClass`)
 	notOurSource = []string{"testdata", "node_modules", "target"}
-	shoplessCode = []string{"internal/messaging", "internal/broker", "internal/stomp"}
+	shoplessCode = []string{"internal/queuetool", "internal/driver", "internal/messaging", "internal/broker", "internal/stomp"}
+	brokerName   = regexp.MustCompile(`(?i)^["\x60](activemq-)?(artemis|builtin)/?["\x60]$`)
 )
 
 func within(file string, folders ...string) bool {
@@ -72,7 +89,7 @@ func breachesIn(t *testing.T, file string, source []byte) (found []string) {
 	if word := shopWord.Find(source); word != nil && within(file, shoplessCode...) {
 		found = append(found, file+" names the shop's "+string(word))
 	}
-	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.ImportsOnly)
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.SkipObjectResolution)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,11 +97,33 @@ func breachesIn(t *testing.T, file string, source []byte) (found []string) {
 		switch imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "acklab/"); {
 		case ours && depth(imported) < depth(file):
 			found = append(found, file+" imports the higher "+imported)
+		case ours && within(imported, strangers[path.Dir(file)]...):
+			found = append(found, file+" imports the stranger "+imported)
+		case ours && strings.HasPrefix(imported, "internal/driver/") && !within(file, mayNameABroker...):
+			found = append(found, file+" imports the one broker's "+imported)
 		case imported == "internal/platform/exit" && within(file, "internal/stomp"):
 			found = append(found, file+" knows exit codes")
 		}
 	}
+	for node := range ast.Preorder(parsed) {
+		if name := brokerNamedBy(node); name != "" && !within(file, mayNameABroker...) {
+			found = append(found, file+" asks for a broker by the name "+name)
+		}
+	}
 	return found
+}
+
+func brokerNamedBy(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.BasicLit:
+		return brokerName.FindString(node.Value)
+	case *ast.SelectorExpr:
+		name := types.ExprString(node)
+		if name == "worksheet.Artemis" {
+			return name
+		}
+	}
+	return ""
 }
 
 func TestNoLayerKnowsAHigherOne(t *testing.T) {
@@ -106,12 +145,22 @@ func TestEachKindOfBreachIsFound(t *testing.T) {
 		"node_modules/x/x.go":       {Data: []byte(`package p`)},
 		"internal/shopping/d.go":    {Data: []byte(`package p`)},
 		"internal/stomp/e.go":       {Data: []byte(`package p; import "acklab/internal/platform/exit"`)},
+		"internal/crashtest/f.go":   {Data: []byte(`package p; import "acklab/internal/queuetool"`)},
+		"internal/crashtest/g.go":   {Data: []byte(`package p; import "acklab/internal/teach/course"`)},
+		"internal/queuetool/h.go":   {Data: []byte(`package p; import "acklab/internal/shop/order"`)},
+		"internal/teach/i.go":       {Data: []byte(`package p; var takesJMS = engine == "artemis"`)},
+		"internal/teach/j.go":       {Data: []byte(`package p; import "acklab/internal/driver/artemis"`)},
 	})
 	want := []string{
 		"internal/broker/a.go imports the higher internal/shop/order",
+		"internal/crashtest/f.go imports the stranger internal/queuetool",
+		"internal/crashtest/g.go imports the higher internal/teach/course",
 		"internal/messaging/b.go names the shop's s06",
+		"internal/queuetool/h.go imports the stranger internal/shop/order",
 		"internal/shopping/d.go belongs to no layer",
 		"internal/stomp/e.go knows exit codes",
+		`internal/teach/i.go asks for a broker by the name "artemis"`,
+		"internal/teach/j.go imports the one broker's internal/driver/artemis",
 	}
 	if !slices.Equal(found, want) {
 		t.Fatalf("%q", found)

@@ -21,7 +21,7 @@ func (a *app) announcePrograms(command *worksheet.Command) {
 		return
 	}
 	a.say("Note: line %d can start a program: lab %s", command.Line, event.Printable(command.Text))
-	c, err := a.stations()
+	c, err := a.course()
 	if folder, named := command.Flag("--course"); named {
 		c, err = course.Open(folder, folder)
 	}

@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,24 +16,18 @@ import (
 
 	"acklab/internal/crashtest"
 	"acklab/internal/driver"
-	"acklab/internal/event"
 	"acklab/internal/platform/proc"
-	"acklab/internal/teach/check"
-	"acklab/internal/teach/course"
-	"acklab/internal/teach/language"
-	"acklab/internal/teach/training"
+	"acklab/internal/teach/workspace"
 )
 
 // checkRun is one run of the command.
 type checkRun struct {
 	crashtest.Options
-	Exercise check.Exercise
-	workerFlags
+	workspace.Answer             // With --promise it has only a command, and the promise's name as its station.
 	part, promise, body, effects string
 	junit                        junitFlags
 
-	station string // or the promise's name
-	held    string // what a pass means
+	held string // what a pass means
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -59,11 +52,11 @@ func (a *app) checkCommand() *cobra.Command {
 		}
 		return a.runCheck(cmd, &c)
 	}
-	c.add(cmd)
+	answerFlags(cmd, &c.Answer)
 	c.IdleTimeout = 20 * time.Second
 	millisVar(flags, &c.IdleTimeout, "timeout", "how long a worker that is not in Go may go without finishing an order")
 	flags.BoolVar(&all, "all", false, "check every exercise of the course, in --lang where it is offered")
-	flags.BoolVar(&c.solution, "solution", false, "check the worked answer instead")
+	flags.BoolVar(&c.Solution, "solution", false, "check the worked answer instead")
 	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise", slices.Sorted(maps.Keys(crashtest.Promises))...)
 	flags.StringVar(&c.body, "body", "", "with --promise: a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")
 	flags.StringVar(&c.effects, "effects", "", "with --promise: a shell `command` that prints a line, with the business ID, for each effect")
@@ -77,7 +70,7 @@ func (a *app) checkCommand() *cobra.Command {
 // planCheck refuses what contradicts itself, and fills in what the flags left open.
 func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err error) {
 	names, command := splitAtDash(cmd, args)
-	c.Command.Args, c.station = command, c.promise
+	c.Command.Args, c.Station = command, c.promise
 	switch given := cmd.Flags().Changed; {
 	case c.promise != "" && (len(names) > 0 || command == nil || given("part")):
 		return usagef("--promise takes the place of a station, and needs a command. Type `lab check --promise %s -- COMMAND`.", c.promise)
@@ -88,11 +81,11 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 	case c.Point > 0 && c.Only != "" && c.Only != crashtest.Crash:
 		return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.", c.Only)
 	case c.promise == "":
-		if c.station, c.Exercise, err = a.findExercise(cmd, &c.workerFlags, names, c.part); err != nil {
+		if err := a.chooseAnswer(cmd, &c.Answer, names, c.part); err != nil {
 			return err
 		}
 	}
-	needed, why := c.neededEngine(c.Exercise)
+	needed, why := c.NeededEngine()
 	if why != "" && cmd.Flags().Changed("engine") && c.Engine != needed.Name {
 		return usagef("%s Leave out --engine.", why)
 	}
@@ -116,86 +109,37 @@ func (a *app) runCheck(cmd *cobra.Command, c *checkRun) error {
 	if err != nil {
 		return err
 	}
-	outcomes, err := a.judge(cmd, c)
-	cases := junitCases(c.station, outcomes, err)
+	outcomes, err := a.judge(cmd.Context(), c)
+	cases := junitCases(c.Station, outcomes, err)
 	if err == nil {
 		err = a.reportCheck(cmd, c, outcomes)
 	}
 	return errors.Join(err, writeJUnit(cases))
 }
 
-func (a *app) judge(cmd *cobra.Command, c *checkRun) (outcomes []crashtest.Outcome, err error) {
+func (a *app) judge(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
 	if c.Binary, err = os.Executable(); err != nil {
 		return nil, err
 	}
-	switch c.held = c.Exercise.Promise; {
-	case c.Exercise.IsXA():
-		outcomes, err = a.checkXA(cmd, c)
-	case c.language == goLanguage && c.Command.Args == nil:
-		outcomes, err = a.checkGo(cmd.Context(), c.Options, c.Exercise, c.solution)
-	default:
-		outcomes, err = a.checkWorker(cmd.Context(), c)
+	if c.promise != "" {
+		return a.judgeByPromise(ctx, c)
 	}
-	if broken, ok := errors.AsType[*language.BuildError](err); ok {
-		return failedBuild(broken.Error()), nil
+	if c.Solution && c.IsInGo() && a.answers.Training {
+		return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
 	}
+	outcomes, c.held, err = a.workspace().Judge(ctx, &c.Answer, c.Options)
 	return outcomes, err
 }
 
-func (a *app) checkGo(ctx context.Context, o crashtest.Options, exercise check.Exercise, solution bool) ([]crashtest.Outcome, error) {
-	if solution {
-		if a.course.Training {
-			return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
-		}
-		a.say("Checking the worked answer, with --seed %d.", o.Seed)
-		return crashtest.Run(ctx, o, exercise.InGo(o.Seed))
-	}
-	exercises, err := a.findWork(course.Exercises, check.AnswerFiles()...)
-	if err != nil {
-		return nil, err
-	}
-	a.say("Checking your code, with --seed %d: %s", o.Seed, filepath.Join(exercises, exercise.File))
-	built, err := training.Build(ctx, exercises, check.Answers(), a.say)
-	if err != nil {
-		return nil, err
-	}
-	if complaints := built.Broken[exercise.File]; complaints != "" {
-		return failedBuild(uncompiled(exercise, complaints)), nil
-	}
-	o.Binary = built.Binary
-	return crashtest.Run(ctx, o, exercise.InGo(o.Seed))
-}
-
-func failedBuild(text string) []crashtest.Outcome {
-	return []crashtest.Outcome{{Trial: crashtest.Build, Finding: &crashtest.Finding{Problem: crashtest.Uncompiled, Text: text}}}
-}
-
-func (a *app) checkWorker(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
-	campaign := crashtest.Campaign{Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: c.promise != ""}
-	if c.promise == "" {
-		campaign.Promise, err = promiseOf(c.Exercise)
-	} else if c.body != "" {
-		campaign.Body, err = readBodyTemplate(c.body)
-	}
-	if c.own != nil {
-		campaign.Effects, campaign.Fresh = c.own.Own.Effects, true
-		campaign.Body, err = a.loaded.Body(c.own)
-		if campaign.Effects != "" {
-			a.say("The worksheet lists the worker's effects with the shell command: %s", event.Printable(campaign.Effects))
+func (a *app) judgeByPromise(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
+	campaign := crashtest.Campaign{Worker: c.Worker, Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: true}
+	if c.body != "" {
+		if campaign.Body, err = readBodyTemplate(c.body); err != nil {
+			return nil, err
 		}
 	}
-	if err == nil && c.Command.Args == nil {
-		err = a.prepareProject(ctx, &c.workerFlags, c.Exercise, "Checking")
-	}
-	if err != nil {
-		return nil, err
-	}
-	a.say("Crash-testing on the %s broker, with --seed %d.", c.Engine, c.Seed)
-	if campaign.Effects != "" {
-		a.say("This worker calls no shop, so its kills are timed from the delivery. Left out: the 503, and the kills just before and just after the effect.")
-	}
-	campaign.Worker, c.held = c.Worker, campaign.Promise.String()
-	return crashtest.Run(ctx, c.Options, campaign.Subject(c.Seed))
+	c.held = campaign.Promise.String()
+	return campaign.Run(ctx, c.Options, a.say)
 }
 
 func readBodyTemplate(path string) ([]byte, error) {

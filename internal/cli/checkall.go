@@ -17,6 +17,7 @@ import (
 	"acklab/internal/teach/language"
 	"acklab/internal/teach/training"
 	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/workspace"
 )
 
 // checkAll judges each exercise of the course as `lab check STATION` would. What goes wrong with one stops no other.
@@ -27,7 +28,7 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 	if err := refuseClashes(cmd, clash{"all", []string{"promise", "body", "effects", "part", "trial", "crash-at"}, "it judges each exercise whole"}); err != nil {
 		return err
 	}
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil {
 		return err
 	}
@@ -62,12 +63,12 @@ func runsOf(c *course.Course, asked checkRun) (runs []checkRun) {
 			continue
 		}
 		run := asked
-		run.station = sheet.Name
-		if _, offered := sheet.Language(run.language); !offered {
-			run.language = goLanguage
+		run.Station = sheet.Name
+		if _, offered := sheet.Language(run.Language); !offered {
+			run.Language = workspace.Go
 		}
 		runs = append(runs, run)
-		if _, err := check.Find(sheet.Exercise, check.ReplayPart); err == nil && !sheet.IsOwn() && run.language == goLanguage {
+		if _, err := check.Find(sheet.Exercise, check.ReplayPart); err == nil && !sheet.IsOwn() && run.Language == workspace.Go {
 			run.part = check.ReplayPart
 			runs = append(runs, run)
 		}
@@ -76,26 +77,26 @@ func runsOf(c *course.Course, asked checkRun) (runs []checkRun) {
 }
 
 func (a *app) checkOneOfAll(cmd *cobra.Command, c *checkRun, counts *event.Run) []transcript.Case {
-	name := c.station
+	name := c.Station
 	if c.part != check.MainPart {
 		name += "." + c.part
 	}
 	skip := func(reason string) []transcript.Case {
 		counts.Skipped++
-		a.emit(event.Of(event.ExerciseSkipped{Station: c.station, Part: c.part, Reason: reason}))
+		a.emit(event.Of(event.ExerciseSkipped{Station: c.Station, Part: c.part, Reason: reason}))
 		return []transcript.Case{{Class: name, Name: "check", Skipped: reason}}
 	}
 	if reason := a.unmetNeed(cmd, c); reason != "" {
 		return skip(reason)
 	}
-	station := c.station
+	station := c.Station
 	err := a.planCheck(cmd, c, []string{station})
-	if c.station = station; c.Exercise.IsXA() {
-		c.language = javaLanguage // its only one
+	if c.Station = station; c.Exercise.IsXA() {
+		c.Language = workspace.Java // its only one
 	}
 	var outcomes []crashtest.Outcome
 	if err == nil {
-		outcomes, err = a.judge(cmd, c)
+		outcomes, err = a.judge(cmd.Context(), c)
 	}
 	_, lacksTool := errors.AsType[language.MissingTool](err)
 	switch {
@@ -115,11 +116,11 @@ func (a *app) checkOneOfAll(cmd *cobra.Command, c *checkRun, counts *event.Run) 
 
 // unmetNeed says why a station's exercise cannot be judged here; "" if nothing is known against it.
 func (a *app) unmetNeed(cmd *cobra.Command, c *checkRun) string {
-	sheet, err := a.findStation(c.station)
+	sheet, err := a.findStation(c.Station)
 	if err != nil {
 		return err.Error()
 	}
-	needed, why := c.neededEngine(check.Exercise{})
+	needed, why := c.NeededEngine()
 	if why == "" {
 		needed = transcript.EngineOf(sheet.Needs)
 	}

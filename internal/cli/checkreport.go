@@ -18,6 +18,7 @@ import (
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/transcript"
 	"acklab/internal/teach/worksheet"
+	"acklab/internal/teach/workspace"
 )
 
 func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.Outcome) error {
@@ -31,10 +32,10 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.
 		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
 		failures = append(failures, outcome)
 	}
-	a.emit(event.Of(event.Checked{Station: c.station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed}))
-	if !c.solution && c.Only == "" && c.promise == "" {
+	a.emit(event.Of(event.Checked{Station: c.Station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed}))
+	if !c.Solution && c.Only == "" && c.promise == "" {
 		a.keep(record.Entry{Check: &record.Check{
-			Station: c.station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
+			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
 		}})
 	}
 	switch {
@@ -55,9 +56,9 @@ func (c *checkRun) recordedLanguage(cmd *cobra.Command) string {
 	case cmd.ArgsLenAtDash() >= 0:
 		return ""
 	case c.Exercise.IsXA():
-		return javaLanguage // its only one
+		return workspace.Java // its only one
 	default:
-		return c.language
+		return c.Language
 	}
 }
 
@@ -75,8 +76,8 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 		a.narrate("The worker's last output:\n  " + strings.ReplaceAll(event.Printable(finding.Output), "\n", "\n  ") + "\n\n")
 	}
 	a.say("To watch just that run: %s", repeatCommand(cmd, c, failure))
-	if finding.Hint > 0 && c.own == nil {
-		a.say("If you are stuck: lab hint %s %d", c.station, finding.Hint)
+	if finding.Hint > 0 && c.Own == nil {
+		a.say("If you are stuck: lab hint %s %d", c.Station, finding.Hint)
 	}
 }
 
@@ -84,23 +85,23 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) string {
 	words := []string{"lab", "check"}
 	if c.promise == "" {
-		words = append(words, c.station)
+		words = append(words, c.Station)
 	}
 	if c.part != check.MainPart {
 		words = append(words, "--part", c.part)
 	}
-	if cmd.Flags().Changed("lang") && c.language != goLanguage && c.language != "" {
-		words = append(words, "--lang", c.language)
+	if cmd.Flags().Changed("lang") && c.Language != workspace.Go && c.Language != "" {
+		words = append(words, "--lang", c.Language)
 	}
 	for _, name := range []string{"course", "promise", "body", "effects", "start-timeout", "timeout"} {
 		if flag := cmd.Flag(name); flag.Value.String() != flag.DefValue {
 			words = append(words, "--"+name, flag.Value.String())
 		}
 	}
-	if c.solution {
+	if c.Solution {
 		words = append(words, "--solution")
 	}
-	if needed, _ := c.neededEngine(c.Exercise); c.Engine != cmp.Or(needed.Name, driver.Default().Name) {
+	if needed, _ := c.NeededEngine(); c.Engine != cmp.Or(needed.Name, driver.Default().Name) {
 		words = append(words, "--engine", c.Engine)
 	}
 	if words = append(words, "--seed", strconv.Itoa(c.Seed)); failure.Trial == crashtest.Crash {

@@ -133,10 +133,10 @@ func (a *app) handler(name string, o consumeFlags) (worker.Handler, error) {
 	transacted := o.Session.Mode == messaging.Transacted
 	switch plain := transacted && o.OnInvalid == invalidRollback && o.Dedupe == worker.ByBusinessID; {
 	case plain && name == order.Retry:
-		return kit.Adapt(a.course.Handle), a.sayWhose("dead-letters", check.MainPart)
+		return kit.Adapt(a.answers.Handle), a.sayWhose("dead-letters", check.MainPart)
 	case plain && name == order.OnceOnly:
-		return kit.Adapt(a.course.HandleOnce), a.sayWhose("once-only", check.MainPart)
-	case a.course.Training:
+		return kit.Adapt(a.answers.HandleOnce), a.sayWhose("once-only", check.MainPart)
+	case a.answers.Training:
 		a.sayUnlessChecked("Running a stock handler, not your code: only plain s06 and s09 consume call yours.")
 	}
 	// s05 is about acknowledgement alone, so it accepts any order.

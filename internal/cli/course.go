@@ -43,7 +43,7 @@ func refuseUsedFolder(dir string) error {
 }
 
 func inspectCourse(dir string) (*course.Course, error) {
-	if !isFolder(dir) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, usagef("%q is not a folder. Name the one that holds course.toml, or make one with `lab course new`.", dir)
 	}
 	return course.Inspect(dir)
@@ -63,7 +63,7 @@ func (a *app) courseCheckCommand() *cobra.Command {
 				return usagef("No station has a command to replay, so nothing was checked. Put `$ lab ...` lines in a fenced block marked console.")
 			}
 			o.course = c
-			a.loadCourse.Do(func() { a.loaded = c })
+			a.workspace().Use(c)
 			return a.replay(cmd.Context(), sources, o)
 		},
 	}

@@ -22,7 +22,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if len(args) > 0 {
 				return a.playDemo(cmd.Context(), args[0], o)
 			}
-			c, err := a.stations()
+			c, err := a.course()
 			if err != nil {
 				return err
 			}
@@ -35,7 +35,7 @@ func (a *app) demoCommand() *cobra.Command {
 }
 
 func (a *app) playDemo(ctx context.Context, name string, o playOptions) error {
-	sources, err := transcript.Load(a.stations, name)
+	sources, err := transcript.Load(a.course, name)
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ import (
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
 	"acklab/internal/teach/check"
-	"acklab/internal/teach/course"
 	"acklab/internal/teach/training"
+	"acklab/internal/teach/workspace"
 )
 
 // brokenVariable tells the student's build which of its answers did not compile, and why, as JSON.
@@ -31,10 +31,10 @@ func (a *app) handOver(cmd *cobra.Command) error {
 	// check builds for itself, and needs this binary's answers for --solution.
 	wanted, _ := cmd.Flags().GetBool("training")
 	wanted = wanted || (cmd.Name() == "exercise" && cmd.Flags().Changed("lang"))
-	if !wanted || a.course.Training || cmd.Name() == "check" || runsOtherWorker(cmd) {
+	if !wanted || a.answers.Training || cmd.Name() == "check" || runsOtherWorker(cmd) {
 		return nil
 	}
-	exercises, err := a.findWork(course.Exercises, check.AnswerFiles()...)
+	exercises, err := a.workspace().GoExercises()
 	if err != nil {
 		return err
 	}
@@ -48,20 +48,16 @@ func (a *app) handOver(cmd *cobra.Command) error {
 
 // sayWhose tells a student whether it is their own code that runs, or that it cannot.
 func (a *app) sayWhose(station, part string) error {
-	if !a.course.Training {
+	if !a.answers.Training {
 		return nil
 	}
 	exercise, _ := check.Find(station, part)
 	var broken map[string]string
 	if json.Unmarshal([]byte(os.Getenv(brokenVariable)), &broken) == nil && broken[exercise.File] != "" {
-		return errors.New(uncompiled(exercise, broken[exercise.File]))
+		return errors.New(workspace.Uncompiled(exercise, broken[exercise.File]))
 	}
 	a.sayUnlessChecked("Running your code: exercises/%s", exercise.File)
 	return nil
-}
-
-func uncompiled(exercise check.Exercise, complaints string) string {
-	return "Your code does not compile: exercises/" + exercise.File + ". Mend the first line that Go names:\n" + complaints
 }
 
 func (a *app) sayUnlessChecked(format string, args ...any) {
@@ -106,9 +102,9 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 }
 
 func (a *app) exerciseCommand() *cobra.Command {
-	o := check.Practice{Course: a.course, Batch: 3}
+	o := check.Practice{Course: a.answers, Batch: 3}
 	o.Intake = scenario.Intake{Timeout: defaultTimeout, WhenIdle: scenario.Drain}
-	var f workerFlags
+	var answer workspace.Answer
 	var follow bool
 	cmd := &cobra.Command{
 		Use: "exercise STATION [-- COMMAND...]", Short: "Run an exercise, or any worker, in a namespace of your own broker",
@@ -120,18 +116,19 @@ func (a *app) exerciseCommand() *cobra.Command {
 	part, plan := partFlag(cmd), a.crashPoints(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		names, command := splitAtDash(cmd, args)
-		_, exercise, err := a.findExercise(cmd, &f, names, *part)
-		if err != nil {
+		if err := a.chooseAnswer(cmd, &answer, names, *part); err != nil {
 			return err
 		}
+		exercise := answer.Exercise
 		if o.FailAfter > 0 && exercise.Role != evidence.Relay {
 			return usagef("--fail-after is for the outbox exercise. Leave it out.")
 		}
-		if f.Command.Args = command; exercise.IsXA() {
-			return a.exerciseXA(cmd, exercise, &f, o.Conditions.FailFirst)
+		answer.Command.Args = command
+		if exercise.IsXA() {
+			return a.exerciseXA(cmd, &answer, o.Conditions.FailFirst)
 		}
-		if runsOtherWorker(cmd) || f.own != nil {
-			return a.exerciseWorker(cmd, exercise, &f, follow)
+		if runsOtherWorker(cmd) || answer.Own != nil {
+			return a.exerciseWorker(cmd, &answer, follow)
 		}
 		if follow {
 			return usagef("--follow is for --lang, or a command after --. In Go, use `lab --training %s consume --follow`.", exercise.Scenario)
@@ -139,7 +136,7 @@ func (a *app) exerciseCommand() *cobra.Command {
 		if err := a.sayWhose(exercise.Name, *part); err != nil {
 			return err
 		}
-		if !a.course.Training {
+		if !a.answers.Training {
 			a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
 		}
 		o.Session.CrashAt = plan()
@@ -147,7 +144,7 @@ func (a *app) exerciseCommand() *cobra.Command {
 			return exercise.Run(ctx, run, o)
 		})
 	}
-	f.add(cmd)
+	answerFlags(cmd, &answer)
 	cmd.Flags().BoolVar(&follow, "follow", false, "keep a worker that is not in Go running until Ctrl-C, also once the queue is empty")
 	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
 	cmd.Flags().BoolVar(&o.Conditions.FailEach, "fail-each", false, "for check: fail the first work on each order")
@@ -158,11 +155,11 @@ func (a *app) exerciseCommand() *cobra.Command {
 }
 
 func runsOtherWorker(cmd *cobra.Command) bool {
-	return cmd.Name() == "exercise" && (cmd.ArgsLenAtDash() >= 0 || cmd.Flag("lang").Value.String() != goLanguage)
+	return cmd.Name() == "exercise" && (cmd.ArgsLenAtDash() >= 0 || cmd.Flag("lang").Value.String() != workspace.Go)
 }
 
-func (a *app) exerciseWorker(cmd *cobra.Command, exercise check.Exercise, f *workerFlags, follow bool) error {
-	if _, err := promiseOf(exercise); err != nil {
+func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follow bool) error {
+	if _, err := answer.Promise(); err != nil {
 		return err
 	}
 	for _, flag := range []string{"crash-at", "list-points", "fail-first", "batch"} {
@@ -177,22 +174,20 @@ func (a *app) exerciseWorker(cmd *cobra.Command, exercise check.Exercise, f *wor
 	if endpoint.TLS {
 		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
 	}
-	return a.inLaneAs(cmd.Context(), exercise.Scenario, evidence.Shop, meter{}, func(ctx context.Context, run scenario.Run) error {
-		if needed, why := f.neededEngine(exercise); why != "" && driver.Of(run.Broker).Name != needed.Name {
+	return a.inLaneAs(cmd.Context(), answer.Exercise.Scenario, evidence.Shop, meter{}, func(ctx context.Context, run scenario.Run) error {
+		if needed, why := answer.NeededEngine(); why != "" && driver.Of(run.Broker).Name != needed.Name {
 			return usagef("%s Run %s, and send your orders again.", why, switchTo(needed))
 		}
-		if f.Command.Args == nil {
-			if err := a.prepareProject(ctx, f, exercise, "Running"); err != nil {
-				return err
-			}
+		if err := a.workspace().Prepare(ctx, answer, "Running"); err != nil {
+			return err
 		}
 		if a.brokerURL() != "" {
 			a.say("Note: only your own broker tells the lab what it delivers, so this shows just the shop's side.")
 		}
-		f.Command.Output = printable{a.streams}
+		answer.Command.Output = printable{a.streams}
 		scene := crashtest.Scene{
 			Home: run.Home, Lane: run.Lane, Broker: run.Broker, Endpoint: endpoint, Emit: run.Emit, Show: a.emit, Say: run.Say,
 		}
-		return crashtest.Watch(ctx, scene, f.Worker, follow)
+		return crashtest.Watch(ctx, scene, answer.Worker, follow)
 	})
 }

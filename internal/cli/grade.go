@@ -93,7 +93,7 @@ func (o gradeOptions) page() outfile.Target {
 }
 
 func (a *app) grade(ctx context.Context, paths []string, o gradeOptions) error {
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (a *app) guideCommand() *cobra.Command {
 		if force && !cmd.Flags().Changed("export") {
 			return usagef("--force is for --export. Leave it out, or add --export FOLDER.")
 		}
-		c, err := a.stations()
+		c, err := a.course()
 		if err != nil {
 			return err
 		}

@@ -57,9 +57,9 @@ func (a *app) handInSource(h home.Home) (s handin.Source, err error) {
 	if s.Prefix, err = a.ownPrefix(); err != nil {
 		return s, err
 	}
-	if exercises, err := a.findExercises(); err == nil {
+	if exercises, err := a.workspace().FindExercises(); err == nil {
 		s.Exercises = exercises
 	}
-	s.Course, err = a.stations()
+	s.Course, err = a.course()
 	return s, err
 }

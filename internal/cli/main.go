@@ -15,6 +15,7 @@ import (
 	"acklab/internal/platform/exit"
 	"acklab/internal/stomp"
 	"acklab/internal/teach/course"
+	"acklab/internal/teach/workspace"
 )
 
 // Main runs the command line with the course's answers, and returns the exit code.
@@ -33,7 +34,8 @@ func Main(answers kit.Course) int {
 	defer abort(nil)
 	sandbox.FollowLifeline(func() { abort(nil) })
 
-	a := &app{course: answers, streams: newStreams(abort), args: os.Args[1:], endRun: func(exit.Code) {}}
+	a := &app{answers: answers, streams: newStreams(abort), args: os.Args[1:], endRun: func(exit.Code) {}}
+	a.workspace = sync.OnceValue(a.openWorkspace)
 	err := a.execute(ctx)
 	if broken, ok := errors.AsType[outputError](context.Cause(ctx)); ok {
 		err = broken.explain()
@@ -52,20 +54,21 @@ func Main(answers kit.Course) int {
 type app struct {
 	*streams
 	settings
-	course kit.Course
-	args   []string
-	endRun func(exit.Code) // tells the student's record
+	answers kit.Course // the Go answers that are built in
+	args    []string
+	endRun  func(exit.Code) // tells the student's record
 
-	loadCourse sync.Once
-	loaded     *course.Course
-	loadErr    error
+	workspace func() *workspace.Workspace // made on first use, once the flags are parsed
 }
 
-// stations loads the course on first use, so that a command with no use for it does not pay for parsing it.
-func (a *app) stations() (*course.Course, error) {
-	a.loadCourse.Do(func() { a.loaded, a.loadErr = a.openCourse() })
-	return a.loaded, a.loadErr
+const courseVariable = "LAB_COURSE"
+
+func (a *app) openWorkspace() *workspace.Workspace {
+	named := a.setting("course", a.courseFlag, courseVariable, "")
+	return &workspace.Workspace{Named: named, Chosen: a.given("course"), Say: a.say}
 }
+
+func (a *app) course() (*course.Course, error) { return a.workspace().Course() }
 
 // die ends the process with no goodbye to the broker.
 func (a *app) die() {

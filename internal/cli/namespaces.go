@@ -3,16 +3,16 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/messaging"
-	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
+	"acklab/internal/teach/reset"
+	"acklab/internal/teach/worksheet"
 )
 
 func (a *app) namespacesCommand() *cobra.Command {
@@ -57,13 +57,13 @@ func (a *app) clearCommand() *cobra.Command {
 			return err
 		}
 		defer broker.Close()
-		if err := a.checkOtherEngine(h, namespace, force); err != nil {
+		if err := a.resetIn(h).CheckOtherEngine(namespace, force); err != nil {
 			return err
 		}
 		cleared, err := scenario.Clear(ctx, broker, h, namespace, force)
 		if reader, refused := order.WithoutManage(broker, err); refused {
 			if cleared, err = scenario.Empty(ctx, reader, h, namespace, force); err == nil {
-				a.say(queuesStay)
+				a.say(reset.QueuesStay)
 			}
 		}
 		if event.As[event.Cleared](cleared).Existed != nil {
@@ -84,23 +84,19 @@ func (a *app) clearCommand() *cobra.Command {
 	return cmd
 }
 
-// checkOtherEngine comes before a clear, which erases the only sign of orders on the engine that is not running.
-func (a *app) checkOtherEngine(h home.Home, namespace order.Namespace, force bool) error {
-	if a.brokerURL() != "" {
-		return nil
+func (a *app) resetIn(h home.Home) reset.Reset {
+	return reset.Reset{Home: h, Prefix: a.prefix(), Shared: a.brokerURL() != "", Emit: a.emit, Say: a.say}
+}
+
+func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
+	h, err := home.Locate()
+	if err != nil {
+		return err
 	}
-	orders, engine, err := evidence.LeftOnOtherEngine(h, namespace)
-	switch {
-	case err != nil && !force:
-		return fmt.Errorf("The evidence cannot be read, so nothing was removed; --force goes on without it. %w", err)
-	case orders == 0:
-		return nil
-	case !force:
-		return fmt.Errorf("%s still holds %d order(s) on the %s engine, so nothing was removed. "+
-			"Stop this broker and run `lab broker start --engine %[3]s`; or remove all but those orders with --force.",
-			namespace.Name(), orders, engine)
+	broker, err := a.connect(ctx)
+	if err != nil {
+		return err
 	}
-	a.say("Note: %d order(s) of %s stay on the %s engine. To clear them too, stop this broker, "+
-		"run `lab broker start --engine %[3]s`, and then this command again.", orders, namespace.Name(), engine)
-	return nil
+	defer broker.Close()
+	return a.resetIn(h).Station(ctx, broker, sheet)
 }

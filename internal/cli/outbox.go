@@ -68,7 +68,7 @@ func (a *app) relayCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.Relay, o.CrashAt = outbox.MarkFirst, func(p messaging.Point) bool { return p.Step == crash }
 			if !markFirst {
-				o.Relay = kit.AdaptRelay(a.course.Relay)
+				o.Relay = kit.AdaptRelay(a.answers.Relay)
 				if err := a.sayWhose("outbox", check.MainPart); err != nil {
 					return err
 				}

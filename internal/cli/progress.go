@@ -23,7 +23,7 @@ func (a *app) known(h home.Home) (record.Record, error) {
 
 // progressIn holds what this home knows against some stations.
 func (a *app) progressIn(sheets ...*worksheet.Sheet) (stations []progress.Station, err error) {
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (a *app) progressCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "progress [STATION]", Short: "See which steps you have done, and what comes next", Args: takes(0, 1), ValidArgsFunction: a.completeStation,
 		RunE: func(_ *cobra.Command, args []string) error {
-			c, err := a.stations()
+			c, err := a.course()
 			if err != nil {
 				return err
 			}

@@ -94,7 +94,7 @@ func (a *app) provision(ctx context.Context, typed []string, o provisionOptions)
 
 // stationsToProvision reads "all" as those that can run on a shared broker, unless a station has that name.
 func (a *app) stationsToProvision(name string) ([]*worksheet.Sheet, error) {
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil {
 		return nil, err
 	}

@@ -68,10 +68,10 @@ func (a *app) startRecord(h home.Home, student *record.Student) (*record.Student
 	if err != nil {
 		return nil, err
 	}
-	if _, err := a.stations(); err != nil {
+	if _, err := a.course(); err != nil {
 		return nil, err
 	}
-	if folder := a.courseFolder(); folder != "" {
+	if folder := a.workspace().CourseFolder(); folder != "" {
 		student.Course, _ = filepath.Abs(folder)
 	}
 	return known.Student, record.Start(h, *student, known.Runs)

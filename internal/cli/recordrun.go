@@ -13,8 +13,8 @@ import (
 	"acklab/internal/teach/record"
 )
 
-// takeDown listens to a command of the course, if the student is recording. a.endRun then adds it to the record.
-func (a *app) takeDown(cmd *cobra.Command, args []string) {
+// recordRun listens to a command of the course, if the student is recording. a.endRun then adds it to the record.
+func (a *app) recordRun(cmd *cobra.Command, args []string) {
 	if !isRecording() {
 		return
 	}
@@ -30,7 +30,7 @@ func (a *app) takeDown(cmd *cobra.Command, args []string) {
 	if run.Words[0] == "queue" && !a.given("namespace") {
 		run.Namespace = "default" // LAB_NAMESPACE means nothing to it.
 	}
-	if c, err := a.stations(); err != nil {
+	if c, err := a.course(); err != nil {
 		a.say("Warning: this will not be recorded, as the course cannot be read. %v", err)
 		return
 	} else if !progress.Concerns(c, run) {

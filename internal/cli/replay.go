@@ -38,7 +38,7 @@ func (a *app) replayCommand(name string) *cobra.Command {
 				return err
 			}
 			if !noRepair {
-				o.Repair = kit.Adapt(a.course.Replay)
+				o.Repair = kit.Adapt(a.answers.Replay)
 			}
 			if crash {
 				o.CrashAt = func(point messaging.Point) bool { return point.Step == messaging.AfterSend }

@@ -31,7 +31,7 @@ func (a *app) rootCommand() *cobra.Command {
 		if err := a.handOver(cmd); err != nil {
 			return err
 		}
-		a.takeDown(cmd, args)
+		a.recordRun(cmd, args)
 		return nil
 	}
 	root.PersistentFlags().Bool("training", false, "build your exercises/ and run the command on them")

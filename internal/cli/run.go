@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,7 +15,6 @@ import (
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/home"
-	"acklab/internal/platform/exit"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/transcript"
 	"acklab/internal/teach/worksheet"
@@ -62,7 +60,7 @@ func (a *app) newRunner(o playOptions) (runner transcript.Runner, err error) {
 	if o.show || o.step {
 		runner.Output = a.relay
 	}
-	folder := a.courseFolder()
+	folder := a.workspace().CourseFolder()
 	if folder != "" { // Some commands run in another folder.
 		if folder, err = filepath.Abs(folder); err != nil {
 			return runner, err
@@ -130,7 +128,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (a *app) runTranscripts(ctx context.Context, names []string, o runOptions) error {
-	sources, err := transcript.Load(a.stations, names...)
+	sources, err := transcript.Load(a.course, names...)
 	if err != nil {
 		return err
 	}
@@ -177,47 +175,7 @@ func (a *app) replay(ctx context.Context, sources []transcript.Source, o runOpti
 	if err != nil {
 		return err
 	}
-	var cases []transcript.Case
-	defer func() { err = errors.Join(err, writeJUnit(cases)) }()
-	var counts event.Run
-	lacking := false
-	for range o.repeat {
-		for _, source := range sources {
-			outcome, err := runner.Run(ctx, source)
-			cases = append(cases, outcome.Case(err))
-			if err != nil {
-				return err
-			}
-			a.reportOutcome(outcome, &counts)
-			lacking = lacking || outcome.Lacking
-		}
-	}
-	a.emit(event.Of(counts))
-	if counts.Failed > 0 {
-		return exit.Silently(exit.Failure)
-	}
-	if counts.Passed == 0 && (lacking || o.course != nil) {
-		return usagef("Nothing was replayed, so nothing was checked. Provide what the SKIP names, and run this again.")
-	}
-	return nil
-}
-
-// reportOutcome prints one replay's verdict, and adds it to counts.
-func (a *app) reportOutcome(outcome transcript.Outcome, counts *event.Run) {
-	result := event.TranscriptResult{File: outcome.Label, Commands: outcome.Commands, Duration: outcome.Duration}
-	switch {
-	case outcome.Skipped != "":
-		counts.Skipped++
-		a.emit(event.Of(event.TranscriptSkipped{File: outcome.Label, Reason: outcome.Skipped}))
-	case outcome.Failure != nil:
-		counts.Failed++
-		a.narrate(event.Printable(fmt.Sprintln(outcome.Failure)))
-		a.emit(event.Of(event.TranscriptFailed{TranscriptResult: result}))
-	case outcome.Updated > 0:
-		counts.Passed++
-		a.emit(event.Of(event.TranscriptUpdated{File: outcome.Label, Commands: outcome.Updated}))
-	default:
-		counts.Passed++
-		a.emit(event.Of(event.TranscriptPassed{TranscriptResult: result}))
-	}
+	suite := transcript.Suite{Runner: runner, Emit: a.emit, Narrate: a.narrate, MustPassOne: o.course != nil}
+	cases, err := suite.Replay(ctx, slices.Repeat(sources, o.repeat))
+	return errors.Join(err, writeJUnit(cases))
 }

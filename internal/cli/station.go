@@ -19,7 +19,7 @@ func (a *app) terminal() worksheet.Terminal {
 }
 
 func (a *app) findStation(name string) (*worksheet.Sheet, error) {
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (a *app) findStation(name string) (*worksheet.Sheet, error) {
 }
 
 func (a *app) completeStation(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -52,7 +52,7 @@ func (a *app) stationsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stations", Short: "List the course", Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			c, err := a.stations()
+			c, err := a.course()
 			if err != nil {
 				return err
 			}
@@ -69,7 +69,7 @@ func (a *app) stationCommand() *cobra.Command {
 	var reset, expected bool
 	var lang string
 	cmd := a.onStation("station NAME", "Read a station's worksheet", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
-		language, err := sheetLanguage(sheet, lang)
+		language, err := sheet.ChosenLanguage(lang)
 		if err != nil {
 			return err
 		}
@@ -102,27 +102,6 @@ func (a *app) noteUnmetNeeds(ctx context.Context, sheet *worksheet.Sheet) {
 	}
 }
 
-// sheetLanguage is empty, for all of them, if none is asked for.
-func sheetLanguage(sheet *worksheet.Sheet, name string) (worksheet.Language, error) {
-	language, found := sheet.Language(name)
-	switch {
-	case found || name == "":
-		return language, nil
-	case len(sheet.Languages) == 0:
-		return "", usagef("%s has no choice of language. Leave out --lang.", sheet.Name)
-	default:
-		return "", usagef("%s is not offered in %.80q. Give --lang one of: %s.", sheet.Name, name, languageIDs(sheet))
-	}
-}
-
-func languageIDs(sheet *worksheet.Sheet) string {
-	var ids []string
-	for _, language := range sheet.Languages {
-		ids = append(ids, language.ID())
-	}
-	return strings.Join(ids, ", ")
-}
-
 func hintCall(sheet *worksheet.Sheet, language worksheet.Language, n int) string {
 	if language == "" {
 		return fmt.Sprintf("`lab hint %s %d`", sheet.Name, n)
@@ -150,7 +129,7 @@ func withoutSpoilers(sheet *worksheet.Sheet, language worksheet.Language, withEx
 			section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
 		case worksheet.Adapt:
 			if language == "" && len(sheet.Languages) > 1 {
-				note := fmt.Sprintf("To read this in one language only, print this page with `--lang` and one of: %s.", languageIDs(sheet))
+				note := fmt.Sprintf("To read this in one language only, print this page with `--lang` and one of: %s.", sheet.LanguageIDs())
 				section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
 			}
 		}
@@ -164,7 +143,7 @@ func withoutSpoilers(sheet *worksheet.Sheet, language worksheet.Language, withEx
 
 // startOverAdvice is for a student who has lost their place in the station that uses the namespace; "" if none does.
 func (a *app) startOverAdvice(namespace order.Namespace) string {
-	c, err := a.stations()
+	c, err := a.course()
 	if err != nil {
 		return ""
 	}
@@ -187,7 +166,7 @@ func (a *app) hintCommand() *cobra.Command {
 		if err != nil || n < 1 || n > len(hints) {
 			return usagef("%s has hints 1 to %d. Start with `lab hint %[1]s 1`.", sheet.Name, len(hints))
 		}
-		language, err := sheetLanguage(sheet, lang)
+		language, err := sheet.ChosenLanguage(lang)
 		if err != nil {
 			return err
 		}

@@ -8,28 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acklab/internal/crashtest"
 	"acklab/internal/driver"
 	"acklab/internal/event"
-	"acklab/internal/host/supervisor"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
 	"acklab/internal/station/xa"
-	"acklab/internal/teach/check"
-	"acklab/internal/teach/language"
+	"acklab/internal/teach/workspace"
 )
 
 func (a *app) xaCommand() *cobra.Command {
 	return group(order.XA, "One transaction over Artemis and a database; needs Java and Maven",
 		a.produceCommand(order.XA), a.xaConsumeCommand(), a.xaPreparedCommand(), a.xaRecoverCommand(), a.xaLedgerCommand(), a.xaRateCommand(),
 		a.browseCommand(order.XA), a.statsCommand())
-}
-
-// xaProgram builds the Java worker: with an exercise's class, if project names its folder.
-func (a *app) xaProgram(ctx context.Context, project string) (supervisor.Command, error) {
-	launch, err := language.PrepareEmbedded(ctx, xa.Project(), xa.MainClass, project, a.say)
-	return supervisor.Command{Args: launch.Args, Env: launch.Env}, err
 }
 
 // withXAWorker runs an action in the namespace's xa lane. role is the command that the evidence takes it for.
@@ -48,7 +39,7 @@ func (a *app) withXAWorker(ctx context.Context, role, project string, action fun
 		if w.Endpoint, err = a.endpoint(); err != nil {
 			return err
 		}
-		if w.Program, err = a.xaProgram(ctx, project); err != nil {
+		if w.Program, err = a.workspace().XAProgram(ctx, project); err != nil {
 			return err
 		}
 		return action(ctx, w)
@@ -152,23 +143,14 @@ func (a *app) xaRateCommand() *cobra.Command {
 	return cmd
 }
 
-// xaProject is the folder of the xa exercise, or of its worked answer. The exercise exists only in Java.
-func (a *app) xaProject(cmd *cobra.Command, f *workerFlags, exercise check.Exercise, doing string) (string, error) {
-	if f.Command.Args != nil || (cmd.Flags().Changed("lang") && f.language != javaLanguage) {
-		return "", usagef("The xa exercise is one Java class, which runs inside lab's own worker. Leave out --lang, or the command after --.")
-	}
-	f.language = javaLanguage
-	return a.findProject(f, exercise, doing)
-}
-
 // exerciseXA recovers, and then runs the student's class until the queue is empty.
-func (a *app) exerciseXA(cmd *cobra.Command, exercise check.Exercise, f *workerFlags, failFirst int) error {
+func (a *app) exerciseXA(cmd *cobra.Command, answer *workspace.Answer, failFirst int) error {
 	for _, flag := range []string{"list-points", "follow", "batch", "crash-at"} {
 		if cmd.Flags().Changed(flag) {
 			return usagef("--%s is not for this exercise. To watch one crash, use `lab check xa --crash-at N`.", flag)
 		}
 	}
-	project, err := a.xaProject(cmd, f, exercise, "Running")
+	project, err := a.workspace().XAProject(answer, "Running")
 	if err != nil {
 		return err
 	}
@@ -176,18 +158,4 @@ func (a *app) exerciseXA(cmd *cobra.Command, exercise check.Exercise, f *workerF
 		_, err := w.Restart(ctx, xa.Consumer{Commit: xa.Exercise, Count: mostOrders, Timeout: time.Second, FailFirst: failFirst})
 		return err
 	})
-}
-
-func (a *app) checkXA(cmd *cobra.Command, c *checkRun) ([]crashtest.Outcome, error) {
-	project, err := a.xaProject(cmd, &c.workerFlags, c.Exercise, "Checking")
-	if err != nil {
-		return nil, err
-	}
-	worker := c.Worker
-	worker.Command, err = a.xaProgram(cmd.Context(), project)
-	if err != nil {
-		return nil, err
-	}
-	a.say("Crash-testing on the %s broker, with --seed %d. Each point starts Java twice.", c.Engine, c.Seed)
-	return crashtest.Run(cmd.Context(), c.Options, check.XASubject(worker, c.Seed))
 }

@@ -65,14 +65,19 @@ type sentOrder struct {
 	failed       bool // an earlier wave has reported it
 }
 
-// Subject plans the campaign, with the orders' names drawn from a seed.
-func (against Campaign) Subject(seed int) Subject {
-	c := &campaign{Campaign: against, planner: newPlannerForAnyClient(seed)}
+// Run puts the worker on trial.
+func (against Campaign) Run(ctx context.Context, o Options, say func(string, ...any)) ([]Outcome, error) {
+	say("Crash-testing on the %s broker, with --seed %d.", o.Engine, o.Seed)
+	if against.Effects != "" {
+		say("This worker calls no shop, so its kills are timed from the delivery. " +
+			"Left out: the 503, and the kills just before and just after the effect.")
+	}
+	c := &campaign{Campaign: against, planner: newPlannerForAnyClient(o.Seed)}
 	if c.Fresh {
 		c.planner.tail = strings.ToLower(rand.Text()[:8])
 	}
 	c.trials = c.planTrials()
-	return c
+	return Run(ctx, o, c)
 }
 
 func (c *campaign) Trials() (trials []Outcome) {
@@ -160,7 +165,8 @@ func (c *campaign) display(e event.Event) {
 
 // Play plays a trial's waves, up to the first that has a finding.
 func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line string)) error {
-	at := slices.IndexFunc(c.trials, func(waves []*wave) bool { return waves[0].Outcome == *trial })
+	at := slices.IndexFunc(c.trials, func(waves []*wave) bool { return waves[0].Outcome == *trial && !waves[0].played })
+	c.trials[at][0].played = true
 	for _, w := range c.trials[at] {
 		err := c.play(ctx, w, watch)
 		*trial = w.Outcome

@@ -19,6 +19,7 @@ type wave struct {
 	Plan
 	fault  *fault // nil for the clean wave
 	victim *Order
+	played bool
 
 	began, struck atomic.Bool // the fault has begun; it is over
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/platform/exit"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -135,4 +137,26 @@ func (f FrontMatter) withFlag(language Language, text string) string {
 		}
 		return flag
 	})
+}
+
+// ChosenLanguage is empty, for all of them, if none is asked for.
+func (s *Sheet) ChosenLanguage(name string) (Language, error) {
+	language, found := s.Language(name)
+	switch {
+	case found || name == "":
+		return language, nil
+	case len(s.Languages) == 0:
+		return "", exit.Errorf(exit.Usage, "%s has no choice of language. Leave out --lang.", s.Name)
+	default:
+		return "", exit.Errorf(exit.Usage, "%s is not offered in %.80q. Give --lang one of: %s.", s.Name, name, s.LanguageIDs())
+	}
+}
+
+// LanguageIDs lists what --lang may be.
+func (s *Sheet) LanguageIDs() string {
+	var ids []string
+	for _, language := range s.Languages {
+		ids = append(ids, language.ID())
+	}
+	return strings.Join(ids, ", ")
 }

@@ -1,0 +1,191 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"acklab/internal/crashtest"
+	"acklab/internal/driver"
+	"acklab/internal/event"
+	"acklab/internal/host/supervisor"
+	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
+	"acklab/internal/station/xa"
+	"acklab/internal/teach/check"
+	"acklab/internal/teach/course"
+	"acklab/internal/teach/language"
+	"acklab/internal/teach/transcript"
+	"acklab/internal/teach/worksheet"
+)
+
+// The languages that the lab treats apart: a Go answer is built into it, and the xa exercise is one Java class.
+const (
+	Go   = "go"
+	Java = "java"
+)
+
+// Answer is somebody's code for an exercise. Its Command is empty until Prepare, unless the user gave one.
+type Answer struct {
+	crashtest.Worker
+	Language      string // "" for a station whose worksheet gives the command
+	LanguageGiven bool
+	Solution      bool // the worked answer, and not the student's
+
+	Station  string
+	Exercise check.Exercise
+	Own      *worksheet.Sheet // the station, if it defines its own exercise
+}
+
+// Choose makes it the answer to a part of a station's exercise.
+func (a *Answer) Choose(sheet *worksheet.Sheet, part string) (err error) {
+	a.Station = sheet.Name
+	switch {
+	case sheet.Exercise == "":
+		return exit.Errorf(exit.Usage, "%s has no exercise. Try `lab check dead-letters`.", sheet.Name)
+	case !sheet.IsOwn():
+		a.Exercise, err = check.Find(sheet.Exercise, part)
+		return err
+	case part != check.MainPart:
+		return exit.Errorf(exit.Usage, "%s has no second part. Leave out --part.", sheet.Name)
+	}
+	a.Exercise, a.Own = check.Own(sheet.Exercise, sheet.Own.Promise), sheet
+	if a.Language != Go {
+		_, err = sheet.ChosenLanguage(a.Language)
+		return err
+	}
+	// Go is only the flag's default here, since such an exercise has no Go version.
+	a.Language = ""
+	if len(sheet.Languages) > 0 && sheet.Own.Command == nil {
+		a.Language = sheet.Languages[0].ID()
+	}
+	return nil
+}
+
+// Promise is what the answer must keep, if it is to run as a worker of its own.
+func (a *Answer) Promise() (crashtest.Promise, error) {
+	promise, isWorker := a.Exercise.Keeps()
+	if !isWorker {
+		return promise, exit.Errorf(exit.Usage,
+			"This exercise is no worker, and exists only in Go. Leave out --lang, or the command after --.")
+	}
+	return promise, nil
+}
+
+// NeededEngine is the one that the answer must have, with the reason; "" if any will do.
+func (a *Answer) NeededEngine() (needed driver.Driver, why string) {
+	chosen, _ := language.Find(a.Language)
+	if a.Own != nil {
+		needed = transcript.EngineOf(a.Own.Needs)
+	}
+	switch {
+	case a.Exercise.IsXA():
+		needed = driver.With(driver.XA)
+		return needed, "Only " + needed.Title + " has XA."
+	case needed.Name != "":
+		return needed, "This exercise needs " + needed.Title + "."
+	case chosen.SpeaksJMS:
+		needed = driver.With(driver.JMS)
+		return needed, "--lang " + a.Language + " speaks JMS, which only " + needed.Title + " does."
+	default:
+		return needed, ""
+	}
+}
+
+// Prepare builds an answer that is a worker of its own, and sets the command that runs it, unless the user gave one.
+// doing opens the sentence that says whose code it is.
+func (w *Workspace) Prepare(ctx context.Context, a *Answer, doing string) error {
+	if a.Command.Args != nil {
+		return nil
+	}
+	project, err := w.project(a, doing)
+	if err != nil {
+		return err
+	}
+	var launch language.Launch
+	if a.Own != nil && a.Own.Own.Command != nil {
+		w.Say("The worksheet starts it there with: %s", event.Printable(proc.ShellJoin(a.Own.Own.Command)))
+		launch, err = language.PrepareCommand(ctx, project, a.Own.Own.Command, w.Say)
+	} else {
+		chosen, _ := language.Find(a.Language)
+		launch, err = chosen.Prepare(ctx, project, w.Say)
+	}
+	a.Command = supervisor.Command{Args: launch.Args, Dir: launch.Dir, Env: launch.Env}
+	return err
+}
+
+// XAProject is the folder of an answer to the xa exercise.
+func (w *Workspace) XAProject(a *Answer, doing string) (string, error) {
+	if a.Command.Args != nil || (a.LanguageGiven && a.Language != Java) {
+		return "", exit.Errorf(exit.Usage, "The xa exercise is one Java class, which runs inside lab's own worker. "+
+			"Leave out --lang, or the command after --.")
+	}
+	a.Language = Java
+	return w.project(a, doing)
+}
+
+// XAProgram builds the Java worker: with an answer's class, if project names its folder.
+func (w *Workspace) XAProgram(ctx context.Context, project string) (supervisor.Command, error) {
+	launch, err := language.PrepareEmbedded(ctx, xa.Project(), xa.MainClass, project, w.Say)
+	return supervisor.Command{Args: launch.Args, Env: launch.Env}, err
+}
+
+// GoExercises is the folder with the student's Go answers.
+func (w *Workspace) GoExercises() (string, error) {
+	return w.findWork(course.Exercises, check.AnswerFiles()...)
+}
+
+// project returns the answer's folder, and says whose code it is.
+func (w *Workspace) project(a *Answer, doing string) (string, error) {
+	folder, whose := course.Exercises, "your code"
+	if a.Solution {
+		folder, whose = course.Solutions, "the worked answer"
+	}
+	find := w.builtinProject
+	if a.Own != nil {
+		find = w.ownProject
+	}
+	project, err := find(a, folder)
+	if err == nil {
+		w.Say("%s %s: %s", doing, whose, project)
+	}
+	return project, err
+}
+
+func (w *Workspace) builtinProject(a *Answer, folder string) (string, error) {
+	chosen, _ := language.Find(a.Language)
+	root, err := w.findWork(folder, filepath.Join(chosen.Name, a.Exercise.Name))
+	if err != nil {
+		root, err = w.findWork(folder, chosen.Name)
+	}
+	if err != nil && a.Solution {
+		return "", exit.Errorf(exit.Usage, "There is no folder solutions/%s here: the students' ZIP has none. "+
+			"Run this in the lab's own repository.", chosen.Name)
+	} else if err != nil {
+		return "", err
+	}
+	project := chosen.Project(root, a.Exercise.Name)
+	if _, err := os.Stat(project); err != nil {
+		return "", exit.Errorf(exit.Usage, "There is no %s version of this exercise at %s. "+
+			"Choose another --lang, or give your own worker's command after --.", chosen.Title, project)
+	}
+	return project, nil
+}
+
+func (w *Workspace) ownProject(a *Answer, folder string) (string, error) {
+	project := filepath.Join(a.Language, a.Own.Exercise)
+	if a.Own.Own.Command != nil {
+		project = a.Own.Exercise
+	}
+	root, err := w.findWork(folder, project)
+	switch {
+	case err == nil && isFolder(filepath.Join(root, project)):
+		return filepath.Join(root, project), nil
+	case a.Solution:
+		return "", exit.Errorf(exit.Usage, "The course has no folder %s: the students' ZIP has no worked answers. "+
+			"Leave out --solution.", filepath.Join(folder, project))
+	default:
+		return "", exit.Errorf(exit.Usage, "There is no folder %s here. "+
+			"Go to the folder that holds your exercises, and run this again.", filepath.Join(folder, project))
+	}
+}
