@@ -1,3 +1,3 @@
-// Package e2e tests the built lab binary against real brokers. Tests behind
-// the "full" build tag need more than Go, and fail when it is missing.
+// Package e2e is what the end-to-end tests share: a built lab, its terminals and brokers, and checks on what it prints.
+// The tests are in the folders below, one for each tool.
 package e2e

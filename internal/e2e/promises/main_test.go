@@ -1,0 +1,11 @@
+//go:build full
+
+package promises_test
+
+import (
+	"testing"
+
+	"acklab/internal/e2e"
+)
+
+func TestMain(m *testing.M) { e2e.Main(m) }

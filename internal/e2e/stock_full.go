@@ -1,0 +1,58 @@
+//go:build full
+
+package e2e
+
+import (
+	"context"
+	"io"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"acklab/internal/driver/artemis/launcher"
+	"acklab/internal/platform/proc"
+	"acklab/internal/stomp"
+)
+
+func FreeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// StockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
+func StockArtemis(t *testing.T, edit func(etc string)) (Lab, stomp.Endpoint) {
+	l := InNewHome(t, "artemis")
+	installed, err := launcher.Install(l.Ctx(), launcher.InstallOptions{Progress: io.Discard})
+	Must(t, err)
+	instance := filepath.Join(t.TempDir(), "instance")
+	admin := stomp.Endpoint{Host: FreeAddress(t), User: "teacher", Password: "te:acher-secret"}
+	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent", "--require-login",
+		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	etc := filepath.Join(instance, "etc")
+	Rewrite(t, filepath.Join(etc, "broker.xml"), `(?s)<acceptors>.*</acceptors>`,
+		`<acceptors><acceptor name="stomp">tcp://`+admin.Host+`?protocols=STOMP</acceptor></acceptors>`)
+	Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-disk-usage>90<`, `<max-disk-usage>-1<`)
+	edit(etc)
+
+	server := exec.Command("sh", filepath.Join(instance, "bin", "artemis"), "run")
+	proc.Isolate(server)
+	Must(t, server.Start())
+	t.Cleanup(func() {
+		_ = proc.KillTree(server.Process)
+		_ = server.Wait()
+	})
+	l.Eventually("Artemis serve", func() bool {
+		conn, err := stomp.Dial(context.Background(), admin)
+		if err == nil {
+			conn.Close()
+		}
+		return err == nil
+	})
+	return l.With("LAB_BROKER=" + admin.URLWithLogin()), admin
+}
