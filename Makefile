@@ -13,7 +13,7 @@ NODE_PROJECTS := $(dir $(wildcard exercises/node/*/worker.js solutions/node/*/wo
 MVN := MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 BIOME := npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings
 
-.PHONY: build docs training dist test test-full test-rest race soak bench lint lint-java lint-python lint-node
+.PHONY: build docs training dist test test-full test-rest release-check race soak bench lint lint-java lint-python lint-node
 
 build:
 	go build -o bin/ ./cmd/...
@@ -30,19 +30,26 @@ docs:
 	go test ./internal/cli -run Reference -update
 
 # Most tests wait on a broker's delays, so more of them than cores can run at once.
-TEST_FLAGS := -parallel 6 -timeout 45m
+TEST_FLAGS := -parallel 5 -timeout 45m
 
 # Needs only Go.
 test:
 	go test $(TEST_FLAGS) ./...
 
-# Also needs a JDK 17, Debian's python3-stomp, python3-venv and ruby-stomp, npm, Chromium, unzip, Wine, MinGW, qemu-user and Maven.
+# Also needs a JDK 17, Debian's python3-stomp, python3-venv and ruby-stomp, npm, Chromium, unzip and Maven.
 test-full: $(CLIENTS)/node_modules
 	go test $(TEST_FLAGS) -tags full ./...
 
 # What test-full adds to test: a test of each engine that `make test` has run is left to Artemis.
 test-rest:
-	ACKLAB_TESTS_PASSED="$$(go test -list . ./internal/e2e)" $(MAKE) test-full
+	ACKLAB_TESTS_PASSED="$$(go test -list . ./internal/e2e/...)" $(MAKE) test-full
+
+# What is too slow for every change: the six bundles, Wine, qemu, the range of Artemis releases and the mutants.
+# Beyond test-full it needs Debian's wine, wine64, gcc-mingw-w64-x86-64-win32 and qemu-user.
+release-check: dist
+	cd dist && sha256sum --check --strict SHA256SUMS && test "$$(wc -l <SHA256SUMS)" -eq 6
+	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/release
+	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/crashtest -run Mutant
 
 $(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json
 	cd $(CLIENTS) && npm ci --ignore-scripts --no-audit --no-fund
@@ -52,14 +59,14 @@ RACE_TESTS := Conformance|GoStomp|Guide|Picture|FaultAtEveryFrame|EachMode|Batch
 
 # Needs a C compiler.
 race:
-	go test -race ./internal/broker/... ./internal/stomp ./internal/messaging/... ./internal/shop/ledger ./internal/teach/guide/...
-	go test -race $(TEST_FLAGS) ./internal/e2e -run '$(RACE_TESTS)'
+	go test -race ./internal/broker/... ./internal/stomp ./internal/messaging/... ./internal/driver/... ./internal/queuetool ./internal/shop/ledger ./internal/teach/guide/...
+	go test -race $(TEST_FLAGS) ./internal/e2e/brokers ./internal/e2e/course ./internal/e2e/queuetool -run '$(RACE_TESTS)'
 
 # Kills the built-in broker under load. Vary it with `make soak ROUNDS=50 SEED=2`.
 ROUNDS := 500
 SEED := 1
 soak:
-	go test ./internal/e2e -count=1 -v -timeout 0 -run '^TestAKilledBrokerKeepsItsPromises$$' -kill.rounds=$(ROUNDS) -kill.seed=$(SEED)
+	go test ./internal/e2e/brokers -count=1 -v -timeout 0 -run '^TestAKilledBrokerKeepsItsPromises$$' -kill.rounds=$(ROUNDS) -kill.seed=$(SEED)
 
 # Both engines side by side; it needs Java, and a quiet machine. For the flags: `make bench BENCH=-h`.
 bench:
@@ -67,10 +74,10 @@ bench:
 
 # With -trimpath, as in dist, which then finds those two systems compiled.
 lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI)) lint-java lint-python lint-node
-	$(GOLANGCI) run --build-tags full
-	go vet -tags full ./...
-	GOOS=windows go vet -trimpath -tags full ./...
-	GOOS=darwin go vet -trimpath -tags full ./...
+	$(GOLANGCI) run --build-tags full,release
+	go vet -tags full,release ./...
+	GOOS=windows go vet -trimpath -tags full,release ./...
+	GOOS=darwin go vet -trimpath -tags full,release ./...
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 --extend-exclude node_modules internal/e2e/testdata
 	rubocop --cache false $(CLIENTS)/*.rb

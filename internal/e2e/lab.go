@@ -32,6 +32,7 @@ var prefixes atomic.Int64
 // OnShared is a terminal on the engine's shared broker, under a prefix of its own.
 func OnShared(t *testing.T, engine string) Lab {
 	t.Helper()
+	skipRepeat(t, engine)
 	box, err := sharedBrokers[engine]()
 	Must(t, err)
 	prefix := fmt.Sprint("t", prefixes.Add(1))
@@ -41,6 +42,7 @@ func OnShared(t *testing.T, engine string) Lab {
 // InNewHome is a terminal in an empty lab home, with no broker running.
 func InNewHome(t *testing.T, engine string) Lab {
 	t.Helper()
+	skipRepeat(t, engine)
 	box, err := sandbox.New(Binary, "LAB_ENGINE="+engine)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, box.Close()) })
@@ -52,9 +54,6 @@ func EachEngine(t *testing.T, test func(Lab)) { EachEngineIn(t, OnShared, test) 
 func EachEngineIn(t *testing.T, terminal func(*testing.T, string) Lab, test func(Lab)) {
 	t.Parallel()
 	for _, engine := range Engines {
-		if engine == "builtin" && ranInMakeTest(t) {
-			continue
-		}
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			test(terminal(t, engine))
@@ -62,10 +61,13 @@ func EachEngineIn(t *testing.T, terminal func(*testing.T, string) Lab, test func
 	}
 }
 
-// ranInMakeTest spares `make test-rest` a second run on the built-in broker.
-func ranInMakeTest(t *testing.T) bool {
+// skipRepeat spares `make test-rest` what `make test` has just run on the built-in broker.
+func skipRepeat(t *testing.T, engine string) {
 	test, _, _ := strings.Cut(t.Name(), "/")
-	return slices.Contains(strings.Fields(os.Getenv("ACKLAB_TESTS_PASSED")), test)
+	passed := slices.Contains(strings.Fields(os.Getenv("ACKLAB_TESTS_PASSED")), test)
+	if passed && engine == "builtin" && !strings.Contains(t.Name(), "/artemis") {
+		t.Skip("make test has run it")
+	}
 }
 
 func Must(t *testing.T, err error) {
