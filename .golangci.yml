@@ -3,10 +3,13 @@ version: "2"
 linters:
   default: standard
   enable:
+    - lll
     - misspell # With no locale, it accepts British spelling.
     - revive
     - unconvert
   settings:
+    lll:
+      line-length: 120
     revive:
       enable-default-rules: true
       rules:
@@ -19,6 +22,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The end-to-end tests' helpers are exported only to the folders below them.
+      - path: internal/e2e/[^/]+\.go
+        linters: [revive]
+        text: "^exported:"
 
 formatters:
   enable:

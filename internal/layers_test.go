@@ -47,8 +47,10 @@ var mayNameABroker = []string{
 var (
 	shopWord     = regexp.MustCompile(`(?i)s0[569]|priorityClass`)
 	notOurSource = []string{"testdata", "node_modules", "target"}
-	shoplessCode = []string{"internal/queuetool", "internal/driver", "internal/messaging", "internal/broker", "internal/stomp"}
-	brokerName   = regexp.MustCompile(`(?i)^["\x60](activemq-)?(artemis|builtin)/?["\x60]$`)
+	shoplessCode = []string{
+		"internal/queuetool", "internal/driver", "internal/messaging", "internal/broker", "internal/stomp",
+	}
+	brokerName = regexp.MustCompile(`(?i)^["\x60](activemq-)?(artemis|builtin)/?["\x60]$`)
 )
 
 func within(file string, folders ...string) bool {
@@ -66,7 +68,8 @@ func breaches(t *testing.T, tree fs.FS) (found []string, files int) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && file != "." && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(notOurSource, entry.Name()) || file == "dist"):
+		case entry.IsDir() && file != "." &&
+			(strings.HasPrefix(entry.Name(), ".") || slices.Contains(notOurSource, entry.Name()) || file == "dist"):
 			return fs.SkipDir
 		case path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go"):
 			return nil

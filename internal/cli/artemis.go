@@ -22,20 +22,24 @@ func (a *app) brokerConfigCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&etc, "write-plugin", "", "instead, write the optional plug-in into this `folder`, the broker's etc")
+	cmd.Flags().StringVar(&etc, "write-plugin", "",
+		"instead, write the optional plug-in into this `folder`, the broker's etc")
 	return cmd
 }
 
 func (a *app) brokerInstallCommand() *cobra.Command {
 	var o launcher.InstallOptions
-	cmd := &cobra.Command{Use: "install", Short: "Fetch Artemis " + launcher.Version + " ahead of class", Args: takes(0, 0)}
+	cmd := &cobra.Command{
+		Use: "install", Short: "Fetch Artemis " + launcher.Version + " ahead of class", Args: takes(0, 0),
+	}
 	chosenEngine := engineFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if _, err := chosenEngine(); err != nil {
 			return err
 		}
 		installed, err := launcher.Install(cmd.Context(), o)
-		return a.report(event.Of(event.BrokerInstalled{Engine: launcher.Engine, Source: installed.Source, Path: installed.Dir}), err)
+		return a.report(
+			event.Of(event.BrokerInstalled{Engine: launcher.Engine, Source: installed.Source, Path: installed.Dir}), err)
 	}
 	a.installFlags(cmd, &o)
 	return cmd

@@ -47,13 +47,16 @@ func (a *app) report(e event.Event, err error) error {
 // engineFlag adds --engine, and returns the choice: "" when the user made none.
 func engineFlag(cmd *cobra.Command) func() (string, error) {
 	var name string
-	cmd.Flags().StringVar(&name, "engine", "", "the `broker` to run: "+strings.Join(driver.Names(), " or ")+" (LAB_ENGINE)")
+	cmd.Flags().StringVar(&name, "engine", "",
+		"the `broker` to run: "+strings.Join(driver.Names(), " or ")+" (LAB_ENGINE)")
 	return func() (string, error) {
 		if name == "" {
 			name = os.Getenv("LAB_ENGINE")
 		}
-		if name = strings.ToLower(name); name != "" && !slices.Contains(driver.Names(), name) {
-			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.", name, strings.Join(driver.Names(), " or "))
+		name = strings.ToLower(name)
+		if name != "" && !slices.Contains(driver.Names(), name) {
+			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.",
+				name, strings.Join(driver.Names(), " or "))
 		}
 		return name, nil
 	}
@@ -61,7 +64,8 @@ func engineFlag(cmd *cobra.Command) func() (string, error) {
 
 func (a *app) installFlags(cmd *cobra.Command, o *driver.Install) {
 	o.Progress, o.Terminal = a.stderr, isTerminal(os.Stderr)
-	cmd.Flags().StringVar(&o.From, "from", "", "`path` of an Artemis archive or folder, instead of a download (ARTEMIS_HOME)")
+	cmd.Flags().StringVar(&o.From, "from", "",
+		"`path` of an Artemis archive or folder, instead of a download (ARTEMIS_HOME)")
 }
 
 func (a *app) brokerStartCommand() *cobra.Command {
@@ -109,24 +113,25 @@ func (a *app) brokerStopCommand() *cobra.Command {
 
 func (a *app) brokerResetCommand() *cobra.Command {
 	var yes bool
-	cmd := inHome("reset", "Wipe every namespace: messages, policies, evidence and ledgers", func(ctx context.Context, h home.Home) error {
-		if !yes {
-			agreed, err := a.agrees(ctx, "Wipe every namespace in "+string(h)+"?")
-			if err != nil {
-				return err
+	cmd := inHome("reset", "Wipe every namespace: messages, policies, evidence and ledgers",
+		func(ctx context.Context, h home.Home) error {
+			if !yes {
+				agreed, err := a.agrees(ctx, "Wipe every namespace in "+string(h)+"?")
+				if err != nil {
+					return err
+				}
+				if !agreed {
+					return usagef("Nothing was wiped. Answer yes, or pass --yes.")
+				}
 			}
-			if !agreed {
-				return usagef("Nothing was wiped. Answer yes, or pass --yes.")
+			if engine.Running(h) {
+				if err := a.report(engine.Stop(ctx, h, false)); err != nil {
+					return err
+				}
+				a.say("The broker was stopped first. Start it again with `lab broker start`.")
 			}
-		}
-		if engine.Running(h) {
-			if err := a.report(engine.Stop(ctx, h, false)); err != nil {
-				return err
-			}
-			a.say("The broker was stopped first. Start it again with `lab broker start`.")
-		}
-		return a.report(event.Of(event.BrokerReset{Home: string(h)}), engine.Reset(ctx, h))
-	})
+			return a.report(event.Of(event.BrokerReset{Home: string(h)}), engine.Reset(ctx, h))
+		})
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
 	return cmd
 }
@@ -137,22 +142,24 @@ func (a *app) brokerStatus(ctx context.Context, h home.Home) error {
 
 func (a *app) brokerURLCommand() *cobra.Command {
 	var jms bool
-	cmd := inHome("url", "Print the broker's URL with its login, for other STOMP or JMS clients", func(_ context.Context, h home.Home) error {
-		endpoint, err := engine.Endpoint(h)
-		running := driver.Named(engine.Last(h))
-		switch {
-		case err != nil:
-			return err
-		case !jms:
-			a.print(endpoint.URLWithLogin() + "\n")
-		case !running.Can(driver.JMS):
-			return fmt.Errorf("%s speaks only STOMP. For a JMS client, run %s.",
-				capitalise(running.Title), switchTo(driver.With(driver.JMS)))
-		default:
-			a.print(running.JMSURL(endpoint.Host) + "?" + url.Values{"user": {endpoint.User}, "password": {endpoint.Password}}.Encode() + "\n")
-		}
-		return nil
-	})
+	cmd := inHome("url", "Print the broker's URL with its login, for other STOMP or JMS clients",
+		func(_ context.Context, h home.Home) error {
+			endpoint, err := engine.Endpoint(h)
+			running := driver.Named(engine.Last(h))
+			switch {
+			case err != nil:
+				return err
+			case !jms:
+				a.print(endpoint.URLWithLogin() + "\n")
+			case !running.Can(driver.JMS):
+				return fmt.Errorf("%s speaks only STOMP. For a JMS client, run %s.",
+					capitalise(running.Title), switchTo(driver.With(driver.JMS)))
+			default:
+				a.print(running.JMSURL(endpoint.Host) + "?" +
+					url.Values{"user": {endpoint.User}, "password": {endpoint.Password}}.Encode() + "\n")
+			}
+			return nil
+		})
 	cmd.Flags().BoolVar(&jms, "jms", false, "for Artemis's JMS client")
 	return cmd
 }

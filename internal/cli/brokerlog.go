@@ -16,39 +16,41 @@ import (
 
 func (a *app) brokerLogCommand() *cobra.Command {
 	waitFor, timeout := 0, defaultTimeout
-	cmd := inHome("log", "Reprint the broker's events; with --namespace, its dead letters there since the last clear", func(ctx context.Context, h home.Home) error {
-		namespace, err := a.namespace()
-		if err != nil {
-			return err
-		}
-		if !a.given("namespace") {
-			namespace = ""
-		}
-		if a.brokerURL() != "" {
-			a.say("Note: this is the log of your own broker. That of the one that you have named stays on its machine.")
-		}
-		printed, offset := 0, int64(0)
-		for end := time.Now().Add(timeout); ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
-			var fresh []event.Event
-			fresh, offset, err = readBrokerLog(h, offset, namespace)
-			for _, e := range fresh {
-				a.emit(e)
-			}
-			printed += len(fresh)
-			if errors.Is(err, fs.ErrNotExist) {
-				a.say("This lab home's broker has logged nothing yet. Start it with `lab broker start`.")
-				err, end = nil, time.Time{}
-			}
-			if err != nil || printed >= waitFor {
+	cmd := inHome("log", "Reprint the broker's events; with --namespace, its dead letters there since the last clear",
+		func(ctx context.Context, h home.Home) error {
+			namespace, err := a.namespace()
+			if err != nil {
 				return err
 			}
-			if time.Now().After(end) {
-				a.emit(event.Of(event.Timeout{Received: printed, Wanted: waitFor}))
-				return exit.Errorf(exit.Timeout, "The broker logged too few events in time. Check --namespace, or raise --timeout.")
+			if !a.given("namespace") {
+				namespace = ""
 			}
-		}
-		return ctx.Err()
-	})
+			if a.brokerURL() != "" {
+				a.say("Note: this is the log of your own broker. That of the one that you have named stays on its machine.")
+			}
+			printed, offset := 0, int64(0)
+			for end := time.Now().Add(timeout); ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
+				var fresh []event.Event
+				fresh, offset, err = readBrokerLog(h, offset, namespace)
+				for _, e := range fresh {
+					a.emit(e)
+				}
+				printed += len(fresh)
+				if errors.Is(err, fs.ErrNotExist) {
+					a.say("This lab home's broker has logged nothing yet. Start it with `lab broker start`.")
+					err, end = nil, time.Time{}
+				}
+				if err != nil || printed >= waitFor {
+					return err
+				}
+				if time.Now().After(end) {
+					a.emit(event.Of(event.Timeout{Received: printed, Wanted: waitFor}))
+					return exit.Errorf(exit.Timeout,
+						"The broker logged too few events in time. Check --namespace, or raise --timeout.")
+				}
+			}
+			return ctx.Err()
+		})
 	boundedVar(cmd.Flags(), &waitFor, "wait-for", "wait until this many events are printed", 0, mostOrders)
 	millisVar(cmd.Flags(), &timeout, "timeout", "how long --wait-for waits")
 	return cmd

@@ -36,7 +36,8 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "check [STATION] [-- COMMAND...]", Short: "Judge your exercise, or any worker, by crashing it",
 		Args: stationAndCommand, ValidArgsFunction: a.completeStation,
-		Example: "  lab check dead-letters\n  lab check once-only --lang python\n  lab check --promise once --engine artemis -- java -jar service.jar",
+		Example: "  lab check dead-letters\n  lab check once-only --lang python\n" +
+			"  lab check --promise once --engine artemis -- java -jar service.jar",
 	}
 	part, chosenEngine, flags := partFlag(cmd), engineFlag(cmd), cmd.Flags()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -57,12 +58,16 @@ func (a *app) checkCommand() *cobra.Command {
 	millisVar(flags, &c.IdleTimeout, "timeout", "how long a worker that is not in Go may go without finishing an order")
 	flags.BoolVar(&all, "all", false, "check every exercise of the course, in --lang where it is offered")
 	flags.BoolVar(&c.Solution, "solution", false, "check the worked answer instead")
-	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise", slices.Sorted(maps.Keys(crashtest.Promises))...)
-	flags.StringVar(&c.body, "body", "", "with --promise: a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")
-	flags.StringVar(&c.effects, "effects", "", "with --promise: a shell `command` that prints a line, with the business ID, for each effect")
+	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise",
+		slices.Sorted(maps.Keys(crashtest.Promises))...)
+	flags.StringVar(&c.body, "body", "",
+		"with --promise: a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")
+	flags.StringVar(&c.effects, "effects", "",
+		"with --promise: a shell `command` that prints a line, with the business ID, for each effect")
 	c.junit.add(cmd)
 	choiceVar(flags, &c.Only, "trial", "run only this kind of trial", crashtest.TrialNames()...)
-	boundedVar(flags, &c.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given", 0, math.MaxInt32)
+	boundedVar(flags, &c.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given",
+		0, math.MaxInt32)
 	boundedVar(flags, &c.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
 	return cmd
 }
@@ -73,7 +78,8 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 	c.Command.Args, c.Station = command, c.promise
 	switch given := cmd.Flags().Changed; {
 	case c.promise != "" && (len(names) > 0 || command == nil || given("part")):
-		return usagef("--promise takes the place of a station, and needs a command. Type `lab check --promise %s -- COMMAND`.", c.promise)
+		return usagef(
+			"--promise takes the place of a station, and needs a command. Type `lab check --promise %s -- COMMAND`.", c.promise)
 	case c.promise == "" && (given("body") || given("effects")):
 		return usagef("--body and --effects are for a worker that is no exercise. Add --promise, and leave out the station.")
 	case given("effects") && strings.TrimSpace(c.effects) == "":
@@ -125,14 +131,17 @@ func (a *app) judge(ctx context.Context, c *checkRun) (outcomes []crashtest.Outc
 		return a.judgeByPromise(ctx, c)
 	}
 	if c.Solution && c.IsInGo() && a.answers.Training {
-		return nil, usagef("This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
+		return nil, usagef(
+			"This build holds your code, not the worked answers. Run `lab check --solution` through the launcher.")
 	}
 	outcomes, c.held, err = a.workspace().Judge(ctx, &c.Answer, c.Options)
 	return outcomes, err
 }
 
 func (a *app) judgeByPromise(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
-	campaign := crashtest.Campaign{Worker: c.Worker, Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: true}
+	campaign := crashtest.Campaign{
+		Worker: c.Worker, Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: true,
+	}
 	if c.body != "" {
 		if campaign.Body, err = readBodyTemplate(c.body); err != nil {
 			return nil, err

@@ -25,7 +25,9 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 	if len(args) > 0 {
 		return usagef("--all takes every station's exercise. Leave out %q, or --all.", args[0])
 	}
-	if err := refuseClashes(cmd, clash{"all", []string{"promise", "body", "effects", "part", "trial", "crash-at"}, "it judges each exercise whole"}); err != nil {
+	if err := refuseClashes(cmd, clash{
+		"all", []string{"promise", "body", "effects", "part", "trial", "crash-at"}, "it judges each exercise whole",
+	}); err != nil {
 		return err
 	}
 	c, err := a.course()
@@ -68,7 +70,8 @@ func runsOf(c *course.Course, asked checkRun) (runs []checkRun) {
 			run.Language = workspace.Go
 		}
 		runs = append(runs, run)
-		if _, err := check.Find(sheet.Exercise, check.ReplayPart); err == nil && !sheet.IsOwn() && run.Language == workspace.Go {
+		if _, err := check.Find(sheet.Exercise, check.ReplayPart); err == nil && !sheet.IsOwn() &&
+			run.Language == workspace.Go {
 			run.part = check.ReplayPart
 			runs = append(runs, run)
 		}
@@ -91,7 +94,8 @@ func (a *app) checkOneOfAll(cmd *cobra.Command, c *checkRun, counts *event.Run) 
 	}
 	station := c.Station
 	err := a.planCheck(cmd, c, []string{station})
-	if c.Station = station; c.Exercise.IsXA() {
+	c.Station = station
+	if c.Exercise.IsXA() {
 		c.Language = workspace.Java // its only one
 	}
 	var outcomes []crashtest.Outcome

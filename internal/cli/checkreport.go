@@ -24,7 +24,9 @@ import (
 func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.Outcome) error {
 	var failures []crashtest.Outcome
 	for _, outcome := range outcomes {
-		trial := event.Trial{Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order}
+		trial := event.Trial{
+			Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order,
+		}
 		if outcome.Finding == nil {
 			a.emit(event.Of(event.TrialPassed{Trial: trial}))
 			continue
@@ -32,10 +34,13 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.
 		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
 		failures = append(failures, outcome)
 	}
-	a.emit(event.Of(event.Checked{Station: c.Station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed}))
+	a.emit(event.Of(event.Checked{
+		Station: c.Station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
+	}))
 	if !c.Solution && c.Only == "" && c.promise == "" {
 		a.keep(record.Entry{Check: &record.Check{
-			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
+			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: len(outcomes) - len(failures),
+			Failed: len(failures), Seed: c.Seed,
 		}})
 	}
 	switch {
@@ -73,7 +78,8 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 		a.narrate(finding.Timeline + "\n")
 	}
 	if finding.Output != "" {
-		a.narrate("The worker's last output:\n  " + strings.ReplaceAll(event.Printable(finding.Output), "\n", "\n  ") + "\n\n")
+		a.narrate(
+			"The worker's last output:\n  " + strings.ReplaceAll(event.Printable(finding.Output), "\n", "\n  ") + "\n\n")
 	}
 	a.say("To watch just that run: %s", repeatCommand(cmd, c, failure))
 	if finding.Hint > 0 && c.Own == nil {
@@ -104,7 +110,8 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 	if needed, _ := c.NeededEngine(); c.Engine != cmp.Or(needed.Name, driver.Default().Name) {
 		words = append(words, "--engine", c.Engine)
 	}
-	if words = append(words, "--seed", strconv.Itoa(c.Seed)); failure.Trial == crashtest.Crash {
+	words = append(words, "--seed", strconv.Itoa(c.Seed))
+	if failure.Trial == crashtest.Crash {
 		words = append(words, "--crash-at", strconv.Itoa(failure.Point))
 	} else {
 		words = append(words, "--trial", failure.Trial)

@@ -36,7 +36,9 @@ type consumeFlags struct {
 }
 
 func (a *app) consumeCommand(name string) *cobra.Command {
-	o := consumeFlags{Count: 1, Workers: 1, Timeout: defaultTimeout, OnInvalid: invalidRollback, Dedupe: worker.ByBusinessID}
+	o := consumeFlags{
+		Count: 1, Workers: 1, Timeout: defaultTimeout, OnInvalid: invalidRollback, Dedupe: worker.ByBusinessID,
+	}
 	o.Session = messaging.Options{Mode: messaging.Transacted, Batch: 1}
 	var plan func() messaging.CrashPlan
 	cmd := &cobra.Command{
@@ -68,14 +70,19 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 	millisVar(flags, &o.Work.WorkTime, "work", "how long the work on each order takes")
 	boundedVar(flags, &o.Work.FailFirst, "fail-first", "fail the first N deliveries of this run", 0, mostOrders)
 	millisVar(flags, &o.Work.FailFor, "fail-for", "fail the deliveries of an outage this long, which begins at the first")
-	flags.TimeVar(&o.Work.FailUntil, "fail-until", time.Time{}, []string{time.RFC3339Nano}, "fail the deliveries until this `moment`, as in 2030-01-31T09:00:00Z")
+	flags.TimeVar(&o.Work.FailUntil, "fail-until", time.Time{}, []string{time.RFC3339Nano},
+		"fail the deliveries until this `moment`, as in 2030-01-31T09:00:00Z")
 	flags.BoolVar(&o.NoAck, "no-ack", false, "receive, then close cleanly without working or confirming")
 	choiceVar(flags, &o.Session.Mode, "ack", "how deliveries are confirmed",
 		messaging.Transacted, messaging.Auto, messaging.DupsOK, messaging.Client, messaging.Individual)
-	flags.BoolVar(&o.Session.Listener, "listener", false, "work in a listener: auto then confirms after the work, and a failure is redelivered")
-	boundedVar(flags, &o.Session.Batch, "batch", "deliveries to one commit or acknowledgement (transacted, dups-ok, client)", 1, 100_000)
-	flags.StringVar(&o.AckOnly, "ack-only", "", "receive all, then work on and acknowledge only this `order` (client, individual)")
-	millisVar(flags, &o.Session.AckTimeout, "ack-timeout", "give back a delivery left unacknowledged this long (client, individual)")
+	flags.BoolVar(&o.Session.Listener, "listener", false,
+		"work in a listener: auto then confirms after the work, and a failure is redelivered")
+	boundedVar(flags, &o.Session.Batch, "batch",
+		"deliveries to one commit or acknowledgement (transacted, dups-ok, client)", 1, 100_000)
+	flags.StringVar(&o.AckOnly, "ack-only", "",
+		"receive all, then work on and acknowledge only this `order` (client, individual)")
+	millisVar(flags, &o.Session.AckTimeout, "ack-timeout",
+		"give back a delivery left unacknowledged this long (client, individual)")
 	if name != order.Acknowledgement {
 		choiceVar(flags, &o.OnInvalid, "on-invalid", "roll an invalid order back, or commit it with a notice on errors",
 			invalidRollback, invalidReport)
@@ -103,7 +110,9 @@ func (o *consumeFlags) addCommon(cmd *cobra.Command) {
 
 // consumer turns the flags into the value that the scenario runs.
 func (o consumeFlags) consumer(handler worker.Handler) scenario.Consumer {
-	c := scenario.Consumer{Intake: scenario.Intake{Count: o.Count, Timeout: o.Timeout}, Session: o.Session, Conditions: o.Work}
+	c := scenario.Consumer{
+		Intake: scenario.Intake{Count: o.Count, Timeout: o.Timeout}, Session: o.Session, Conditions: o.Work,
+	}
 	if o.Follow {
 		c.Intake.WhenIdle = scenario.Follow
 	} else if o.Drain {
@@ -171,7 +180,10 @@ func checkConsume(cmd *cobra.Command, o consumeFlags) error {
 		clash{"crash", []string{"crash-at", "list-points"}, "each says where to die"},
 		clash{"drain", []string{"follow"}, "one ends on an empty queue, and the other waits"},
 		clash{"rollback", []string{"fail-first", "fail-for", "fail-until"}, "--rollback already fails every delivery"},
-		clash{"no-ack", []string{"rollback", "fail-first", "fail-for", "fail-until", "work", "ack-only", "batch", "listener"}, "--no-ack only receives and closes"},
+		clash{
+			"no-ack", []string{"rollback", "fail-first", "fail-for", "fail-until", "work", "ack-only", "batch", "listener"},
+			"--no-ack only receives and closes",
+		},
 		clash{"ack-only", []string{"batch", "listener"}, "--ack-only receives all first, and acknowledges once"})
 }
 
@@ -183,12 +195,21 @@ func checkMode(o consumeFlags) error {
 		broken    bool
 		flag, why string
 	}{
-		{o.Work.FailAll && !in(messaging.Transacted), "--rollback", "only a transaction can roll back. Use --fail-first N to fail the work"},
-		{o.OnInvalid == invalidReport && !in(messaging.Transacted), "--on-invalid report", "the notice needs a transaction. Drop --ack"},
+		{
+			o.Work.FailAll && !in(messaging.Transacted), "--rollback",
+			"only a transaction can roll back. Use --fail-first N to fail the work",
+		},
+		{o.OnInvalid == invalidReport &&
+			!in(messaging.Transacted), "--on-invalid report", "the notice needs a transaction. Drop --ack"},
 		{o.NoAck && in(messaging.Auto, messaging.DupsOK), "--no-ack", "that mode acknowledges by itself. Use --ack client"},
-		{o.Session.Batch > 1 && in(messaging.Auto, messaging.Individual), "--batch", "that mode confirms one at a time. Use --ack dups-ok or client"},
-		{o.AckOnly != "" && !byHand, "--ack-only", "the worker must choose what to acknowledge. Use --ack client or individual"},
-		{o.Session.AckTimeout > 0 && !byHand, "--ack-timeout", "it times a worker's own acknowledgement. Use --ack client or individual"},
+		{
+			o.Session.Batch > 1 && in(messaging.Auto, messaging.Individual), "--batch",
+			"that mode confirms one at a time. Use --ack dups-ok or client",
+		},
+		{o.AckOnly != "" &&
+			!byHand, "--ack-only", "the worker must choose what to acknowledge. Use --ack client or individual"},
+		{o.Session.AckTimeout > 0 &&
+			!byHand, "--ack-timeout", "it times a worker's own acknowledgement. Use --ack client or individual"},
 	} {
 		if rule.broken {
 			return usagef("%s contradicts --ack %s: %s.", rule.flag, o.Session.Mode, rule.why)

@@ -14,7 +14,8 @@ import (
 )
 
 func (a *app) courseCommand() *cobra.Command {
-	return group("course", "Make, check and pack a course of your own", a.courseNewCommand(), a.courseCheckCommand(), a.coursePackCommand())
+	return group("course", "Make, check and pack a course of your own",
+		a.courseNewCommand(), a.courseCheckCommand(), a.coursePackCommand())
 }
 
 func (a *app) courseNewCommand() *cobra.Command {
@@ -29,7 +30,8 @@ func (a *app) courseNewCommand() *cobra.Command {
 				return usagef("The course cannot be written (%w). Name a new folder in one that you may write to.", err)
 			}
 			a.emit(event.Of(event.CourseCreated{Path: dir}))
-			a.say("Edit parcels.md there, or copy it and list the copy in course.toml. Then: %s", proc.ShellJoin([]string{"lab", "course", "check", dir}))
+			a.say("Edit parcels.md there, or copy it and list the copy in course.toml. Then: %s",
+				proc.ShellJoin([]string{"lab", "course", "check", dir}))
 			return nil
 		},
 	}
@@ -60,7 +62,8 @@ func (a *app) courseCheckCommand() *cobra.Command {
 			}
 			sources := transcript.Stations(c, c.Stations...)
 			if !transcript.AnyRunnable(sources) {
-				return usagef("No station has a command to replay, so nothing was checked. Put `$ lab ...` lines in a fenced block marked console.")
+				return usagef("No station has a command to replay, so nothing was checked. " +
+					"Put `$ lab ...` lines in a fenced block marked console.")
 			}
 			o.course = c
 			a.workspace().Use(c)

@@ -23,8 +23,10 @@ type packOptions struct {
 func (a *app) coursePackCommand() *cobra.Command {
 	var o packOptions
 	cmd := &cobra.Command{
-		Use: "pack DIR --out FOLDER", Short: "Write a student ZIP of the lab with a course, and without its solutions", Args: takes(1, 1),
-		Example: "  lab course pack my-course --out handout\n  lab course pack my-course --out handout --from acklab-windows-amd64.zip",
+		Use: "pack DIR --out FOLDER", Short: "Write a student ZIP of the lab with a course, and without its solutions",
+		Args: takes(1, 1),
+		Example: "  lab course pack my-course --out handout\n" +
+			"  lab course pack my-course --out handout --from acklab-windows-amd64.zip",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if o.out == "" {
 				return usagef("The ZIP needs a place. Add --out FOLDER.")
@@ -40,8 +42,10 @@ func (a *app) coursePackCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&o.out, "out", "", "the `folder` to write the ZIP to")
-	cmd.Flags().StringVar(&o.from, "from", "", "take the lab from this student `ZIP`, for its platform, instead of this binary")
-	cmd.Flags().StringVar(&o.repository, "repository", "", "also write a template for students' repositories, with a GitHub Actions workflow, to this new `folder`")
+	cmd.Flags().StringVar(&o.from, "from", "",
+		"take the lab from this student `ZIP`, for its platform, instead of this binary")
+	cmd.Flags().StringVar(&o.repository, "repository", "",
+		"also write a template for students' repositories, with a GitHub Actions workflow, to this new `folder`")
 	cmd.Flags().StringVar(&o.zipURL, "zip-url", "",
 		"with --repository: the `address` from which the workflow downloads the course's acklab-linux-amd64.zip")
 	forceFlag(cmd, &o.force)
@@ -123,7 +127,8 @@ func (a *app) packCourse(c *course.Course, o packOptions) error {
 		a.say("Note: the workflow has no address for the ZIP yet. Write it after ZIP_URL in %s, or pack with --zip-url.",
 			filepath.Join(o.repository, bundle.WorkflowFile))
 	}
-	a.emit(event.Of(event.CoursePacked{Path: path, Stations: len(c.Stations), SHA256: fmt.Sprintf("%x", sha256.Sum256(packed))}))
+	a.emit(
+		event.Of(event.CoursePacked{Path: path, Stations: len(c.Stations), SHA256: fmt.Sprintf("%x", sha256.Sum256(packed))}))
 	return nil
 }
 
@@ -131,7 +136,8 @@ func labToPack(from string) (lab bundle.Lab, release func(), err error) {
 	if from == "" {
 		scripts, err := training.FindFolder("scripts", "lab.cmd")
 		if err != nil {
-			return lab, nil, usagef("The launchers cannot be found from here. Run this in the lab root, or give --from a student ZIP.")
+			return lab, nil, usagef(
+				"The launchers cannot be found from here. Run this in the lab root, or give --from a student ZIP.")
 		}
 		lab, err = bundle.Running(filepath.Dir(scripts))
 		return lab, func() {}, err

@@ -43,7 +43,9 @@ func (a *app) onDrill(use, short string, action func(context.Context, drillSite)
 			return err
 		}
 		defer broker.Close()
-		return scenario.InNamespace(ctx, h, namespace, func(ctx context.Context) error { return action(ctx, drillSite{h, namespace, broker}) })
+		return scenario.InNamespace(ctx, h, namespace, func(ctx context.Context) error {
+			return action(ctx, drillSite{h, namespace, broker})
+		})
 	})
 }
 
@@ -55,9 +57,13 @@ func (a *app) drillStartCommand() *cobra.Command {
 			seed = 1 + rand.IntN(999_999)
 		}
 		bar := a.startProgress("staging", drill.Ticks)
-		stage := drill.Stage{Broker: at.broker, Home: at.home, Namespace: at.namespace, OwnBroker: a.brokerURL() == "", Say: a.say, Tick: bar.tick}
+		stage := drill.Stage{
+			Broker: at.broker, Home: at.home, Namespace: at.namespace, OwnBroker: a.brokerURL() == "", Say: a.say,
+			Tick: bar.tick,
+		}
 		started, err := stage.Start(ctx, seed)
-		if bar.stop(); err != nil {
+		bar.stop()
+		if err != nil {
 			return err
 		}
 		a.emit(event.Of(started))
@@ -66,7 +72,8 @@ func (a *app) drillStartCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Example = "  lab drill start --namespace monday\n  lab drill start --seed 42 --namespace again"
-	boundedVar(cmd.Flags(), &seed, "seed", "repeat the letters of an earlier drill; a new one is drawn unless given", 0, math.MaxInt32)
+	boundedVar(cmd.Flags(), &seed, "seed", "repeat the letters of an earlier drill; a new one is drawn unless given",
+		0, math.MaxInt32)
 	return cmd
 }
 
@@ -82,17 +89,20 @@ func (a *app) workDrill(ctx context.Context, at drillSite) error {
 		a.brokerURL() == "", a.say)
 	defer recorder.Close()
 	bar := a.startProgress("working", unknownTotal)
-	counts, err := drill.Work(ctx, scenario.Run{Broker: at.broker, Home: at.home, Lane: lane, Say: a.say, Emit: func(e event.Event) {
-		if recorder.Add(e); e.Is(event.Receive{}) {
-			bar.tick()
-		} else if e.Is(event.InDoubt{}) {
-			a.emit(e)
-		}
-	}})
+	counts, err := drill.Work(ctx, scenario.Run{Broker: at.broker, Home: at.home, Lane: lane, Say: a.say,
+		Emit: func(e event.Event) {
+			recorder.Add(e)
+			if e.Is(event.Receive{}) {
+				bar.tick()
+			} else if e.Is(event.InDoubt{}) {
+				a.emit(e)
+			}
+		}})
 	bar.stop()
 	a.emit(event.Of(counts))
 	if counts.Rejected > 0 {
-		a.say("A rejected letter is not a valid order, and goes back to %s. Compare its body with its headers.", lane.Queue(order.DLQ))
+		a.say("A rejected letter is not a valid order, and goes back to %s. Compare its body with its headers.",
+			lane.Queue(order.DLQ))
 	} else if err == nil && counts.Worked == 0 {
 		a.say("The orders queue was empty. Replay letters from %s first.", lane.Queue(order.DLQ))
 	}
@@ -114,7 +124,8 @@ func (a *app) verifyDrill(ctx context.Context, at drillSite) error {
 	}
 	a.emit(event.Of(verdict.Totals))
 	if len(verdict.Mistakes) > 0 {
-		a.say("The incident is not resolved. Mend what you can, and verify again. To start over on the same letters, give `lab drill start --seed %d` another --namespace.", d.Seed)
+		a.say("The incident is not resolved. Mend what you can, and verify again. "+
+			"To start over on the same letters, give `lab drill start --seed %d` another --namespace.", d.Seed)
 		return exit.Silently(exit.Failure)
 	}
 	a.say("Resolved: every real order was worked exactly once, and the queues are empty.")

@@ -25,7 +25,8 @@ func trustCAFile(endpoint stomp.Endpoint, caFile string) (stomp.Endpoint, error)
 	endpoint, err := endpoint.Trusting(caFile)
 	switch unreadable, isUnreadable := errors.AsType[*fs.PathError](err); {
 	case isUnreadable:
-		err = usagef("The CA file %s cannot be read (%v). Check the path in --ca-file or LAB_CA_FILE.", caFile, unreadable.Err)
+		err = usagef("The CA file %s cannot be read (%v). Check the path in --ca-file or LAB_CA_FILE.",
+			caFile, unreadable.Err)
 	case errors.Is(err, stomp.ErrPlainEndpoint):
 		err = usagef("A CA file is given, but %s is not a TLS address. "+
 			"Use a stomp+ssl:// URL in --broker or LAB_BROKER, or drop --ca-file and LAB_CA_FILE.", endpoint)

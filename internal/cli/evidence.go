@@ -27,16 +27,20 @@ type evidenceOptions struct {
 func (a *app) evidenceCommand() *cobra.Command {
 	var o evidenceOptions
 	cmd := &cobra.Command{
-		Use: "evidence [ID or order-N]", Short: "Join what every terminal logged with what the broker holds now", Args: takes(0, 1),
+		Use: "evidence [ID or order-N]", Short: "Join what every terminal logged with what the broker holds now",
+		Args:    takes(0, 1),
 		Example: "  lab evidence order-2 --namespace pilot-retry",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.draw, o.steps = a.timelineForm(cmd, o.draw)
 			return a.showEvidence(cmd.Context(), args, o)
 		},
 	}
-	cmd.Flags().BoolVar(&o.strict, "strict", false, "exit 1 if an order was lost, doubled, unannounced, a phantom or out of order")
-	cmd.Flags().BoolVar(&o.complete, "complete", false, "as --strict, and also exit 1 if there are no orders, or any is unknown or in doubt")
-	cmd.Flags().BoolVar(&o.draw, "draw", false, "draw the timeline instead of printing STEP events (the default on a terminal)")
+	cmd.Flags().BoolVar(&o.strict, "strict", false,
+		"exit 1 if an order was lost, doubled, unannounced, a phantom or out of order")
+	cmd.Flags().BoolVar(&o.complete, "complete", false,
+		"as --strict, and also exit 1 if there are no orders, or any is unknown or in doubt")
+	cmd.Flags().BoolVar(&o.draw, "draw", false,
+		"draw the timeline instead of printing STEP events (the default on a terminal)")
 	return cmd
 }
 
@@ -86,7 +90,8 @@ func (a *app) showEvidence(ctx context.Context, wanted []string, o evidenceOptio
 		return err
 	}
 	if totals.Orders == 0 && len(wanted) > 0 {
-		return usagef("The namespace %s has no order %q. Check --namespace against `lab namespaces`, or leave the argument out.", namespace.Name(), wanted[0])
+		return usagef("The namespace %s has no order %q. "+
+			"Check --namespace against `lab namespaces`, or leave the argument out.", namespace.Name(), wanted[0])
 	} else if totals.Orders == 0 {
 		a.say("The namespace %s has no orders. `lab namespaces` lists those that do.", namespace.Name())
 	}
@@ -140,7 +145,9 @@ func (a *app) showTimeline(found evidence.Order, o evidenceOptions) {
 	}
 }
 
-func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace, strict bool) (logs *evidence.Logs, damaged int, err error) {
+func (a *app) gatherEvidence(
+	ctx context.Context, namespace order.Namespace, strict bool,
+) (logs *evidence.Logs, damaged int, err error) {
 	h, err := home.Locate()
 	if err != nil {
 		return nil, 0, err
@@ -151,8 +158,9 @@ func (a *app) gatherEvidence(ctx context.Context, namespace order.Namespace, str
 	logs = &evidence.Logs{Home: h, Namespace: namespace, Progress: bar.tick, Shared: endpoint.Guest}
 	holdings, err := logs.Survey(ctx, a.connect)
 	if errors.Is(err, messaging.ErrCannotManage) {
-		a.say("Note: your login may not list the broker's queues, so their ready messages are held for a moment and given back. " +
-			"An unfinished order that is not among them is unknown.")
+		a.say(
+			"Note: your login may not list the broker's queues, so their ready messages are held for a moment and given back. " +
+				"An unfinished order that is not among them is unknown.")
 		if holdings, err = logs.Peek(ctx, a.connect); err != nil && !strict {
 			a.say("Note: that failed too, so unfinished orders are unknown. %v", err)
 			err = nil

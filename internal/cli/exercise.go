@@ -26,7 +26,8 @@ import (
 // brokenVariable tells the student's build which of its answers did not compile, and why, as JSON.
 const brokenVariable = "LAB_UNCOMPILED"
 
-// handOver runs the same command line on the student's build, if it asks for that. It returns only if not, or on an error.
+// handOver runs the same command line on the student's build, if it asks for that.
+// It returns only if not, or on an error.
 func (a *app) handOver(cmd *cobra.Command) error {
 	// check builds for itself, and needs this binary's answers for --solution.
 	wanted, _ := cmd.Flags().GetBool("training")
@@ -77,7 +78,8 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 	var at int
 	var on string
 	var list bool
-	cmd.Flags().BoolVar(&list, "list-points", false, "print a numbered POINT after each receive, work, send and confirmation")
+	cmd.Flags().BoolVar(&list, "list-points", false,
+		"print a numbered POINT after each receive, work, send and confirmation")
 	boundedVar(cmd.Flags(), &at, "crash-at", "die at the point with this number", 1, mostOrders)
 	cmd.Flags().StringVar(&on, "crash-on", "", "for check: die at this step of the message with this business ID")
 	_ = cmd.Flags().MarkHidden("crash-on") // The flag is there.
@@ -93,7 +95,8 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 			if p.Step == messaging.OnFailure { // Nobody outside can tell it from the point before.
 				return false
 			}
-			if number++; list {
+			number++
+			if list {
 				a.emit(event.Of(event.Point{Number: number, Point: string(p.Step), Order: p.Delivery.Label(order.Name)}))
 			}
 			return number == at
@@ -111,7 +114,8 @@ func (a *app) exerciseCommand() *cobra.Command {
 		Long: "Run a station's exercise in a namespace. In Go that is the worked answer, or yours with --training.\n" +
 			"With --lang it is your code; after -- it is any program.",
 		Args: stationAndCommand, ValidArgsFunction: a.completeStation,
-		Example: "  lab --training exercise ack-modes --namespace try\n  lab exercise dead-letters --lang python --namespace try",
+		Example: "  lab --training exercise ack-modes --namespace try\n" +
+			"  lab exercise dead-letters --lang python --namespace try",
 	}
 	part, plan := partFlag(cmd), a.crashPoints(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -131,7 +135,8 @@ func (a *app) exerciseCommand() *cobra.Command {
 			return a.exerciseWorker(cmd, &answer, follow)
 		}
 		if follow {
-			return usagef("--follow is for --lang, or a command after --. In Go, use `lab --training %s consume --follow`.", exercise.Scenario)
+			return usagef("--follow is for --lang, or a command after --. In Go, use `lab --training %s consume --follow`.",
+				exercise.Scenario)
 		}
 		if err := a.sayWhose(exercise.Name, *part); err != nil {
 			return err
@@ -140,16 +145,20 @@ func (a *app) exerciseCommand() *cobra.Command {
 			a.sayUnlessChecked("Running the worked answer. For your own code: lab --training %s", strings.Join(a.args, " "))
 		}
 		o.Session.CrashAt = plan()
-		return a.inLaneAs(cmd.Context(), exercise.Scenario, exercise.Role, meter{}, func(ctx context.Context, run scenario.Run) error {
-			return exercise.Run(ctx, run, o)
-		})
+		return a.inLaneAs(cmd.Context(), exercise.Scenario, exercise.Role, meter{},
+			func(ctx context.Context, run scenario.Run) error {
+				return exercise.Run(ctx, run, o)
+			})
 	}
 	answerFlags(cmd, &answer)
-	cmd.Flags().BoolVar(&follow, "follow", false, "keep a worker that is not in Go running until Ctrl-C, also once the queue is empty")
-	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries", 0, mostOrders)
+	cmd.Flags().BoolVar(&follow, "follow", false,
+		"keep a worker that is not in Go running until Ctrl-C, also once the queue is empty")
+	boundedVar(cmd.Flags(), &o.Conditions.FailFirst, "fail-first", "fail the work of the first N deliveries",
+		0, mostOrders)
 	cmd.Flags().BoolVar(&o.Conditions.FailEach, "fail-each", false, "for check: fail the first work on each order")
 	_ = cmd.Flags().MarkHidden("fail-each") // The flag is there.
-	boundedVar(cmd.Flags(), &o.FailAfter, "fail-after", "in outbox, let N sends go well before those of --fail-first", 0, mostOrders)
+	boundedVar(cmd.Flags(), &o.FailAfter, "fail-after", "in outbox, let N sends go well before those of --fail-first",
+		0, mostOrders)
 	boundedVar(cmd.Flags(), &o.Batch, "batch", "deliveries in the batch of ack-modes", 1, 100_000)
 	return cmd
 }
@@ -172,22 +181,24 @@ func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follo
 		return err
 	}
 	if endpoint.TLS {
-		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
+		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: " +
+			"unset LAB_BROKER and run `lab broker start`.")
 	}
-	return a.inLaneAs(cmd.Context(), answer.Exercise.Scenario, evidence.Shop, meter{}, func(ctx context.Context, run scenario.Run) error {
-		if needed, why := answer.NeededEngine(); why != "" && driver.Of(run.Broker).Name != needed.Name {
-			return usagef("%s Run %s, and send your orders again.", why, switchTo(needed))
-		}
-		if err := a.workspace().Prepare(ctx, answer, "Running"); err != nil {
-			return err
-		}
-		if a.brokerURL() != "" {
-			a.say("Note: only your own broker tells the lab what it delivers, so this shows just the shop's side.")
-		}
-		answer.Command.Output = printable{a.streams}
-		scene := crashtest.Scene{
-			Home: run.Home, Lane: run.Lane, Broker: run.Broker, Endpoint: endpoint, Emit: run.Emit, Show: a.emit, Say: run.Say,
-		}
-		return crashtest.Watch(ctx, scene, answer.Worker, follow)
-	})
+	return a.inLaneAs(cmd.Context(), answer.Exercise.Scenario, evidence.Shop, meter{},
+		func(ctx context.Context, run scenario.Run) error {
+			if needed, why := answer.NeededEngine(); why != "" && driver.Of(run.Broker).Name != needed.Name {
+				return usagef("%s Run %s, and send your orders again.", why, switchTo(needed))
+			}
+			if err := a.workspace().Prepare(ctx, answer, "Running"); err != nil {
+				return err
+			}
+			if a.brokerURL() != "" {
+				a.say("Note: only your own broker tells the lab what it delivers, so this shows just the shop's side.")
+			}
+			answer.Command.Output = printable{a.streams}
+			scene := crashtest.Scene{
+				Home: run.Home, Lane: run.Lane, Broker: run.Broker, Endpoint: endpoint, Emit: run.Emit, Show: a.emit, Say: run.Say,
+			}
+			return crashtest.Watch(ctx, scene, answer.Worker, follow)
+		})
 }

@@ -118,7 +118,9 @@ func crashFlag[T ~string](cmd *cobra.Command, into *T, usage string, points ...T
 	takesArgs := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		err := takesArgs(cmd, args)
-		if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(points, T(arg)) }); err != nil && i >= 0 {
+		if i := slices.IndexFunc(args, func(arg string) bool {
+			return slices.Contains(points, T(arg))
+		}); err != nil && i >= 0 {
 			return usagef("--crash takes its value after an equals sign. Type --crash=%s.", args[i])
 		}
 		return err

@@ -132,13 +132,15 @@ func (a *app) recheck(ctx context.Context, class *grade.Class, paths []string, s
 	if judge.Binary, err = os.Executable(); err != nil {
 		return err
 	}
-	a.say("Warning: --recheck runs the students' programs, with your rights and your files. Use an account or a machine that holds nothing of value.")
+	a.say("Warning: --recheck runs the students' programs, with your rights and your files. " +
+		"Use an account or a machine that holds nothing of value.")
 	return class.Recheck(ctx, paths, judge)
 }
 
 func (o gradeOptions) write(class *grade.Class) (err error) {
 	if len(class.Students) == 0 {
-		return exit.Errorf(exit.Failure, "Nothing was graded. Give the files that `lab handin` wrote, or a folder or ZIP of them.")
+		return exit.Errorf(exit.Failure,
+			"Nothing was graded. Give the files that `lab handin` wrote, or a folder or ZIP of them.")
 	}
 	if o.csv != "" {
 		err = o.gradebook().Write(class.CSV())

@@ -14,7 +14,8 @@ import (
 func (a *app) orderingCommand() *cobra.Command {
 	const name = order.Ordering
 	return group(name, "Retry against order: created, paid and shipped, in sequence",
-		a.produceEventsCommand(), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name), a.statsCommand(), a.ledgerCommand(name))
+		a.produceEventsCommand(), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name), a.statsCommand(),
+		a.ledgerCommand(name))
 }
 
 func (a *app) produceEventsCommand() *cobra.Command {
@@ -23,12 +24,14 @@ func (a *app) produceEventsCommand() *cobra.Command {
 		Use: "produce", Short: "Send each order's three events", Args: takes(0, 0),
 		Example: "  lab ordering produce --id parcel --group --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := cmp.Or(checkID(cmd, o.ID), checkID(cmd, order.Event{OrderID: o.ID, Sequence: 1}.BusinessID())); err != nil {
+			if err := cmp.Or(checkID(cmd, o.ID),
+				checkID(cmd, order.Event{OrderID: o.ID, Sequence: 1}.BusinessID())); err != nil {
 				return err
 			}
-			return a.inLane(cmd, meter{event.Send{}, o.Count * len(order.EventNames())}, func(ctx context.Context, run scenario.Run) error {
-				return run.ProduceEvents(ctx, o)
-			})
+			return a.inLane(cmd, meter{event.Send{}, o.Count * len(order.EventNames())},
+				func(ctx context.Context, run scenario.Run) error {
+					return run.ProduceEvents(ctx, o)
+				})
 		},
 	}
 	flags := cmd.Flags()

@@ -20,13 +20,15 @@ import (
 const mostPlaced = 100_000
 
 func (a *app) outboxCommand() *cobra.Command {
-	return group("outbox", "The producer's crash: save an order, and announce it to s09", a.placeCommand(), a.relayCommand(), a.showOutboxCommand())
+	return group("outbox", "The producer's crash: save an order, and announce it to s09",
+		a.placeCommand(), a.relayCommand(), a.showOutboxCommand())
 }
 
 func (a *app) placeCommand() *cobra.Command {
 	o := scenario.PlaceOptions{Count: 1, Way: outbox.ViaOutbox}
 	cmd := &cobra.Command{
-		Use: "place", Short: "Save orders in the shop's database, and send them or leave them in its outbox", Args: takes(0, 0),
+		Use: "place", Short: "Save orders in the shop's database, and send them or leave them in its outbox",
+		Args:    takes(0, 0),
 		Example: "  lab outbox place --way save-then-send --crash --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkID(cmd, o.ID); err != nil {
@@ -41,14 +43,18 @@ func (a *app) placeCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	choiceVar(flags, &o.Way, "way", "the order's two writes; outbox needs no broker", outbox.SaveThenSend, outbox.SendThenSave, outbox.ViaOutbox)
+	choiceVar(flags, &o.Way, "way", "the order's two writes; outbox needs no broker",
+		outbox.SaveThenSend, outbox.SendThenSave, outbox.ViaOutbox)
 	boundedVar(flags, &o.Count, "count", "how many orders", 1, mostPlaced)
 	flags.StringVar(&o.ID, "id", "", "the business `ID`; with several orders, ID-1, ID-2, ...")
-	crashFlag(cmd, &o.Crash, "die between the last order's two writes, or after them", outbox.BetweenWrites, outbox.AfterWrites)
+	crashFlag(cmd, &o.Crash, "die between the last order's two writes, or after them",
+		outbox.BetweenWrites, outbox.AfterWrites)
 	return cmd
 }
 
-func (a *app) placeWithoutBroker(ctx context.Context, counts meter, place func(context.Context, scenario.Run) error) error {
+func (a *app) placeWithoutBroker(
+	ctx context.Context, counts meter, place func(context.Context, scenario.Run) error,
+) error {
 	run, err := a.locateLane(order.OnceOnly)
 	if err != nil {
 		return err
@@ -73,9 +79,10 @@ func (a *app) relayCommand() *cobra.Command {
 					return err
 				}
 			}
-			return a.inLaneAs(cmd.Context(), order.OnceOnly, evidence.Relay, meter{event: event.Send{}}, func(ctx context.Context, run scenario.Run) error {
-				return run.Relay(ctx, o)
-			})
+			return a.inLaneAs(cmd.Context(), order.OnceOnly, evidence.Relay, meter{event: event.Send{}},
+				func(ctx context.Context, run scenario.Run) error {
+					return run.Relay(ctx, o)
+				})
 		},
 	}
 	crashFlag(cmd, &crash, "die at the first such point", messaging.AfterSend, outbox.AfterMark, outbox.AfterRead)
@@ -85,19 +92,20 @@ func (a *app) relayCommand() *cobra.Command {
 }
 
 func (a *app) showOutboxCommand() *cobra.Command {
-	return inHome("show", "List the orders in the shop's database, each with its outbox row", func(_ context.Context, h home.Home) error {
-		namespace, err := a.namespace()
-		if err != nil {
-			return err
-		}
-		orders, err := outbox.Read(h, namespace)
-		if err != nil {
-			return err
-		}
-		for _, o := range orders {
-			a.emit(event.Of(event.SavedOrder{Subject: o.Subject, Outbox: string(o.Outbox)}))
-		}
-		a.emit(event.Of(outbox.Summarise(orders)))
-		return nil
-	})
+	return inHome("show", "List the orders in the shop's database, each with its outbox row",
+		func(_ context.Context, h home.Home) error {
+			namespace, err := a.namespace()
+			if err != nil {
+				return err
+			}
+			orders, err := outbox.Read(h, namespace)
+			if err != nil {
+				return err
+			}
+			for _, o := range orders {
+				a.emit(event.Of(event.SavedOrder{Subject: o.Subject, Outbox: string(o.Outbox)}))
+			}
+			a.emit(event.Of(outbox.Summarise(orders)))
+			return nil
+		})
 }

@@ -17,7 +17,8 @@ import (
 
 func (a *app) policyCommand() *cobra.Command {
 	var changes policy.Overrides
-	set := a.atScope("set", "Change some settings of a scope, and leave its others", func(own policy.Overrides) policy.Overrides { return changes.Over(own) })
+	set := a.atScope("set", "Change some settings of a scope, and leave its others",
+		func(own policy.Overrides) policy.Overrides { return changes.Over(own) })
 	set.Example = "  lab policy set --max-attempts 5 --delay 1s --multiplier 2 --namespace demo"
 	addPolicyFlags(set.Flags(), &changes)
 	set.PreRunE = func(*cobra.Command, []string) error {
@@ -50,7 +51,8 @@ func addPolicyFlags(flags *pflag.FlagSet, into *policy.Overrides) {
 	}
 	setting("max-attempts", "attempts in total: `N` or unlimited (3 unless set)", func(text string) error {
 		n, _ := strconv.Atoi(text)
-		if n = max(n, 0); text == "unlimited" {
+		n = max(n, 0)
+		if text == "unlimited" {
 			n = policy.Unlimited
 		}
 		into.MaxAttempts = &n
@@ -63,45 +65,48 @@ func addPolicyFlags(flags *pflag.FlagSet, into *policy.Overrides) {
 		into.Multiplier = &factor
 		return nil
 	})
-	setting("on-exhausted", "where an order goes after its last attempt: `dlq|discard|topic` (dlq unless set)", func(text string) error {
-		into.Discard, into.Topic = new(text == "discard"), text == "topic"
-		if !slices.Contains([]string{"dlq", "discard", "topic"}, text) {
-			return errors.New("choose dlq, discard or topic")
-		}
-		return nil
-	})
+	setting("on-exhausted", "where an order goes after its last attempt: `dlq|discard|topic` (dlq unless set)",
+		func(text string) error {
+			into.Discard, into.Topic = new(text == "discard"), text == "topic"
+			if !slices.Contains([]string{"dlq", "discard", "topic"}, text) {
+				return errors.New("choose dlq, discard or topic")
+			}
+			return nil
+		})
 }
 
 // atScope is a policy command: it applies change, if there is one, and shows the result.
 func (a *app) atScope(use, short string, change scenario.PolicyChange) *cobra.Command {
 	var all bool
 	var scope order.Lane
-	cmd := &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
-		if err := refuseClashes(cmd, clash{"all", []string{"namespace", "scenario"}, "each names a scope"}); err != nil {
-			return err
-		}
-		if !all {
-			if scope.Namespace, err = a.namespace(); err != nil {
+	cmd := &cobra.Command{Use: use, Short: short, Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := refuseClashes(cmd, clash{"all", []string{"namespace", "scenario"}, "each names a scope"}); err != nil {
 				return err
 			}
-		}
-		broker, err := a.connect(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer broker.Close()
-		if change != nil {
-			h, err := home.Locate()
-			if err == nil {
-				err = scenario.ChangePolicy(cmd.Context(), broker, h, scope, change)
+			if !all {
+				if scope.Namespace, err = a.namespace(); err != nil {
+					return err
+				}
 			}
+			broker, err := a.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
-		}
-		return scenario.Run{Broker: broker, Emit: a.emit, Say: a.say}.ShowPolicy(cmd.Context(), scope)
-	}}
+			defer broker.Close()
+			if change != nil {
+				h, err := home.Locate()
+				if err == nil {
+					err = scenario.ChangePolicy(cmd.Context(), broker, h, scope, change)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return scenario.Run{Broker: broker, Emit: a.emit, Say: a.say}.ShowPolicy(cmd.Context(), scope)
+		}}
 	cmd.Flags().BoolVar(&all, "all", false, "every namespace; on the built-in broker, every other queue too")
-	choiceVar(cmd.Flags(), &scope.Scenario, "scenario", "only this scenario's queue in the namespace", order.Scenarios()...)
+	choiceVar(cmd.Flags(), &scope.Scenario, "scenario", "only this scenario's queue in the namespace",
+		order.Scenarios()...)
 	return cmd
 }

@@ -16,23 +16,25 @@ import (
 )
 
 func (a *app) predictCommand() *cobra.Command {
-	return a.onStation("predict NAME", "Make a station's predictions, and see them beside your own run", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
-		if len(sheet.Predictions()) == 0 {
-			return usagef("%s has no predictions. `lab stations` lists the others.", sheet.Name)
-		}
-		if !isRecording() {
-			a.say("You keep no record, so write your answers down. To have them locked, and shown beside your run, first type: %s", howToRecord)
-		}
-		for i := range sheet.Predictions() {
-			if err := a.predict(ctx, sheet, i); errors.Is(err, io.EOF) {
-				a.say("That ended early: there were no more answers to read. Run it again for the rest.")
-				return nil
-			} else if err != nil {
-				return err
+	return a.onStation("predict NAME", "Make a station's predictions, and see them beside your own run",
+		1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+			if len(sheet.Predictions()) == 0 {
+				return usagef("%s has no predictions. `lab stations` lists the others.", sheet.Name)
 			}
-		}
-		return nil
-	})
+			if !isRecording() {
+				a.say("You keep no record, so write your answers down. "+
+					"To have them locked, and shown beside your run, first type: %s", howToRecord)
+			}
+			for i := range sheet.Predictions() {
+				if err := a.predict(ctx, sheet, i); errors.Is(err, io.EOF) {
+					a.say("That ended early: there were no more answers to read. Run it again for the rest.")
+					return nil
+				} else if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 }
 
 func (a *app) predict(ctx context.Context, sheet *worksheet.Sheet, i int) error {
@@ -51,7 +53,8 @@ func (a *app) predict(ctx context.Context, sheet *worksheet.Sheet, i int) error 
 		if stations, err = a.progressIn(sheet); err != nil { // The guide may have locked another meanwhile.
 			return err
 		}
-		if p = stations[0].Predictions[i]; p.Answer == nil {
+		p = stations[0].Predictions[i]
+		if p.Answer == nil {
 			p.Answer = answer
 		}
 	}

@@ -26,7 +26,8 @@ func presetsOf(stations *worksheet.Document, prefix string) ([]scenario.Preset, 
 			presets = append(presets, preset)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("`lab %s` cannot be preset. Mend line %d of its worksheet: %w", command.Text, command.Line, err)
+			return nil, fmt.Errorf("`lab %s` cannot be preset. Mend line %d of its worksheet: %w",
+				command.Text, command.Line, err)
 		}
 	}
 	return presets, nil

@@ -29,7 +29,9 @@ func (a *app) produceCommand(name string) *cobra.Command {
 			if err := cmp.Or(queuetool.CheckHeaders(o.Headers), checkProduce(cmd, o)); err != nil {
 				return err
 			}
-			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.Run) error { return run.Produce(ctx, o) })
+			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.Run) error {
+				return run.Produce(ctx, o)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -52,7 +54,8 @@ func (a *app) produceCommand(name string) *cobra.Command {
 func checkProduce(cmd *cobra.Command, o scenario.ProduceOptions) error {
 	for flag, number := range map[string]int{"invalid": o.Invalid, "declined": o.Declined} {
 		if cmd.Flags().Changed(flag) && number > o.Count {
-			return usagef("--%s %d names an order that --count %d does not send. Raise --count, or lower --%[1]s.", flag, number, o.Count)
+			return usagef("--%s %d names an order that --count %d does not send. Raise --count, or lower --%[1]s.",
+				flag, number, o.Count)
 		}
 	}
 	return checkID(cmd, o.ID)

@@ -40,7 +40,8 @@ func (a *app) progressIn(sheets ...*worksheet.Sheet) (stations []progress.Statio
 
 func (a *app) progressCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "progress [STATION]", Short: "See which steps you have done, and what comes next", Args: takes(0, 1), ValidArgsFunction: a.completeStation,
+		Use: "progress [STATION]", Short: "See which steps you have done, and what comes next", Args: takes(0, 1),
+		ValidArgsFunction: a.completeStation,
 		RunE: func(_ *cobra.Command, args []string) error {
 			c, err := a.course()
 			if err != nil {
@@ -69,7 +70,9 @@ func (a *app) showStations(stations []progress.Station, named bool) {
 	for _, s := range stations {
 		for _, step := range s.Steps {
 			if named || underWay(s) {
-				a.emit(event.Of(event.StepProgress{Station: s.Sheet.Name, Step: step.Number, State: string(step.State), Title: step.Title, Why: step.Why}))
+				a.emit(event.Of(event.StepProgress{
+					Station: s.Sheet.Name, Step: step.Number, State: string(step.State), Title: step.Title, Why: step.Why,
+				}))
 			}
 		}
 		a.emit(s.Event())
@@ -94,7 +97,8 @@ func (a *app) showStations(stations []progress.Station, named bool) {
 		a.sayNext(stations[at])
 	}
 	if !isRecording() {
-		a.say("This reads the evidence, which a clean-up erases and which some commands do not leave. To keep every step: %s", howToRecord)
+		a.say("This reads the evidence, which a clean-up erases and which some commands do not leave. To keep every step: %s",
+			howToRecord)
 	}
 }
 

@@ -26,12 +26,14 @@ func (a *app) provisionCommand() *cobra.Command {
 	var o provisionOptions
 	cmd := &cobra.Command{
 		Use: "provision [PREFIX...]", Short: "Make a class's namespaces on a shared broker, ahead of time",
-		Example: "  lab provision alice bob\n  lab provision --roster class.txt --station ack-modes\n  lab provision --roster class.txt --remove",
+		Example: "  lab provision alice bob\n  lab provision --roster class.txt --station ack-modes\n" +
+			"  lab provision --roster class.txt --remove",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case a.given("prefix") || a.given("namespace") || len(args)+len(o.rosters) == 0:
-				return usagef("provision takes the students' prefixes as arguments or from a file, and their namespaces from --station. " +
-					"Type `lab provision alice bob`, or `lab provision --roster class.txt`.")
+				return usagef(
+					"provision takes the students' prefixes as arguments or from a file, and their namespaces from --station. " +
+						"Type `lab provision alice bob`, or `lab provision --roster class.txt`.")
 			case o.column != "" && len(o.rosters) == 0:
 				return usagef(columnNeedsRoster)
 			case o.force && !o.remove:
@@ -44,10 +46,13 @@ func (a *app) provisionCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.rosters, "roster", nil, "a `file` with one student's prefix a line, or a learning platform's CSV export")
+	flags.StringArrayVar(&o.rosters, "roster", nil,
+		"a `file` with one student's prefix a line, or a learning platform's CSV export")
 	flags.StringVar(&o.column, "column", "", "the `title` of the roster's column of prefixes; found unless given")
-	flags.StringSliceVar(&o.stations, "station", []string{"setup", "dead-letters"}, "the `stations` whose namespaces to make, or all")
-	flags.BoolVar(&o.remove, "remove", false, "remove the students' namespaces instead: all of them, or those of --station")
+	flags.StringSliceVar(&o.stations, "station", []string{"setup", "dead-letters"},
+		"the `stations` whose namespaces to make, or all")
+	flags.BoolVar(&o.remove, "remove", false,
+		"remove the students' namespaces instead: all of them, or those of --station")
 	flags.BoolVar(&o.force, "force", false, "with --remove, also those that hold messages")
 	return cmd
 }
@@ -102,7 +107,9 @@ func (a *app) stationsToProvision(name string) ([]*worksheet.Sheet, error) {
 	if err == nil || name != "all" {
 		return []*worksheet.Sheet{sheet}, err
 	}
-	return slices.DeleteFunc(slices.Clone(c.Stations), func(s *worksheet.Sheet) bool { return slices.Contains(s.Needs, worksheet.OwnBroker) }), nil
+	return slices.DeleteFunc(slices.Clone(c.Stations), func(s *worksheet.Sheet) bool {
+		return slices.Contains(s.Needs, worksheet.OwnBroker)
+	}), nil
 }
 
 func (a *app) readClass(typed, files []string, column string) ([]string, error) {
@@ -119,7 +126,8 @@ func (a *app) readClass(typed, files []string, column string) ([]string, error) 
 	}
 	a.sayNotes(class.Notes)
 	if len(class.Repeated) > 0 {
-		a.say("Note: named more than once, and counted once: %s. Two students must not share a prefix.", strings.Join(class.Repeated, ", "))
+		a.say("Note: named more than once, and counted once: %s. Two students must not share a prefix.",
+			strings.Join(class.Repeated, ", "))
 	}
 	return class.Prefixes, nil
 }

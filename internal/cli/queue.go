@@ -37,7 +37,9 @@ type queueUse struct {
 }
 
 // onQueue connects, makes sure that the queue exists, and runs the action.
-func (a *app) onQueue(cmd *cobra.Command, queue string, use queueUse, action func(context.Context, queuetool.Tool) error) error {
+func (a *app) onQueue(
+	cmd *cobra.Command, queue string, use queueUse, action func(context.Context, queuetool.Tool) error,
+) error {
 	return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
 		counts, err := tool.Find(ctx, queue)
 		// No broker of the lab's makes one of its queues on demand, so using it is the test.
@@ -131,15 +133,19 @@ func filterFlags(cmd *cobra.Command) func() (queuetool.Filter, error) {
 func filterFlagsFor(cmd *cobra.Command, purpose queuetool.Purpose) func() (queuetool.Filter, error) {
 	wheres := cmd.Flags().StringArray("where", nil,
 		"only messages that pass this jq `test`, over {id, headers, body, from, sentAt, size}; may be repeated")
-	matches := cmd.Flags().StringArray("match", nil, "only messages with this `PATH=VALUE`, such as headers.tenant=north; may be repeated")
+	matches := cmd.Flags().StringArray("match", nil,
+		"only messages with this `PATH=VALUE`, such as headers.tenant=north; may be repeated")
 	return func() (queuetool.Filter, error) { return queuetool.ParseFilter(purpose, *wheres, *matches) }
 }
 
 func (a *app) queueListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "list [PATTERN]", Short: "List the queues with their counts; * in the pattern stands for any text", Args: takes(0, 1),
+		Use: "list [PATTERN]", Short: "List the queues with their counts; * in the pattern stands for any text",
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error { return tool.List(ctx, append(args, "*")[0]) })
+			return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
+				return tool.List(ctx, append(args, "*")[0])
+			})
 		},
 	}
 }
@@ -153,7 +159,8 @@ func (a *app) queueCreateCommand() *cobra.Command {
 		Example: "  lab queue create payments --max-attempts 5 --delay 1s",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			queue := args[0]
-			if len(queue) > 248 || !newQueueName.MatchString(queue) || order.Naming.SideQueues(queue) == nil || queue == protocol.AdminQueue {
+			if len(queue) > 248 || !newQueueName.MatchString(queue) || order.Naming.SideQueues(queue) == nil ||
+				queue == protocol.AdminQueue {
 				return usagef("%.300q cannot be a new queue. Use up to 248 letters, digits and _ - ~, with dots between words; "+
 					"a .dlq or .expiry queue comes with the one that it serves.", queue)
 			}
@@ -181,21 +188,23 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 			}
 			consumer := o.consumer(worker.Stock{}.Handle)
 			consumer.Queue = args[0]
-			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Consume, total: o.Count}, func(ctx context.Context, tool queuetool.Tool) error {
-				share := "every message"
-				if o.Count > 0 {
-					share = queuetool.Messages(o.Count)
-				}
-				if err := tool.Ask("Consume %s, with no copy saved?", share); err != nil {
-					return err
-				}
-				emit := func(e event.Event) {
-					if tool.Emit(e); e.Is(event.Receive{}) {
-						tool.Tick()
+			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Consume, total: o.Count},
+				func(ctx context.Context, tool queuetool.Tool) error {
+					share := "every message"
+					if o.Count > 0 {
+						share = queuetool.Messages(o.Count)
 					}
-				}
-				return scenario.Run{Broker: tool.Broker, Emit: emit, Say: a.say, Die: a.die}.Consume(ctx, consumer)
-			})
+					if err := tool.Ask("Consume %s, with no copy saved?", share); err != nil {
+						return err
+					}
+					emit := func(e event.Event) {
+						tool.Emit(e)
+						if e.Is(event.Receive{}) {
+							tool.Tick()
+						}
+					}
+					return scenario.Run{Broker: tool.Broker, Emit: emit, Say: a.say, Die: a.die}.Consume(ctx, consumer)
+				})
 		},
 	}
 	o.addCommon(cmd)
@@ -215,14 +224,16 @@ func browseFlags(cmd *cobra.Command) func() (queuetool.BrowseOptions, error) {
 		if o.Filter, err = filter(); err == nil && flags.Changed("group-by") {
 			o.GroupBy, err = queuetool.ParseExpression("--group-by", *groupBy)
 		}
-		return o, cmp.Or(err, refuseClashes(cmd, clash{"group-by", []string{"headers", "body"}, "it shows counts, not messages"}))
+		return o, cmp.Or(err,
+			refuseClashes(cmd, clash{"group-by", []string{"headers", "body"}, "it shows counts, not messages"}))
 	}
 }
 
 func (a *app) queueBrowseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "browse QUEUE", Short: "List or count a queue's ready messages, consuming nothing", Args: takes(1, 1),
-		Example: "  lab queue browse payments.dlq --group-by headers.tenant\n  lab queue browse payments.dlq --where '.body.sum > 100' --body",
+		Example: "  lab queue browse payments.dlq --group-by headers.tenant\n" +
+			"  lab queue browse payments.dlq --where '.body.sum > 100' --body",
 	}
 	options := browseFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -230,7 +241,9 @@ func (a *app) queueBrowseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error { return tool.Browse(ctx, args[0], o) })
+		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error {
+			return tool.Browse(ctx, args[0], o)
+		})
 	}
 	return cmd
 }

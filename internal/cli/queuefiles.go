@@ -67,9 +67,10 @@ func (a *app) queueSendCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Produce, total: count}, func(ctx context.Context, tool queuetool.Tool) error {
-			return tool.Send(ctx, args[0], m, count)
-		})
+		return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Produce, total: count},
+			func(ctx context.Context, tool queuetool.Tool) error {
+				return tool.Send(ctx, args[0], m, count)
+			})
 	}
 	boundedVar(cmd.Flags(), &count, "count", "how many copies, each with its own JMSMessageID", 1, mostOrders)
 	yesFlag(cmd)
@@ -77,14 +78,18 @@ func (a *app) queueSendCommand() *cobra.Command {
 }
 
 func (a *app) queueExportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export QUEUE FILE", Short: "Write a queue's messages to a file of JSON Lines, consuming nothing", Args: takes(2, 2)}
+	cmd := &cobra.Command{
+		Use: "export QUEUE FILE", Short: "Write a queue's messages to a file of JSON Lines, consuming nothing",
+		Args: takes(2, 2),
+	}
 	var o queuetool.ExportOptions
 	filter := filterFlagsFor(cmd, queuetool.ToLook)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		o.Path = args[1]
 		o.Filter, err = filter()
 		if err == nil && o.Path == "-" {
-			err = usagef("An export needs a file, since its events go to stdout. For a pipe, use `lab queue browse --headers --body --json`.")
+			err = usagef("An export needs a file, since its events go to stdout. " +
+				"For a pipe, use `lab queue browse --headers --body --json`.")
 		}
 		if err != nil {
 			return err

@@ -14,8 +14,10 @@ func (a *app) queueReplayCommand() *cobra.Command {
 	var o queuetool.ReplayOptions
 	var all bool
 	cmd := &cobra.Command{
-		Use: "replay QUEUE", Short: "Send messages back to the queue that they came from, edited if need be", Args: takes(1, 1),
-		Example: "  lab queue replay payments.dlq --count 1 --dry-run\n  lab queue replay payments.dlq --all --match body.currency=eur --set-field currency=EUR --rate 20",
+		Use: "replay QUEUE", Short: "Send messages back to the queue that they came from, edited if need be",
+		Args: takes(1, 1),
+		Example: "  lab queue replay payments.dlq --count 1 --dry-run\n" +
+			"  lab queue replay payments.dlq --all --match body.currency=eur --set-field currency=EUR --rate 20",
 	}
 	filter, edits := filterFlags(cmd), editFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -98,7 +100,8 @@ func (a *app) queueDiscardCommand() *cobra.Command {
 // editFlags adds --set-field and --set-header, and returns what reads them.
 func editFlags(cmd *cobra.Command) func() (queuetool.Edits, error) {
 	var fields, headers []string
-	cmd.Flags().StringArrayVar(&fields, "set-field", nil, "in the JSON body, set `PATH=TEXT`, or PATH:=JSON for any other value; may be repeated")
+	cmd.Flags().StringArrayVar(&fields, "set-field", nil,
+		"in the JSON body, set `PATH=TEXT`, or PATH:=JSON for any other value; may be repeated")
 	cmd.Flags().StringArrayVar(&headers, "set-header", nil, "set the header `NAME=VALUE`; may be repeated")
 	return func() (queuetool.Edits, error) { return queuetool.ParseEdits(fields, headers) }
 }

@@ -40,18 +40,20 @@ func (a *app) recordForgetCommand() *cobra.Command {
 
 func (a *app) recordStartCommand() *cobra.Command {
 	var student record.Student
-	cmd := inHome("start", "From now on, keep your steps, predictions, answers and check results", func(_ context.Context, h home.Home) error {
-		old, err := a.startRecord(h, &student)
-		if err != nil {
-			return err
-		}
-		a.emit(event.Of(event.Recording{Name: student.Name, ID: student.ID}))
-		if old != nil && (old.Name != student.Name || old.ID != student.ID) {
-			a.say("Note: this goes on with the record of %s, under the new name and ID. If that is somebody else's, set LAB_HOME to a folder of your own.", old.Name)
-		}
-		a.say("It stays in %s, and is sent nowhere. `lab record show` shows it, and `lab record forget` deletes it.", h)
-		return nil
-	})
+	cmd := inHome("start", "From now on, keep your steps, predictions, answers and check results",
+		func(_ context.Context, h home.Home) error {
+			old, err := a.startRecord(h, &student)
+			if err != nil {
+				return err
+			}
+			a.emit(event.Of(event.Recording{Name: student.Name, ID: student.ID}))
+			if old != nil && (old.Name != student.Name || old.ID != student.ID) {
+				a.say("Note: this goes on with the record of %s, under the new name and ID. "+
+					"If that is somebody else's, set LAB_HOME to a folder of your own.", old.Name)
+			}
+			a.say("It stays in %s, and is sent nowhere. `lab record show` shows it, and `lab record forget` deletes it.", h)
+			return nil
+		})
 	cmd.Example = `  lab record start --name "YOUR NAME" --id s1234`
 	cmd.Flags().StringVar(&student.Name, "name", "", "your `name`, as your instructor knows it")
 	cmd.Flags().StringVar(&student.ID, "id", "", "your student `ID` or login, as the class list has it")
@@ -88,11 +90,14 @@ func (a *app) showRecord(_ context.Context, h home.Home) error {
 	}
 	a.emit(event.Of(event.Recording{Name: r.Student.Name, ID: r.Student.ID}))
 	for _, run := range r.Runs {
-		a.emit(event.Of(event.RecordedRun{Command: strings.Join(run.Words, " "), Namespace: run.Namespace, Events: len(run.Events), At: event.Moment(run.At)}))
+		a.emit(event.Of(event.RecordedRun{
+			Command: strings.Join(run.Words, " "), Namespace: run.Namespace, Events: len(run.Events), At: event.Moment(run.At),
+		}))
 	}
 	for _, answer := range r.Answers {
 		a.emit(event.Of(event.RecordedAnswer{
-			Station: answer.Station, Kind: string(answer.Kind), Question: answer.Question, Text: answer.Text, At: event.Moment(answer.At),
+			Station: answer.Station, Kind: string(answer.Kind), Question: answer.Question, Text: answer.Text,
+			At: event.Moment(answer.At),
 		}))
 	}
 	for _, check := range r.Checks {

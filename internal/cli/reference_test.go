@@ -53,21 +53,23 @@ func describe(cmd *cobra.Command) string {
 	text, title := "", strings.TrimSuffix(cmd.UseLine(), " [flags]")
 	var twins []*cobra.Command
 	for _, scenario := range []string{order.Acknowledgement, order.Retry} {
-		if twin, rest, _ := cmd.Root().Find([]string{scenario, cmd.Name()}); len(rest) == 0 && cmd.HasParent() && cmd.Parent().Name() == order.OnceOnly {
+		if twin, rest, _ := cmd.Root().Find([]string{scenario, cmd.Name()}); len(rest) == 0 && cmd.HasParent() &&
+			cmd.Parent().Name() == order.OnceOnly {
 			twins, title = append(twins, twin), strings.Replace(title, order.OnceOnly, scenario+"|"+order.OnceOnly, 1)
 		}
 	}
 	if !cmd.HasSubCommands() || cmd.Name() == "completion" {
-		return fmt.Sprintf("\n## `%s`\n\n%s.\n", title, cmd.Short) + flagTable(cmd.LocalFlags(), func(f *pflag.Flag) (note string) {
-			for _, twin := range twins {
-				if other := twin.Flags().Lookup(f.Name); other == nil {
-					note += "; not in " + twin.Parent().Name()
-				} else if other.DefValue != f.DefValue {
-					note += "; " + other.DefValue + " by default in " + twin.Parent().Name()
+		return fmt.Sprintf("\n## `%s`\n\n%s.\n", title, cmd.Short) +
+			flagTable(cmd.LocalFlags(), func(f *pflag.Flag) (note string) {
+				for _, twin := range twins {
+					if other := twin.Flags().Lookup(f.Name); other == nil {
+						note += "; not in " + twin.Parent().Name()
+					} else if other.DefValue != f.DefValue {
+						note += "; " + other.DefValue + " by default in " + twin.Parent().Name()
+					}
 				}
-			}
-			return note
-		})
+				return note
+			})
 	}
 	for _, child := range cmd.Commands() {
 		text += describe(child)
@@ -78,8 +80,10 @@ func describe(cmd *cobra.Command) string {
 func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/commands.md"
 	root := commandTree()
-	want := "# Commands\n\nGenerated from `lab`'s own help by `make docs`. A `time` is milliseconds (`10000`) or a duration (`10s`).\n" +
-		"[Events and exit codes](events.md) lists what the commands print, and the variables. Every command takes these flags:\n" +
+	want := "# Commands\n\nGenerated from `lab`'s own help by `make docs`. " +
+		"A `time` is milliseconds (`10000`) or a duration (`10s`).\n" +
+		"[Events and exit codes](events.md) lists what the commands print, and the variables. " +
+		"Every command takes these flags:\n" +
 		flagTable(root.PersistentFlags(), func(*pflag.Flag) string { return "" }) + describe(root)
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
@@ -116,7 +120,8 @@ func TestTheManualNamesOnlyWhatExists(t *testing.T) {
 			}
 			for _, word := range words {
 				name, _, _ := strings.Cut(strings.TrimPrefix(word, "--"), "=")
-				if strings.HasPrefix(word, "--") && name != "help" && cmd.Flag(name) == nil && (cmd == root || !cmd.HasSubCommands()) {
+				if strings.HasPrefix(word, "--") && name != "help" && cmd.Flag(name) == nil &&
+					(cmd == root || !cmd.HasSubCommands()) {
 					t.Errorf("%s: no flag %s in %q", path, word, found[0])
 				}
 			}

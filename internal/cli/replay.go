@@ -48,7 +48,9 @@ func (a *app) replayCommand(name string) *cobra.Command {
 					return err
 				}
 			}
-			return a.inLane(cmd, meter{event: event.Replay{}}, func(ctx context.Context, run scenario.Run) error { return run.Replay(ctx, o) })
+			return a.inLane(cmd, meter{event: event.Replay{}}, func(ctx context.Context, run scenario.Run) error {
+				return run.Replay(ctx, o)
+			})
 		},
 	}
 	flags := cmd.Flags()

@@ -36,16 +36,19 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().Bool("training", false, "build your exercises/ and run the command on them")
 
-	addSection(root, "Follow the course:", a.demoCommand(), a.guideCommand(), a.stationsCommand(), a.stationCommand(), a.predictCommand(),
+	addSection(root, "Follow the course:", a.demoCommand(), a.guideCommand(), a.stationsCommand(), a.stationCommand(),
+		a.predictCommand(),
 		a.hintCommand(), a.quizCommand(), a.progressCommand())
 	addSection(root, "Break deliveries:",
 		a.scenarioCommand(order.Acknowledgement, "Acknowledgement: commit, roll back, crash"),
 		a.scenarioCommand(order.Retry, "Retry and dead letters: invalid orders are rolled back"),
 		a.scenarioCommand(order.OnceOnly, "Once-only effects: the work is a row in a ledger"),
 		a.outboxCommand(), a.orderingCommand(), a.xaCommand(), a.evidenceCommand())
-	addSection(root, "Practise, and hand in:", a.checkCommand(), a.exerciseCommand(), a.drillCommand(), a.recordCommand(), a.handInCommand())
+	addSection(root, "Practise, and hand in:", a.checkCommand(), a.exerciseCommand(), a.drillCommand(), a.recordCommand(),
+		a.handInCommand())
 	const machine = "The broker and this machine:"
-	addSection(root, machine, a.brokerCommand(), a.queueCommand(), a.policyCommand(), a.namespacesCommand(), a.clearCommand(),
+	addSection(root, machine, a.brokerCommand(), a.queueCommand(), a.policyCommand(), a.namespacesCommand(),
+		a.clearCommand(),
 		a.doctorCommand(), a.versionCommand())
 	addSection(root, "Teach:", a.courseCommand(), a.runCommand(), a.gradeCommand(), a.provisionCommand())
 	root.SetHelpCommandGroupID(machine)

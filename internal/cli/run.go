@@ -108,7 +108,8 @@ type runOptions struct {
 func (a *app) runCommand() *cobra.Command {
 	o := runOptions{repeat: 1}
 	cmd := &cobra.Command{
-		Use: "run FILE|FOLDER|STATION...", Short: "Replay transcripts on a throwaway broker, and compare the events", Args: takes(1, mostOrders),
+		Use: "run FILE|FOLDER|STATION...", Short: "Replay transcripts on a throwaway broker, and compare the events",
+		Args:    takes(1, mostOrders),
 		Example: "  lab run dead-letters --engine artemis\n  lab run my-course/ --junit report.xml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseClashes(cmd,

@@ -17,7 +17,8 @@ import (
 const defaultTimeout = 5 * time.Second
 
 func (a *app) scenarioCommand(name, short string) *cobra.Command {
-	cmd := group(name, short, a.produceCommand(name), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name), a.statsCommand(),
+	cmd := group(name, short, a.produceCommand(name), a.consumeCommand(name), a.browseCommand(name), a.replayCommand(name),
+		a.statsCommand(),
 		a.subscribeCommand(name), a.unsubscribeCommand())
 	if name == order.OnceOnly {
 		cmd.AddCommand(a.ledgerCommand(name))
@@ -37,7 +38,9 @@ func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Conte
 }
 
 // inLaneAs connects, makes the lane's queues on first use, and runs the action, logging its events as evidence.
-func (a *app) inLaneAs(ctx context.Context, name, command string, counts meter, action func(context.Context, scenario.Run) error) error {
+func (a *app) inLaneAs(
+	ctx context.Context, name, command string, counts meter, action func(context.Context, scenario.Run) error,
+) error {
 	run, err := a.locateLane(name)
 	if err != nil {
 		return err
@@ -64,7 +67,9 @@ func (a *app) locateLane(name string) (run scenario.Run, err error) {
 }
 
 // recorded runs the action with its events going to the terminal, the evidence and the progress bar.
-func (a *app) recorded(ctx context.Context, run scenario.Run, command string, counts meter, action func(context.Context, scenario.Run) error) error {
+func (a *app) recorded(
+	ctx context.Context, run scenario.Run, command string, counts meter, action func(context.Context, scenario.Run) error,
+) error {
 	recorder := evidence.Record(run.Home, run.Lane, command, a.brokerURL() == "", a.say)
 	defer recorder.Close()
 	bar := a.startProgress(command, cmp.Or(counts.total, unknownTotal))
@@ -73,7 +78,8 @@ func (a *app) recorded(ctx context.Context, run scenario.Run, command string, co
 	run.StartOver = func() string { return a.startOverAdvice(run.Lane.Namespace) }
 	run.Emit = func(e event.Event) {
 		recorder.Add(e)
-		if a.emit(e); counts.event != nil && e.Is(counts.event) {
+		a.emit(e)
+		if counts.event != nil && e.Is(counts.event) {
 			bar.tick()
 		}
 	}
@@ -95,7 +101,9 @@ func (a *app) browseCommand(name string) *cobra.Command {
 		if o.BrowseOptions, err = options(); err != nil {
 			return err
 		}
-		return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.Run) error { return run.Browse(ctx, o) })
+		return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.Run) error {
+			return run.Browse(ctx, o)
+		})
 	}
 	flags := cmd.Flags()
 	choiceVar(flags, &o.Target, "target", "the queue to look at", order.Targets()...)

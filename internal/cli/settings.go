@@ -27,7 +27,8 @@ func (s *settings) addFlags(root *cobra.Command) {
 	flags.StringVar(&s.namespaceFlag, "namespace", "", "the experiment's `name` (LAB_NAMESPACE, else default)")
 	flags.StringVar(&s.prefixFlag, "prefix", "", "your `name` on a shared broker (LAB_PREFIX)")
 	flags.StringVar(&s.brokerFlag, "broker", "", "`URL` of a broker other than your own (LAB_BROKER)")
-	flags.StringVar(&s.caFileFlag, "ca-file", "", "PEM `file` of the authority that vouches for a stomp+ssl:// broker (LAB_CA_FILE)")
+	flags.StringVar(&s.caFileFlag, "ca-file", "",
+		"PEM `file` of the authority that vouches for a stomp+ssl:// broker (LAB_CA_FILE)")
 	flags.StringVar(&s.courseFlag, "course", "", "the `folder` of a course other than the lab's own (LAB_COURSE)")
 	s.given = flags.Changed
 }
@@ -62,7 +63,9 @@ func (s *settings) endpoint() (stomp.Endpoint, error) {
 	if err == nil && s.caFile() != "" && (s.given("ca-file") || s.brokerURL() != "") {
 		endpoint, err = trustCAFile(endpoint, s.caFile())
 	}
-	for variable, into := range map[string]*time.Duration{"LAB_PATIENCE": &endpoint.ReplyTimeout, "LAB_HEARTBEAT": &endpoint.HeartBeat} {
+	for variable, into := range map[string]*time.Duration{
+		"LAB_PATIENCE": &endpoint.ReplyTimeout, "LAB_HEARTBEAT": &endpoint.HeartBeat,
+	} {
 		if text := os.Getenv(variable); text != "" && err == nil {
 			if (*millis)(into).Set(text) != nil || *into < 100*time.Millisecond {
 				err = usagef("%s=%q is not a time of at least 100 ms. Write it as 10000 or 10s, or unset it.", variable, text)

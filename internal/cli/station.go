@@ -31,11 +31,15 @@ func (a *app) completeStation(_ *cobra.Command, args []string, typed string) ([]
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return slices.DeleteFunc(c.Names(), func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(c.Names(), func(name string) bool {
+		return !strings.HasPrefix(name, typed)
+	}), cobra.ShellCompDirectiveNoFileComp
 }
 
 // onStation is a command whose first argument names a worksheet.
-func (a *app) onStation(use, short string, mostArgs int, run func(ctx context.Context, sheet *worksheet.Sheet, rest []string) error) *cobra.Command {
+func (a *app) onStation(
+	use, short string, mostArgs int, run func(ctx context.Context, sheet *worksheet.Sheet, rest []string) error,
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: takes(1, mostArgs), ValidArgsFunction: a.completeStation,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -57,9 +61,11 @@ func (a *app) stationsCommand() *cobra.Command {
 				return err
 			}
 			for _, sheet := range c.Stations {
-				a.print(a.terminal().Paragraph(sheet.Goal+" ("+sheet.Duration+")", fmt.Sprintf("%-18s", sheet.Name), strings.Repeat(" ", 18)))
+				a.print(a.terminal().
+					Paragraph(sheet.Goal+" ("+sheet.Duration+")", fmt.Sprintf("%-18s", sheet.Name), strings.Repeat(" ", 18)))
 			}
-			a.print("\n" + a.terminal().Paragraph("Read one with `lab station "+c.Stations[0].Name+"`, or in a browser with `lab guide`.", "", ""))
+			a.print("\n" + a.terminal().
+				Paragraph("Read one with `lab station "+c.Stations[0].Name+"`, or in a browser with `lab guide`.", "", ""))
 			return nil
 		},
 	}
@@ -68,23 +74,25 @@ func (a *app) stationsCommand() *cobra.Command {
 func (a *app) stationCommand() *cobra.Command {
 	var reset, expected bool
 	var lang string
-	cmd := a.onStation("station NAME", "Read a station's worksheet", 1, func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
-		language, err := sheet.ChosenLanguage(lang)
-		if err != nil {
-			return err
-		}
-		if reset {
-			return a.resetStation(ctx, sheet)
-		}
-		terminal := a.terminal()
-		terminal.Expected = expected
-		a.print(terminal.Render(withoutSpoilers(sheet, language, expected)...))
-		a.noteUnmetNeeds(ctx, sheet)
-		return nil
-	})
+	cmd := a.onStation("station NAME", "Read a station's worksheet", 1,
+		func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
+			language, err := sheet.ChosenLanguage(lang)
+			if err != nil {
+				return err
+			}
+			if reset {
+				return a.resetStation(ctx, sheet)
+			}
+			terminal := a.terminal()
+			terminal.Expected = expected
+			a.print(terminal.Render(withoutSpoilers(sheet, language, expected)...))
+			a.noteUnmetNeeds(ctx, sheet)
+			return nil
+		})
 	cmd.Flags().BoolVar(&expected, "expected", false, "show the events that each command should print")
 	cmd.Flags().StringVar(&lang, "lang", "", "show the exercise in this `language` only")
-	cmd.Flags().BoolVar(&reset, "reset", false, "clear the station's namespaces and any global policy that it sets, for a second try")
+	cmd.Flags().BoolVar(&reset, "reset", false,
+		"clear the station's namespaces and any global policy that it sets, for a second try")
 	return cmd
 }
 
@@ -96,9 +104,12 @@ func (a *app) noteUnmetNeeds(ctx context.Context, sheet *worksheet.Sheet) {
 	needed := transcript.EngineOf(sheet.Needs)
 	last, _ := throwawayEngine(func() (string, error) { return "", nil })
 	if a.brokerURL() != "" && slices.Contains(sheet.Needs, worksheet.OwnBroker) {
-		a.say("\nNote: this station needs a broker of your own, and you have named another. Unset LAB_BROKER, and run `lab broker start`.")
+		a.say("\nNote: this station needs a broker of your own, and you have named another. " +
+			"Unset LAB_BROKER, and run `lab broker start`.")
 	} else if needed.Name != "" && last != needed.Name {
-		a.say("\nNote: this station needs %s. Stop any broker of yours with `lab broker stop`, and run `lab broker start --engine %s`.", needed.Title, needed.Name)
+		a.say("\nNote: this station needs %s. "+
+			"Stop any broker of yours with `lab broker stop`, and run `lab broker start --engine %s`.",
+			needed.Title, needed.Name)
 	}
 }
 
@@ -118,9 +129,15 @@ func withoutSpoilers(sheet *worksheet.Sheet, language worksheet.Language, withEx
 		case worksheet.Predict:
 			section.Parts = unanswered(sheet)
 		case worksheet.Hints:
-			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("Stuck? There are %d. Take one at a time: %s", len(sheet.Hints()), hintCall(sheet, language, 1))}}
+			section.Parts = []worksheet.Part{
+				{
+					Text: fmt.Sprintf("Stuck? There are %d. Take one at a time: %s", len(sheet.Hints()), hintCall(sheet, language, 1)),
+				},
+			}
 		case worksheet.Questions:
-			section.Parts = []worksheet.Part{{Text: fmt.Sprintf("There are %d, with feedback: `lab quiz %s`", len(sheet.Questions()), sheet.Name)}}
+			section.Parts = []worksheet.Part{
+				{Text: fmt.Sprintf("There are %d, with feedback: `lab quiz %s`", len(sheet.Questions()), sheet.Name)},
+			}
 		case worksheet.Run:
 			note := "To compare your events with the expected ones, print this page with `--expected`."
 			if withExpected {
@@ -129,7 +146,8 @@ func withoutSpoilers(sheet *worksheet.Sheet, language worksheet.Language, withEx
 			section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
 		case worksheet.Adapt:
 			if language == "" && len(sheet.Languages) > 1 {
-				note := fmt.Sprintf("To read this in one language only, print this page with `--lang` and one of: %s.", sheet.LanguageIDs())
+				note := fmt.Sprintf("To read this in one language only, print this page with `--lang` and one of: %s.",
+					sheet.LanguageIDs())
 				section.Parts = slices.Insert(section.Parts, 0, worksheet.Part{Text: note})
 			}
 		}
@@ -157,26 +175,27 @@ func (a *app) startOverAdvice(namespace order.Namespace) string {
 
 func (a *app) hintCommand() *cobra.Command {
 	var lang string
-	cmd := a.onStation("hint NAME [N]", "Show one of a station's hints", 2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
-		hints := sheet.Hints()
-		if len(hints) == 0 {
-			return usagef("%s has no hints. Try `lab hint dead-letters`.", sheet.Name)
-		}
-		n, err := strconv.Atoi(append(rest, "1")[0])
-		if err != nil || n < 1 || n > len(hints) {
-			return usagef("%s has hints 1 to %d. Start with `lab hint %[1]s 1`.", sheet.Name, len(hints))
-		}
-		language, err := sheet.ChosenLanguage(lang)
-		if err != nil {
-			return err
-		}
-		parts := append([]worksheet.Part{{Level: 2, Text: hints[n-1].Title}}, sheet.In(language, hints[n-1].Parts)...)
-		if n < len(hints) {
-			parts = append(parts, worksheet.Part{Text: "If that is not enough: " + hintCall(sheet, language, n+1)})
-		}
-		a.print(a.terminal().Render(parts...))
-		return nil
-	})
+	cmd := a.onStation("hint NAME [N]", "Show one of a station's hints",
+		2, func(_ context.Context, sheet *worksheet.Sheet, rest []string) error {
+			hints := sheet.Hints()
+			if len(hints) == 0 {
+				return usagef("%s has no hints. Try `lab hint dead-letters`.", sheet.Name)
+			}
+			n, err := strconv.Atoi(append(rest, "1")[0])
+			if err != nil || n < 1 || n > len(hints) {
+				return usagef("%s has hints 1 to %d. Start with `lab hint %[1]s 1`.", sheet.Name, len(hints))
+			}
+			language, err := sheet.ChosenLanguage(lang)
+			if err != nil {
+				return err
+			}
+			parts := append([]worksheet.Part{{Level: 2, Text: hints[n-1].Title}}, sheet.In(language, hints[n-1].Parts)...)
+			if n < len(hints) {
+				parts = append(parts, worksheet.Part{Text: "If that is not enough: " + hintCall(sheet, language, n+1)})
+			}
+			a.print(a.terminal().Render(parts...))
+			return nil
+		})
 	cmd.Flags().StringVar(&lang, "lang", "", "show the hint for this `language` only")
 	return cmd
 }

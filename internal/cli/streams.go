@@ -46,7 +46,9 @@ func programForm() string {
 
 func newStreams(abort context.CancelCauseFunc) *streams {
 	// fatih/color's writers also translate colours for old Windows consoles.
-	s := &streams{stdin: bufio.NewReader(os.Stdin), stdout: color.Output, stderr: color.Error, abort: abort, program: programForm()}
+	s := &streams{
+		stdin: bufio.NewReader(os.Stdin), stdout: color.Output, stderr: color.Error, abort: abort, program: programForm(),
+	}
 	s.printer.Out = s.stdout
 	return s
 }
@@ -73,7 +75,8 @@ func (e outputError) explain() error {
 	if errors.Is(e.error, syscall.EPIPE) {
 		return exit.Silently(exit.Failure) // As after `| head`: the reader has had enough.
 	}
-	return fmt.Errorf("The output cannot be written (%w), so the command stopped. `lab evidence` shows what it had done.", e.error)
+	return fmt.Errorf("The output cannot be written (%w), so the command stopped. `lab evidence` shows what it had done.",
+		e.error)
 }
 
 func (s *streams) emit(e event.Event) {

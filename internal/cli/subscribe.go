@@ -11,20 +11,24 @@ import (
 
 func (a *app) subscribeCommand(name string) *cobra.Command {
 	cmd := a.onSubscriber("subscribe NAME", "Add a durable subscriber to the error topic", scenario.Run.Subscribe)
-	cmd.Example = "  lab " + name + " subscribe alerts --namespace demo\n  lab policy set --on-exhausted topic --namespace demo"
+	cmd.Example = "  lab " + name +
+		" subscribe alerts --namespace demo\n  lab policy set --on-exhausted topic --namespace demo"
 	return cmd
 }
 
 func (a *app) unsubscribeCommand() *cobra.Command {
 	var force bool
-	cmd := a.onSubscriber("unsubscribe NAME", "Drop a subscriber of the error topic", func(run scenario.Run, ctx context.Context, target order.Target) error {
-		return run.Unsubscribe(ctx, target, force)
-	})
+	cmd := a.onSubscriber("unsubscribe NAME", "Drop a subscriber of the error topic",
+		func(run scenario.Run, ctx context.Context, target order.Target) error {
+			return run.Unsubscribe(ctx, target, force)
+		})
 	cmd.Flags().BoolVar(&force, "force", false, "drop it even while it holds letters")
 	return cmd
 }
 
-func (a *app) onSubscriber(use, short string, action func(scenario.Run, context.Context, order.Target) error) *cobra.Command {
+func (a *app) onSubscriber(
+	use, short string, action func(scenario.Run, context.Context, order.Target) error,
+) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: takes(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
 		target, err := order.NewSubscriber(args[0])
 		if err != nil {
@@ -36,7 +40,8 @@ func (a *app) onSubscriber(use, short string, action func(scenario.Run, context.
 
 // subscriberFlag adds --subscriber as another way to set a command's --target.
 func subscriberFlag(cmd *cobra.Command, target *order.Target) {
-	name := cmd.Flags().String("subscriber", "", "the letters of the error topic's subscriber with this `NAME`, in place of --target")
+	name := cmd.Flags().String("subscriber", "",
+		"the letters of the error topic's subscriber with this `NAME`, in place of --target")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if !cmd.Flags().Changed("subscriber") {
 			return nil

@@ -12,7 +12,10 @@ func TestATableDrawsBarsAndKeepsTextAsText(t *testing.T) {
 	rows.add(event.Of(event.Group{Key: "a\tb\x1b[2J", Count: 300}))
 	rows.add(event.Of(event.Group{Key: "unknown", Count: 1}))
 	rows.add(event.Of(event.MatchSummary{}))
-	rows.add(event.Of(event.MessageBrowsed{Subject: event.SubjectOf(func(string) string { return "" }), MessageID: "ID:1", Priority: 4, Body: event.BodyOf([]byte("a\nb"))}))
+	rows.add(event.Of(event.MessageBrowsed{
+		Subject: event.SubjectOf(func(string) string { return "" }), MessageID: "ID:1", Priority: 4,
+		Body: event.BodyOf([]byte("a\nb")),
+	}))
 	rows.flush()
 	const want = `key          count
 a\tb\x1b[2J  300  ██████████████████████████████

@@ -25,14 +25,16 @@ func typographyError(r rune) error {
 	if name == "" {
 		return nil
 	}
-	return usagef("The command holds the %s %c (%U), which usually comes from pasting. Retype it with %s.", name, r, r, plain)
+	return usagef("The command holds the %s %c (%U), which usually comes from pasting. Retype it with %s.",
+		name, r, r, plain)
 }
 
 // refuseTypography catches what would otherwise pass as a value, such as “demo” with its quotes.
 func refuseTypography(args []string) error {
 	args = ownArgs(args)
 	for i, arg := range args {
-		if strings.HasPrefix(arg, "--body=") || (i > 0 && args[i-1] == "--body" && !strings.HasPrefix(arg, "\u2013") && !strings.HasPrefix(arg, "\u2014")) {
+		if strings.HasPrefix(arg, "--body=") ||
+			(i > 0 && args[i-1] == "--body" && !strings.HasPrefix(arg, "\u2013") && !strings.HasPrefix(arg, "\u2014")) {
 			continue // Any text may be a body.
 		}
 		if _, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(arg, "--") {

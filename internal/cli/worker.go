@@ -18,7 +18,8 @@ func answerFlags(cmd *cobra.Command, answer *workspace.Answer) {
 	answer.Language, answer.StartTimeout = workspace.Go, 45*time.Second
 	languages := append([]string{workspace.Go}, language.Names()...)
 	choiceVar(cmd.Flags(), &answer.Language, "lang", "the language of your code in exercises/", languages...)
-	millisVar(cmd.Flags(), &answer.StartTimeout, "start-timeout", "how long a worker that is not in Go may take to start and subscribe")
+	millisVar(cmd.Flags(), &answer.StartTimeout, "start-timeout",
+		"how long a worker that is not in Go may take to start and subscribe")
 }
 
 // stationAndCommand accepts at most a station before --, and a command after it.
@@ -26,11 +27,14 @@ func stationAndCommand(cmd *cobra.Command, args []string) error {
 	dash := cmd.ArgsLenAtDash()
 	switch {
 	case dash == len(args):
-		return usagef("No command follows --. Give the one that starts your worker, as in `%s dead-letters -- python3 worker.py`.", cmd.CommandPath())
+		return usagef("No command follows --. "+
+			"Give the one that starts your worker, as in `%s dead-letters -- python3 worker.py`.", cmd.CommandPath())
 	case dash > 1 || (dash < 0 && len(args) > 1):
-		return usagef("%q was not expected here. Put -- before your worker's command, or see `%s --help`.", args[1], cmd.CommandPath())
+		return usagef("%q was not expected here. Put -- before your worker's command, or see `%s --help`.",
+			args[1], cmd.CommandPath())
 	case dash >= 0 && (cmd.Flags().Changed("lang") || cmd.Flags().Changed("solution")):
-		return usagef("--lang and --solution pick code from the lab's folders, so they contradict a command after --. Drop one or the other.")
+		return usagef("--lang and --solution pick code from the lab's folders, so they contradict a command after --. " +
+			"Drop one or the other.")
 	}
 	return nil
 }

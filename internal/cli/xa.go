@@ -19,12 +19,15 @@ import (
 
 func (a *app) xaCommand() *cobra.Command {
 	return group(order.XA, "One transaction over Artemis and a database; needs Java and Maven",
-		a.produceCommand(order.XA), a.xaConsumeCommand(), a.xaPreparedCommand(), a.xaRecoverCommand(), a.xaLedgerCommand(), a.xaRateCommand(),
+		a.produceCommand(order.XA), a.xaConsumeCommand(), a.xaPreparedCommand(), a.xaRecoverCommand(), a.xaLedgerCommand(),
+		a.xaRateCommand(),
 		a.browseCommand(order.XA), a.statsCommand())
 }
 
 // withXAWorker runs an action in the namespace's xa lane. role is the command that the evidence takes it for.
-func (a *app) withXAWorker(ctx context.Context, role, project string, action func(context.Context, xa.Worker) error) error {
+func (a *app) withXAWorker(
+	ctx context.Context, role, project string, action func(context.Context, xa.Worker) error,
+) error {
 	if a.brokerURL() != "" {
 		return usagef("XA runs only on a broker of your own: its crashes leave transactions there that only you can end. " +
 			"Unset LAB_BROKER, leave out --broker, and run `lab broker start --engine artemis`.")
@@ -54,24 +57,27 @@ func (a *app) xaAction(use, short, role string, action func(context.Context, xa.
 
 func (a *app) xaConsumeCommand() *cobra.Command {
 	c := xa.Consumer{Commit: xa.Global, Count: 1, Timeout: defaultTimeout}
-	cmd := a.xaAction("consume", "Receive orders and charge them in the database, or die half-way", evidence.Consume, func(ctx context.Context, w xa.Worker) error {
-		received, err := w.Consume(ctx, c)
-		if err == nil && received < c.Count {
-			return w.TimedOut(ctx, c, received)
-		} else if err == nil && c.Crash != "" {
-			a.say("Note: the last delivery was rolled back before %s, so the worker did not crash.", c.Crash)
-		}
-		return err
-	})
+	cmd := a.xaAction("consume", "Receive orders and charge them in the database, or die half-way",
+		evidence.Consume, func(ctx context.Context, w xa.Worker) error {
+			received, err := w.Consume(ctx, c)
+			if err == nil && received < c.Count {
+				return w.TimedOut(ctx, c, received)
+			} else if err == nil && c.Crash != "" {
+				a.say("Note: the last delivery was rolled back before %s, so the worker did not crash.", c.Crash)
+			}
+			return err
+		})
 	cmd.Example = "  lab xa consume --crash=after-prepare --namespace demo"
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if c.Crash != "" && !slices.Contains(c.Commit.Points(), c.Crash) {
-			return usagef("--crash=%s contradicts --commit %s: only XA prepares and decides. Use --crash=%s.", c.Crash, c.Commit, xa.BetweenCommits)
+			return usagef("--crash=%s contradicts --commit %s: only XA prepares and decides. Use --crash=%s.",
+				c.Crash, c.Commit, xa.BetweenCommits)
 		}
 		return nil
 	}
 	flags := cmd.Flags()
-	choiceVar(flags, &c.Commit, "commit", "one XA transaction, or the database's commit and then the broker's", xa.Global, xa.Separate)
+	choiceVar(flags, &c.Commit, "commit", "one XA transaction, or the database's commit and then the broker's",
+		xa.Global, xa.Separate)
 	choiceVar(flags, &c.Crash, "crash", "die at this point of the last delivery, with exit code 17", xa.Global.Points()...)
 	boundedVar(flags, &c.Count, "count", "how many deliveries, rolled-back ones included", 1, mostOrders)
 	millisVar(flags, &c.Timeout, "timeout", "how long to wait for each delivery")
@@ -88,7 +94,8 @@ func (a *app) showUnfinished(state xa.State) {
 }
 
 func (a *app) xaPreparedCommand() *cobra.Command {
-	return a.xaAction("prepared", "List the unfinished transactions of the broker, the database and the manager's log", "prepared",
+	return a.xaAction("prepared",
+		"List the unfinished transactions of the broker, the database and the manager's log", "prepared",
 		func(ctx context.Context, w xa.Worker) error {
 			state, err := w.Inspect(ctx)
 			if err == nil {
@@ -99,46 +106,53 @@ func (a *app) xaPreparedCommand() *cobra.Command {
 }
 
 func (a *app) xaRecoverCommand() *cobra.Command {
-	return a.xaAction("recover", "Have the transaction manager end what a crash left unfinished", evidence.Consume, func(ctx context.Context, w xa.Worker) error {
-		state, err := w.Recover(ctx)
-		if err != nil {
-			return err
-		}
-		if a.showUnfinished(state); !state.Settled() {
-			return fmt.Errorf("Recovery could not end those. Run it again, or throw the namespace away: lab clear --force --namespace %s", w.Lane.Namespace.Name())
-		}
-		return nil
-	})
+	return a.xaAction("recover", "Have the transaction manager end what a crash left unfinished",
+		evidence.Consume, func(ctx context.Context, w xa.Worker) error {
+			state, err := w.Recover(ctx)
+			if err != nil {
+				return err
+			}
+			a.showUnfinished(state)
+			if !state.Settled() {
+				return fmt.Errorf("Recovery could not end those. Run it again, or throw the namespace away: "+
+					"lab clear --force --namespace %s", w.Lane.Namespace.Name())
+			}
+			return nil
+		})
 }
 
 func (a *app) xaLedgerCommand() *cobra.Command {
-	return a.xaAction("ledger", "List the charges that the database has committed", "ledger", func(ctx context.Context, w xa.Worker) error {
-		state, err := w.Inspect(ctx)
-		if err != nil {
-			return err
-		}
-		for i, entry := range state.Charges {
-			a.emit(event.Of(event.Entry{Subject: event.Subject{BusinessID: entry.BusinessID, Order: entry.Name}, MessageID: entry.MessageID, Number: i + 1}))
-		}
-		a.emit(event.Of(event.LedgerSummary{Effects: len(state.Charges), Orders: len(state.ChargesByID())}))
-		return nil
-	})
+	return a.xaAction("ledger", "List the charges that the database has committed",
+		"ledger", func(ctx context.Context, w xa.Worker) error {
+			state, err := w.Inspect(ctx)
+			if err != nil {
+				return err
+			}
+			for i, entry := range state.Charges {
+				a.emit(event.Of(event.Entry{
+					Subject: event.Subject{BusinessID: entry.BusinessID, Order: entry.Name}, MessageID: entry.MessageID, Number: i + 1,
+				}))
+			}
+			a.emit(event.Of(event.LedgerSummary{Effects: len(state.Charges), Orders: len(state.ChargesByID())}))
+			return nil
+		})
 }
 
 func (a *app) xaRateCommand() *cobra.Command {
 	count := 200
-	cmd := a.xaAction("rate", "Measure one worker's orders a second, with two separate commits and with XA", "rate", func(ctx context.Context, w xa.Worker) error {
-		bar := a.showProgress("measuring", xa.RateDeliveries(count))
-		defer bar.stop()
-		var rates []event.Event
-		w.Emit = func(e event.Event) { rates = append(rates, e) }
-		err := w.Rate(ctx, count, bar.tick)
-		bar.stop()
-		for _, rate := range rates {
-			a.emit(rate)
-		}
-		return err
-	})
+	cmd := a.xaAction("rate", "Measure one worker's orders a second, with two separate commits and with XA",
+		"rate", func(ctx context.Context, w xa.Worker) error {
+			bar := a.showProgress("measuring", xa.RateDeliveries(count))
+			defer bar.stop()
+			var rates []event.Event
+			w.Emit = func(e event.Event) { rates = append(rates, e) }
+			err := w.Rate(ctx, count, bar.tick)
+			bar.stop()
+			for _, rate := range rates {
+				a.emit(rate)
+			}
+			return err
+		})
 	boundedVar(cmd.Flags(), &count, "count", "how many orders to time each way", 1, 20_000)
 	return cmd
 }
@@ -155,7 +169,8 @@ func (a *app) exerciseXA(cmd *cobra.Command, answer *workspace.Answer, failFirst
 		return err
 	}
 	return a.withXAWorker(cmd.Context(), evidence.Consume, project, func(ctx context.Context, w xa.Worker) error {
-		_, err := w.Restart(ctx, xa.Consumer{Commit: xa.Exercise, Count: mostOrders, Timeout: time.Second, FailFirst: failFirst})
+		_, err := w.Restart(ctx,
+			xa.Consumer{Commit: xa.Exercise, Count: mostOrders, Timeout: time.Second, FailFirst: failFirst})
 		return err
 	})
 }

@@ -19,7 +19,8 @@ func ParseBody(file string, saved []byte) ([]byte, error) {
 	}
 	body, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // as Notepad and PowerShell save text
 	if !bytes.Contains(body, []byte(BodyPlaceholder)) {
-		return nil, exit.Errorf(exit.Usage, "%s does not hold %s, so its copies could not be told apart. Put that where the message has its ID, and save it as UTF-8.",
+		return nil, exit.Errorf(exit.Usage, "%s does not hold %s, so its copies could not be told apart. "+
+			"Put that where the message has its ID, and save it as UTF-8.",
 			file, BodyPlaceholder)
 	}
 	return body, err

@@ -110,7 +110,8 @@ func (c *campaign) Open(ctx context.Context, box *sandbox.Sandbox) (err error) {
 	endpoint.Host = c.link.Address()
 	state := c.Box.Home.Path("worker-state")
 	c.process.command = c.Command
-	c.process.command.Env = slices.Concat(c.Command.Env, variables(endpoint, driver.Of(c.Broker), c.Lane, c.shop.URL, state))
+	c.process.command.Env = slices.Concat(c.Command.Env,
+		variables(endpoint, driver.Of(c.Broker), c.Lane, c.shop.URL, state))
 	c.process.command.Output = &c.output
 	return os.Mkdir(state, 0o700)
 }
@@ -180,15 +181,18 @@ func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line str
 // play sends one wave with its fault armed, lets the worker finish, and gives the wave its finding, if any.
 func (c *campaign) play(ctx context.Context, w *wave, watch func(line string)) (err error) {
 	c.mu.Lock()
-	if c.show = nil; watch != nil {
+	c.show = nil
+	if watch != nil {
 		c.show = func(e event.Event) { watch(e.String()) }
 	}
 	c.mu.Unlock()
 	w.Finding, err = c.run(ctx, w)
-	if c.catchUp(); w.Finding == nil || err != nil {
+	c.catchUp()
+	if w.Finding == nil || err != nil {
 		return err
 	}
-	if w.Finding.Output = c.output.String(); w.Finding.About == "" {
+	w.Finding.Output = c.output.String()
+	if w.Finding.About == "" {
 		return nil
 	}
 	story, err := c.Story(ctx, w.Finding.About)
@@ -211,7 +215,9 @@ func (c *campaign) run(ctx context.Context, w *wave) (*Finding, error) {
 	defer c.link.SetFilter(nil)
 	if w.fault != nil && w.fault.filter != nil {
 		// A fault that is timed from the delivery needs a worker that is waiting for one.
-		if stuck, err := c.supervise(ctx, func() bool { return c.watch.subscribed && time.Since(c.watch.progressed) > quietTime }); stuck != nil || err != nil {
+		if stuck, err := c.supervise(ctx, func() bool {
+			return c.watch.subscribed && time.Since(c.watch.progressed) > quietTime
+		}); stuck != nil || err != nil {
 			return stuck, err
 		}
 		c.link.SetFilter(w.fault.filter(ctx, c, w))
@@ -238,7 +244,8 @@ func (c *campaign) launch(ctx context.Context, w *wave) error {
 	c.armed = w
 	for _, o := range w.Orders {
 		if c.Body != nil {
-			if o.Body = bytes.ReplaceAll(c.Body, []byte(BodyPlaceholder), []byte(o.ID)); !json.Valid(o.Body) {
+			o.Body = bytes.ReplaceAll(c.Body, []byte(BodyPlaceholder), []byte(o.ID))
+			if !json.Valid(o.Body) {
 				o.Content = o.WithHeader("content-type", "text/plain")
 			}
 		}

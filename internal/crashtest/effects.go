@@ -55,7 +55,9 @@ func (c *campaign) listEffects(ctx context.Context) (map[string]int, error) {
 	var complaints tail
 	lines, printed := io.Pipe()
 	defer lines.Close()
-	tree, err := supervisor.Start(supervisor.Command{Args: proc.ShellArgs(c.Effects), Dir: c.Command.Dir, Env: c.process.command.Env, Output: printed, Errors: &complaints})
+	tree, err := supervisor.Start(supervisor.Command{
+		Args: proc.ShellArgs(c.Effects), Dir: c.Command.Dir, Env: c.process.command.Env, Output: printed, Errors: &complaints,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f Fate, p
 		return fmt.Sprintf(" took effect %d times. %s", f.Effects, c.whyDoubled(w, o, f)), nil
 	case Unreported:
 		return "'s card was declined (402), and nobody was told: it left the queue with no notice. " +
-			"Send one to LAB_ERROR_QUEUE, with the business ID in its businessId header or its body, before you acknowledge.", nil
+				"Send one to LAB_ERROR_QUEUE, with the business ID in its businessId header or its body, before you acknowledge.",
+			nil
 	case Dead:
 		return c.whyDead(ctx, w, o, f)
 	default:
@@ -63,7 +64,8 @@ func (c *campaign) whyDoubled(w *wave, o *sentOrder, f Fate) string {
 	case o.Sends > 1:
 		return "It was sent twice, with one business ID and two message IDs." + cure
 	case w.Trial == Crash:
-		return "The worker was killed after the effect, before the broker had its acknowledgement, so the order came again." + cure
+		return "The worker was killed after the effect, before the broker had its acknowledgement, so the order came again." +
+			cure
 	default:
 		return "Its work was done, but it went back to the broker unacknowledged, so it came again." + cure
 	}
@@ -74,7 +76,8 @@ func (c *campaign) whyLost(w *wave, o *sentOrder, story evidence.Order) string {
 	visits := c.shop.Visits(o.ID)
 	switch {
 	case discardedByNack(story):
-		return "The worker sent a NACK, and on Artemis a STOMP NACK discards the message. To have it retried, disconnect instead."
+		return "The worker sent a NACK, and on Artemis a STOMP NACK discards the message. " +
+			"To have it retried, disconnect instead."
 	case o.Kind == Invalid:
 		return "It is invalid (" + o.Class.Flaw + "), and belongs in the DLQ; but it was acknowledged: " +
 			"on receipt, by the worker, or along with a later one." + giveBack
@@ -85,13 +88,16 @@ func (c *campaign) whyLost(w *wave, o *sentOrder, story evidence.Order) string {
 			"Acknowledge only after the work: not automatically on receipt, and not while another thread still works. " +
 			"Nor mark an order as seen before it is done."
 	case visits.Status == http.StatusServiceUnavailable:
-		return "The shop answered 503, so nothing had happened; but the order was acknowledged, by itself or along with a later one." + giveBack
+		return "The shop answered 503, so nothing had happened; " +
+			"but the order was acknowledged, by itself or along with a later one." + giveBack
 	case c.Effects != "":
 		return "It was acknowledged, but no line from --effects holds its business ID."
 	case c.shop.Stray() != "":
-		return "It was acknowledged, and no call to the shop held its business ID. One that held none was " + c.shop.Stray() + "."
+		return "It was acknowledged, and no call to the shop held its business ID. One that held none was " + c.shop.Stray() +
+			"."
 	default:
-		return "It was acknowledged, but the shop was never called for it. If the worker's effect is in a database of its own, use --promise with --effects."
+		return "It was acknowledged, but the shop was never called for it. " +
+			"If the worker's effect is in a database of its own, use --promise with --effects."
 	}
 }
 
@@ -99,13 +105,16 @@ func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f Fate) (
 	const dead = " ended in the DLQ, although nothing is wrong with it. "
 	switch visits := c.shop.Visits(o.ID); {
 	case o.Kind == Declined && visits.Calls > 0:
-		return " ended in the DLQ, although no retry can mend a declined card. On a 402, send a notice to LAB_ERROR_QUEUE, and acknowledge.", nil
+		return " ended in the DLQ, although no retry can mend a declined card. " +
+			"On a 402, send a notice to LAB_ERROR_QUEUE, and acknowledge.", nil
 	case visits.Status == http.StatusServiceUnavailable:
 		return dead + "The shop's 503 was a passing fault, and the next call would have succeeded.", nil
 	case c.Promise.Invalid && w.Trial == Clean:
 		if alone, err := c.survivesAlone(ctx, o); alone || err != nil {
-			return dead + "Sent by itself, such an order is shipped. This one was in the worker's hands beside one that failed, and the worker's " +
-				"way of failing one charges an attempt to all that it holds, prefetched neighbours included. Take one message at a time, or fail only that one.", err
+			return dead + "Sent by itself, such an order is shipped. " +
+				"This one was in the worker's hands beside one that failed, and the worker's " +
+				"way of failing one charges an attempt to all that it holds, prefetched neighbours included. " +
+				"Take one message at a time, or fail only that one.", err
 		}
 	}
 	if f.Effects > 0 {
@@ -114,7 +123,8 @@ func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f Fate) (
 	return dead + "The worker gave it back, or exited, on every attempt, and its work never took effect.", nil
 }
 
-// survivesAlone tells a worker that rejects an order from one that only fails its neighbours, by sending its like alone.
+// survivesAlone tells a worker that rejects an order from one that only fails its neighbours, by sending its like
+// alone.
 func (c *campaign) survivesAlone(ctx context.Context, o *sentOrder) (bool, error) {
 	like, err := c.sendAlone(ctx, o.Order)
 	if err != nil {
@@ -134,19 +144,23 @@ func (c *campaign) explainStall(limit time.Duration) *Finding {
 			"Check that it logs in with LAB_USER and LAB_PASSWORD.%s", limit, c.jmsHint())
 	case s.counts.Delivering > 0:
 		return Found(Stuck, 0, "The worker holds %d order(s), and for %v has neither acknowledged one nor given it back. "+
-			"It hangs, or retries without end, or leaves a failed order unacknowledged while it stays connected. If it is only slow, raise --timeout.",
+			"It hangs, or retries without end, or leaves a failed order unacknowledged while it stays connected. "+
+			"If it is only slow, raise --timeout.",
 			s.counts.Delivering, limit)
 	default:
-		return Found(Stuck, 0, "For %v the queue has not become shorter: the worker takes no message, or sends copies back to it.", limit)
+		return Found(Stuck, 0,
+			"For %v the queue has not become shorter: the worker takes no message, or sends copies back to it.", limit)
 	}
 }
 
 func (c *campaign) explainExits(code int) *Finding {
 	if c.watch.falseStarts > 0 {
-		return Found(Stuck, 0, "The worker exited at once, %d times in a row, and never connected to the broker. Its last exit code was %d.%s",
+		return Found(Stuck, 0,
+			"The worker exited at once, %d times in a row, and never connected to the broker. Its last exit code was %d.%s",
 			c.watch.falseStarts, code, c.jmsHint())
 	}
-	return Found(Stuck, 0, "The worker connected and then exited, %d times in a row, without finishing an order. Its last exit code was %d.%s",
+	return Found(Stuck, 0,
+		"The worker connected and then exited, %d times in a row, without finishing an order. Its last exit code was %d.%s",
 		c.watch.idleExits, code, c.jmsHint())
 }
 

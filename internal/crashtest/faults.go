@@ -86,7 +86,8 @@ var faults = []*fault{
 		return http.StatusServiceUnavailable
 	}},
 
-	// These take the broker's first write after the send for the delivery. If it was a heart-beat, the kill only comes sooner.
+	// These take the broker's first write after the send for the delivery.
+	// If it was a heart-beat, the kill only comes sooner.
 	{trial: Crash, point: atDelivery, filter: func(_ context.Context, c *campaign, w *wave) proxy.Filter {
 		return func(direction proxy.Direction) bool {
 			if direction == proxy.ToClient && w.begin() {
@@ -176,7 +177,8 @@ func (c *campaign) intercept(orders []httpshop.Order, work func() int) int {
 	w := c.armed
 	c.mu.Unlock()
 	switch {
-	case w.fault == nil || w.fault.atShop == nil || !slices.ContainsFunc(orders, func(o httpshop.Order) bool { return o.BusinessID == w.victim.ID }):
+	case w.fault == nil || w.fault.atShop == nil ||
+		!slices.ContainsFunc(orders, func(o httpshop.Order) bool { return o.BusinessID == w.victim.ID }):
 		return work()
 	case w.begin():
 		return w.fault.atShop(c, w, work)

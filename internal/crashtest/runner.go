@@ -1,5 +1,6 @@
 // Package crashtest judges a worker by breaking it. Run plays a Subject's trials on a throwaway broker; a Campaign is
-// the subject for any program, and faults.go has its faults. Census finds each order's fate, and Promise.Judge the verdict.
+// the subject for any program, and faults.go has its faults.
+// Census finds each order's fate, and Promise.Judge the verdict.
 package crashtest
 
 import (

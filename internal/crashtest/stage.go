@@ -30,7 +30,8 @@ func (s *Stage) Connect(ctx context.Context) (messaging.Broker, error) {
 
 // Allow gives each order so many attempts, with no delay, and makes the queues.
 func (s *Stage) Allow(ctx context.Context, attempts int) error {
-	if err := s.Broker.SetOverrides(ctx, s.Lane.Scope(), policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
+	if err := s.Broker.SetOverrides(ctx, s.Lane.Scope(),
+		policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
 		return err
 	}
 	return s.Broker.Provision(ctx, s.Lane.Queue(order.Orders))
@@ -44,11 +45,14 @@ func (s *Stage) Send(ctx context.Context, target order.Target, drawn Plan) error
 	for _, o := range drawn.Sends {
 		messages = append(messages, messaging.NewMessage(o.Content))
 	}
-	return messaging.NewSession(s.Broker, recorder.Add, messaging.Options{}).Produce(ctx, s.Lane.Queue(target), slices.Values(messages), order.Sent)
+	return messaging.NewSession(s.Broker, recorder.Add, messaging.Options{}).
+		Produce(ctx, s.Lane.Queue(target), slices.Values(messages), order.Sent)
 }
 
 // List returns a queue's messages, by business ID.
-func (s *Stage) List(ctx context.Context, target order.Target, depth messaging.Depth) (map[string][]messaging.Stored, error) {
+func (s *Stage) List(
+	ctx context.Context, target order.Target, depth messaging.Depth,
+) (map[string][]messaging.Stored, error) {
 	listing, err := s.Broker.List(ctx, s.Lane.Queue(target), depth)
 	byID := map[string][]messaging.Stored{}
 	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {

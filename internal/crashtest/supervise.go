@@ -68,7 +68,8 @@ func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, e
 // noteProgress counts only what cannot go on for ever, so that a worker in a loop runs out of time too.
 func (c *campaign) noteProgress(counts messaging.Counts) {
 	s := &c.watch
-	if s.counts = counts; counts.Total() > 0 {
+	s.counts = counts
+	if counts.Total() > 0 {
 		s.emptySince = time.Time{}
 	} else if s.emptySince.IsZero() {
 		s.emptySince = time.Now()
@@ -98,7 +99,8 @@ func (c *campaign) keepRunning(ctx context.Context) (*Finding, error) {
 		}
 		if byItself {
 			c.countFault()
-			if s.idleExits, s.falseStarts = s.idleExits+1, s.falseStarts+1; c.connected() {
+			s.idleExits, s.falseStarts = s.idleExits+1, s.falseStarts+1
+			if c.connected() {
 				s.falseStarts = 0
 			}
 			// To exit on an empty queue is no failure: the next order is for the next life.

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// quietTime passes with the queue empty before any verdict: Artemis counts a returning message as nothing for a moment.
+	// quietTime passes with the queue empty before any verdict: Artemis counts a returning message as nothing for a
+	// moment.
 	quietTime = 200 * time.Millisecond
 	// lateWorkTime is allowed after that for an effect or a notice that another thread, or the next life, still owes.
 	lateWorkTime = 3 * time.Second
@@ -97,7 +98,8 @@ func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate Fate
 	}
 	gravity := []Problem{"", Stuck, Misreported, Unreported, Lost, Dead, Doubled, InvalidWorked}
 	for _, o := range c.sent {
-		if problem := c.Promise.Judge(o.Order, fates[o.ID]); !o.failed && slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
+		if problem := c.Promise.Judge(o.Order, fates[o.ID]); !o.failed &&
+			slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
 			worst, itsFate, itsProblem = o, fates[o.ID], problem
 		}
 	}

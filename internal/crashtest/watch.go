@@ -73,7 +73,9 @@ func Watch(ctx context.Context, r Scene, w Worker, follow bool) (err error) {
 	return keepWatching(ctx, r, p, w.StartTimeout, follow, seen)
 }
 
-func keepWatching(ctx context.Context, r Scene, p *process, timeout time.Duration, follow bool, seen *seenOrders) error {
+func keepWatching(
+	ctx context.Context, r Scene, p *process, timeout time.Duration, follow bool, seen *seenOrders,
+) error {
 	queue := r.Lane.Queue(order.Orders)
 	switch stats, err := r.Broker.Stats(ctx, queue); {
 	case errors.Is(err, messaging.ErrCannotManage):
@@ -82,7 +84,8 @@ func keepWatching(ctx context.Context, r Scene, p *process, timeout time.Duratio
 		return err
 	case stats.Total() == 0 && !follow:
 		follow = true
-		r.Say("%s is empty, so the worker runs until Ctrl-C. In another terminal: lab %s produce --namespace %s", queue, r.Lane.Scenario, r.Lane.Namespace.Name())
+		r.Say("%s is empty, so the worker runs until Ctrl-C. In another terminal: lab %s produce --namespace %s",
+			queue, r.Lane.Scenario, r.Lane.Namespace.Name())
 	}
 	if err := p.start(); err != nil {
 		return err
@@ -104,12 +107,15 @@ func keepWatching(ctx context.Context, r Scene, p *process, timeout time.Duratio
 			case stats.Total() == 0 && time.Since(active) > 3*quietTime:
 				return nil
 			case stats.Scheduled == 0 && time.Since(active) > timeout:
-				return exit.Errorf(exit.Timeout, "Nothing has happened for %v, and %s still has %d order(s). `lab check` says more of why.", timeout, queue, stats.Total())
+				return exit.Errorf(exit.Timeout, "Nothing has happened for %v, and %s still has %d order(s). "+
+					"`lab check` says more of why.", timeout, queue, stats.Total())
 			}
 		}
 		if ended, _, code := p.ended(); ended {
-			if idleExits++; idleExits > mostIdleExits {
-				return fmt.Errorf("The worker exited %d times in a row without taking an order, last with code %d. Its output is above.", idleExits, code)
+			idleExits++
+			if idleExits > mostIdleExits {
+				return fmt.Errorf("The worker exited %d times in a row without taking an order, last with code %d. "+
+					"Its output is above.", idleExits, code)
 			}
 			r.Say("The worker exited with code %d, and is started again.", code)
 			if err := p.start(); err != nil {

@@ -35,8 +35,11 @@ func brokerCalled(t *testing.T, name string) stomp.Endpoint {
 }
 
 func TestAnOldArtemisIsRefusedByName(t *testing.T) {
-	for version, old := range map[string]bool{"1.5.6": true, "2.4.0": true, "2.31.2": true, "2.32.0": true, "2.33.0.vendor-9": false, "3.0.0": false} {
-		broker, err := Connect(t.Context(), brokerCalled(t, "ActiveMQ-Artemis/"+version+" ActiveMQ Artemis Messaging Engine"), policy.Naming{})
+	for version, old := range map[string]bool{
+		"1.5.6": true, "2.4.0": true, "2.31.2": true, "2.32.0": true, "2.33.0.vendor-9": false, "3.0.0": false,
+	} {
+		broker, err := Connect(t.Context(), brokerCalled(t, "ActiveMQ-Artemis/"+version+" ActiveMQ Artemis Messaging Engine"),
+			policy.Naming{})
 		if err == nil {
 			broker.Close()
 		}
@@ -49,7 +52,9 @@ func TestAnOldArtemisIsRefusedByName(t *testing.T) {
 func TestARefusalNamesTheLimit(t *testing.T) {
 	limits := server.DefaultLimits()
 	limits.Connections = 1
-	s, err := server.Start(server.Config{Dir: t.TempDir(), User: "u", Password: "p", Limits: limits, Events: func(event.Event) {}})
+	s, err := server.Start(server.Config{
+		Dir: t.TempDir(), User: "u", Password: "p", Limits: limits, Events: func(event.Event) {},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +65,8 @@ func TestARefusalNamesTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer first.Close()
-	if _, err := Connect(t.Context(), endpoint, policy.Naming{}); err == nil || !strings.Contains(err.Error(), "connection limit") || strings.Contains(err.Error(), "password") {
+	if _, err := Connect(t.Context(), endpoint, policy.Naming{}); err == nil ||
+		!strings.Contains(err.Error(), "connection limit") || strings.Contains(err.Error(), "password") {
 		t.Error(err)
 	}
 	err = first.Do(frame.New(frame.SEND, frame.Destination, "q", "big", strings.Repeat("x", 70_000)))

@@ -55,7 +55,8 @@ func InLinuxBundle(t *testing.T) (l Lab, labRoot string) {
 		t.Fatalf("bin/lab has mode %v", before.Mode())
 	}
 	t.Cleanup(func() {
-		if after, err := os.Stat(shipped); err != nil || !os.SameFile(before, after) || !after.ModTime().Equal(before.ModTime()) {
+		if after, err := os.Stat(shipped); err != nil || !os.SameFile(before, after) ||
+			!after.ModTime().Equal(before.ModTime()) {
 			t.Errorf("the shipped binary was replaced (%v)", err)
 		}
 	})

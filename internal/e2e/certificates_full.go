@@ -29,14 +29,19 @@ func newCertificates(t *testing.T) (caFile, serverFile string) {
 		Must(t, err)
 		return key, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 	}
-	authority := &x509.Certificate{Subject: pkix.Name{CommonName: "school"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+	authority := &x509.Certificate{
+		Subject: pkix.Name{CommonName: "school"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	}
 	authorityKey, authorityPEM := issue(authority, authority, nil)
-	key, certificate := issue(&x509.Certificate{Subject: pkix.Name{CommonName: "broker"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}, authority, authorityKey)
+	key, certificate := issue(&x509.Certificate{
+		Subject: pkix.Name{CommonName: "broker"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	}, authority, authorityKey)
 	der, err := x509.MarshalPKCS8PrivateKey(key)
 	Must(t, err)
 	dir := t.TempDir()
 	caFile, serverFile = filepath.Join(dir, "ca.pem"), filepath.Join(dir, "server.pem")
 	Must(t, os.WriteFile(caFile, authorityPEM, 0o600))
-	Must(t, os.WriteFile(serverFile, append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), certificate...), 0o600))
+	Must(t, os.WriteFile(serverFile,
+		append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), certificate...), 0o600))
 	return caFile, serverFile
 }

@@ -26,7 +26,8 @@ func CloneOfTheSources(t *testing.T, setting string) string {
 	origin, clone := copyOfTheSources(t), filepath.Join(t.TempDir(), "my café lab")
 	MustShell(t, origin, nil, "git", "init", "-q")
 	MustShell(t, origin, nil, "git", "add", ".")
-	MustShell(t, origin, nil, "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "sources")
+	MustShell(t, origin, nil, "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid",
+		"commit", "-qm", "sources")
 	MustShell(t, origin, nil, "git", "clone", "-q", "-c", setting, "file://"+origin, clone)
 	return clone
 }

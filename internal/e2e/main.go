@@ -53,7 +53,8 @@ func Main(m *testing.M) {
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 log_path='"+raceLog+"'"); err != nil {
 		panic(err)
 	}
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", builtWithRace()), "-o", Binary, "acklab/cmd/lab").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", builtWithRace()), "-o", Binary, "acklab/cmd/lab").
+		CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	for _, engine := range Engines {

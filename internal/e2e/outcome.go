@@ -27,7 +27,8 @@ func (o Outcome) String() string {
 func (o Outcome) Matches(seen event.Event, line string) bool {
 	want, err := event.Parse(line)
 	Must(o.Lab.T, err)
-	return seen.Name == want.Name && !slices.ContainsFunc(want.Fields, func(f event.Field) bool { return seen.Get(f.Key) != f.Value })
+	return seen.Name == want.Name &&
+		!slices.ContainsFunc(want.Fields, func(f event.Field) bool { return seen.Get(f.Key) != f.Value })
 }
 
 // Is checks the exit code and, if any are given, the events.

@@ -11,7 +11,8 @@ import (
 func (l Lab) Types(line, input string) string {
 	l.Helper()
 	cmd := exec.CommandContext(l.Ctx(), Binary, strings.Fields(line)...)
-	cmd.Env, cmd.Dir, cmd.Stdin = slices.Concat(os.Environ(), []string{"LAB_HOME=" + string(l.Box.Home)}, l.Env), l.Dir, strings.NewReader(input)
+	cmd.Env, cmd.Dir, cmd.Stdin = slices.Concat(os.Environ(), []string{"LAB_HOME=" + string(l.Box.Home)},
+		l.Env), l.Dir, strings.NewReader(input)
 	out, err := cmd.Output()
 	Must(l.T, err)
 	return string(out)

@@ -124,7 +124,9 @@ func (s *School) SettingsOutsideLab(l Lab) (settings []string) {
 	defer conn.Close()
 	replies := conn.NewInbox()
 	Must(l.T, conn.Do(replies.Subscribe("admin.replies", "subscription-type", "MULTICAST")))
-	for _, name := range []string{"#", "DLQ", "activemq.management", "shop.default.s05.orders", "labs.default.s06.orders"} {
+	for _, name := range []string{
+		"#", "DLQ", "activemq.management", "shop.default.s05.orders", "labs.default.s06.orders",
+	} {
 		f := frame.New(frame.SEND, frame.Destination, "activemq.management", "reply-to", "admin.replies",
 			"_AMQ_ResourceName", "broker", "_AMQ_OperationName", "getAddressSettingsAsJSON")
 		f.Body = []byte(`["` + name + `"]`)

@@ -57,22 +57,29 @@ func (s *school) VerifiesCertificates(t *testing.T) {
 	otherName := s.Student
 	_, port, _ := net.SplitHostPort(otherName.Host)
 	otherName.Host = "localhost:" + port
-	student.With("LAB_CA_FILE=").Exec("namespaces").showsNoSecret().Refuses(exit.NoBroker, "cannot be verified", "--ca-file")
+	student.With("LAB_CA_FILE=").Exec("namespaces").showsNoSecret().
+		Refuses(exit.NoBroker, "cannot be verified", "--ca-file")
 	student.Exec("namespaces --ca-file", otherCA).showsNoSecret().Refuses(exit.NoBroker, "unknown authority")
-	student.Exec("namespaces --broker", otherName.URLWithLogin()).showsNoSecret().Refuses(exit.NoBroker, "cannot be verified", "localhost")
+	student.Exec("namespaces --broker", otherName.URLWithLogin()).showsNoSecret().
+		Refuses(exit.NoBroker, "cannot be verified", "localhost")
 }
 
 func (s *school) ShowsNoPassword(t *testing.T) {
 	instructor, url, wrong := s.Terminal(t, s.Instructor, ""), s.Instructor.URLWithLogin(), s.Instructor
 	wrong.Password += "x"
-	instructor.Exec("namespaces --broker", wrong.URLWithLogin()).showsNoSecret().Refuses(exit.NoBroker, "refused the login")
-	for _, line := range []string{"--help", "s05 produce --help --broker " + url, "doctor", "broker config", "broker status", "namespaces " + url, url} {
+	instructor.Exec("namespaces --broker", wrong.URLWithLogin()).showsNoSecret().
+		Refuses(exit.NoBroker, "refused the login")
+	for _, line := range []string{
+		"--help", "s05 produce --help --broker " + url, "doctor", "broker config", "broker status", "namespaces " + url, url,
+	} {
 		instructor.Exec(line).showsNoSecret()
 	}
 	// One transcript passes only if its commands get the CA file; the other fails, and so fills the report.
 	folder := t.TempDir()
-	passing, failing := instructor.Transcript("$ lab s05 produce", "SEND"), instructor.Transcript("$ lab s05 produce", "COMMIT")
-	instructor.With("LAB_CA_FILE=").Exec("run", passing, failing, "--broker", url, "--ca-file", s.caFile, "--junit", filepath.Join(folder, "report.xml")).
+	passing, failing := instructor.Transcript("$ lab s05 produce",
+		"SEND"), instructor.Transcript("$ lab s05 produce", "COMMIT")
+	instructor.With("LAB_CA_FILE=").
+		Exec("run", passing, failing, "--broker", url, "--ca-file", s.caFile, "--junit", filepath.Join(folder, "report.xml")).
 		showsNoSecret().Is(exit.Failure, "PASS", "FAIL", "RUN")
 	HoldsNoSecret(t, folder)
 }

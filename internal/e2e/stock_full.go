@@ -29,8 +29,10 @@ func StockArtemis(t *testing.T, edit func(etc string)) (Lab, stomp.Endpoint) {
 	Must(t, err)
 	instance := filepath.Join(t.TempDir(), "instance")
 	admin := stomp.Endpoint{Host: FreeAddress(t), User: "teacher", Password: "te:acher-secret"}
-	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent", "--require-login",
-		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M").CombinedOutput()
+	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent",
+		"--require-login",
+		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M").
+		CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -19,7 +19,8 @@ func (s *school) ReplayAsAlice(t *testing.T, source transcript.Source) {
 		Env: []string{"LAB_CA_FILE=" + s.caFile}, Dir: t.TempDir(), Timeout: Patience,
 	}
 	outcome, err := runner.Run(t.Context(), source)
-	if Must(t, err); outcome.Failure != nil || outcome.Commands == 0 {
+	Must(t, err)
+	if outcome.Failure != nil || outcome.Commands == 0 {
 		t.Fatal(outcome.Skipped, outcome.Failure)
 	}
 }
@@ -77,7 +78,8 @@ func (s *school) KeepsAForeignLetter(t *testing.T) {
 	Must(t, err)
 	defer conn.Close()
 	const queue = "lab.bob~incident.s09.dlq"
-	Must(t, conn.Do(frame.New(frame.SEND, frame.Destination, queue, "destination-type", "ANYCAST", "_AMQ_ORIG_QUEUE", "lab.bob~incident.s09.orders")))
+	Must(t, conn.Do(frame.New(frame.SEND, frame.Destination, queue, "destination-type", "ANYCAST", "_AMQ_ORIG_QUEUE",
+		"lab.bob~incident.s09.orders")))
 	bob.Exec("queue replay --all", queue).Is(exit.Failure, "KEPT", "REPLAYED replayed=0 kept=1")
 	bob.OK("queue browse "+queue, "BROWSE", "SUMMARY visible=1")
 }

@@ -39,7 +39,8 @@ func TestEveryTypeOfValueSurvivesBothForms(t *testing.T) {
 		},
 		"optional fields left out": {
 			everyType{Count: -1, Limit: -1},
-			`"businessId":"","order":"","effect":"","number":0,"flag":false,"ratio":0,"waitMs":0,"count":"unknown","limit":"unlimited"}`,
+			`"businessId":"","order":"","effect":"","number":0,"flag":false,"ratio":0,"waitMs":0,` +
+				`"count":"unknown","limit":"unlimited"}`,
 		},
 		"pointers to zero kept": {
 			everyType{Limit: 1, Switch: new(false), Priority: new(0), After: new(time.Duration(0))},
@@ -100,7 +101,8 @@ func TestAStepKeepsTheNumbersOfALoggedEvent(t *testing.T) {
 	if err := logged.UnmarshalJSON(Of(Receive{Attempt: 2}).JSONLine()); err != nil {
 		t.Fatal(err)
 	}
-	if line := string(Of(Step{Details: WithoutSubject(logged.Fields)}).JSONLine()); !strings.Contains(line, `"attempt":2}`) {
+	if line := string(Of(Step{Details: WithoutSubject(logged.Fields)}).JSONLine()); !strings.Contains(line,
+		`"attempt":2}`) {
 		t.Errorf("got %s", line)
 	}
 }

@@ -105,7 +105,9 @@ func TestThePageHasExactlyOneRowForEachDeclaration(t *testing.T) {
 }
 
 func TestThePagesProseNamesOnlyDeclaredEventsAndKeys(t *testing.T) {
-	known := strings.FieldsFunc(strings.Join(declarations(t), " "), func(r rune) bool { return strings.ContainsRune(" []", r) })
+	known := strings.FieldsFunc(strings.Join(declarations(t), " "), func(r rune) bool {
+		return strings.ContainsRune(" []", r)
+	})
 	known = append(known, "NAME", "key", "JSON", "DLQ", "UTF") // The line's pattern, and abbreviations.
 	// An event is in capitals. A key is in camel case, or stands before an equals sign.
 	names := regexp.MustCompile(`\b(?:([A-Z][A-Z_]{2,})\b|((?:[a-z]+|JMS)[A-Z]\w+)|(\w+)=)`)

@@ -39,7 +39,8 @@ func TestALogSurvivesTornLinesAndRefusesANewerFormat(t *testing.T) {
 		return names, damaged, err
 	}
 	const start = `{"event":"LOG","format":1}` + "\n"
-	if names, damaged, err := read(start + "garbage\n\n" + `{"event":"SEND"}` + "\r\n" + `{"event":"COMMIT","busi`); names != "LOG SEND " || damaged != 1 || err != nil {
+	if names, damaged, err := read(start + "garbage\n\n" + `{"event":"SEND"}` + "\r\n" +
+		`{"event":"COMMIT","busi`); names != "LOG SEND " || damaged != 1 || err != nil {
 		t.Errorf("got %q, %d, %v", names, damaged, err)
 	}
 	if _, _, err := read(`{"event":"LOG","format":2}` + "\n"); err == nil {

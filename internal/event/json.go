@@ -47,7 +47,8 @@ func appendPrintable(to, encoded []byte) []byte {
 // usualFields is room for most events, which spares a long log three allocations a line.
 const usualFields = 5
 
-// UnmarshalJSON reads what MarshalJSON wrote, keeping the order of the fields. encoding/json's tokens take five times as long.
+// UnmarshalJSON reads what MarshalJSON wrote, keeping the order of the fields.
+// encoding/json's tokens take five times as long.
 func (e *Event) UnmarshalJSON(object []byte) (err error) {
 	*e = Event{Fields: make([]Field, 0, usualFields)}
 	if parsed := gjson.ParseBytes(object); parsed.IsObject() && json.Valid(object) {

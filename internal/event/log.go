@@ -74,7 +74,8 @@ func IndexLog(path string, offset int64, visit func(e Event, at int64)) (next in
 			return offset, damaged, err
 		case readable:
 			if e.Is(LogStart{}) && As[LogStart](e).Format > LogFormat {
-				return offset, damaged, fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.",
+				return offset, damaged, fmt.Errorf(
+					"%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.",
 					path, As[LogStart](e).Format, LogFormat)
 			}
 			visit(e, offset)

@@ -24,7 +24,8 @@ func Uncolour(line string) string {
 func Parse(line string) (Event, error) {
 	line = strings.TrimSpace(Uncolour(line))
 	name, rest := cutWord(line)
-	if name == "" || !isUpper(rune(name[0])) || strings.ContainsFunc(name, func(r rune) bool { return !isUpper(r) && !isDigit(r) && r != '_' }) {
+	if name == "" || !isUpper(rune(name[0])) ||
+		strings.ContainsFunc(name, func(r rune) bool { return !isUpper(r) && !isDigit(r) && r != '_' }) {
 		return Event{}, fmt.Errorf("%q does not start with an event name such as SEND", line)
 	}
 	parsed := Event{Name: name, Fields: make([]Field, 0, strings.Count(rest, "="))}
@@ -68,7 +69,9 @@ func cutWord(text string) (word, rest string) {
 
 func isKey(text string) bool {
 	return text != "" && isLetter(rune(text[0])) &&
-		!strings.ContainsFunc(text, func(r rune) bool { return !isLetter(r) && !isDigit(r) && r != '_' && r != '.' && r != '-' })
+		!strings.ContainsFunc(text, func(r rune) bool {
+			return !isLetter(r) && !isDigit(r) && r != '_' && r != '.' && r != '-'
+		})
 }
 
 func isSpace(r rune) bool  { return r < utf8.RuneSelf && unicode.IsSpace(r) }

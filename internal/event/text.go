@@ -19,7 +19,8 @@ func (e Event) fieldText(width int) string {
 	for _, field := range e.Fields {
 		pair := " " + field.Key + "=" + Quote(text(field.Value))
 		// The last column stays free, since some terminals wrap on reaching it.
-		if column += utf8.RuneCountInString(pair); width > 0 && column >= width {
+		column += utf8.RuneCountInString(pair)
+		if width > 0 && column >= width {
 			line.WriteString("\n" + continuation)
 			column = len(continuation) + utf8.RuneCountInString(pair)
 		}

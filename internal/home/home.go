@@ -114,7 +114,8 @@ func (h Home) Broker() (Broker, error) {
 		err = json.Unmarshal(data, &record)
 	}
 	if err != nil {
-		return record, fmt.Errorf("%s cannot be read (%w). Check LAB_HOME, or delete that file: it holds only a port and a login.",
+		return record, fmt.Errorf(
+			"%s cannot be read (%w). Check LAB_HOME, or delete that file: it holds only a port and a login.",
 			h.recordPath(), err)
 	}
 	return record, nil

@@ -21,7 +21,9 @@ func (w *Worker) Run(ctx context.Context, handle Handler, d *messaging.Delivery)
 }
 
 // RunBatch calls the handler on several deliveries of a session in individual mode.
-func (w *Worker) RunBatch(ctx context.Context, handle func(BatchSession, []*Order) error, deliveries []*messaging.Delivery) error {
+func (w *Worker) RunBatch(
+	ctx context.Context, handle func(BatchSession, []*Order) error, deliveries []*messaging.Delivery,
+) error {
 	return AdaptBatch(handle).OnAll(ctx, (*worker.Worker)(w), deliveries)
 }
 
@@ -44,7 +46,8 @@ func Adapt(handle Handler) worker.Handler {
 	}
 }
 
-// AdaptSequence makes a worker's handler of an exercise's for events. A message that is no valid event goes back unseen.
+// AdaptSequence makes a worker's handler of an exercise's for events.
+// A message that is no valid event goes back unseen.
 func AdaptSequence(handle SequenceHandler) worker.Handler {
 	return Adapt(func(s Session, o *Order) error {
 		e, isEvent := order.ParseEvent(o.BusinessID)

@@ -45,7 +45,8 @@ func (s *Session) Atomic() bool { return s.dialect.Atomic() }
 // Succeed confirms a finished delivery in the way of the session's mode: a commit
 // or an acknowledgement, at once or when the batch is full.
 func (s *Session) Succeed(d *Delivery) error {
-	if s.finished = append(s.finished, d); len(s.finished) < s.Batch {
+	s.finished = append(s.finished, d)
+	if len(s.finished) < s.Batch {
 		return nil
 	}
 	return s.Flush()
@@ -76,8 +77,9 @@ func (s *Session) Flush() error {
 	return cmp.Or(s.confirm(inTime), refusal)
 }
 
-var errLate = errors.New("The acknowledgement came after --ack-timeout, when the order was already back with the broker. " +
-	"Its work will be repeated: raise --ack-timeout to avoid that.")
+var errLate = errors.New(
+	"The acknowledgement came after --ack-timeout, when the order was already back with the broker. " +
+		"Its work will be repeated: raise --ack-timeout to avoid that.")
 
 func (s *Session) confirm(deliveries []*Delivery) error {
 	if len(deliveries) == 0 {
@@ -162,7 +164,8 @@ func (s *Session) Fail(d *Delivery, reason string) error {
 // Rollback undoes the transaction: its deliveries go back and its sends never happen.
 func (s *Session) Rollback(reason string) error {
 	held := s.held
-	if s.finished = nil; len(held) == 0 {
+	s.finished = nil
+	if len(held) == 0 {
 		return nil
 	}
 	if err := s.giveBack(held); err != nil {

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// PreparedTransaction is an XA transaction that a broker has promised to commit, and holds until it is told how it ends.
+// PreparedTransaction is an XA transaction that a broker has promised to commit, and holds until it is told how it
+// ends.
 type PreparedTransaction struct {
 	Xid      []byte              // the branch qualifier, the global transaction ID and four bytes of format ID
 	Messages []map[string]string // the headers of those that it sends or receives
@@ -14,7 +15,9 @@ type PreparedTransaction struct {
 
 // ReceivedFrom returns the headers of the messages that the transaction holds on a queue.
 func (t PreparedTransaction) ReceivedFrom(queue string) []map[string]string {
-	return slices.DeleteFunc(slices.Clone(t.Received), func(headers map[string]string) bool { return headers["address"] != queue })
+	return slices.DeleteFunc(slices.Clone(t.Received), func(headers map[string]string) bool {
+		return headers["address"] != queue
+	})
 }
 
 // XAAdmin is what a broker that has XA adds to Admin.

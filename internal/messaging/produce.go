@@ -16,7 +16,9 @@ const sendWindow = 512
 
 // NewMessage wraps content for one send, persistent and with a new JMSMessageID.
 func NewMessage(content Content) Message {
-	return Message{Content: content, ID: messageID(uuid.New()), Persistent: true, Priority: DefaultPriority, Text: content.IsText()}
+	return Message{
+		Content: content, ID: messageID(uuid.New()), Persistent: true, Priority: DefaultPriority, Text: content.IsText(),
+	}
 }
 
 // messageID marks the UUID as version 1, since Artemis's JMS client does that to every ID that it reads.
@@ -26,7 +28,9 @@ func messageID(id uuid.UUID) string {
 }
 
 // Produce pipelines the sends, and reports each once the broker has confirmed it.
-func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[Message], announce func(Message) event.Declared) error {
+func (s *Session) Produce(
+	ctx context.Context, queue string, messages iter.Seq[Message], announce func(Message) event.Declared,
+) error {
 	type unconfirmed struct {
 		Message
 		wait func() error
@@ -43,7 +47,8 @@ func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[M
 	}
 	window := 1 // A broker that refuses every send then leaves none in doubt.
 	for m := range messages {
-		if interrupted = ctx.Err(); failure != nil || interrupted != nil {
+		interrupted = ctx.Err()
+		if failure != nil || interrupted != nil {
 			break
 		}
 		pending = append(pending, unconfirmed{m, s.dialect.Send(Outgoing{Message: m, Queue: queue})})
@@ -59,7 +64,9 @@ func (s *Session) Produce(ctx context.Context, queue string, messages iter.Seq[M
 }
 
 // ProduceTransacted issues the sends in one transaction, then asks decide whether to commit it.
-func (s *Session) ProduceTransacted(queue string, messages []Message, announce func(Message) event.Declared, decide func() (commit bool, err error)) error {
+func (s *Session) ProduceTransacted(
+	queue string, messages []Message, announce func(Message) event.Declared, decide func() (commit bool, err error),
+) error {
 	sends := make([]Outgoing, len(messages))
 	for i, m := range messages {
 		sends[i] = Outgoing{Message: m, Queue: queue}

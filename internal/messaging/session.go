@@ -69,7 +69,9 @@ func (s *Session) Receive(ctx context.Context, options ReceiveOptions) (*Deliver
 	if s.AckTimeout > 0 {
 		d.deadline = time.Now().Add(s.AckTimeout)
 	}
-	received := event.Receive{Subject: d.Subject(), MessageID: d.ID, Redelivered: d.Redelivered, Attempt: event.Count(d.Attempt)}
+	received := event.Receive{
+		Subject: d.Subject(), MessageID: d.ID, Redelivered: d.Redelivered, Attempt: event.Count(d.Attempt),
+	}
 	if failed, ok := s.failedAt[d.BrokerID]; ok {
 		received.After = new(time.Since(failed))
 		delete(s.failedAt, d.BrokerID)

@@ -23,7 +23,9 @@ type BrowseOptions struct {
 }
 
 // Each visits the matching messages, up to the limit, and counts all that match.
-func (t Tool) Each(ctx context.Context, queue string, o BrowseOptions, visit func(messaging.Stored)) (event.MatchSummary, error) {
+func (t Tool) Each(
+	ctx context.Context, queue string, o BrowseOptions, visit func(messaging.Stored),
+) (event.MatchSummary, error) {
 	if err := t.refuseAbsentFields(ctx, queue, o.Filter); err != nil {
 		return event.MatchSummary{}, err
 	}
@@ -35,7 +37,8 @@ func (t Tool) Each(ctx context.Context, queue string, o BrowseOptions, visit fun
 		skipRest = err == nil
 	}
 	scanned, err := s.scan(ctx, func(m messaging.Stored) error {
-		if shown++; o.Limit == 0 || shown <= o.Limit {
+		shown++
+		if o.Limit == 0 || shown <= o.Limit {
 			visit(m)
 		} else if skipRest {
 			return messaging.ErrEnough
@@ -57,7 +60,9 @@ func (s *selection) summary(scanned messaging.Scanned) event.MatchSummary {
 }
 
 // Show emits the groups or, as describe words them, the messages. It leaves the summary to the caller.
-func (t Tool) Show(ctx context.Context, queue string, o BrowseOptions, describe func(messaging.Stored) event.Declared) (event.MatchSummary, error) {
+func (t Tool) Show(
+	ctx context.Context, queue string, o BrowseOptions, describe func(messaging.Stored) event.Declared,
+) (event.MatchSummary, error) {
 	if o.GroupBy == nil {
 		return t.Each(ctx, queue, o, func(m messaging.Stored) { t.emit(describe(m)) })
 	}
@@ -71,7 +76,10 @@ func (t Tool) Show(ctx context.Context, queue string, o BrowseOptions, describe 
 // Browse lists a queue's ready messages, consuming nothing.
 func (t Tool) Browse(ctx context.Context, queue string, o BrowseOptions) error {
 	summary, err := t.Show(ctx, queue, o, func(m messaging.Stored) event.Declared {
-		browsed := event.MessageBrowsed{Subject: m.Subject(), MessageID: m.ID, Persistent: m.Persistent, Priority: m.Priority, From: m.From, SentAt: sentAt(m)}
+		browsed := event.MessageBrowsed{
+			Subject: m.Subject(), MessageID: m.ID, Persistent: m.Persistent, Priority: m.Priority, From: m.From,
+			SentAt: sentAt(m),
+		}
 		if o.Headers {
 			browsed.Headers = m.Headers
 		}
@@ -93,19 +101,24 @@ const (
 )
 
 // Groups counts the matching messages by an expression's value, largest first.
-func (t Tool) Groups(ctx context.Context, queue string, filter Filter, by *Expression) ([]event.Group, event.MatchSummary, error) {
-	s, counts, keyBytes := t.selecting(messaging.ScanOptions{Queue: queue, Bodies: by.needsBody}, filter), map[string]int{}, 0
+func (t Tool) Groups(
+	ctx context.Context, queue string, filter Filter, by *Expression,
+) ([]event.Group, event.MatchSummary, error) {
+	s, counts, keyBytes := t.selecting(messaging.ScanOptions{Queue: queue, Bodies: by.needsBody},
+		filter), map[string]int{}, 0
 	scanned, err := s.scan(ctx, func(m messaging.Stored) error {
 		key, err := by.Key(ctx, m)
 		if err != nil {
 			s.matched--
 			return s.excuse(m, err)
 		}
-		if counts[key]++; counts[key] == 1 {
+		counts[key]++
+		if counts[key] == 1 {
 			keyBytes += len(key)
 		}
 		if len(counts) > mostGroups || keyBytes > mostGroupBytes {
-			return exit.Errorf(exit.Usage, "--group-by gives more than %d different values, or %d MiB of them. Group by something that messages share.",
+			return exit.Errorf(exit.Usage,
+				"--group-by gives more than %d different values, or %d MiB of them. Group by something that messages share.",
 				mostGroups, mostGroupBytes>>20)
 		}
 		return nil

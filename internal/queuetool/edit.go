@@ -33,8 +33,9 @@ func ParseEdits(fields, headers []string) (e Edits, err error) {
 			edit.value = messaging.JSONText(value)
 		}
 		if !found || slices.Contains(edit.path, "") || !json.Valid(edit.value) || !utf8.ValidString(text) {
-			return e, exit.Errorf(exit.Usage, "%.200q cannot follow --set-field. Write a path inside the body: currency=EUR sets a text, "+
-				"and payment.sum:=1.5 any other JSON value.", text)
+			return e, exit.Errorf(exit.Usage,
+				"%.200q cannot follow --set-field. Write a path inside the body: currency=EUR sets a text, "+
+					"and payment.sum:=1.5 any other JSON value.", text)
 		}
 		e.fields = append(e.fields, edit)
 	}
@@ -59,7 +60,8 @@ func ParseHeaders(flag string, texts []string) (map[string]string, error) {
 func CheckHeaders(headers map[string]string) error {
 	for name := range headers {
 		if !wire.IsSendersOwn(name) {
-			return exit.Errorf(exit.Usage, "The header %.80q describes one send or one delivery, and cannot be set here. Leave it out.", name)
+			return exit.Errorf(exit.Usage,
+				"The header %.80q describes one send or one delivery, and cannot be set here. Leave it out.", name)
 		}
 	}
 	return nil

@@ -104,11 +104,14 @@ func readsNoBody(q *gojq.Query) bool {
 	case q.Op == gojq.OpPipe:
 		return readsNoBody(q.Left)
 	case q.Term == nil:
-		plain := []gojq.Operator{gojq.OpAnd, gojq.OpOr, gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe, gojq.OpAlt, gojq.OpAdd}
+		plain := []gojq.Operator{
+			gojq.OpAnd, gojq.OpOr, gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe, gojq.OpAlt, gojq.OpAdd,
+		}
 		return slices.Contains(plain, q.Op) && readsNoBody(q.Left) && readsNoBody(q.Right)
 	}
 	for _, suffix := range q.Term.SuffixList {
-		if index := suffix.Index; index != nil && (index.End != nil || (index.Start != nil && !readsNoBody(index.Start)) || (index.Str != nil && index.Str.Queries != nil)) {
+		if index := suffix.Index; index != nil && (index.End != nil || (index.Start != nil && !readsNoBody(index.Start)) ||
+			(index.Str != nil && index.Str.Queries != nil)) {
 			return false
 		}
 	}
@@ -120,7 +123,8 @@ func readsNoBody(q *gojq.Query) bool {
 	case gojq.TermTypeQuery:
 		return readsNoBody(q.Term.Query)
 	default:
-		return slices.Contains([]gojq.TermType{gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber}, q.Term.Type)
+		return slices.Contains([]gojq.TermType{gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber},
+			q.Term.Type)
 	}
 }
 
@@ -178,7 +182,8 @@ func follow(value any, path []string) any {
 	for _, step := range path {
 		object, _ := value.(map[string]any)
 		list, _ := value.([]any)
-		if value = object[step]; list != nil {
+		value = object[step]
+		if list != nil {
 			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
 				value = list[i]
 			}

@@ -51,9 +51,11 @@ func ParseFilter(purpose Purpose, wheres, matches []string) (Filter, error) {
 	}
 	for _, text := range matches {
 		path, value, found := strings.Cut(text, "=")
-		if path = strings.TrimPrefix(path, "."); !found || !plainPath.MatchString(path) || strings.HasPrefix(value, "=") {
-			return f, exit.Errorf(exit.Usage, "%.200q cannot follow --match. Write headers.NAME=VALUE or body.FIELD=VALUE, with one =; "+
-				"the other fields are id, from, sentAt and size.", text)
+		path = strings.TrimPrefix(path, ".")
+		if !found || !plainPath.MatchString(path) || strings.HasPrefix(value, "=") {
+			return f, exit.Errorf(exit.Usage,
+				"%.200q cannot follow --match. Write headers.NAME=VALUE or body.FIELD=VALUE, with one =; "+
+					"the other fields are id, from, sentAt and size.", text)
 		}
 		f.matches = append(f.matches, match{parsePath(path), value})
 	}

@@ -1,4 +1,5 @@
-// Package queuetool browses, replays, exports and discards the messages of any queue. It assumes nothing about their bodies.
+// Package queuetool browses, replays, exports and discards the messages of any queue.
+// It assumes nothing about their bodies.
 package queuetool
 
 import (
@@ -82,7 +83,9 @@ func nearest(typed string, names []string) []string {
 	for _, name := range names {
 		distances[name] = levenshtein.ComputeDistance(typed, strings.ToLower(name))
 	}
-	near := slices.SortedFunc(maps.Keys(distances), func(a, b string) int { return cmp.Or(distances[a]-distances[b], strings.Compare(a, b)) })
+	near := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {
+		return cmp.Or(distances[a]-distances[b], strings.Compare(a, b))
+	})
 	return near[:min(len(near), most)]
 }
 
@@ -93,7 +96,8 @@ func (t Tool) List(ctx context.Context, pattern string) error {
 	}
 	fits, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
 	if err != nil {
-		return exit.Errorf(exit.Usage, "The pattern is not text. Give a part of a queue's name, or one with *, such as 'payments.*'.")
+		return exit.Errorf(exit.Usage,
+			"The pattern is not text. Give a part of a queue's name, or one with *, such as 'payments.*'.")
 	}
 	queues, err := t.Broker.Queues(ctx, fits.MatchString)
 	if err != nil {
@@ -101,7 +105,9 @@ func (t Tool) List(ctx context.Context, pattern string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(queues)) {
 		q := queues[name]
-		t.emit(event.Queue{Name: name, Visible: q.Visible, Scheduled: q.Scheduled, Delivering: q.Delivering, Consumers: q.Consumers})
+		t.emit(event.Queue{
+			Name: name, Visible: q.Visible, Scheduled: q.Scheduled, Delivering: q.Delivering, Consumers: q.Consumers,
+		})
 	}
 	if len(queues) == 0 {
 		t.Say("No queue's name fits %s. Make one with `lab queue create NAME`.", pattern)
@@ -124,7 +130,8 @@ func (t Tool) Create(ctx context.Context, queue string, settings policy.Override
 	if err := t.Ask("%s", question); err != nil {
 		return err
 	}
-	// A queue that somebody else configured is left alone, unless it is to follow these settings and so needs the DLQ that they name.
+	// A queue that somebody else configured is left alone, unless it is to follow these settings and so needs the DLQ that
+	// they name.
 	if !existed || changes {
 		err = t.Broker.Provision(ctx, queue)
 	}

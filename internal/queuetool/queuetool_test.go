@@ -9,10 +9,13 @@ import (
 // A wrong "no" here would make a filter see no body, and so pick the wrong messages.
 func TestAnExpressionThatCanReachTheBodyGetsIt(t *testing.T) {
 	for text, needs := range map[string]bool{
-		`.headers.a == "x" and (.from | test("^p"))`: false, `.headers["a-b"] // "none"`: false, `.sentAt > "2026"`: false, `headers.a.b`: false,
-		`.body.a`: true, `.size > 9`: true, `.`: true, `.["body"]`: true, `."body"`: true, `tojson | test("x")`: true, `..`: true, `body.a`: true,
-		`.headers[.body.a]`: true, `.id == .body`: true, `"\(.body)"`: true, `.headers."\(.body)"`: true, `.id as $x | .body`: true,
-		`.id, .body`: true, `def f: .body; .id | f`: true, `(.id | length) == (.body | length)`: true,
+		`.headers.a == "x" and (.from | test("^p"))`: false, `.headers["a-b"] // "none"`: false, `.sentAt > "2026"`: false,
+		`headers.a.b`: false,
+		`.body.a`:     true, `.size > 9`: true, `.`: true, `.["body"]`: true, `."body"`: true, `tojson | test("x")`: true,
+		`..`: true, `body.a`: true,
+		`.headers[.body.a]`: true, `.id == .body`: true, `"\(.body)"`: true, `.headers."\(.body)"`: true,
+		`.id as $x | .body`: true,
+		`.id, .body`:        true, `def f: .body; .id | f`: true, `(.id | length) == (.body | length)`: true,
 	} {
 		if e, err := ParseExpression("--where", text); err != nil || e.needsBody != needs {
 			t.Errorf("%s: %+v, %v", text, e, err)
@@ -21,7 +24,9 @@ func TestAnExpressionThatCanReachTheBodyGetsIt(t *testing.T) {
 }
 
 func TestAFilterDoesNotRoundALongNumber(t *testing.T) {
-	m := messaging.Stored{Message: messaging.Message{Content: messaging.Content{Body: []byte(`{"id":12345678901234567891}`)}}}
+	m := messaging.Stored{
+		Message: messaging.Message{Content: messaging.Content{Body: []byte(`{"id":12345678901234567891}`)}},
+	}
 	for number, want := range map[string]bool{"12345678901234567891": true, "12345678901234567890": false} {
 		byJQ, _ := ParseFilter(ToChange, []string{".body.id == " + number}, nil)
 		byMatch, _ := ParseFilter(ToChange, nil, []string{"body.id=" + number})
@@ -47,7 +52,8 @@ func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := edits.Apply(messaging.Content{Body: []byte(c.body)}); (err != nil) != (c.want == "") || (err == nil && string(got.Body) != c.want) {
+		if got, err := edits.Apply(messaging.Content{Body: []byte(c.body)}); (err != nil) != (c.want == "") ||
+			(err == nil && string(got.Body) != c.want) {
 			t.Errorf("%s with %s: %s, %v", c.body, c.edit, got.Body, err)
 		}
 	}

@@ -48,7 +48,8 @@ func lineOf(m messaging.Stored) ([]byte, error) {
 		Format: recordFormat, ID: m.ID, From: m.From, SentAt: sentAt(m),
 		Persistent: &m.Persistent, Priority: &m.Priority, Expires: m.Expires.UTC(), Text: &m.Text, Headers: m.Headers,
 	}
-	if r.BodyBase64 = m.Body; utf8.Valid(m.Body) {
+	r.BodyBase64 = m.Body
+	if utf8.Valid(m.Body) {
 		r.Body, r.BodyBase64 = messaging.JSONText(string(m.Body)), nil
 	}
 	var encoded bytes.Buffer
@@ -84,7 +85,8 @@ func messageOf(line []byte) (m messaging.Outgoing, err error) {
 	case errors.As(err, &mistyped) && mistyped.Field != "":
 		return m, fmt.Errorf("a JSON %s does not belong under %s", mistyped.Value, mistyped.Field)
 	case err != nil:
-		return m, fmt.Errorf("each line must be one whole JSON object, with an export's keys (%s)", strings.TrimPrefix(err.Error(), "json: "))
+		return m, fmt.Errorf("each line must be one whole JSON object, with an export's keys (%s)",
+			strings.TrimPrefix(err.Error(), "json: "))
 	case !json.Valid(line):
 		return m, errors.New("something follows its JSON object; end each line with LF or CRLF")
 	case (r.Body == nil) == (r.BodyBase64 == nil):
@@ -106,6 +108,7 @@ func messageOf(line []byte) (m messaging.Outgoing, err error) {
 	}
 	m.Message = messaging.NewMessage(content)
 	m.ID, m.From, m.Expires = r.ID, r.From, r.Expires
-	m.Persistent, m.Priority, m.Text = *cmp.Or(r.Persistent, &m.Persistent), *cmp.Or(r.Priority, &m.Priority), *cmp.Or(r.Text, &m.Text)
+	m.Persistent, m.Priority, m.Text = *cmp.Or(r.Persistent, &m.Persistent), *cmp.Or(r.Priority,
+		&m.Priority), *cmp.Or(r.Text, &m.Text)
 	return m, nil
 }

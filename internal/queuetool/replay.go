@@ -41,10 +41,14 @@ type replay struct {
 func (t Tool) Replay(ctx context.Context, queue string, o ReplayOptions) error {
 	edited := !o.Edits.IsEmpty()
 	r := &replay{
-		selection: t.selecting(messaging.ScanOptions{Queue: queue, Bodies: edited, Whole: edited}, o.Filter), ReplayOptions: o,
-		queues: map[string]bool{}, allowed: map[string]error{},
+		selection:     t.selecting(messaging.ScanOptions{Queue: queue, Bodies: edited, Whole: edited}, o.Filter),
+		ReplayOptions: o,
+		queues:        map[string]bool{}, allowed: map[string]error{},
 	}
-	if _, err := t.Broker.Queues(ctx, func(name string) bool { r.queues[name] = true; return false }); errors.Is(err, messaging.ErrCannotManage) {
+	if _, err := t.Broker.Queues(ctx, func(name string) bool {
+		r.queues[name] = true
+		return false
+	}); errors.Is(err, messaging.ErrCannotManage) {
 		r.queues = nil
 	} else if err != nil {
 		return err
@@ -145,7 +149,8 @@ func (r *replay) move(ctx context.Context) error {
 		Done: func(m messaging.Stored, action messaging.Action, outcome messaging.Outcome) {
 			r.landed++
 			r.emit(event.MessageReplayed{
-				Subject: m.Subject(), MessageID: cmp.Or(outcome.ID, event.Unknown), Replaces: m.ID, To: action.To, Edited: action.Edited != nil,
+				Subject: m.Subject(), MessageID: cmp.Or(outcome.ID, event.Unknown), Replaces: m.ID, To: action.To,
+				Edited: action.Edited != nil,
 			})
 		},
 	}

@@ -25,7 +25,8 @@ func Compose(body []byte, headers map[string]string) (m messaging.Message, err e
 			m.Headers[name] = value
 		}
 		if err != nil {
-			return m, exit.Errorf(exit.Usage, "%s=%.40s cannot be sent. Give persistent true or false, and a priority from 0 to 9.", name, value)
+			return m, exit.Errorf(exit.Usage,
+				"%s=%.40s cannot be sent. Give persistent true or false, and a priority from 0 to 9.", name, value)
 		}
 	}
 	return m, CheckHeaders(m.Headers)

@@ -43,7 +43,8 @@ func (e DialError) Error() string { return fmt.Sprintf("%v: %v", e.Kind, e.Cause
 func (e DialError) Unwrap() []error { return []error{e.Kind, e.Cause} }
 
 // STOMP has no error codes, so only an ERROR's words tell a wrong login from, say, a full broker.
-var aboutLogin = regexp.MustCompile(`(?i)passw|passcode|login|credential|authenticat|access.refused|security|validate user`)
+var aboutLogin = regexp.MustCompile(
+	`(?i)passw|passcode|login|credential|authenticat|access.refused|security|validate user`)
 
 // Dial connects and logs in. It fails with a DialError, or with the context's error.
 func Dial(ctx context.Context, to Endpoint) (*Conn, error) {

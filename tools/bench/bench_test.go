@@ -9,12 +9,18 @@ import (
 
 func TestTheTableJudgesMedians(t *testing.T) {
 	got := tables([]row{
-		{name: "start", unit: "ms", byEngine: map[string]series{builtin: {900, 20, 30}, artemis: {1400, 1600}}, target: ratioAtMost(1.0 / 30)},
+		{
+			name: "start", unit: "ms", byEngine: map[string]series{builtin: {900, 20, 30}, artemis: {1400, 1600}},
+			target: ratioAtMost(1.0 / 30),
+		},
 		{name: "rate", unit: "/s", byEngine: map[string]series{builtin: {140}, artemis: {100}}, target: ratioAtLeast(1.5)},
 		{name: "alone", unit: "/s", byEngine: map[string]series{builtin: {140}}, target: ratioAtLeast(1.5)},
 		{name: "growth", unit: "×", byEngine: map[string]series{builtin: {2}, artemis: {4}}, target: builtinAtMost(1.25)},
 		{name: "disk", unit: "ms", machine: series{0.12345}},
-		{name: "client", unit: "ms", byClient: map[string]series{labClient: {10}, artemisClient: {600}}, target: ratioAtMost(1.0 / 50)},
+		{
+			name: "client", unit: "ms", byClient: map[string]series{labClient: {10}, artemisClient: {600}},
+			target: ratioAtMost(1.0 / 50),
+		},
 		{name: "correct", unit: "students", byEngine: map[string]series{artemis: {199}}, target: allOnArtemis(200)},
 	})
 	want := []string{

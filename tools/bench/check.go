@@ -23,7 +23,8 @@ func measureCheck(ctx context.Context, r *rig) ([]row, error) {
 	defer box.Close()
 	judge := func(lang, engine string) (float64, error) {
 		began := time.Now()
-		result, err := box.Run(ctx, sandbox.Command{Args: []string{"check", checkedExercise, "--solution", "--lang", lang, "--engine", engine}})
+		result, err := box.Run(ctx,
+			sandbox.Command{Args: []string{"check", checkedExercise, "--solution", "--lang", lang, "--engine", engine}})
 		return time.Since(began).Seconds(), errors.Join(err, result.Err())
 	}
 	var rows []row
@@ -51,7 +52,10 @@ func measureCheck(ctx context.Context, r *rig) ([]row, error) {
 	}
 	return append(rows,
 		row{name: "Spring's own start, to its first delivery", unit: "s", byEngine: map[string]series{artemis: starts}},
-		row{name: "`check` in spring", unit: "s", byEngine: map[string]series{artemis: checks}, target: artemisAtMost(8*starts.median() + 10)}), nil
+		row{
+			name: "`check` in spring", unit: "s", byEngine: map[string]series{artemis: checks},
+			target: artemisAtMost(8*starts.median() + 10),
+		}), nil
 }
 
 func (r *rig) timeSpringStart(ctx context.Context) (seconds float64, err error) {
@@ -73,7 +77,9 @@ func (r *rig) timeSpringStart(ctx context.Context) (seconds float64, err error) 
 		return 0, errors.Join(err, sent.Err())
 	}
 	began := time.Now()
-	worker, err := b.box.Start(sandbox.Command{Args: append([]string{"exercise", checkedExercise, "--"}, launch.Args...), Dir: launch.Dir, Env: launch.Env})
+	worker, err := b.box.Start(sandbox.Command{
+		Args: append([]string{"exercise", checkedExercise, "--"}, launch.Args...), Dir: launch.Dir, Env: launch.Env,
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -88,5 +94,7 @@ func bothAtMost(limit float64) target {
 }
 
 func artemisAtMost(limit float64) target {
-	return target{"≤ " + number(limit), func(_, theirs float64) float64 { return theirs }, func(v float64) bool { return v <= limit }}
+	return target{"≤ " + number(limit), func(_, theirs float64) float64 { return theirs }, func(v float64) bool {
+		return v <= limit
+	}}
 }

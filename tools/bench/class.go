@@ -24,7 +24,8 @@ func measureClass(ctx context.Context, r *rig) ([]row, error) {
 		return nil, err
 	}
 	defer keepCoreBusy()()
-	busy, err := teachClass(ctx, r, r.students, fmt.Sprintf("%s students at once, beside a busy core", grouped(r.students)))
+	busy, err := teachClass(ctx, r, r.students,
+		fmt.Sprintf("%s students at once, beside a busy core", grouped(r.students)))
 	return append(quiet, busy...), err
 }
 
@@ -58,8 +59,8 @@ func (s *slowestCommand) note(command *worksheet.Command, took time.Duration) {
 	}
 }
 
-// teachClass has every student start the dead-letters station in the same instant on a cold broker, and type without a pause.
-// A student is correct when each command printed what the worksheet says, and the clean-up succeeded.
+// teachClass has every student start the dead-letters station in the same instant on a cold broker, and type without a
+// pause. A student is correct when each command printed what the worksheet says, and the clean-up succeeded.
 func teachClass(ctx context.Context, r *rig, students int, title string) ([]row, error) {
 	station, err := transcript.Load(course.Builtin, "dead-letters")
 	if err != nil {
@@ -75,7 +76,9 @@ func teachClass(ctx context.Context, r *rig, students int, title string) ([]row,
 		return nil, err
 	}
 	var slowest slowestCommand
-	runner := transcript.Runner{Binary: r.binary, Engine: artemis, Shared: &endpoint, Timeout: 5 * time.Minute, After: slowest.note}
+	runner := transcript.Runner{
+		Binary: r.binary, Engine: artemis, Shared: &endpoint, Timeout: 5 * time.Minute, After: slowest.note,
+	}
 	failures := make([]error, students)
 	var class sync.WaitGroup
 	began := time.Now()
@@ -103,7 +106,13 @@ func teachClass(ctx context.Context, r *rig, students int, title string) ([]row,
 	name := "The dead-letters station, " + title + ": "
 	return []row{
 		{name: name + "until the last is done", unit: "s", byEngine: map[string]series{artemis: {took.Seconds()}}},
-		{name: name + "correct", unit: "students", byEngine: map[string]series{artemis: {float64(correct)}}, target: allOnArtemis(students)},
-		{name: name + "the slowest command, `lab " + slowest.text + "`", unit: "s", byEngine: map[string]series{artemis: {slowest.took.Seconds()}}},
+		{
+			name: name + "correct", unit: "students", byEngine: map[string]series{artemis: {float64(correct)}},
+			target: allOnArtemis(students),
+		},
+		{
+			name: name + "the slowest command, `lab " + slowest.text + "`", unit: "s",
+			byEngine: map[string]series{artemis: {slowest.took.Seconds()}},
+		},
 	}, nil
 }

@@ -14,8 +14,14 @@ func measureClient(ctx context.Context, r *rig) ([]row, error) {
 		queued     int // afterwards
 		wall, peak map[string]series
 	}{
-		{name: "Produce one order", queued: 1, commands: map[string][]string{labClient: d.lab("produce", 1), artemisClient: d.producer(1)}},
-		{name: "Consume one order", commands: map[string][]string{labClient: d.lab("consume", 1), artemisClient: d.artemis("consumer", 1)}},
+		{
+			name: "Produce one order", queued: 1,
+			commands: map[string][]string{labClient: d.lab("produce", 1), artemisClient: d.producer(1)},
+		},
+		{
+			name:     "Consume one order",
+			commands: map[string][]string{labClient: d.lab("consume", 1), artemisClient: d.artemis("consumer", 1)},
+		},
 	}
 	for i := range steps {
 		steps[i].wall, steps[i].peak = map[string]series{}, map[string]series{}

@@ -30,11 +30,14 @@ func measureDepth(ctx context.Context, r *rig) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, row{name: fmt.Sprintf("Cost of a message, %s queued", grouped(depth)), unit: "ms", byEngine: taken})
+		rows = append(rows,
+			row{name: fmt.Sprintf("Cost of a message, %s queued", grouped(depth)), unit: "ms", byEngine: taken})
 	}
 	growth := map[string]series{}
 	for _, engine := range r.engines {
 		growth[engine] = series{rows[1].byEngine[engine].median() / rows[0].byEngine[engine].median()}
 	}
-	return append(rows, row{name: "Cost on the deep queue over the shallow", unit: "×", byEngine: growth, target: builtinAtMost(flat)}), nil
+	return append(rows, row{
+		name: "Cost on the deep queue over the shallow", unit: "×", byEngine: growth, target: builtinAtMost(flat),
+	}), nil
 }

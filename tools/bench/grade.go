@@ -42,7 +42,9 @@ func measureGrade(ctx context.Context, r *rig) ([]row, error) {
 		}
 		var wall, cpu, peak series
 		for range r.samples {
-			c, err := meter(ctx, box, []string{r.binary, "grade", folder, "--roster", folder + ".txt", "--csv", folder + ".csv", "--html", folder + ".html"})
+			c, err := meter(ctx, box, []string{
+				r.binary, "grade", folder, "--roster", folder + ".txt", "--csv", folder + ".csv", "--html", folder + ".html",
+			})
 			if err != nil {
 				return nil, err
 			}
@@ -53,7 +55,8 @@ func measureGrade(ctx context.Context, r *rig) ([]row, error) {
 		}
 		name := "`grade` of " + grouped(students) + " hand-ins"
 		rows = append(rows, row{name: name, unit: "s", machine: wall, target: goal},
-			row{name: name + ", CPU time", unit: "s", machine: cpu}, row{name: name + ", peak memory", unit: "MiB", machine: peak})
+			row{name: name + ", CPU time", unit: "s", machine: cpu},
+			row{name: name + ", peak memory", unit: "MiB", machine: peak})
 		goal = atMost(12 * wall.median())
 	}
 	return rows, nil
@@ -65,7 +68,8 @@ func atMost(limit float64) target {
 	return t
 }
 
-// modelHandIn does every station for real, each in a home of its own, and hands their records and evidence in as one student's.
+// modelHandIn does every station for real, each in a home of its own, and hands their records and evidence in as one
+// student's.
 func (r *rig) modelHandIn(ctx context.Context, box *sandbox.Sandbox) (*zip.Reader, error) {
 	c, err := course.Builtin()
 	if err != nil {
@@ -88,7 +92,8 @@ func (r *rig) modelHandIn(ctx context.Context, box *sandbox.Sandbox) (*zip.Reade
 		return nil, err
 	}
 	file := box.Home.Path("model.zip")
-	if result, err := box.Run(ctx, sandbox.Command{Args: []string{"handin", "--out", file}}); err != nil || result.Err() != nil {
+	if result, err := box.Run(ctx, sandbox.Command{Args: []string{"handin", "--out", file}}); err != nil ||
+		result.Err() != nil {
 		return nil, errors.Join(err, result.Err())
 	}
 	graded, err := box.Run(ctx, sandbox.Command{Args: []string{"grade", file}})
@@ -121,7 +126,8 @@ func (r *rig) doStation(ctx context.Context, sheet *worksheet.Sheet, namespaces 
 	var answers []record.Entry
 	answer := func(kind record.Kind, q worksheet.Question) {
 		if len(q.Options) > 0 {
-			answers = append(answers, record.Entry{Answer: &record.Answer{Station: sheet.Name, Kind: kind, Question: q.Text, Text: q.Options[0].Text}})
+			answers = append(answers,
+				record.Entry{Answer: &record.Answer{Station: sheet.Name, Kind: kind, Question: q.Text, Text: q.Options[0].Text}})
 		}
 	}
 	for _, p := range sheet.Predictions() {
@@ -130,7 +136,8 @@ func (r *rig) doStation(ctx context.Context, sheet *worksheet.Sheet, namespaces 
 	for _, q := range sheet.Questions() {
 		answer(record.Quiz, q)
 	}
-	err = errors.Join(record.Start(box.Home, record.Student{Name: "model"}, nil), record.Add(box.Home, answers...), box.StartBroker(ctx))
+	err = errors.Join(record.Start(box.Home, record.Student{Name: "model"}, nil), record.Add(box.Home, answers...),
+		box.StartBroker(ctx))
 	for _, step := range sheet.Steps() {
 		for _, command := range step.Commands {
 			switch {
@@ -138,7 +145,8 @@ func (r *rig) doStation(ctx context.Context, sheet *worksheet.Sheet, namespaces 
 			case command.Is("broker", "start"):
 				_ = box.StartBroker(ctx) // In setup it runs already.
 			default:
-				_, err = box.Run(ctx, sandbox.Command{Args: command.Args, Dir: string(box.Home), Env: []string{"LAB_ROOT=" + workingFolder()}})
+				_, err = box.Run(ctx,
+					sandbox.Command{Args: command.Args, Dir: string(box.Home), Env: []string{"LAB_ROOT=" + workingFolder()}})
 			}
 		}
 	}
@@ -147,7 +155,8 @@ func (r *rig) doStation(ctx context.Context, sheet *worksheet.Sheet, namespaces 
 	}
 	logs, _ := filepath.Glob(box.Home.Path("namespaces", "*", "evidence"))
 	for _, folder := range logs {
-		if err := os.CopyFS(filepath.Join(namespaces, filepath.Base(filepath.Dir(folder)), "evidence"), os.DirFS(folder)); err != nil {
+		if err := os.CopyFS(filepath.Join(namespaces, filepath.Base(filepath.Dir(folder)), "evidence"),
+			os.DirFS(folder)); err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,8 @@ func measureHistory(ctx context.Context, r *rig) (rows []row, err error) {
 			bound = target{}
 		}
 		rows = append(rows, row{name: label + ", " + grouped(r.shallow) + " orders", unit: unit, byEngine: shallow},
-			row{name: label + ", " + grouped(r.deep), unit: unit, byEngine: deep}, row{name: "The one over the other", unit: "×", byEngine: growth, target: bound})
+			row{name: label + ", " + grouped(r.deep), unit: unit, byEngine: deep},
+			row{name: "The one over the other", unit: "×", byEngine: growth, target: bound})
 	}
 	if b := brokers[builtin]; b != nil {
 		named, err := h.produceNamed(ctx, b)
@@ -72,11 +73,13 @@ func (b *broker) lab(ctx context.Context, namespace, line string) (cost, error) 
 func (h *history) take(ctx context.Context, b *broker, engine string, depth int) error {
 	type job struct{ line, figure string }
 	jobs := []job{
-		{fmt.Sprint("s05 produce --count ", depth), ""}, {"evidence --complete", "Peak memory of `evidence`, all pending/MiB"},
+		{fmt.Sprint("s05 produce --count ", depth), ""},
+		{"evidence --complete", "Peak memory of `evidence`, all pending/MiB"},
 		{"s05 browse --body", "Peak memory of `browse --body`/MiB"},
 	}
 	if engine == builtin { // Finished orders are only in the logs, so the engine has no part in them.
-		jobs = append(jobs, job{"s05 consume --drain --batch 1000", ""}, job{"evidence --complete", "Peak memory of `evidence`, all done/MiB"})
+		jobs = append(jobs, job{"s05 consume --drain --batch 1000", ""},
+			job{"evidence --complete", "Peak memory of `evidence`, all done/MiB"})
 	}
 	for _, j := range jobs {
 		c, err := b.lab(ctx, strconv.Itoa(depth), j.line)
@@ -111,7 +114,9 @@ func (h *history) watch(ctx context.Context, b *broker, depth int) error {
 			return err
 		}
 		began := time.Now()
-		if shown, err := wire.Poll(ctx, 2*time.Minute, func() (bool, error) { return pageHas(url, id) }); err != nil || !shown {
+		if shown, err := wire.Poll(ctx, 2*time.Minute, func() (bool, error) {
+			return pageHas(url, id)
+		}); err != nil || !shown {
 			return fmt.Errorf("the live view never showed %s: %w", id, err)
 		}
 		took := time.Since(began)
@@ -154,7 +159,13 @@ func (h *history) produceNamed(ctx context.Context, b *broker) ([]row, error) {
 	}
 	return []row{
 		{name: "`produce --id` in an empty namespace", unit: "ms", byEngine: map[string]series{builtin: times["empty"]}},
-		{name: "`produce --id` after " + grouped(2*h.deep) + " orders", unit: "ms", byEngine: map[string]series{builtin: times[deep]}},
-		{name: "The one over the other", unit: "×", byEngine: map[string]series{builtin: {times[deep].median() / times["empty"].median()}}, target: builtinAtMost(2)},
+		{
+			name: "`produce --id` after " + grouped(2*h.deep) + " orders", unit: "ms",
+			byEngine: map[string]series{builtin: times[deep]},
+		},
+		{
+			name: "The one over the other", unit: "×",
+			byEngine: map[string]series{builtin: {times[deep].median() / times["empty"].median()}}, target: builtinAtMost(2),
+		},
 	}, nil
 }

@@ -12,7 +12,8 @@ import (
 
 const unreadListings = 200
 
-// measureListings has as many clients ask for a deep queue's listing and never read it, and times another's command meanwhile.
+// measureListings has as many clients ask for a deep queue's listing and never read it, and times another's command
+// meanwhile.
 func measureListings(ctx context.Context, r *rig) ([]row, error) {
 	b, err := r.start(ctx, builtin)
 	if err != nil {
@@ -26,14 +27,17 @@ func measureListings(ctx context.Context, r *rig) ([]row, error) {
 		return nil, err
 	}
 	var rows []row
-	for _, when := range []string{"before", fmt.Sprint("with ", unreadListings, " unread listings of ", grouped(r.letters))} {
+	for _, when := range []string{
+		"before", fmt.Sprint("with ", unreadListings, " unread listings of ", grouped(r.letters)),
+	} {
 		for i := 0; len(rows) > 0 && i < unreadListings; i++ {
 			socket, err := net.Dial("tcp", endpoint.Host)
 			if err != nil {
 				return nil, err
 			}
 			defer socket.Close()
-			if _, err := fmt.Fprintf(socket, "CONNECT\naccept-version:1.2\nlogin:%s\npasscode:%s\n\n\x00SUBSCRIBE\nid:1\nbrowser:true\ndestination:%s\n\n\x00",
+			if _, err := fmt.Fprintf(socket,
+				"CONNECT\naccept-version:1.2\nlogin:%s\npasscode:%s\n\n\x00SUBSCRIBE\nid:1\nbrowser:true\ndestination:%s\n\n\x00",
 				endpoint.User, endpoint.Password, benchLane.Queue(order.Orders)); err != nil {
 				return nil, err
 			}
@@ -46,9 +50,14 @@ func measureListings(ctx context.Context, r *rig) ([]row, error) {
 			}
 			times = append(times, milliseconds(c.wall))
 		}
-		status, _ := os.ReadFile(fmt.Sprint("/proc/", b.owner.OS().Pid, "/status")) // Elsewhere than on Linux, the peak reads 0.
-		rows = append(rows, row{name: "Another's `produce`, " + when, unit: "ms", byEngine: map[string]series{builtin: times}},
-			row{name: "The broker's peak memory, " + when, unit: "MiB", byEngine: map[string]series{builtin: {float64(parseStatus(string(status)).peakKiB) / 1024}}})
+		// Elsewhere than on Linux, the peak reads 0.
+		status, _ := os.ReadFile(fmt.Sprint("/proc/", b.owner.OS().Pid, "/status"))
+		rows = append(rows,
+			row{name: "Another's `produce`, " + when, unit: "ms", byEngine: map[string]series{builtin: times}},
+			row{
+				name: "The broker's peak memory, " + when, unit: "MiB",
+				byEngine: map[string]series{builtin: {float64(parseStatus(string(status)).peakKiB) / 1024}},
+			})
 	}
 	return rows, nil
 }

@@ -54,8 +54,14 @@ type sizes struct {
 }
 
 var (
-	fullSizes  = sizes{samples: 5, idle: 5 * time.Second, warmUp: 16_000, batch: 1000, shallow: 10_000, deep: 100_000, bulk: 10_000, letters: 20_000, students: 200, handIns: 500}
-	quickSizes = sizes{samples: 1, idle: 200 * time.Millisecond, warmUp: 64, batch: 32, shallow: 100, deep: 1000, bulk: 200, letters: 200, students: 4, handIns: 5}
+	fullSizes = sizes{
+		samples: 5, idle: 5 * time.Second, warmUp: 16_000, batch: 1000, shallow: 10_000, deep: 100_000, bulk: 10_000,
+		letters: 20_000, students: 200, handIns: 500,
+	}
+	quickSizes = sizes{
+		samples: 1, idle: 200 * time.Millisecond, warmUp: 64, batch: 32, shallow: 100, deep: 1000, bulk: 200, letters: 200,
+		students: 4, handIns: 5,
+	}
 )
 
 func main() {

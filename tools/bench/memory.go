@@ -38,7 +38,9 @@ func measureMemory(ctx context.Context, r *rig) ([]row, error) {
 			return nil, err
 		}
 	}
-	return []row{{name: "Idle resident memory, whole process tree", unit: "MiB", byEngine: taken, target: ratioAtMost(1.0 / 6)}}, nil
+	return []row{
+		{name: "Idle resident memory, whole process tree", unit: "MiB", byEngine: taken, target: ratioAtMost(1.0 / 6)},
+	}, nil
 }
 
 type process struct{ parent, residentKiB, peakKiB int }

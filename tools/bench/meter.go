@@ -47,6 +47,7 @@ func runMeter(program string, args []string) (code int) {
 		fmt.Fprintf(os.Stderr, "%s: %v\n%s", program, err, output.Bytes()[max(0, output.Len()-2000):])
 		return 1
 	}
-	fmt.Println(int64(time.Since(began)), int64(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()), peakKiB(cmd.ProcessState))
+	fmt.Println(int64(time.Since(began)), int64(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()),
+		peakKiB(cmd.ProcessState))
 	return 0
 }

@@ -28,7 +28,8 @@ func (b *broker) queueJobs() (replay, edit, byHeader, byBody queueJob) {
 	job := func(verb string, flags ...string) queueJob {
 		return queueJob{append([]string{b.box.Binary, "queue", verb, letterQueue}, flags...), verb == "replay"}
 	}
-	return job("replay", "--all", "--to", homeQueue), job("replay", "--all", "--to", homeQueue, "--set-field", "currency=EUR"),
+	return job("replay", "--all", "--to", homeQueue), job("replay", "--all", "--to", homeQueue, "--set-field",
+			"currency=EUR"),
 		job("browse", "--match", "headers.tenant=t0"), job("browse", "--where", `.body.tenant == "t0"`)
 }
 
@@ -55,7 +56,8 @@ func queueSpeed(ctx context.Context, r *rig) ([]row, error) {
 	}
 	url := d.jmsURL()
 	transfer := queueJob{moves: true, command: []string{
-		d.script, "transfer", "--silent", "--message-count", strconv.Itoa(r.letters), "--source-queue", letterQueue, "--target-queue", homeQueue,
+		d.script, "transfer", "--silent", "--message-count", strconv.Itoa(r.letters), "--source-queue", letterQueue,
+		"--target-queue", homeQueue,
 		"--source-url", url, "--source-user", d.endpoint.User, "--source-password", d.endpoint.Password,
 		"--target-url", url, "--target-user", d.endpoint.User, "--target-password", d.endpoint.Password,
 	}}
@@ -75,7 +77,10 @@ func queueSpeed(ctx context.Context, r *rig) ([]row, error) {
 		}
 	}
 	against := func(name string, ours, theirs series, goal target) row {
-		return row{name: fmt.Sprintf(name, grouped(r.letters)), unit: "s", byClient: map[string]series{labClient: ours, artemisClient: theirs}, target: goal}
+		return row{
+			name: fmt.Sprintf(name, grouped(r.letters)), unit: "s",
+			byClient: map[string]series{labClient: ours, artemisClient: theirs}, target: goal,
+		}
 	}
 	return []row{
 		against("Replay %s letters, beside `transfer`", seconds[3], seconds[5], ratioAtMost(1.0/2)),
@@ -110,7 +115,10 @@ func queueMemory(ctx context.Context, r *rig) ([]row, error) {
 		growth[engine] = series{peaks[deeper*r.letters][engine][0] / peaks[r.letters][engine][0]}
 	}
 	peak := func(letters int) row {
-		return row{name: fmt.Sprintf("Peak memory to browse by body, or edit and replay, %s letters", grouped(letters)), unit: "MiB", byEngine: peaks[letters]}
+		return row{
+			name: fmt.Sprintf("Peak memory to browse by body, or edit and replay, %s letters", grouped(letters)), unit: "MiB",
+			byEngine: peaks[letters],
+		}
 	}
 	return []row{
 		peak(r.letters), peak(deeper * r.letters),
@@ -154,12 +162,14 @@ func makeLetters(ctx context.Context, admin messaging.Broker, count int) error {
 	var waits []func() error
 	for i := range count {
 		tenant := fmt.Sprint("t", i%tenants)
-		content, err := order.New(fmt.Sprint("letter-", i), i, order.Standard).WithHeader("tenant", tenant).WithField("tenant", tenant)
+		content, err := order.New(fmt.Sprint("letter-", i), i, order.Standard).WithHeader("tenant", tenant).
+			WithField("tenant", tenant)
 		if err != nil {
 			return err
 		}
 		m := messaging.NewMessage(content)
-		if waits = append(waits, admin.Send(messaging.Outgoing{Message: m, Queue: letterQueue})); len(waits) < atOnce && i < count-1 {
+		waits = append(waits, admin.Send(messaging.Outgoing{Message: m, Queue: letterQueue}))
+		if len(waits) < atOnce && i < count-1 {
 			continue
 		}
 		for _, wait := range waits {

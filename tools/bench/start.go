@@ -20,5 +20,7 @@ func measureStart(ctx context.Context, r *rig) ([]row, error) {
 		}
 	}
 	taken, err := r.sample(once)
-	return []row{{name: "Process start to `BROKER_READY`", unit: "ms", byEngine: taken, target: ratioAtMost(1.0 / 30)}}, err
+	return []row{
+		{name: "Process start to `BROKER_READY`", unit: "ms", byEngine: taken, target: ratioAtMost(1.0 / 30)},
+	}, err
 }

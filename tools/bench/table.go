@@ -58,11 +58,15 @@ func ratioAtLeast(limit float64) target {
 }
 
 func builtinAtMost(limit float64) target {
-	return target{"built-in ≤ " + number(limit), func(ours, _ float64) float64 { return ours }, func(v float64) bool { return v <= limit }}
+	return target{"built-in ≤ " + number(limit), func(ours, _ float64) float64 { return ours }, func(v float64) bool {
+		return v <= limit
+	}}
 }
 
 func allOnArtemis(count int) target {
-	return target{"all " + grouped(count), func(_, theirs float64) float64 { return theirs }, func(v float64) bool { return v == float64(count) }}
+	return target{"all " + grouped(count), func(_, theirs float64) float64 { return theirs }, func(v float64) bool {
+		return v == float64(count)
+	}}
 }
 
 // verdict is empty where there is no target, or nothing to judge.
@@ -80,7 +84,9 @@ func (t target) verdict(ours, theirs float64) string {
 func (r row) cells() []string {
 	name := r.name + " (" + r.unit + ")"
 	if r.machine != nil {
-		return []string{name, r.machine.String(), "the same", "", r.target.text, r.target.verdict(r.machine.median(), r.machine.median())}
+		return []string{
+			name, r.machine.String(), "the same", "", r.target.text, r.target.verdict(r.machine.median(), r.machine.median()),
+		}
 	}
 	ours, theirs := r.byEngine[builtin], r.byEngine[artemis]
 	if r.byClient != nil {

@@ -80,7 +80,8 @@ func (l foreignLoad) run(ctx context.Context, b *broker, traced bool) (time.Dura
 		return 0, err
 	}
 	inbox := conn.NewInbox()
-	err = conn.Do(inbox.Subscribe(queue, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST", protocol.Logged, logged,
+	err = conn.Do(inbox.Subscribe(queue, frame.Ack, frame.AckClientIndividual, "subscription-type", "ANYCAST",
+		protocol.Logged, logged,
 		protocol.Prefetch, strconv.Itoa(l.window), "consumer-window-size", "-1"))
 	if err != nil {
 		return 0, err

@@ -42,7 +42,10 @@ func measureTranscripts(ctx context.Context, r *rig) (rows []row, err error) {
 		}
 	}
 	growth := series{rows[2].byEngine[builtin].median() / rows[0].byEngine[builtin].median()}
-	rows = append(rows, row{name: "Ten times the events take", unit: "×", byEngine: map[string]series{builtin: growth}, target: builtinAtMost(10 * flat)})
+	rows = append(rows, row{
+		name: "Ten times the events take", unit: "×", byEngine: map[string]series{builtin: growth},
+		target: builtinAtMost(10 * flat),
+	})
 	text := "```console unordered\n$ lab s05 produce --count 12\n"
 	for i := range 11 {
 		text += fmt.Sprintf("SEND businessId={order%d}\n", i)

@@ -32,7 +32,10 @@ func TestLaunchersGetTheirLineEndsFromAnyCheckout(t *testing.T) {
 }
 
 func TestStartersShipWithoutWhatToolsLeftInThem(t *testing.T) {
-	want := []string{"exercises/java/a/pom.xml", "exercises/java/a/src/main/java/shop/Worker.java", "exercises/node/a/worker.js", "exercises/python/a/worker.py"}
+	want := []string{
+		"exercises/java/a/pom.xml", "exercises/java/a/src/main/java/shop/Worker.java",
+		"exercises/node/a/worker.js", "exercises/python/a/worker.py",
+	}
 	tree := fstest.MapFS{}
 	for _, name := range append([]string{
 		"exercises/java/a/target/classes/Worker.class", "exercises/java/a/a.iml", "exercises/java/.DS_Store",

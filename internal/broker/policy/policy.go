@@ -46,7 +46,8 @@ func (p Policy) Settings() event.RetrySettings {
 		exhausted = "topic"
 	}
 	return event.RetrySettings{
-		MaxAttempts: event.Limit(p.MaxAttempts), Delay: p.Delay, Multiplier: p.Multiplier, MaxDelay: p.MaxDelay, OnExhausted: exhausted,
+		MaxAttempts: event.Limit(p.MaxAttempts), Delay: p.Delay, Multiplier: p.Multiplier, MaxDelay: p.MaxDelay,
+		OnExhausted: exhausted,
 	}
 }
 
@@ -102,7 +103,9 @@ func Resolve(layers ...Overrides) Policy {
 	for _, layer := range layers {
 		merged = merged.Over(layer)
 	}
-	merged = merged.Over(Overrides{MaxAttempts: new(3), DelayMs: new(int64(500)), Multiplier: new(1.0), Discard: new(false)})
+	merged = merged.Over(Overrides{
+		MaxAttempts: new(3), DelayMs: new(int64(500)), Multiplier: new(1.0), Discard: new(false),
+	})
 	merged = merged.Over(Overrides{MaxDelayMs: new(10 * *merged.DelayMs)})
 	return Policy{
 		MaxAttempts: *merged.MaxAttempts,

@@ -15,7 +15,9 @@ func (s Scope) words() []string { return strings.Split(string(s), ".") }
 
 // Matches reports whether the scope covers a queue, or a narrower scope.
 func (s Scope) Matches(name string) bool {
-	return slices.EqualFunc(s.words(), Scope(name).words(), func(pattern, word string) bool { return pattern == anyWord || pattern == word })
+	return slices.EqualFunc(s.words(), Scope(name).words(), func(pattern, word string) bool {
+		return pattern == anyWord || pattern == word
+	})
 }
 
 // IsQueue reports whether the scope is one queue's name.

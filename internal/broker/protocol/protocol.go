@@ -18,9 +18,10 @@ const (
 	Limit      = "lab-limit"       // most deliveries ever
 	BusinessID = "lab-business-id" // only messages with this businessId header
 	Browser    = "browser"         // "true" lists the queue; the last MESSAGE has BrowserEnd
-	Paged      = "lab-paged"       // "true" ends each page as a listing ends; acknowledge that MESSAGE, if it has an ack header, for the next
-	NoBodies   = "lab-no-bodies"   // "true" leaves the bodies out of a listing
-	AllStates  = "lab-all-states"  // "true" lists scheduled and delivering messages too
+	// "true" ends each page as a listing ends; acknowledge that MESSAGE, if it has an ack header, for the next
+	Paged     = "lab-paged"
+	NoBodies  = "lab-no-bodies"  // "true" leaves the bodies out of a listing
+	AllStates = "lab-all-states" // "true" lists scheduled and delivering messages too
 )
 
 // Logged is a header of SEND and SUBSCRIBE. It says that the client logs its own steps,

@@ -100,7 +100,8 @@ func (b *Machine) Remove(name string) {
 	for _, m := range slices.AppendSeq(slices.Clone(q.ready.items), maps.Keys(q.notReady)) {
 		b.move(m, gone)
 	}
-	if q.added = 0; q.consumers == 0 {
+	q.added = 0
+	if q.consumers == 0 {
 		b.forget(name)
 	}
 }

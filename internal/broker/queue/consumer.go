@@ -69,7 +69,8 @@ func (b *Machine) Unsubscribe(c *Consumer) {
 	}
 	c.held, c.heldBytes, c.Credit = nil, 0, 0
 	b.reconsider(c)
-	if c.on.consumers--; c.on.Temporary {
+	c.on.consumers--
+	if c.on.Temporary {
 		b.Remove(c.Queue)
 	}
 	c.on = nil
@@ -150,7 +151,8 @@ func (b *Machine) dispatch(now time.Time, q *queue) {
 			taker = q.takerOf(m, c)
 		}
 		q.waiting.MoveToBack(cmp.Or(taker, c).turn)
-		if passed++; taker != nil {
+		passed++
+		if taker != nil {
 			passed = 0
 			b.deliver(taker, m)
 		}

@@ -58,13 +58,15 @@ func (w *world) send(t *rapid.T) {
 		f.expires = w.now.Add(ttl * time.Millisecond)
 	}
 	w.facts[body] = f
-	w.Send(orders, Content{Body: []byte(body), Persistent: f.persistent, Priority: rapid.IntRange(3, 5).Draw(t, "priority")}, f.expires)
+	w.Send(orders, Content{Body: []byte(body), Persistent: f.persistent, Priority: rapid.IntRange(3, 5).
+		Draw(t, "priority")}, f.expires)
 }
 
 func (w *world) subscribe(t *rapid.T) {
 	c := &Consumer{
-		Queue: rapid.SampledFrom([]string{orders, orders, orders, dlq}).Draw(t, "queue"), Credit: rapid.IntRange(1, 3).Draw(t, "credit"),
-		Limit: rapid.IntRange(0, 2).Draw(t, "limit"), Auto: rapid.IntRange(0, 9).Draw(t, "auto") == 0,
+		Queue:  rapid.SampledFrom([]string{orders, orders, orders, dlq}).Draw(t, "queue"),
+		Credit: rapid.IntRange(1, 3).Draw(t, "credit"),
+		Limit:  rapid.IntRange(0, 2).Draw(t, "limit"), Auto: rapid.IntRange(0, 9).Draw(t, "auto") == 0,
 	}
 	w.consumers = append(w.consumers, c)
 	w.Subscribe(c)
@@ -184,7 +186,8 @@ func (w *world) checkPlaces(t *rapid.T) {
 			places[string(m.Body)]++
 			bytes += m.Size()
 			if saved := w.disk[m.ID]; m.Persistent {
-				if persistent++; saved.State != m.State || saved.Failures != m.Failures || saved.Queue != name {
+				persistent++
+				if saved.State != m.State || saved.Failures != m.Failures || saved.Queue != name {
 					t.Fatalf("memory has %+v, the disk %+v", m, saved)
 				}
 			}
@@ -202,7 +205,9 @@ func (w *world) checkPlaces(t *rapid.T) {
 
 func TestQueueRulesHold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w := &world{now: time.UnixMilli(1e12), disk: map[int64]Message{}, held: map[int64]Message{}, facts: map[string]*fact{}}
+		w := &world{
+			now: time.UnixMilli(1e12), disk: map[int64]Message{}, held: map[int64]Message{}, facts: map[string]*fact{},
+		}
 		w.Machine = New(w.now, naming, Snapshot{NextID: 1}, 0)
 		t.Repeat(map[string]func(*rapid.T){
 			"": w.step, "send": w.send, "subscribe": w.subscribe, "leave": w.leave, "policy": w.setPolicy, "restart": w.restart,
@@ -224,7 +229,9 @@ func TestQueueRulesHold(t *testing.T) {
 }
 
 func TestConsumersTakeTurnsByPriority(t *testing.T) {
-	b, a, z := New(time.Time{}, naming, Snapshot{}, 0), &Consumer{Queue: "q", Credit: 9, Owner: "a"}, &Consumer{Queue: "q", Credit: 9, Owner: "z"}
+	b, a, z := New(time.Time{}, naming, Snapshot{}, 0), &Consumer{Queue: "q", Credit: 9, Owner: "a"}, &Consumer{
+		Queue: "q", Credit: 9, Owner: "z",
+	}
 	for i, priority := range []int{4, 9, 4, 0} {
 		b.Send("q", Content{Body: []byte(strconv.Itoa(i)), Priority: priority}, time.Time{})
 	}

@@ -74,7 +74,10 @@ func (m *Message) Glimpse() Glimpse { return Glimpse{m, m.State, m.Failures} }
 // Message reads the rest, which never changes once the message is queued.
 func (g Glimpse) Message() Message {
 	m := g.of
-	return Message{Content: m.Content, ID: m.ID, Queue: m.Queue, Expires: m.Expires, From: m.From, OriginID: m.OriginID, State: g.state, Failures: g.failures}
+	return Message{
+		Content: m.Content, ID: m.ID, Queue: m.Queue, Expires: m.Expires, From: m.From, OriginID: m.OriginID, State: g.state,
+		Failures: g.failures,
+	}
 }
 
 // alarm is when something must happen to a waiting message; zero for never.

@@ -19,8 +19,9 @@ func (b *Machine) Bind(name string, binding Binding) {
 		return
 	}
 	b.queues[name] = &queue{
-		Binding: binding, ready: messageHeap{before: deliveredBefore}, notReady: map[*Message]struct{}{}, pinned: map[string]*Consumer{},
-		side: binding.Temporary || policy.IsErrorTopic(binding.Topic) || b.naming.SideQueues(name) == nil,
+		Binding: binding, ready: messageHeap{before: deliveredBefore}, notReady: map[*Message]struct{}{},
+		pinned: map[string]*Consumer{},
+		side:   binding.Temporary || policy.IsErrorTopic(binding.Topic) || b.naming.SideQueues(name) == nil,
 	}
 	if binding.Topic != "" {
 		i, _ := slices.BinarySearch(b.topics[binding.Topic], name)
@@ -33,7 +34,8 @@ func (b *Machine) Bind(name string, binding Binding) {
 func (b *Machine) forget(name string) {
 	b.noteQueue(name, false)
 	topic := b.queues[name].Topic
-	if b.topics[topic] = slices.DeleteFunc(b.topics[topic], func(other string) bool { return other == name }); len(b.topics[topic]) == 0 {
+	b.topics[topic] = slices.DeleteFunc(b.topics[topic], func(other string) bool { return other == name })
+	if len(b.topics[topic]) == 0 {
 		delete(b.topics, topic)
 	}
 	delete(b.queues, name)
@@ -60,6 +62,7 @@ func (b *Machine) publishDeadLetter(now time.Time, m *Message, topic string) {
 		b.schedule(m, now.Add(roomPause))
 		return
 	}
-	b.effects.DeadLetters = append(b.effects.DeadLetters, DeadLetter{Message: *m, To: topic, Unheard: len(subscriptions) == 0})
+	b.effects.DeadLetters = append(b.effects.DeadLetters,
+		DeadLetter{Message: *m, To: topic, Unheard: len(subscriptions) == 0})
 	b.divert(m, subscriptions...)
 }

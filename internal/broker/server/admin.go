@@ -18,7 +18,8 @@ import (
 func (c *client) administer(f *frame.Frame) error {
 	var request protocol.Request
 	if _, deferred := f.Header.Contains(frame.Transaction); deferred || c.adminReplies == "" {
-		return errors.New(protocol.AdminQueue + " takes JSON requests, outside transactions, from a connection that subscribes to it")
+		return errors.New(
+			protocol.AdminQueue + " takes JSON requests, outside transactions, from a connection that subscribes to it")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(f.Body))
 	decoder.DisallowUnknownFields() // Without its misspelt scope, a setting would be the whole broker's.
@@ -74,7 +75,8 @@ func (c *client) answer(request protocol.Request) (response protocol.Response, e
 // checkScope accepts only what some queue's chain of scopes can hold: any other setting would silently do nothing.
 func (s *Server) checkScope(scope policy.Scope) error {
 	queue := strings.ReplaceAll(string(scope), "*", "any")
-	if scope != s.Naming.Main && (s.checkName(queue) != nil || !slices.Contains(s.Naming.Chain(policy.Scope(queue)), scope)) {
+	if scope != s.Naming.Main &&
+		(s.checkName(queue) != nil || !slices.Contains(s.Naming.Chain(policy.Scope(queue)), scope)) {
 		return fmt.Errorf("%.200q is not a scope of this broker", scope)
 	}
 	return nil

@@ -28,7 +28,8 @@ type client struct {
 func newClient(s *Server, socket net.Conn, out *outbox, agreed terms) *client {
 	return &client{
 		Server: s, socket: socket, out: out, version: agreed.version, clientID: agreed.clientID, unread: map[*listing]int{},
-		subscriptions: map[string]*subscription{}, holding: map[int64]*subscription{}, transactions: map[string]*transaction{},
+		subscriptions: map[string]*subscription{}, holding: map[int64]*subscription{},
+		transactions: map[string]*transaction{},
 	}
 }
 

@@ -45,7 +45,9 @@ func TestArtemisIsAdvisedOnlyWhereItHelps(t *testing.T) {
 }
 
 func TestAWindowHoldsDeliveriesBack(t *testing.T) {
-	for header, window := range map[string]int{"consumer-window-size:0": 1, "activemq.prefetchSize:0": 1, "consumer-window-size:1500": 2} {
+	for header, window := range map[string]int{
+		"consumer-window-size:0": 1, "activemq.prefetchSize:0": 1, "consumer-window-size:1500": 2,
+	} {
 		p := connect(t, startServer(t, t.TempDir(), nil))
 		send := "SEND destination:q |" + strings.Repeat("x", 1000)
 		p.do(send, send, send, "SUBSCRIBE id:1 destination:q ack:client-individual "+header)
@@ -59,13 +61,17 @@ func TestAWindowHoldsDeliveriesBack(t *testing.T) {
 
 func TestAMalformedFrameIsRefusedWithItsReceipt(t *testing.T) {
 	s := startServer(t, t.TempDir(), nil)
-	for _, text := range []string{`SEND a:\t receipt:r`, "SEND nothing receipt:r", "SEND receipt:r a:" + strings.Repeat("x", 70_000)} {
+	for _, text := range []string{
+		`SEND a:\t receipt:r`, "SEND nothing receipt:r", "SEND receipt:r a:" + strings.Repeat("x", 70_000),
+	} {
 		connect(t, s).say(text).hear("ERROR receipt-id:r")
 	}
 }
 
 func TestEachVersionGetsItsOwnEscapes(t *testing.T) {
-	for version, want := range map[string]string{"1.2": `a\rb\cc\\d\ne`, "1.1": "a\rb" + `\cc\\d\ne`, "1.0": "a\rb" + `:c\d\ne`} {
+	for version, want := range map[string]string{
+		"1.2": `a\rb\cc\\d\ne`, "1.1": "a\rb" + `\cc\\d\ne`, "1.0": "a\rb" + `:c\d\ne`,
+	} {
 		s := startServer(t, t.TempDir(), nil)
 		connect(t, s).do(`SEND destination:q note:a\rb\cc\\d\ne`)
 		p := dial(t, s).say("CONNECT login:u passcode:p accept-version:"+version, "SUBSCRIBE id:1 destination:q")
@@ -98,7 +104,8 @@ func TestAnHTTPRequestGetsAnHTTPAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusBadRequest || !strings.Contains(string(body), "plain TCP only") {
+	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusBadRequest ||
+		!strings.Contains(string(body), "plain TCP only") {
 		t.Fatalf("%s: %s", response.Status, body)
 	}
 }
@@ -106,7 +113,8 @@ func TestAnHTTPRequestGetsAnHTTPAnswer(t *testing.T) {
 func TestAQueueNameLeavesRoomForItsSideQueues(t *testing.T) {
 	s := startServer(t, t.TempDir(), nil)
 	longest := strings.Repeat("q", 248)
-	connect(t, s).do("SEND expires:1 destination:"+longest, "SUBSCRIBE id:1 destination:"+longest+".expiry").hear("MESSAGE")
+	connect(t, s).do("SEND expires:1 destination:"+longest, "SUBSCRIBE id:1 destination:"+longest+".expiry").
+		hear("MESSAGE")
 	connect(t, s).say("SEND destination:q" + longest).isRefused("at most 248")
 
 	stored := strings.Repeat("q", 253) + ".dlq" // by an earlier release

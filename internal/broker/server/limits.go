@@ -41,7 +41,8 @@ func (s *Server) roomForQueue(name string) error {
 
 func (s *Server) roomInMemory(size int) error {
 	if _, stored := s.machine.Size(); stored+s.stagedBytes+size > s.Limits.StoredBytes {
-		return fmt.Errorf("stored bytes limit: this broker holds at most %d bytes; consume or clear some queues", s.Limits.StoredBytes)
+		return fmt.Errorf("stored bytes limit: this broker holds at most %d bytes; consume or clear some queues",
+			s.Limits.StoredBytes)
 	}
 	return nil
 }
@@ -77,7 +78,8 @@ func (s *Server) claimDisk(content queue.Content) error {
 	}
 	need := 2 * content.Size() // once in the write-ahead log, once in the database
 	if need > s.diskRoom {
-		return fmt.Errorf("disk full: this broker keeps %d MiB of the lab home's disk free; free some space", s.Limits.DiskReserve>>20)
+		return fmt.Errorf("disk full: this broker keeps %d MiB of the lab home's disk free; free some space",
+			s.Limits.DiskReserve>>20)
 	}
 	s.diskRoom -= need
 	return nil

@@ -52,7 +52,8 @@ func (c *client) admitListing(l *listing) error {
 	case len(c.unread) >= c.Limits.Listings:
 		return fmt.Errorf("listing limit: a connection may have at most %d unread; read each to its end", c.Limits.Listings)
 	case c.listed > 0 && size > pageMessages && c.listed+size > c.Limits.Listed:
-		return fmt.Errorf("listing limit: all clients' unread listings may hold at most %d messages; try again soon", c.Limits.Listed)
+		return fmt.Errorf("listing limit: all clients' unread listings may hold at most %d messages; try again soon",
+			c.Limits.Listed)
 	}
 	c.unread[l] = size
 	c.listed += size
@@ -83,7 +84,8 @@ func (sub *subscription) sendPage() {
 	if !l.paged {
 		copies = make([]queue.Glimpse, 0, len(l.rest))
 	}
-	for bytes := 0; len(l.rest) > 0 && (!l.paged || (len(copies) < pageMessages && bytes < pageBytes)); l.rest = l.rest[1:] {
+	for bytes := 0; len(l.rest) > 0 &&
+		(!l.paged || (len(copies) < pageMessages && bytes < pageBytes)); l.rest = l.rest[1:] {
 		if m := l.rest[0]; m.State == queue.Ready || l.allStates {
 			copies, bytes = append(copies, m.Glimpse()), bytes+m.Size()
 			if l.paged {
@@ -92,7 +94,8 @@ func (sub *subscription) sendPage() {
 		}
 	}
 	end := jsonMessage(sub.id, sub.destination, l.counts)
-	if end.Header.Add(protocol.Browser, protocol.BrowserEnd); len(l.rest) > 0 {
+	end.Header.Add(protocol.Browser, protocol.BrowserEnd)
+	if len(l.rest) > 0 {
 		end.Header.Add(frame.Ack, nextPage+sub.id)
 	} else {
 		l.rest = nil
@@ -101,7 +104,8 @@ func (sub *subscription) sendPage() {
 		for _, glimpse := range copies {
 			m := glimpse.Message()
 			f := sub.messageFrame(m, l.withBodies)
-			if f.Header.Add(protocol.State, string(m.State)); !write(f) {
+			f.Header.Add(protocol.State, string(m.State))
+			if !write(f) {
 				return
 			}
 		}

@@ -67,6 +67,8 @@ func boundBeat(period time.Duration) time.Duration {
 }
 
 func (t terms) connected() *frame.Frame {
-	return frame.New(frame.CONNECTED, frame.Version, string(t.version), frame.Server, protocol.ServerName+"/"+protocol.Version,
-		frame.Session, rand.Text(), frame.HeartBeat, fmt.Sprintf("%d,%d", t.serverBeat.Milliseconds(), t.clientBeat.Milliseconds()))
+	return frame.New(frame.CONNECTED, frame.Version, string(t.version), frame.Server,
+		protocol.ServerName+"/"+protocol.Version,
+		frame.Session, rand.Text(), frame.HeartBeat,
+		fmt.Sprintf("%d,%d", t.serverBeat.Milliseconds(), t.clientBeat.Milliseconds()))
 }

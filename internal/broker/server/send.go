@@ -28,10 +28,12 @@ const longestName = 255
 
 func (s *Server) checkName(name string) error {
 	if !queueName.MatchString(name) {
-		return fmt.Errorf("%.80q is not a queue or a topic: this broker has no wildcards, and a name has only letters, digits and . _ - ~", name)
+		return fmt.Errorf("%.80q is not a queue or a topic: "+
+			"this broker has no wildcards, and a name has only letters, digits and . _ - ~", name)
 	}
 	if _, expiry := s.Naming.Addresses(name); max(len(name), len(expiry)) > longestName {
-		return fmt.Errorf("queue name limit: a name may take at most %d characters, which leaves room for NAME.dlq and NAME.expiry",
+		return fmt.Errorf(
+			"queue name limit: a name may take at most %d characters, which leaves room for NAME.dlq and NAME.expiry",
 			longestName-len(".expiry"))
 	}
 	return nil
@@ -81,7 +83,8 @@ func (s *pendingSend) read(key, value string) (err error) {
 		if err != nil {
 			return errors.New("expires must be a time in milliseconds since 1970, or 0 for never")
 		}
-		if s.expires = (time.Time{}); ms > 0 {
+		s.expires = (time.Time{})
+		if ms > 0 {
 			s.expires = time.UnixMilli(int64(ms))
 		}
 	case protocol.Logged:
@@ -98,7 +101,8 @@ func (s *pendingSend) read(key, value string) (err error) {
 // since clients forward a message by sending back all its headers.
 func isBrokersOwn(key string) bool {
 	switch key {
-	case frame.Destination, frame.Receipt, frame.Transaction, frame.MessageId, frame.Subscription, frame.Ack, "destination-type",
+	case frame.Destination, frame.Receipt, frame.Transaction, frame.MessageId, frame.Subscription, frame.Ack,
+		"destination-type",
 		stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderRedelivered, stomp.HeaderDeliveryCount,
 		protocol.From, protocol.OriginID, protocol.State, protocol.Logged:
 		return true

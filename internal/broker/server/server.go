@@ -68,10 +68,12 @@ func Start(config Config) (*Server, error) {
 	}
 	listener, err := net.Listen("tcp", stomp.Loopback(config.Port, "", "").Host)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("Port %d cannot be used (%w). Try `lab broker start --port 0`.", config.Port, err), opened.Close())
+		return nil, errors.Join(fmt.Errorf("Port %d cannot be used (%w). Try `lab broker start --port 0`.", config.Port, err),
+			opened.Close())
 	}
 	s := &Server{
-		Config: config, listener: listener, store: opened, machine: queue.New(time.Now(), config.Naming, snapshot, config.Limits.StoredBytes),
+		Config: config, listener: listener, store: opened,
+		machine: queue.New(time.Now(), config.Naming, snapshot, config.Limits.StoredBytes),
 		clients: map[*client]struct{}{}, jobs: make(chan func(), 256),
 		quit: make(chan struct{}), ended: make(chan struct{}), failure: make(chan error, 1),
 	}

@@ -18,7 +18,10 @@ import (
 
 func startServer(t *testing.T, dir string, limit func(*Limits)) *Server {
 	t.Helper()
-	config := Config{Dir: dir, User: "u", Password: "p", Limits: DefaultLimits(), Naming: policy.Naming{Main: "lab.*.*.in"}, Events: func(event.Event) {}}
+	config := Config{
+		Dir: dir, User: "u", Password: "p", Limits: DefaultLimits(), Naming: policy.Naming{Main: "lab.*.*.in"},
+		Events: func(event.Event) {},
+	}
 	if limit != nil {
 		limit(&config.Limits)
 	}
@@ -157,7 +160,8 @@ func TestAFullDiskRefusesSendsAndStillDrains(t *testing.T) {
 	connect(t, s).say("SEND destination:q persistent:true |more").isRefused("disk full")
 
 	p := connect(t, s).do("SUBSCRIBE id:1 destination:q ack:client")
-	p.do("BEGIN transaction:t", "ACK transaction:t"+ackOf(p.hear("MESSAGE |kept")), "SEND destination:r persistent:true transaction:t")
+	p.do("BEGIN transaction:t", "ACK transaction:t"+ackOf(p.hear("MESSAGE |kept")),
+		"SEND destination:r persistent:true transaction:t")
 	p.say("COMMIT transaction:t").isRefused("disk full")
 	p = connect(t, s).do("SUBSCRIBE id:1 destination:q ack:client")
 	p.do("ACK" + ackOf(p.hear("MESSAGE JMSXDeliveryCount:2 |kept")))
@@ -204,14 +208,17 @@ func TestAnAttemptIsOnDiskBeforeItsDelivery(t *testing.T) {
 func TestARestartRemembersAnAttempt(t *testing.T) {
 	dir := t.TempDir()
 	s := startServer(t, dir, nil)
-	connect(t, s).do("SEND destination:q persistent:true", "SUBSCRIBE id:1 destination:q ack:client").hear("MESSAGE JMSXDeliveryCount:1")
+	connect(t, s).do("SEND destination:q persistent:true", "SUBSCRIBE id:1 destination:q ack:client").
+		hear("MESSAGE JMSXDeliveryCount:1")
 	_ = s.Stop() // It writes nothing more.
-	connect(t, startServer(t, dir, nil)).do("SUBSCRIBE id:1 destination:q").hear("MESSAGE redelivered:true JMSXDeliveryCount:2")
+	connect(t, startServer(t, dir, nil)).do("SUBSCRIBE id:1 destination:q").
+		hear("MESSAGE redelivered:true JMSXDeliveryCount:2")
 }
 
 func TestClientAckIsCumulativeAndPrefetchHolds(t *testing.T) {
 	p := connect(t, startServer(t, t.TempDir(), nil))
-	p.do("SEND destination:q |1", "SEND destination:q |2", "SEND destination:q |3", "SEND destination:q |4", "SEND destination:q |5")
+	p.do("SEND destination:q |1", "SEND destination:q |2", "SEND destination:q |3", "SEND destination:q |4",
+		"SEND destination:q |5")
 	p.do("SUBSCRIBE id:1 destination:/queue/q ack:client prefetch-count:2").hear("MESSAGE destination:/queue/q |1")
 	p.do("ACK" + ackOf(p.hear("MESSAGE |2"))).hear("MESSAGE |3")
 	p.hear("MESSAGE |4")

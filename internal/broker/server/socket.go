@@ -66,9 +66,11 @@ func (s *Server) serve(socket net.Conn) {
 
 // refuseHTTP answers a browser or a WebSocket client in the only protocol that it can read.
 func refuseHTTP(socket net.Conn) {
-	const text = "This broker speaks STOMP over plain TCP only, not HTTP or WebSocket. `lab broker url` prints its address.\n"
+	const text = "This broker speaks STOMP over plain TCP only, not HTTP or WebSocket. " +
+		"`lab broker url` prints its address.\n"
 	_ = socket.SetDeadline(time.Now().Add(time.Second))
-	_, _ = fmt.Fprintf(socket, "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", len(text), text)
+	_, _ = fmt.Fprintf(socket, "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nContent-Length: %d\r\n"+
+		"Connection: close\r\n\r\n%s", len(text), text)
 	_, _ = io.Copy(io.Discard, socket)
 }
 

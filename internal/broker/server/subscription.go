@@ -47,7 +47,9 @@ func (c *client) subscribe(f *frame.Frame) error {
 	case len(c.subscriptions) >= c.Limits.Subscriptions:
 		return fmt.Errorf("subscription limit: a connection may have at most %d", c.Limits.Subscriptions)
 	}
-	sub := &subscription{client: c, id: id, destination: f.Header.Get(frame.Destination), unnamed: f.Header.Get(frame.Id) == ""}
+	sub := &subscription{
+		client: c, id: id, destination: f.Header.Get(frame.Destination), unnamed: f.Header.Get(frame.Id) == "",
+	}
 	sub.Consumer = queue.Consumer{Credit: defaultPrefetch, Auto: true, Owner: sub}
 	to, err := c.address(f, "subscription-type")
 	if err != nil {

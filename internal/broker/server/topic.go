@@ -17,7 +17,8 @@ import (
 // address is where a SEND or a SUBSCRIBE points: a queue, a topic, or with both, one subscription of a topic.
 type address struct{ queue, topic string }
 
-// address reads the frame's destination. Unless the frame says which it is, a name is a queue's, or that of a topic in use.
+// address reads the frame's destination. Unless the frame says which it is, a name is a queue's, or that of a topic in
+// use.
 func (s *Server) address(f *frame.Frame, typeHeader string) (address, error) {
 	given, err := required(f, frame.Destination)
 	if err != nil {
@@ -78,7 +79,8 @@ func durableName(f *frame.Frame) string {
 	if f.Command == frame.SEND {
 		return ""
 	}
-	return cmp.Or(f.Header.Get("durable-subscription-name"), f.Header.Get("durable-subscriber-name"), f.Header.Get("activemq.subscriptionName"))
+	return cmp.Or(f.Header.Get("durable-subscription-name"), f.Header.Get("durable-subscriber-name"),
+		f.Header.Get("activemq.subscriptionName"))
 }
 
 // durableQueue is the queue of the durable subscription that the frame names; "" if it names none.

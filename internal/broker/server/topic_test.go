@@ -54,17 +54,20 @@ func TestASubscriptionHarmsNoOtherQueue(t *testing.T) {
 	} {
 		connectAs(t, s, "c").say(text).isRefused(phrase)
 	}
-	connectAs(t, s, "c").do("UNSUBSCRIBE id:1 durable-subscription-name:plain", "SUBSCRIBE id:1 destination:c.plain").hear("MESSAGE |kept")
+	connectAs(t, s, "c").do("UNSUBSCRIBE id:1 durable-subscription-name:plain", "SUBSCRIBE id:1 destination:c.plain").
+		hear("MESSAGE |kept")
 }
 
 func TestStalledSubscribersCannotGrowTheBrokerPastItsLimit(t *testing.T) {
 	const limit = 100_000
 	s := startServer(t, t.TempDir(), func(l *Limits) { l.StoredBytes = limit })
-	stalled := connect(t, s).do("SUBSCRIBE id:1 destination:/topic/news ack:client", "SUBSCRIBE id:2 destination:/topic/news ack:client")
+	stalled := connect(t, s).do("SUBSCRIBE id:1 destination:/topic/news ack:client",
+		"SUBSCRIBE id:2 destination:/topic/news ack:client")
 	connect(t, s).do("SUBSCRIBE id:1 destination:news::away", "UNSUBSCRIBE id:1")
 	send := "SEND destination:/topic/news |" + strings.Repeat("x", 13_000)
 	connect(t, s).do(send, send).say(send).isRefused("stored bytes limit") // One copy would fit, and three do not.
-	connect(t, s).do("BEGIN transaction:t", strings.Replace(send, "|", "transaction:t |", 1)).say("COMMIT transaction:t").isRefused("stored bytes limit")
+	connect(t, s).do("BEGIN transaction:t", strings.Replace(send, "|", "transaction:t |", 1)).say("COMMIT transaction:t").
+		isRefused("stored bytes limit")
 
 	for f := stalled.say("DISCONNECT receipt:r"); ; {
 		if _, err := f.reader.Read(); err != nil {
@@ -78,14 +81,16 @@ func TestUnreadListingsAreBounded(t *testing.T) {
 	const depth = 20_000
 	s := startServer(t, t.TempDir(), func(l *Limits) { l.Listed = 10 * depth })
 	sender := connect(t, s)
-	sender.say(strings.Split(strings.Repeat("SEND destination:q |"+strings.Repeat("x", 1000)+"\n", depth), "\n")[:depth]...).do("SEND destination:other |1")
+	sender.say(strings.Split(strings.Repeat("SEND destination:q |"+strings.Repeat("x", 1000)+"\n", depth),
+		"\n")[:depth]...).do("SEND destination:other |1")
 	browse := func(p peer, count int) {
 		for i := range count {
 			p.say(fmt.Sprintf("SUBSCRIBE id:%d destination:q browser:true", i))
 		}
 	}
 	awaitListed := func(want int) {
-		for end := time.Now().Add(time.Minute); inLoop(s, func() int { return s.listed }) != want; time.Sleep(time.Millisecond) {
+		for end := time.Now().
+			Add(time.Minute); inLoop(s, func() int { return s.listed }) != want; time.Sleep(time.Millisecond) {
 			if time.Now().After(end) {
 				t.Fatalf("the unread listings never held %d messages", want)
 			}

@@ -37,7 +37,8 @@ func (c *client) begin(f *frame.Frame) error {
 	case c.transactions[id] != nil:
 		return fmt.Errorf("the transaction %.40q is already open", id)
 	case len(c.transactions) >= c.Limits.Transactions:
-		return fmt.Errorf("transaction limit: a connection may have at most %d open; commit or abort one", c.Limits.Transactions)
+		return fmt.Errorf("transaction limit: a connection may have at most %d open; commit or abort one",
+			c.Limits.Transactions)
 	}
 	c.transactions[id] = &transaction{}
 	return nil
@@ -94,7 +95,8 @@ func (c *client) forgetTransaction(id string) {
 func (c *client) apply(t *transaction, ack trace.Kind) error {
 	for _, s := range t.settlements {
 		if c.holding[s.id] != s.by {
-			return fmt.Errorf("message %d was settled or given back after this transaction named it; nothing was committed", s.id)
+			return fmt.Errorf("message %d was settled or given back after this transaction named it; nothing was committed",
+				s.id)
 		}
 	}
 	if err := c.roomForSends(t.sends); err != nil {

@@ -20,7 +20,9 @@ func messageID(m *queue.Message) string {
 
 // witness notes something for the trace, which gets it once the step is durable.
 func (s *Server) witness(kind trace.Kind, m *queue.Message, detail string) {
-	record := trace.Record{Time: s.now, Kind: kind, Queue: m.Queue, Subject: event.SubjectOf(m.Header), MessageID: messageID(m), Detail: detail}
+	record := trace.Record{
+		Time: s.now, Kind: kind, Queue: m.Queue, Subject: event.SubjectOf(m.Header), MessageID: messageID(m), Detail: detail,
+	}
 	if kind != trace.Sent {
 		record.Attempt = m.Failures + 1
 	} else if !m.Expires.IsZero() {

@@ -29,7 +29,8 @@ func TestEarlierVersionsOpenWholeAndTakeSubscriptions(t *testing.T) {
 			check(t, s.Close())
 			_, got := open(t, path)
 			if !slices.Equal(got.Queues, []string{"q", "sub"}) || len(got.Topics) != 1 || got.Topics["sub"] != "news" ||
-				!*got.Overrides["lab.n.*.orders"].Discard || string(got.Messages[0].Body) != "body" || got.Messages[0].Failures != 2 {
+				!*got.Overrides["lab.n.*.orders"].Discard || string(got.Messages[0].Body) != "body" ||
+				got.Messages[0].Failures != 2 {
 				t.Fatalf("got %+v", got)
 			}
 		})

@@ -22,7 +22,8 @@ CREATE TABLE messages (
 	queue TEXT NOT NULL, priority INTEGER NOT NULL, sent INTEGER NOT NULL, expires INTEGER NOT NULL,
 	origin_queue TEXT NOT NULL, origin_id INTEGER NOT NULL, headers BLOB, body BLOB);
 CREATE TABLE queues (name TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE policies (namespace TEXT, scenario TEXT, overrides TEXT NOT NULL, PRIMARY KEY (namespace, scenario)) WITHOUT ROWID;
+CREATE TABLE policies (namespace TEXT, scenario TEXT, overrides TEXT NOT NULL, ` +
+	`PRIMARY KEY (namespace, scenario)) WITHOUT ROWID;
 CREATE TABLE starts (count INTEGER NOT NULL);
 INSERT INTO starts VALUES (0)`
 
@@ -30,7 +31,8 @@ INSERT INTO starts VALUES (0)`
 const scopesAsPatterns = `
 CREATE TABLE scoped (scope TEXT PRIMARY KEY, overrides TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO scoped SELECT
-	'lab.' || iif(namespace = '', '*', namespace) || '.' || iif(scenario = '', '*', scenario) || '.orders', overrides FROM policies;
+	'lab.' || iif(namespace = '', '*', namespace) || '.' || iif(scenario = '', '*', scenario) ` +
+	`|| '.orders', overrides FROM policies;
 DROP TABLE policies;
 ALTER TABLE scoped RENAME TO policies`
 
@@ -44,7 +46,8 @@ const idsPerStart = 1_000_000_000_000
 type Store struct {
 	db                     *sql.DB
 	insert, update, remove *sql.Stmt
-	begin, commit          *sql.Stmt // on the database's one connection; an sql.Tx would start a goroutine, and parse these anew, for each step
+	// on the database's one connection; an sql.Tx would start a goroutine, and parse these anew, for each step
+	begin, commit *sql.Stmt
 }
 
 // lockWait outlasts a crashed broker, which holds the file until the system has freed all its memory.
@@ -53,7 +56,10 @@ var lockWait = 30 * time.Second
 // Open opens or creates the database, and returns what it holds.
 func Open(path string) (*Store, queue.Snapshot, error) {
 	const contents = "messages and policies"
-	db, err := sqlite.Open(path, sqlite.Format{Migrations: []string{schema, scopesAsPatterns, subscriptions}, Pragmas: []string{"locking_mode(EXCLUSIVE)"}, Wait: lockWait})
+	db, err := sqlite.Open(path, sqlite.Format{
+		Migrations: []string{schema, scopesAsPatterns, subscriptions}, Pragmas: []string{"locking_mode(EXCLUSIVE)"},
+		Wait: lockWait,
+	})
 	if err != nil {
 		return nil, queue.Snapshot{}, sqlite.Explain(path, contents, err)
 	}
@@ -95,7 +101,8 @@ func (s *Store) load() (queue.Snapshot, error) {
 		s.each("SELECT name, topic FROM queues", func(rows *sql.Rows) error {
 			var name, topic string
 			err := rows.Scan(&name, &topic)
-			if snapshot.Queues = append(snapshot.Queues, name); topic != "" {
+			snapshot.Queues = append(snapshot.Queues, name)
+			if topic != "" {
 				snapshot.Topics[name] = topic
 			}
 			return err
@@ -137,7 +144,8 @@ func scanMessage(rows *sql.Rows) (*queue.Message, error) {
 	m := &queue.Message{Content: queue.Content{Persistent: true}}
 	var due, sent, expires int64
 	var headers []byte
-	err := rows.Scan(&m.ID, &m.State, &m.Failures, &due, &m.Queue, &m.Priority, &sent, &expires, &m.From, &m.OriginID, &headers, &m.Body)
+	err := rows.Scan(&m.ID, &m.State, &m.Failures, &due, &m.Queue, &m.Priority, &sent, &expires, &m.From, &m.OriginID,
+		&headers, &m.Body)
 	m.Due, m.Sent, m.Expires = fromMillis(due), fromMillis(sent), fromMillis(expires)
 	if len(headers) > 0 {
 		m.Headers = strings.Split(string(headers), headerSeparator)
@@ -188,7 +196,8 @@ func (s *Store) writeMessages(w queue.Writes) error {
 	// In order of ID, so that rows are appended and pages stay full.
 	slices.SortFunc(w.Added, func(a, b *queue.Message) int { return cmp.Compare(a.ID, b.ID) })
 	for _, m := range w.Added {
-		if _, err := s.insert.Exec(m.ID, string(m.State), m.Failures, toMillis(m.Due), m.Queue, m.Priority, m.Sent.UnixMilli(),
+		if _, err := s.insert.Exec(m.ID, string(m.State), m.Failures, toMillis(m.Due), m.Queue, m.Priority,
+			m.Sent.UnixMilli(),
 			toMillis(m.Expires), m.From, m.OriginID, []byte(strings.Join(m.Headers, headerSeparator)), m.Body); err != nil {
 			return err
 		}

@@ -32,17 +32,26 @@ func TestEverythingComesBack(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "what? #1 é.db")
 	s, first := open(t, path)
 	m := &queue.Message{
-		Content: queue.Content{Headers: []string{"k", "", "\xff", "a\nb"}, Body: []byte{0, 1}, Persistent: true, Priority: 7, Sent: time.UnixMilli(5)},
-		ID:      first.NextID, Queue: "q", Expires: time.UnixMilli(6), From: "p", OriginID: 3, State: queue.Ready,
+		Content: queue.Content{
+			Headers: []string{"k", "", "\xff", "a\nb"}, Body: []byte{0, 1}, Persistent: true, Priority: 7,
+			Sent: time.UnixMilli(5),
+		},
+		ID: first.NextID, Queue: "q", Expires: time.UnixMilli(6), From: "p", OriginID: 3, State: queue.Ready,
 	}
 	overrides := map[policy.Scope]policy.Overrides{"lab.n.*.orders": {DelayMs: new(int64(0))}}
-	check(t, s.Write(queue.Writes{Added: []*queue.Message{m}, Queues: map[string]bool{"q": true}, Topics: map[string]string{"q": "t"}, Overrides: overrides}))
+	check(t, s.Write(queue.Writes{
+		Added: []*queue.Message{m}, Queues: map[string]bool{"q": true}, Topics: map[string]string{"q": "t"},
+		Overrides: overrides,
+	}))
 	m.State, m.Failures, m.Due = queue.Scheduled, 2, time.UnixMilli(7)
 	check(t, s.Write(queue.Writes{Changed: []*queue.Message{m}}))
 	check(t, s.Close())
 
 	_, second := open(t, path)
-	want := queue.Snapshot{Queues: []string{"q"}, Topics: map[string]string{"q": "t"}, Overrides: overrides, Messages: []*queue.Message{m}, NextID: first.NextID + idsPerStart}
+	want := queue.Snapshot{
+		Queues: []string{"q"}, Topics: map[string]string{"q": "t"}, Overrides: overrides, Messages: []*queue.Message{m},
+		NextID: first.NextID + idsPerStart,
+	}
 	if !reflect.DeepEqual(second, want) {
 		t.Fatalf("got %+v with %+v", second, second.Messages[0])
 	}
@@ -53,7 +62,8 @@ func TestEveryCommitIsSynced(t *testing.T) {
 	const extra, on = 3, 1
 	for pragma, want := range map[string]int{"synchronous": extra, "fullfsync": on} {
 		var got int
-		if check(t, s.db.QueryRow("PRAGMA "+pragma).Scan(&got)); got != want {
+		check(t, s.db.QueryRow("PRAGMA "+pragma).Scan(&got))
+		if got != want {
 			t.Errorf("%s is %d", pragma, got)
 		}
 	}
@@ -78,7 +88,8 @@ func TestADamagedFileIsNamedAndLeftUntouched(t *testing.T) {
 	check(t, err)
 	for name, content := range map[string][]byte{
 		"emptied": {}, "cut in a page": whole[:len(whole)-100], "cut at a page": whole[:len(whole)-8192],
-		"overwritten": bytes.Repeat([]byte("x"), 8192), "zeroed": append(bytes.Clone(whole[:8192]), make([]byte, len(whole)-8192)...),
+		"overwritten": bytes.Repeat([]byte("x"), 8192),
+		"zeroed":      append(bytes.Clone(whole[:8192]), make([]byte, len(whole)-8192)...),
 	} {
 		for _, log := range [][]byte{nil, log} {
 			path := filepath.Join(t.TempDir(), "db")

@@ -51,7 +51,8 @@ func (r *Reader) Read(visit func(Record)) error {
 			r.number, r.offset = number, 0
 		}
 		err := r.readFile(visit)
-		if finished = err == nil; !finished && !errors.Is(err, fs.ErrNotExist) {
+		finished = err == nil
+		if !finished && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -102,7 +103,8 @@ func (r *Reader) readLine(line []byte, visit func(Record)) error {
 	if _, err := fmt.Sscanf(string(line), header, &version); err != nil {
 		r.inHole = true
 	} else if version > format {
-		return fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.", pathOf(r.Dir, r.number), version, format)
+		return fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.",
+			pathOf(r.Dir, r.number), version, format)
 	}
 	return nil
 }

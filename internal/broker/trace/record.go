@@ -47,7 +47,10 @@ type Sink func(...Record)
 // OfDeadLetter is the record of a DEAD_LETTER event.
 func OfDeadLetter(e event.Event) Record {
 	dead := event.As[event.DeadLetter](e)
-	return Record{Time: e.Time, Kind: Dead, Queue: dead.Queue, Attempt: int(dead.Attempts), Subject: dead.Subject, MessageID: dead.MessageID, Detail: dead.To}
+	return Record{
+		Time: e.Time, Kind: Dead, Queue: dead.Queue, Attempt: int(dead.Attempts), Subject: dead.Subject,
+		MessageID: dead.MessageID, Detail: dead.To,
+	}
 }
 
 // Event is the record as a worker or a producer would have printed it.
@@ -69,7 +72,9 @@ func (r Record) declared() event.Declared {
 		}
 		return send
 	case Delivered:
-		return event.Receive{Subject: r.Subject, MessageID: r.MessageID, Redelivered: r.Attempt > 1, Attempt: event.Count(r.Attempt)}
+		return event.Receive{
+			Subject: r.Subject, MessageID: r.MessageID, Redelivered: r.Attempt > 1, Attempt: event.Count(r.Attempt),
+		}
 	case Acknowledged:
 		return event.Ack{Subject: r.Subject, Nack: r.Detail == Nack}
 	case Committed:
@@ -77,7 +82,9 @@ func (r Record) declared() event.Declared {
 	case Returned:
 		return event.Rollback{Subject: r.Subject, Reason: r.Detail}
 	default:
-		return event.DeadLetter{Subject: r.Subject, MessageID: r.MessageID, Queue: r.Queue, Attempts: event.Count(r.Attempt), To: r.Detail}
+		return event.DeadLetter{
+			Subject: r.Subject, MessageID: r.MessageID, Queue: r.Queue, Attempts: event.Count(r.Attempt), To: r.Detail,
+		}
 	}
 }
 

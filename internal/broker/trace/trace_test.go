@@ -80,7 +80,8 @@ func TestTheTraceIsBoundedAndKnowsWhatItLost(t *testing.T) {
 		t.Fatalf("files %v", numbers)
 	}
 	for _, reader := range []*Reader{behind, {Dir: dir, QueuePrefix: "app.none"}} {
-		if readAll(t, reader); reader.WholeSince(time.Unix(2, 0)) || !reader.WholeSince(time.Unix(3, 0)) {
+		readAll(t, reader)
+		if reader.WholeSince(time.Unix(2, 0)) || !reader.WholeSince(time.Unix(3, 0)) {
 			t.Errorf("whole since %v", reader.whole.Unix())
 		}
 	}
@@ -95,7 +96,8 @@ func TestATornLineIsAHoleOnceNobodyCanFinishIt(t *testing.T) {
 		t.Fatalf("%+v", got)
 	}
 	write(dir, at(3))
-	if got := readAll(t, reader); len(got) != 1 || reader.WholeSince(time.Unix(1, 0)) || !reader.WholeSince(time.Unix(3, 0)) {
+	if got := readAll(t, reader); len(got) != 1 || reader.WholeSince(time.Unix(1, 0)) ||
+		!reader.WholeSince(time.Unix(3, 0)) {
 		t.Fatalf("%+v", got)
 	}
 }

@@ -156,7 +156,9 @@ func readArtemis(f *frame.Frame) messaging.Stored {
 	if len(f.Body) > 0 {
 		m.Text = !sizedBySender(f)
 	}
-	return messaging.Stored{Message: m, BrokerID: brokerID, From: origin(f.Header.Get(originalQueue)), Sent: wire.SentAt(f)}
+	return messaging.Stored{
+		Message: m, BrokerID: brokerID, From: origin(f.Header.Get(originalQueue)), Sent: wire.SentAt(f),
+	}
 }
 
 // sizedBySender tells bytes from text. Artemis gives any body a content-length,
@@ -212,7 +214,9 @@ func (a *dialect) Commit(deliveries []*messaging.Delivery) error {
 	if err := a.endTransaction(frame.COMMIT); err != nil {
 		return err
 	}
-	grouped := slices.ContainsFunc(deliveries, func(d *messaging.Delivery) bool { return d.Headers[messaging.GroupHeader] != "" })
+	grouped := slices.ContainsFunc(deliveries, func(d *messaging.Delivery) bool {
+		return d.Headers[messaging.GroupHeader] != ""
+	})
 	for conn, holds := range a.Take(deliveries) {
 		if err := acknowledge(conn, holds, grouped); err != nil {
 			return err

@@ -43,7 +43,8 @@ func (a *dialect) census(ctx context.Context, prefix string) (map[string]messagi
 	rows, err := a.listQueues(ctx, prefix)
 	queues := map[string]messaging.Counts{}
 	for _, row := range rows {
-		if strings.HasPrefix(row.Name, prefix) && !isStaging(row.Name) && (row.RoutingType == "ANYCAST" || policy.ErrorTopicOf(row.Name) != "") {
+		if strings.HasPrefix(row.Name, prefix) && !isStaging(row.Name) &&
+			(row.RoutingType == "ANYCAST" || policy.ErrorTopicOf(row.Name) != "") {
 			queues[row.Name] = messaging.Counts{
 				Visible:   max(0, row.MessageCount-row.ScheduledCount-row.DeliveringCount),
 				Scheduled: row.ScheduledCount, Delivering: row.DeliveringCount, Consumers: row.ConsumerCount,

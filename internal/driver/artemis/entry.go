@@ -37,7 +37,9 @@ const (
 	bytesType = "4"
 )
 
-var otherTypes = map[string]string{"0": "an untyped core message", "2": "an ObjectMessage", "5": "a MapMessage", "6": "a StreamMessage"}
+var otherTypes = map[string]string{
+	"0": "an untyped core message", "2": "an ObjectMessage", "5": "a MapMessage", "6": "a StreamMessage",
+}
 
 // stompNames are the headers that Artemis stores under another name.
 var stompNames = map[string]string{
@@ -61,7 +63,8 @@ const (
 
 // bookkeeping describes one send or one stay on a queue, so a new send loses nothing without it.
 var bookkeeping = []string{
-	originalID, originalQueue, "_AMQ_ORIG_ADDRESS", "_AMQ_ORIG_ROUTING_TYPE", "_AMQ_ROUTING_TYPE", "_AMQ_ACTUAL_EXPIRY", "_AMQ_SCHED_DELIVERY",
+	originalID, originalQueue, "_AMQ_ORIG_ADDRESS", "_AMQ_ORIG_ROUTING_TYPE", "_AMQ_ROUTING_TYPE", "_AMQ_ACTUAL_EXPIRY",
+	"_AMQ_SCHED_DELIVERY",
 	"_AMQ_DUPL_ID", "_AMQ_VALIDATED_USER", "_AMQ_INGRESS_TIMESTAMP", "_AMQ_PREFIX", jmsConnection, largeSize,
 	stagedReplaces, stagedTo, stomp.HeaderMessageID, stomp.HeaderDeliveryCount,
 }
@@ -180,7 +183,8 @@ func (e *entry) complete(f *frame.Frame) {
 		case len(values) > 1:
 			e.Opaque = cmp.Or(e.Opaque, nameClash(name))
 		case len(values) == 1 && !listed && wire.IsSendersOwn(name):
-			if e.Headers[name] = values[0]; isRenamed(name) || !isSurelyText(values[0]) {
+			e.Headers[name] = values[0]
+			if isRenamed(name) || !isSurelyText(values[0]) {
 				e.Opaque = cmp.Or(e.Opaque, nameClash(name))
 			}
 		}

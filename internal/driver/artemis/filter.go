@@ -35,7 +35,8 @@ func filterFor(entries []*entry) string {
 		}
 	}
 	within := func(times []int64, choices []string) string {
-		return fmt.Sprintf("AMQTimestamp BETWEEN %d AND %d AND (%s)", times[0], times[len(times)-1], strings.Join(choices, " OR "))
+		return fmt.Sprintf("AMQTimestamp BETWEEN %d AND %d AND (%s)",
+			times[0], times[len(times)-1], strings.Join(choices, " OR "))
 	}
 	times := slices.Sorted(maps.Keys(marks))
 	var ranges []string
@@ -66,7 +67,8 @@ var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 // hintFilter tests those of the headers that Artemis is sure to compare as lab would.
 func hintFilter(headers map[string]string) (tests []string) {
 	for name, value := range headers {
-		special := isRenamed(name) || slices.Contains(listingFields, name) || strings.HasPrefix(name, "AMQ") || strings.HasPrefix(name, "JMS")
+		special := isRenamed(name) || slices.Contains(listingFields, name) || strings.HasPrefix(name, "AMQ") ||
+			strings.HasPrefix(name, "JMS")
 		if plainName.MatchString(name) && !special && isSurelyText(value) && len(value) < 1000 {
 			tests = append(tests, `"`+name+`"=`+quoted(value))
 		}

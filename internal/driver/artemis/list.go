@@ -27,7 +27,10 @@ var listingFields = []string{
 }
 
 func (row listed) stored() messaging.Stored {
-	m := messaging.Message{ID: string(cmp.Or(row[stomp.HeaderMessageID], row[originalID], row["messageID"])), Persistent: row["durable"] == "true"}
+	m := messaging.Message{
+		ID:         string(cmp.Or(row[stomp.HeaderMessageID], row[originalID], row["messageID"])),
+		Persistent: row["durable"] == "true",
+	}
 	m.Priority, _ = strconv.Atoi(string(row["priority"]))
 	m.Headers = map[string]string{}
 	for key, value := range row {
@@ -115,13 +118,16 @@ func (a *dialect) listReady(ctx context.Context, queue string, expected int) ([]
 	}
 	if parts > 1 { // By priority, then by arrival. The IDs are numbers.
 		slices.SortFunc(ready, func(x, y storedJSON) int {
-			return cmp.Or(cmp.Compare(y.Priority, x.Priority), len(x.BrokerID)-len(y.BrokerID), cmp.Compare(x.BrokerID, y.BrokerID))
+			return cmp.Or(cmp.Compare(y.Priority, x.Priority), len(x.BrokerID)-len(y.BrokerID),
+				cmp.Compare(x.BrokerID, y.BrokerID))
 		})
 	}
 	return ready, nil
 }
 
-func (a *dialect) listOnce(ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts) (messaging.Listing, error) {
+func (a *dialect) listOnce(
+	ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts,
+) (messaging.Listing, error) {
 	ready, err := a.listReady(ctx, queue, expected.Visible)
 	if err != nil {
 		return messaging.Listing{}, err
@@ -135,7 +141,9 @@ func (a *dialect) listOnce(ctx context.Context, queue string, depth messaging.De
 }
 
 // listNotReady ends with the queue's counts.
-func (a *dialect) listNotReady(ctx context.Context, queue string, expected messaging.Counts) (messaging.Listing, error) {
+func (a *dialect) listNotReady(
+	ctx context.Context, queue string, expected messaging.Counts,
+) (messaging.Listing, error) {
 	var scheduled []storedJSON
 	var delivering []struct{ Elements []storedJSON }
 	// Only when there is something to list: these queue for a lock behind every namespace that is being removed.
@@ -145,7 +153,8 @@ func (a *dialect) listNotReady(ctx context.Context, queue string, expected messa
 			operation("queue."+queue, "listDeliveringMessagesAsJSON").intoEmbedded(&delivering),
 		}
 		calls[0].slow, calls[1].slow = true, true
-		// Artemis fails these when a consumer closes under them. The listing then falls short of its counts, and is taken again.
+		// Artemis fails these when a consumer closes under them.
+		// The listing then falls short of its counts, and is taken again.
 		err := a.manage(ctx, calls...)
 		if _, answered := errors.AsType[managementError](err); err != nil && (!answered || isMissingQueue(err)) {
 			return messaging.Listing{}, err
@@ -191,8 +200,9 @@ func (a *dialect) peek(ctx context.Context, queue string, counts messaging.Count
 		return listing, nil
 	}
 	if counts.Visible > mostPeeked {
-		return listing, fmt.Errorf("%s has %d messages, and Artemis could run out of memory showing the bodies of more than %d. "+
-			"Use `browse` without --body.", queue, counts.Visible, mostPeeked)
+		return listing, fmt.Errorf(
+			"%s has %d messages, and Artemis could run out of memory showing the bodies of more than %d. "+
+				"Use `browse` without --body.", queue, counts.Visible, mostPeeked)
 	}
 	conn, err := messaging.Dial(ctx, a.endpoint)
 	if err != nil {
@@ -212,7 +222,8 @@ func (a *dialect) peek(ctx context.Context, queue string, counts messaging.Count
 	}
 	listing.Moving = len(listing.Ready) < counts.Visible && ctx.Err() == nil && conn.Err() == nil
 	if err := conn.Do(inbox.Unsubscribe()); err != nil {
-		return listing, fmt.Errorf("%s could not be read to its end: %w. Its first message may be charged an attempt; run this again.", queue, err)
+		return listing, fmt.Errorf(
+			"%s could not be read to its end: %w. Its first message may be charged an attempt; run this again.", queue, err)
 	}
 	listing.Visible, listing.Held = len(listing.Ready), len(listing.Ready) > 0
 	return listing, ctx.Err()

@@ -54,7 +54,8 @@ func (e managementError) Error() string {
 
 func isMissingQueue(err error) bool {
 	failed, ok := errors.AsType[managementError](err)
-	return ok && (strings.Contains(failed.reason, "Cannot find resource") || strings.Contains(failed.reason, "while retrieving attribute"))
+	return ok && (strings.Contains(failed.reason, "Cannot find resource") ||
+		strings.Contains(failed.reason, "while retrieving attribute"))
 }
 
 // manage pipelines the calls, which Artemis answers in order, and returns the first failure.
@@ -120,7 +121,8 @@ func (a *dialect) managementLost(ctx context.Context, cause error) error {
 		return cause
 	}
 	if strings.Contains(cause.Error(), "AMQ229119") { // A management request is a send too.
-		return errors.New("Artemis refuses every request, because its disk is full (AMQ229119). Free some space there, then run this again.")
+		return errors.New(
+			"Artemis refuses every request, because its disk is full (AMQ229119). Free some space there, then run this again.")
 	}
 	// Artemis gives no cause when it refuses the request (AMQ339011), or the subscription to its reply (AMQ339016).
 	refusals := []string{"does not have permission", "AMQ339011", "AMQ339016"}

@@ -15,7 +15,8 @@ const noticeKey = "labNotice"
 
 func (a *dialect) AddNotice(ctx context.Context, queue string) error {
 	configuration, _ := json.Marshal(map[string]any{
-		"name": queue, "address": queue, "routing-type": "ANYCAST", "durable": true, "auto-create-address": true, "auto-delete": false,
+		"name": queue, "address": queue, "routing-type": "ANYCAST", "durable": true, "auto-create-address": true,
+		"auto-delete":    false,
 		"last-value-key": noticeKey, "non-destructive": true,
 	})
 	return a.create(ctx, []call{operation("broker", "createQueue", string(configuration), true)})

@@ -30,7 +30,8 @@ func (s addressSettings) policy() policy.Policy {
 		attempts = policy.Unlimited
 	}
 	return policy.Policy{
-		MaxAttempts: attempts, Multiplier: s.RedeliveryMultiplier, Discard: s.DeadLetterAddress == "", Topic: policy.IsErrorTopic(s.DeadLetterAddress),
+		MaxAttempts: attempts, Multiplier: s.RedeliveryMultiplier, Discard: s.DeadLetterAddress == "",
+		Topic:    policy.IsErrorTopic(s.DeadLetterAddress),
 		Delay:    time.Duration(s.RedeliveryDelay) * time.Millisecond,
 		MaxDelay: time.Duration(s.MaxRedeliveryDelay) * time.Millisecond,
 	}
@@ -103,7 +104,8 @@ func (a *dialect) mergedSettings(queue string, layers []policy.Overrides) call {
 	settings := queueSettings(merged)
 	settings[noteSetting] = noteFor(queue, layers[0])
 	_, settings["expiryAddress"] = a.naming.Addresses(queue)
-	settings["deadLetterAddress"] = a.naming.Exhausted(queue, merged) // To discard, "": null would fall through to the broker's own DLQ.
+	// To discard, "": null would fall through to the broker's own DLQ.
+	settings["deadLetterAddress"] = a.naming.Exhausted(queue, merged)
 	return addSettings(queue, settings)
 }
 
@@ -116,7 +118,8 @@ func (a *dialect) SetOverrides(ctx context.Context, scope policy.Scope, override
 		layers[0] = overrides
 		return a.manage(ctx, a.mergedSettings(string(scope), layers))
 	}
-	if err := a.manage(ctx, addSettings(string(scope), map[string]any{noteSetting: noteFor(string(scope), overrides)})); err != nil {
+	if err := a.manage(ctx,
+		addSettings(string(scope), map[string]any{noteSetting: noteFor(string(scope), overrides)})); err != nil {
 		return err
 	}
 	fixed, _, _ := strings.Cut(string(scope), "*")

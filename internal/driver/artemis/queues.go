@@ -47,7 +47,8 @@ func createQueue(name string, grouping bool) call {
 	}
 	_, routingType := addressed(name)
 	configuration, _ := json.Marshal(map[string]any{
-		"name": name, "address": addressOf(name), "routing-type": routingType, "durable": true, "auto-create-address": true, "auto-delete": false,
+		"name": name, "address": addressOf(name), "routing-type": routingType, "durable": true, "auto-create-address": true,
+		"auto-delete":   false,
 		"group-buckets": buckets,
 	})
 	return operation("broker", "createQueue", string(configuration), true)
@@ -78,7 +79,8 @@ func (a *dialect) queueNames(ctx context.Context, keep func(queue string) bool) 
 	plain, bound := operation("broker", "getQueueNames", "ANYCAST"), operation("broker", "getQueueNames", "MULTICAST")
 	plain.result, bound.result = &names, &subscriptions
 	err := a.manage(ctx, plain, bound)
-	names = append(names, slices.DeleteFunc(subscriptions, func(name string) bool { return policy.ErrorTopicOf(name) == "" })...)
+	names = append(names,
+		slices.DeleteFunc(subscriptions, func(name string) bool { return policy.ErrorTopicOf(name) == "" })...)
 	return slices.DeleteFunc(names, func(name string) bool { return !keep(name) }), err
 }
 
@@ -139,7 +141,8 @@ func (a *dialect) Stats(ctx context.Context, queue string) (messaging.Stats, err
 	); err != nil {
 		return stats, err
 	}
-	stats.DeadLetterAddress, stats.ExpiryAddress, stats.Policy = settings.DeadLetterAddress, settings.ExpiryAddress, settings.policy()
+	stats.DeadLetterAddress, stats.ExpiryAddress, stats.Policy = settings.DeadLetterAddress, settings.ExpiryAddress,
+		settings.policy()
 	counts, err := a.steadyCounts(ctx, queue)
 	if err == nil {
 		stats.Counts = counts[0]
@@ -173,7 +176,8 @@ func (a *dialect) Remove(ctx context.Context, queues []string, scopes []policy.S
 		return err
 	}
 	for _, name := range names { // Or a later replay would bring back what an interrupted one left.
-		if err := a.manage(ctx, operation("queue."+stagingFor(name), "removeMessages", "")); err != nil && !isMissingQueue(err) {
+		if err := a.manage(ctx, operation("queue."+stagingFor(name), "removeMessages", "")); err != nil &&
+			!isMissingQueue(err) {
 			return err
 		}
 	}

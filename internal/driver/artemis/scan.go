@@ -18,7 +18,9 @@ import (
 	"acklab/internal/stomp"
 )
 
-func (a *dialect) Scan(ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error) (messaging.Scanned, error) {
+func (a *dialect) Scan(
+	ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error,
+) (messaging.Scanned, error) {
 	s, err := a.openSource(ctx, options.Queue)
 	if err == nil && options.Whole && s.Delivering > 0 { // Another reader may be about to give them back.
 		if err = wire.AwaitReturns(ctx, a, options.Queue); err == nil {
@@ -34,7 +36,9 @@ func (a *dialect) Scan(ctx context.Context, options messaging.ScanOptions, visit
 }
 
 // scan visits a snapshot, which is complete before the first visit. No message is held during one.
-func (s *source) scan(ctx context.Context, options messaging.ScanOptions, visit func(entry) error) (messaging.Scanned, error) {
+func (s *source) scan(
+	ctx context.Context, options messaging.ScanOptions, visit func(entry) error,
+) (messaging.Scanned, error) {
 	scanned, bodies := messaging.Scanned{Counts: s.Counts}, options.Bodies || options.Whole
 	if bodies && s.Visible > 0 {
 		if err := s.checkBodies(ctx); err != nil {
@@ -107,7 +111,8 @@ func (s *source) withBodies(ctx context.Context, page []entry) ([]entry, error) 
 			missing[e.BrokerID] = &page[i]
 		}
 	}
-	for before := 0; len(missing) > 0 && len(missing) != before; { // Two readers at once each get a part, and must let go of it.
+	for before := 0; len(missing) > 0 && len(missing) != before; {
+		// Two readers at once each get a part, and must let go of it.
 		before = len(missing)
 		if err := s.readBodies(ctx, missing); err != nil {
 			return nil, err
@@ -179,7 +184,8 @@ func (s *source) nextBody(ctx context.Context, inbox *stomp.Inbox, silence time.
 // release gives held messages back uncounted, and waits until they are in line again.
 func (s *source) release(ctx context.Context, inbox *stomp.Inbox, before activity) error {
 	if err := s.control.Do(inbox.Unsubscribe()); err != nil {
-		return fmt.Errorf("%s could not be read to its end: %w. One message may be charged an attempt; run this again.", s.queue, err)
+		return fmt.Errorf("%s could not be read to its end: %w. One message may be charged an attempt; run this again.",
+			s.queue, err)
 	}
 	_, err := wire.Poll(ctx, s.patience, func() (bool, error) {
 		now, err := s.activity(ctx)

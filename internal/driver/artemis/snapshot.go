@@ -54,7 +54,8 @@ func (s *snapshot) add(entries []entry, onDisk bool) error {
 	}
 	stored, err := s.store(entries[1:])
 	if err != nil {
-		return fmt.Errorf("A long listing needs a temporary file, which cannot be written (%w). Make room in %s.", err, os.TempDir())
+		return fmt.Errorf("A long listing needs a temporary file, which cannot be written (%w). Make room in %s.",
+			err, os.TempDir())
 	}
 	decoder := gob.NewDecoder(stored)
 	added.read = func() (e entry, err error) {
@@ -92,7 +93,8 @@ func (s *snapshot) next() (e entry, err error) {
 		return cmp.Or(cmp.Compare(y.head.Priority, x.head.Priority), cmp.Compare(x.head.Number, y.head.Number))
 	})
 	e = first.head
-	if first.left--; first.left > 0 {
+	first.left--
+	if first.left > 0 {
 		first.head, err = first.read()
 	} else {
 		s.slices = slices.DeleteFunc(s.slices, func(other *slice) bool { return other == first })

@@ -58,7 +58,8 @@ type activity struct{ departed, delivering, consumers int }
 
 func (s *source) activity(ctx context.Context) (now activity, err error) {
 	var acknowledged, expired, killed int
-	err = s.manage(ctx, attribute(s.queue, "MessagesAcknowledged", &acknowledged), attribute(s.queue, "MessagesExpired", &expired),
+	err = s.manage(ctx, attribute(s.queue, "MessagesAcknowledged", &acknowledged),
+		attribute(s.queue, "MessagesExpired", &expired),
 		attribute(s.queue, "MessagesKilled", &killed), attribute(s.queue, "DeliveringCount", &now.delivering),
 		attribute(s.queue, "ConsumerCount", &now.consumers))
 	now.departed = acknowledged + expired + killed
@@ -93,16 +94,19 @@ func (s *source) list(ctx context.Context, filter string) ([]entry, error) {
 func (s *source) withLimitsLifted(ctx context.Context, list call) error {
 	_, last := utf8.DecodeLastRuneInString(s.address)
 	match := s.address[:len(s.address)-last] + "*#" // DL*# for DLQ
-	lift := addSettings(match, map[string]any{"managementBrowsePageSize": math.MaxInt32, "managementMessageAttributeSizeLimit": -1})
+	lift := addSettings(match,
+		map[string]any{"managementBrowsePageSize": math.MaxInt32, "managementMessageAttributeSizeLimit": -1})
 	for range 5 { // Another lab may remove it under us.
 		during := defaultLimits
-		err := s.manage(context.WithoutCancel(ctx), lift, list, readSettings(s.address, &during), operation("broker", "removeAddressSettings", match))
+		err := s.manage(context.WithoutCancel(ctx), lift, list, readSettings(s.address, &during),
+			operation("broker", "removeAddressSettings", match))
 		if err != nil || (during.ManagementBrowsePageSize >= s.Visible &&
 			(during.ManagementMessageAttributeSizeLimit < 0 || !cutShort.MatchString(*list.result.(*string)))) {
 			return err
 		}
 	}
-	return fmt.Errorf("Artemis lists only the first %d of the %d message(s) on %s, or cuts their headers short. In the address setting for %s, "+
+	return fmt.Errorf("Artemis lists only the first %d of the %d message(s) on %s, or cuts their headers short. "+
+		"In the address setting for %s, "+
 		"raise management-browse-page-size and set management-message-attribute-size-limit to -1.",
 		min(s.limits.ManagementBrowsePageSize, s.Visible), s.Visible, s.queue, s.address)
 }
@@ -130,7 +134,8 @@ func decodeListing(listing string) ([]entry, error) {
 	}
 	for i, e := range entries {
 		mayPickUserID := userIDAt[e.Timestamp] && strings.HasPrefix(e.Mark, stomp.HeaderMessageID)
-		entries[i].Twin = e.Mark == "" || mayPickUserID || alike[identity{e.Timestamp, e.Mark}] > 1 || alike[identity{e.Timestamp, ""}] > 0
+		entries[i].Twin = e.Mark == "" || mayPickUserID || alike[identity{e.Timestamp, e.Mark}] > 1 ||
+			alike[identity{e.Timestamp, ""}] > 0
 	}
 	return entries, nil
 }
@@ -153,9 +158,11 @@ func (s *source) load(ctx context.Context) error {
 		return err
 	case !paging:
 	case most.MaxReadPageBytes > 0 && size > most.MaxReadPageBytes:
-		return fmt.Errorf("%s %w, and its %d bytes are more than max-read-page-bytes lets Artemis read back", s.queue, errPagedOut, size)
+		return fmt.Errorf("%s %w, and its %d bytes are more than max-read-page-bytes lets Artemis read back",
+			s.queue, errPagedOut, size)
 	case most.MaxReadPageMessages > 0 && s.Visible > most.MaxReadPageMessages:
-		return fmt.Errorf("%s %w, and its %d messages are more than max-read-page-messages lets Artemis read back", s.queue, errPagedOut, s.Visible)
+		return fmt.Errorf("%s %w, and its %d messages are more than max-read-page-messages lets Artemis read back",
+			s.queue, errPagedOut, s.Visible)
 	case s.Visible > mostPeeked || size > mostLoadedBytes:
 		return fmt.Errorf("%s %w, and Artemis could run out of memory reading back more than %d messages or %d MiB",
 			s.queue, errPagedOut, mostPeeked, mostLoadedBytes>>20)
@@ -175,12 +182,14 @@ const mostLoadedBytes = 512 << 20
 func (s *source) checkBodies(ctx context.Context) error {
 	var paused bool
 	if err := s.manage(ctx, attribute(s.queue, "Paused", &paused)); err != nil || paused {
-		return cmp.Or(err, fmt.Errorf("%s is paused, and Artemis gives bodies only to a consumer. Resume it, or pick messages by their headers.", s.queue))
+		return cmp.Or(err, fmt.Errorf(
+			"%s is paused, and Artemis gives bodies only to a consumer. Resume it, or pick messages by their headers.", s.queue))
 	}
 	err := s.load(ctx)
 	if errors.Is(err, errPagedOut) {
-		return fmt.Errorf("The bodies cannot be read: %w. Nothing was changed. Headers can still be browsed, and messages picked by them "+
-			"and replayed unedited; make the queue shorter that way, or raise the limit.", err)
+		return fmt.Errorf(
+			"The bodies cannot be read: %w. Nothing was changed. Headers can still be browsed, and messages picked by them "+
+				"and replayed unedited; make the queue shorter that way, or raise the limit.", err)
 	}
 	return err
 }

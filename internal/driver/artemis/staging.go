@@ -79,7 +79,8 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 		if s.lock, err = a.subscribe(s.queue, stomp.HeaderSelector, nothing); err == nil {
 			return true, nil
 		}
-		if refusals++; refusals == mostRefusals || !errors.Is(err, errNoSubscription) {
+		refusals++
+		if refusals == mostRefusals || !errors.Is(err, errNoSubscription) {
 			return false, err
 		}
 		conn, err := messaging.Dial(ctx, a.endpoint) // The refusal ended the connection.
@@ -89,7 +90,8 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 		return false, err
 	})
 	if err == nil && !locked {
-		err = fmt.Errorf("Another lab is still replaying or discarding messages of %s. Run this again when it has ended.", source)
+		err = fmt.Errorf("Another lab is still replaying or discarding messages of %s. Run this again when it has ended.",
+			source)
 	}
 	return s, err
 }
@@ -103,7 +105,8 @@ func (s *staging) putCopies(decisions []*decision) error {
 		if d.action.Edited != nil {
 			out := d.Edited(*d.action.Edited, s.queue)
 			out.Expires, d.outcome.ID = time.Time{}, out.ID // It must not expire here, and its move would clear the time anyway.
-			frames = append(frames, sendFrame(out, stagedReplaces, d.BrokerID, stagedTo, d.action.To, frame.Transaction, wire.TransactionID))
+			frames = append(frames,
+				sendFrame(out, stagedReplaces, d.BrokerID, stagedTo, d.action.To, frame.Transaction, wire.TransactionID))
 		}
 	}
 	if len(frames) == 0 {
@@ -112,7 +115,8 @@ func (s *staging) putCopies(decisions []*decision) error {
 	// A refusal ends the connection, so the COMMIT's receipt vouches for them all.
 	s.control.Post(slices.Insert(frames, 0, wire.TransactionFrame(frame.BEGIN))...)
 	if err := s.control.Do(wire.TransactionFrame(frame.COMMIT)); err != nil {
-		return fmt.Errorf("The broker did not take an edited message: %w. Check that your login may send to %s*.", explainRefusal(err), stagingPrefix)
+		return fmt.Errorf("The broker did not take an edited message: %w. Check that your login may send to %s*.",
+			explainRefusal(err), stagingPrefix)
 	}
 	return nil
 }
@@ -129,7 +133,8 @@ func (s *staging) finish(ctx context.Context, copies map[string][]string) error 
 			filter := neverMoved + " AND " + stomp.HeaderMessageID + " IN (" + strings.Join(literals, ",") + ")"
 			moved, err := s.moveByFilter(ctx, s.queue, filter, to, len(chunk))
 			if err != nil {
-				return fmt.Errorf("Edited messages wait on %s until they can go to %s; make that queue if it is gone. %w", s.queue, to, err)
+				return fmt.Errorf("Edited messages wait on %s until they can go to %s; make that queue if it is gone. %w",
+					s.queue, to, err)
 			} else if moved != len(chunk) {
 				return fmt.Errorf("Artemis moved only %d of %d edited messages from %s to %s.", moved, len(chunk), s.queue, to)
 			}

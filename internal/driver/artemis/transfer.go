@@ -32,8 +32,11 @@ const (
 	batchBytes    = 4 << 20
 )
 
-func (a *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, caller messaging.Transfer) (messaging.Scanned, error) {
-	if err := a.manage(ctx, attribute(options.Queue, "Address", nil)); errors.Is(err, messaging.ErrCannotManage) && a.isLabs(options.Queue) {
+func (a *dialect) Transfer(
+	ctx context.Context, options messaging.ScanOptions, caller messaging.Transfer,
+) (messaging.Scanned, error) {
+	if err := a.manage(ctx, attribute(options.Queue, "Address", nil)); errors.Is(err, messaging.ErrCannotManage) &&
+		a.isLabs(options.Queue) {
 		return a.transferUnmanaged(ctx, options.Queue, caller)
 	} else if err != nil {
 		return messaging.Scanned{}, err
@@ -98,7 +101,8 @@ func (t *transfer) apply(ctx context.Context, batch []*decision) error {
 			continue
 		}
 		direct[d.action.To] = append(direct[d.action.To], d)
-		if d.outcome.ID = d.ID; !d.NamedID {
+		d.outcome.ID = d.ID
+		if !d.NamedID {
 			d.outcome.ID = d.BrokerID
 		}
 	}
@@ -117,7 +121,8 @@ func (t *transfer) apply(ctx context.Context, batch []*decision) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("%d message(s) may or may not have been moved; run this again, which is safe, and finishes what was begun. %w", doubtful, err)
+		return fmt.Errorf("%d message(s) may or may not have been moved; "+
+			"run this again, which is safe, and finishes what was begun. %w", doubtful, err)
 	}
 	return nil
 }
@@ -158,7 +163,8 @@ func (t *transfer) move(ctx context.Context, decisions []*decision, to string) e
 	for len(decisions) > 0 {
 		n, length := 1, decisions[0].filterLength()
 		for ; alone && n < len(decisions) && !decisions[0].Twin && !decisions[n].Twin; n++ {
-			if length += decisions[n].filterLength(); length > longestFilter {
+			length += decisions[n].filterLength()
+			if length > longestFilter {
 				break
 			}
 		}

@@ -30,7 +30,8 @@ func (a *dialect) subscribed(ctx context.Context, queue string, use func(*stomp.
 	}
 	err = use(inbox)
 	if lost := conn.Do(inbox.Unsubscribe()); lost != nil && err == nil {
-		return fmt.Errorf("%s could not be read to its end: %w. Its first message may be charged an attempt; run this again.", queue, lost)
+		return fmt.Errorf("%s could not be read to its end: %w. Its first message may be charged an attempt; run this again.",
+			queue, lost)
 	}
 	conn.Post(frame.New(frame.DISCONNECT))
 	return err
@@ -66,7 +67,9 @@ func (a *dialect) Probe(ctx context.Context, queue string) error {
 	return a.subscribed(ctx, queue, func(*stomp.Inbox) error { return nil }, stomp.HeaderSelector, nothing)
 }
 
-var unknownCounts = messaging.Counts{Scheduled: messaging.Unknown, Delivering: messaging.Unknown, Consumers: messaging.Unknown}
+var unknownCounts = messaging.Counts{
+	Scheduled: messaging.Unknown, Delivering: messaging.Unknown, Consumers: messaging.Unknown,
+}
 
 func (a *dialect) Peek(ctx context.Context, queue string, wait time.Duration) (messaging.Listing, error) {
 	listing := messaging.Listing{Counts: unknownCounts}
@@ -111,7 +114,9 @@ func (a *dialect) Drain(ctx context.Context, queue string, wait time.Duration) (
 
 func (a *dialect) isLabs(queue string) bool { return strings.HasPrefix(queue, a.naming.Prefix()) }
 
-func (a *dialect) scanUnmanaged(ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error) (messaging.Scanned, error) {
+func (a *dialect) scanUnmanaged(
+	ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error,
+) (messaging.Scanned, error) {
 	if options.Whole && !a.isLabs(options.Queue) {
 		return messaging.Scanned{}, messaging.ErrCannotManage
 	}
@@ -130,7 +135,9 @@ func (a *dialect) scanUnmanaged(ctx context.Context, options messaging.ScanOptio
 }
 
 // transferUnmanaged holds the whole queue, and moves a message by sending a copy and acknowledging it.
-func (a *dialect) transferUnmanaged(ctx context.Context, queue string, caller messaging.Transfer) (messaging.Scanned, error) {
+func (a *dialect) transferUnmanaged(
+	ctx context.Context, queue string, caller messaging.Transfer,
+) (messaging.Scanned, error) {
 	scanned := messaging.Scanned{Counts: unknownCounts}
 	err := a.subscribed(ctx, queue, func(inbox *stomp.Inbox) error {
 		var held []*frame.Frame
@@ -181,7 +188,9 @@ func decideCopies(frames []*frame.Frame, caller messaging.Transfer) (batch []hel
 }
 
 // copyAndAcknowledge gives each copy a key by which Artemis drops a rerun's, should the acknowledgement not follow.
-func (a *dialect) copyAndAcknowledge(from string, conn *stomp.Conn, batch []heldMessage, caller messaging.Transfer) error {
+func (a *dialect) copyAndAcknowledge(
+	from string, conn *stomp.Conn, batch []heldMessage, caller messaging.Transfer,
+) error {
 	if len(batch) > 0 && caller.Prepare != nil {
 		if err := caller.Prepare(); err != nil {
 			return err
@@ -191,7 +200,8 @@ func (a *dialect) copyAndAcknowledge(from string, conn *stomp.Conn, batch []held
 	var acks []*frame.Frame
 	outcomes := make([]messaging.Outcome, len(batch))
 	for i, m := range batch {
-		if acks = append(acks, m.ack); m.action.Discard {
+		acks = append(acks, m.ack)
+		if m.action.Discard {
 			continue
 		}
 		out := messaging.Outgoing{Message: m.Message, Queue: m.action.To}
@@ -206,7 +216,8 @@ func (a *dialect) copyAndAcknowledge(from string, conn *stomp.Conn, batch []held
 		err = wire.DoInChunks(conn, acks)
 	}
 	if err != nil {
-		return fmt.Errorf("%d message(s) may or may not have been moved; run the same command again, which is safe. %w", len(batch), err)
+		return fmt.Errorf("%d message(s) may or may not have been moved; run the same command again, which is safe. %w",
+			len(batch), err)
 	}
 	for i, m := range batch {
 		caller.Done(m.Stored, m.action, outcomes[i])

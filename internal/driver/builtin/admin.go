@@ -28,7 +28,8 @@ func (b *dialect) ask(ctx context.Context, request protocol.Request) (protocol.R
 	reply, err := b.replies.Reply(ctx, b.conn.ReplyTimeout)
 	if err != nil {
 		b.replies = nil // A late reply must not answer the next request.
-		return response, fmt.Errorf("The broker gave no answer to %q: %w. Check it with `lab broker status`.", request.Op, err)
+		return response, fmt.Errorf("The broker gave no answer to %q: %w. Check it with `lab broker status`.",
+			request.Op, err)
 	}
 	err = json.Unmarshal(reply.Body, &response)
 	return response, err

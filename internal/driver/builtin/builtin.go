@@ -32,7 +32,8 @@ type dialect struct {
 // New speaks to the built-in broker over a connection that has logged in.
 func New(endpoint stomp.Endpoint, conn *stomp.Conn) (messaging.Broker, error) {
 	if conn.Server != protocol.ServerName+"/"+protocol.Version {
-		return nil, errors.New("The broker that is running was started by another version of lab. Restart it: `lab broker stop`, then `lab broker start`.")
+		return nil, errors.New("The broker that is running was started by another version of lab. Restart it: " +
+			"`lab broker stop`, then `lab broker start`.")
 	}
 	return &dialect{Holdings: wire.Holdings{}, endpoint: endpoint, conn: conn}, nil
 }
@@ -84,7 +85,9 @@ func (b *dialect) Release(deliveries []*messaging.Delivery) error {
 func read(f *frame.Frame) messaging.Stored {
 	brokerID := f.Header.Get(frame.MessageId)
 	stableID := cmp.Or(f.Header.Get(protocol.OriginID), brokerID)
-	return messaging.Stored{Message: wire.ReadMessage(f, stableID), BrokerID: brokerID, From: f.Header.Get(protocol.From), Sent: wire.SentAt(f)}
+	return messaging.Stored{
+		Message: wire.ReadMessage(f, stableID), BrokerID: brokerID, From: f.Header.Get(protocol.From), Sent: wire.SentAt(f),
+	}
 }
 
 func (b *dialect) begin() []*frame.Frame {

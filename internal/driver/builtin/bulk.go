@@ -17,13 +17,19 @@ import (
 	"acklab/internal/stomp"
 )
 
-func (b *dialect) Scan(ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error) (messaging.Scanned, error) {
+func (b *dialect) Scan(
+	ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error,
+) (messaging.Scanned, error) {
 	return b.page(ctx, options, b.conn.NewInbox(), visit, func() error { return nil })
 }
 
 // page reads a snapshot of the queue a page at a time, and calls pageDone before it asks for the next.
-func (b *dialect) page(ctx context.Context, options messaging.ScanOptions, inbox *stomp.Inbox, visit func(messaging.Stored) error, pageDone func() error) (scanned messaging.Scanned, err error) {
-	b.conn.Post(inbox.Subscribe(options.Queue, protocol.Browser, "true", protocol.Paged, "true", protocol.NoBodies, strconv.FormatBool(!options.Bodies)))
+func (b *dialect) page(
+	ctx context.Context, options messaging.ScanOptions, inbox *stomp.Inbox, visit func(messaging.Stored) error,
+	pageDone func() error,
+) (scanned messaging.Scanned, err error) {
+	b.conn.Post(inbox.Subscribe(options.Queue, protocol.Browser, "true", protocol.Paged, "true", protocol.NoBodies,
+		strconv.FormatBool(!options.Bodies)))
 	defer func() { b.conn.Post(inbox.Unsubscribe()) }()
 	enough := false
 	for {
@@ -44,7 +50,8 @@ func (b *dialect) page(ctx context.Context, options messaging.ScanOptions, inbox
 			b.conn.Post(frame.New(frame.ACK, frame.Id, next))
 		case !enough: // The rest of the page is read all the same, for the counts at its end.
 			err := visit(read(f))
-			if enough = errors.Is(err, messaging.ErrEnough); !enough && err != nil {
+			enough = errors.Is(err, messaging.ErrEnough)
+			if !enough && err != nil {
 				return scanned, err
 			} else if !enough {
 				scanned.Seen++
@@ -60,7 +67,9 @@ type decision struct {
 }
 
 // Transfer has the broker apply each batch in one write, so a kill leaves every message in exactly one place.
-func (b *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, t messaging.Transfer) (messaging.Scanned, error) {
+func (b *dialect) Transfer(
+	ctx context.Context, options messaging.ScanOptions, t messaging.Transfer,
+) (messaging.Scanned, error) {
 	inbox := b.conn.NewInbox()
 	var batch []decision
 	flush := func() error {
@@ -73,7 +82,8 @@ func (b *dialect) Transfer(ctx context.Context, options messaging.ScanOptions, t
 		if err != nil || action == (messaging.Action{}) {
 			return err
 		}
-		if batch = append(batch, decision{m, action, m.ID}); len(batch) == t.Batch {
+		batch = append(batch, decision{m, action, m.ID})
+		if len(batch) == t.Batch {
 			return flush()
 		}
 		return nil
@@ -98,7 +108,8 @@ func (b *dialect) apply(ctx context.Context, listing *stomp.Inbox, batch []decis
 				stomp.HeaderTimestamp, strconv.FormatInt(d.message.Sent.UnixMilli(), 10)))
 		}
 		id, _ := strconv.ParseInt(d.message.BrokerID, 10, 64)
-		request.Moves, asked = append(request.Moves, protocol.Move{ID: id, To: d.action.To, Edited: d.action.Edited != nil}), append(asked, d)
+		request.Moves, asked = append(request.Moves, protocol.Move{ID: id, To: d.action.To, Edited: d.action.Edited != nil}),
+			append(asked, d)
 	}
 	if t.Prepare != nil {
 		if err := t.Prepare(); err != nil {

@@ -13,7 +13,9 @@ import (
 	"acklab/internal/messaging"
 )
 
-var defaultPolicy = policy.Policy{MaxAttempts: 3, Delay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: 5 * time.Second}
+var defaultPolicy = policy.Policy{
+	MaxAttempts: 3, Delay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: 5 * time.Second,
+}
 
 // oneOfEach leaves a message in every state, and returns the queue's counts.
 func (s Fixture) oneOfEach() messaging.Counts {
@@ -29,7 +31,9 @@ func (s Fixture) oneOfEach() messaging.Counts {
 
 func (s Fixture) ownQueues() map[string]messaging.Counts {
 	s.Helper()
-	queues, err := s.Observer.Queues(s.Context(), func(queue string) bool { return strings.Contains(queue, "."+s.Group+".") })
+	queues, err := s.Observer.Queues(s.Context(), func(queue string) bool {
+		return strings.Contains(queue, "."+s.Group+".")
+	})
 	must(s.T, err)
 	return queues
 }
@@ -106,7 +110,8 @@ func listingDepths(s Fixture) {
 		same(s, "Persistent", head.Persistent, true)
 		if depth != messaging.AllHeaders {
 			s.lists(listing.NotReady)
-		} else if got := slices.Sorted(slices.Values(BusinessIDs(listing.NotReady))); !slices.Equal(got, []string{"delayed", "held"}) {
+		} else if got := slices.Sorted(slices.Values(BusinessIDs(listing.NotReady))); !slices.Equal(got,
+			[]string{"delayed", "held"}) {
 			s.Errorf("not ready: %q", got)
 		}
 	}

@@ -24,16 +24,19 @@ func (s Fixture) Scan(options messaging.ScanOptions) (messages []messaging.Store
 }
 
 // transfer returns the outcomes, by business ID.
-func (s Fixture) transfer(queue string, decide func(id string, m messaging.Stored) messaging.Action) (map[string]messaging.Outcome, error) {
+func (s Fixture) transfer(
+	queue string, decide func(id string, m messaging.Stored) messaging.Action,
+) (map[string]messaging.Outcome, error) {
 	outcomes := map[string]messaging.Outcome{}
-	_, err := s.Broker.Transfer(s.Context(), messaging.ScanOptions{Queue: queue, Bodies: true, Whole: true}, messaging.Transfer{
-		Decide: func(m messaging.Stored) (messaging.Action, error) {
-			return decide(m.Label(event.BusinessIDKey), m), nil
-		},
-		Done: func(m messaging.Stored, _ messaging.Action, outcome messaging.Outcome) {
-			outcomes[m.Label(event.BusinessIDKey)] = outcome
-		},
-	})
+	_, err := s.Broker.Transfer(s.Context(), messaging.ScanOptions{Queue: queue, Bodies: true, Whole: true},
+		messaging.Transfer{
+			Decide: func(m messaging.Stored) (messaging.Action, error) {
+				return decide(m.Label(event.BusinessIDKey), m), nil
+			},
+			Done: func(m messaging.Stored, _ messaging.Action, outcome messaging.Outcome) {
+				outcomes[m.Label(event.BusinessIDKey)] = outcome
+			},
+		})
 	return outcomes, err
 }
 
@@ -50,12 +53,15 @@ func aScanChangesNothing(s Fixture) {
 	for _, bodies := range []bool{false, true} {
 		messages, scanned := s.Scan(messaging.ScanOptions{Queue: s.Queue, Bodies: bodies, Whole: bodies})
 		s.lists(messages, "a", "b'c", "d")
-		same(s, "the sum", scanned, messaging.Scanned{Counts: messaging.Counts{Visible: 3}, Seen: 3, Held: bodies && s.HoldsWhileListing})
+		same(s, "the sum", scanned, messaging.Scanned{Counts: messaging.Counts{Visible: 3}, Seen: 3, Held: bodies &&
+			s.HoldsWhileListing})
 		same(s, "a time of sending", messages[0].Sent.After(began), true)
 		same(s, "Opaque", messages[0].Opaque, "")
 		same(s, "a body", string(messages[2].Body) == "hello", bodies)
 	}
-	messages, scanned := s.Scan(messaging.ScanOptions{Queue: s.Queue, Headers: map[string]string{event.BusinessIDKey: "b'c"}})
+	messages, scanned := s.Scan(messaging.ScanOptions{
+		Queue: s.Queue, Headers: map[string]string{event.BusinessIDKey: "b'c"},
+	})
 	same(s, "the hinted message", slices.Contains(BusinessIDs(messages), "b'c"), true)
 	same(s, "seen with a hint", scanned.Seen, 3)
 	s.Commit(s.Expect("a", 2))
@@ -68,7 +74,9 @@ func aTransferTouchesOnlyWhatWasDecided(s Fixture) {
 	s.rollback(s.Expect("stays", 1))
 	s.AwaitCounts(s.Queue, messaging.Counts{Visible: 5})
 	outcomes, err := s.transfer(s.Queue, func(id string, m messaging.Stored) messaging.Action {
-		return map[string]messaging.Action{"moved": {To: s.DLQ}, "edited": repainted(m, s.Expiry), "discarded": {Discard: true}}[id]
+		return map[string]messaging.Action{
+			"moved": {To: s.DLQ}, "edited": repainted(m, s.Expiry), "discarded": {Discard: true},
+		}[id]
 	})
 	must(s.T, err)
 	same(s, "outcomes", len(outcomes), 3)
@@ -76,7 +84,8 @@ func aTransferTouchesOnlyWhatWasDecided(s Fixture) {
 		messages, _ := s.Scan(messaging.ScanOptions{Queue: queue, Bodies: true})
 		s.lists(messages, want[0])
 		same(s, "the outcome", outcomes[want[0]], messaging.Outcome{ID: messages[0].ID})
-		same(s, "the content", fmt.Sprintf("%v %s", messages[0].Headers, messages[0].Body), fmt.Sprintf("map[businessId:%s colour:%s] hello", want[0], want[1]))
+		same(s, "the content", fmt.Sprintf("%v %s", messages[0].Headers, messages[0].Body),
+			fmt.Sprintf("map[businessId:%s colour:%s] hello", want[0], want[1]))
 	}
 	s.Commit(s.Expect("stays", 2))
 	s.Drain("last")
@@ -160,7 +169,9 @@ func transfersAtOnceShareTheMessages(s Fixture) {
 	for i, client := range clients {
 		running.Go(func() {
 			var outcomes map[string]messaging.Outcome
-			outcomes, failures[i] = client.transfer(s.Queue, func(_ string, m messaging.Stored) messaging.Action { return repainted(m, s.DLQ) })
+			outcomes, failures[i] = client.transfer(s.Queue, func(_ string, m messaging.Stored) messaging.Action {
+				return repainted(m, s.DLQ)
+			})
 			for _, outcome := range outcomes {
 				if outcome.Kept == nil {
 					claimed[i]++

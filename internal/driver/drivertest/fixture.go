@@ -72,7 +72,9 @@ func (s Fixture) SetPolicy(overrides policy.Overrides) {
 }
 
 func (s Fixture) outgoing(id string) messaging.Outgoing {
-	content := messaging.Content{Headers: map[string]string{event.BusinessIDKey: id, "colour": "green"}, Body: []byte("hello")}
+	content := messaging.Content{
+		Headers: map[string]string{event.BusinessIDKey: id, "colour": "green"}, Body: []byte("hello"),
+	}
 	return messaging.Outgoing{Message: messaging.NewMessage(content), Queue: s.Queue}
 }
 

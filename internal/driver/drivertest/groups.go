@@ -93,7 +93,8 @@ func groupsKeepTheirOrderAmongWorkers(s Fixture) {
 				})
 				time.Sleep(time.Millisecond) // the work
 				note(func() {
-					if delete(holders, id[:1]); fails {
+					delete(holders, id[:1])
+					if fails {
 						settle = broker.Rollback
 					} else {
 						done = append(done, id)

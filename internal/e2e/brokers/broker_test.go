@@ -26,9 +26,11 @@ func TestBrokerLifeCycleInAnAwkwardPath(t *testing.T) {
 		l.Exec("s05 browse").Refuses(exit.NoBroker, "lab broker start")
 
 		l.With("LAB_ENGINE=").OK("broker start --detach", "BROKER_READY engine="+l.Engine)
-		l.OK("s05 consume --rollback --count 2", "RECEIVE businessId=kept attempt=2", "ROLLBACK", "RECEIVE attempt=3", "ROLLBACK")
+		l.OK("s05 consume --rollback --count 2", "RECEIVE businessId=kept attempt=2",
+			"ROLLBACK", "RECEIVE attempt=3", "ROLLBACK")
 		l.Eventually("the dead letter in the log", func() bool { return len(l.OK("broker log").Named("DEAD_LETTER")) > 0 })
-		l.OK("broker log", "BROKER_READY", "BROKER_STOPPED", "BROKER_READY", "DEAD_LETTER businessId=kept attempts=3 to=lab.default.s05.dlq")
+		l.OK("broker log", "BROKER_READY", "BROKER_STOPPED", "BROKER_READY",
+			"DEAD_LETTER businessId=kept attempts=3 to=lab.default.s05.dlq")
 
 		l.OK("broker reset --yes", "BROKER_STOPPED", "BROKER_RESET")
 		l.OK("broker start --detach")
@@ -74,7 +76,8 @@ func TestATakenPortSaysByWhat(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		other := e2e.InNewHome(l.T, l.Engine)
 		other.Exec("broker start --port", portOf(l.Endpoint().Host)).Refuses(exit.Failure, "another STOMP broker", "--port 0")
-		other.Exec("broker start --detach --port", portOf(e2e.NotSTOMP(l.T))).Refuses(exit.Failure, "not a STOMP broker", "--port 0")
+		other.Exec("broker start --detach --port", portOf(e2e.NotSTOMP(l.T))).
+			Refuses(exit.Failure, "not a STOMP broker", "--port 0")
 	})
 }
 
@@ -83,6 +86,7 @@ func TestArtemisNeedsARecentJava(t *testing.T) {
 	bin := t.TempDir()
 	l := e2e.InNewHome(t, "artemis").With("PATH="+bin, "JAVA_HOME=")
 	l.Exec("broker start").Refuses(exit.Failure, "Java 17")
-	e2e.Must(t, os.WriteFile(filepath.Join(bin, "java"), []byte("#!/bin/sh\necho 'openjdk version \"1.8.0_392\"' >&2\n"), 0o700))
+	e2e.Must(t,
+		os.WriteFile(filepath.Join(bin, "java"), []byte("#!/bin/sh\necho 'openjdk version \"1.8.0_392\"' >&2\n"), 0o700))
 	l.Exec("broker start").Refuses(exit.Failure, "Java 17", "Java 8")
 }

@@ -14,7 +14,8 @@ import (
 // Debian's python3-stomp belongs to Debian's interpreter, whatever python3 is on PATH.
 func TestPythonStompSendsReceivesNacksAndUsesTransactions(t *testing.T) {
 	eachSTOMPVersion(t, func(l e2e.Lab, version, brokerURL, queue string) {
-		e2e.MustShell(l.T, "testdata", []string{"LAB_BROKER=" + brokerURL}, "/usr/bin/python3", "stomp_client.py", version, queue)
+		e2e.MustShell(l.T, "testdata", []string{"LAB_BROKER=" + brokerURL}, "/usr/bin/python3", "stomp_client.py",
+			version, queue)
 	})
 }
 
@@ -30,7 +31,8 @@ func TestOtherClientsWorkWithTheirDefaultSettings(t *testing.T) {
 			t.Parallel()
 			l := e2e.OnShared(t, "builtin")
 			brokerURL, queue := l.OK("broker url").Lines[0], "/queue/"+l.Prefix
-			out := e2e.MustShell(t, "testdata/clients", []string{"LAB_BROKER=" + brokerURL}, "timeout", "60", command[0], command[1], queue)
+			out := e2e.MustShell(t, "testdata/clients", []string{"LAB_BROKER=" + brokerURL}, "timeout", "60", command[0],
+				command[1], queue)
 			if !strings.Contains(out, "first\nsecond\n") {
 				t.Fatalf("it received %q", out)
 			}

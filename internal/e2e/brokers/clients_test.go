@@ -46,7 +46,8 @@ func dialGoClient(t *testing.T, version, brokerURL string) goClient {
 
 func (c goClient) send(queue, body string) {
 	c.t.Helper()
-	e2e.Must(c.t, c.Send(queue, "text/plain", []byte(body), gostomp.SendOpt.Receipt, gostomp.SendOpt.Header("persistent", "true")))
+	e2e.Must(c.t,
+		c.Send(queue, "text/plain", []byte(body), gostomp.SendOpt.Receipt, gostomp.SendOpt.Header("persistent", "true")))
 }
 
 func (c goClient) subscribe(queue string, mode gostomp.AckMode) *gostomp.Subscription {
@@ -102,7 +103,8 @@ func TestGoStompSendsAndReceives(t *testing.T) {
 			c.send(queue, "second")
 			in := c.subscribe(queue, mode)
 			first, second := c.expect(in, binaryBody, 1), c.expect(in, "second", 1)
-			if first.Header.Get("note") != awkward || first.ContentType != "application/octet-stream" || first.Destination != queue {
+			if first.Header.Get("note") != awkward || first.ContentType != "application/octet-stream" ||
+				first.Destination != queue {
 				l.Fatalf("the headers changed: %v", first.Header)
 			}
 			e2e.Must(l.T, c.Ack(second))

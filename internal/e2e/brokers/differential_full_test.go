@@ -143,7 +143,8 @@ func (p *player) look() {
 	}
 	p.ready, p.letters = len(orders.Ready), letters
 	p.note("  ready=%v delayed=%v dead=%v added=%d,%d", drivertest.BusinessIDs(orders.Ready),
-		slices.Sorted(slices.Values(drivertest.BusinessIDs(orders.NotReady))), letters, p.Stats(p.Queue).Added, p.Stats(p.DLQ).Added)
+		slices.Sorted(slices.Values(drivertest.BusinessIDs(orders.NotReady))), letters, p.Stats(p.Queue).Added,
+		p.Stats(p.DLQ).Added)
 }
 
 // emptyBothQueues brings to light the attempts that no step happened to show.

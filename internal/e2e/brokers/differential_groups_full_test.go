@@ -41,7 +41,8 @@ func (t *twin) subscriber(name string) string {
 func (t *twin) work(i int, queue string, fail bool, wait time.Duration) string {
 	if d := t.held[i]; d != nil {
 		settle := t.workers[i].Commit
-		if t.held[i] = nil; fail {
+		t.held[i] = nil
+		if fail {
 			settle = t.workers[i].Rollback
 		}
 		e2e.Must(t.T, settle([]*messaging.Delivery{d}))
@@ -106,7 +107,9 @@ func TestEnginesAgreeOnGroupsAndTopics(t *testing.T) {
 }
 
 func (t *twin) subscribers() map[string]bool {
-	queues, err := order.Subscriptions(t.Ctx(), t.Broker, func(lane order.Lane) bool { return lane == t.Lane(order.Retry) })
+	queues, err := order.Subscriptions(t.Ctx(), t.Broker, func(lane order.Lane) bool {
+		return lane == t.Lane(order.Retry)
+	})
 	e2e.Must(t.T, err)
 	names := map[string]bool{}
 	for queue := range queues {

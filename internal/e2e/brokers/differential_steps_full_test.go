@@ -53,7 +53,8 @@ func (p *player) changePolicy() {
 func (p *player) produce() {
 	p.batches++
 	o := scenario.ProduceOptions{
-		Count: 1 + p.random.IntN(4), ID: fmt.Sprint("b", p.batches), Invalid: p.random.IntN(4), Priority: pick(p, 4, 4, 4, 0, 9),
+		Count: 1 + p.random.IntN(4), ID: fmt.Sprint("b", p.batches), Invalid: p.random.IntN(4),
+		Priority:      pick(p, 4, 4, 4, 0, 9),
 		NonPersistent: p.oneIn(4), Transacted: p.oneIn(3), Rollback: p.oneIn(8),
 	}
 	p.note("$ produce %+v", o)
@@ -88,10 +89,13 @@ func (p *player) consume() {
 		o.Routine = worker.Routine{}
 	case 3, 4:
 		crash = pick(p, []messaging.Step{messaging.AfterReceive}, []messaging.Step{messaging.AfterWork, messaging.OnFailure})
-		o.Session.CrashAt = func(at messaging.Point) bool { return at.Received == o.Intake.Count && slices.Contains(crash, at.Step) }
+		o.Session.CrashAt = func(at messaging.Point) bool {
+			return at.Received == o.Intake.Count && slices.Contains(crash, at.Step)
+		}
 	}
 	p.note("$ consume count=%d %s batch=%d listener=%v alone=%v noAck=%v crash=%q %+v",
-		o.Intake.Count, o.Session.Mode, o.Session.Batch, o.Session.Listener, o.Session.AckTimeout > 0, o.Routine.OnEach == nil, crash, o.Conditions)
+		o.Intake.Count, o.Session.Mode, o.Session.Batch, o.Session.Listener, o.Session.AckTimeout > 0,
+		o.Routine.OnEach == nil, crash, o.Conditions)
 	p.command(func(r scenario.Run, ctx context.Context) error { return r.Consume(ctx, o) })
 }
 

@@ -25,7 +25,8 @@ const (
 
 // rerunWithOwnMounts runs this one test again where a mount is private, and ends with the process.
 func rerunWithOwnMounts(t *testing.T) {
-	if out, err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).CombinedOutput(); err != nil {
+	if out, err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", t.TempDir()).
+		CombinedOutput(); err != nil {
 		t.Fatalf("this test mounts a small disk in a user namespace. Allow those, or run it as root: %v: %s", err, out)
 	}
 	child := exec.Command("unshare", "-rm", os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.v")

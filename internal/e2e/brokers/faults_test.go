@@ -35,8 +35,10 @@ func atEveryFrame(t *testing.T, command string, prepare func(e2e.Lab), judge fun
 			}
 			// A hang is killed by the harness, and so has a code of its own.
 			result := faulty.Exec(command)
-			if doubts := len(result.Named("IN_DOUBT")) > 0; (doubts && result.Code != exit.Failure) || (at == 0 && result.Code != exit.OK) ||
-				(result.Code != exit.OK && result.Stderr == "") || !slices.Contains([]exit.Code{exit.OK, exit.Failure, exit.NoBroker}, result.Code) {
+			if doubts := len(result.Named("IN_DOUBT")) > 0; (doubts && result.Code != exit.Failure) ||
+				(at == 0 && result.Code != exit.OK) ||
+				(result.Code != exit.OK && result.Stderr == "") ||
+				!slices.Contains([]exit.Code{exit.OK, exit.Failure, exit.NoBroker}, result.Code) {
 				t.Fatal(result)
 			}
 			judge(l, result)
@@ -72,7 +74,9 @@ func TestProduceWithAFaultAtEveryFrame(t *testing.T) {
 			return slices.Contains(first.Values("IN_DOUBT", "JMSMessageID"), id)
 		})
 		queues, err := order.Queues(l.Ctx(), l.Connect(), func(lane order.Lane) bool { return lane == l.Lane(order.Retry) })
-		if e2e.Must(l.T, err); !slices.Equal(held, confirmed) || len(queues) != len(order.Targets()) || (first.Code == exit.OK) != (len(confirmed) == 4) {
+		e2e.Must(l.T, err)
+		if !slices.Equal(held, confirmed) || len(queues) != len(order.Targets()) ||
+			(first.Code == exit.OK) != (len(confirmed) == 4) {
 			l.Fatalf("the broker has %v on %v after\n%s", held, queues, first)
 		}
 	})
@@ -80,7 +84,8 @@ func TestProduceWithAFaultAtEveryFrame(t *testing.T) {
 
 func TestConsumeWithAFaultAtEveryFrame(t *testing.T) {
 	atEveryFrame(t, "s06 consume --count 2 --timeout 1m", func(l e2e.Lab) {
-		e2e.Must(l.T, l.Connect().SetOverrides(l.Ctx(), l.Lane(order.Retry).Scope(), policy.Overrides{DelayMs: new(int64(0))}))
+		e2e.Must(l.T, l.Connect().SetOverrides(l.Ctx(), l.Lane(order.Retry).
+			Scope(), policy.Overrides{DelayMs: new(int64(0))}))
 		l.Plant(order.Orders, order.New("good", 1, order.Standard), e2e.Poison("bad"))
 	}, func(l e2e.Lab, first e2e.Outcome) {
 		l.AtRest(order.Orders)
@@ -98,13 +103,17 @@ func TestConsumeWithAFaultAtEveryFrame(t *testing.T) {
 }
 
 func TestReplayWithAFaultAtEveryFrame(t *testing.T) {
-	atEveryFrame(t, "s06 replay --timeout 1m", func(l e2e.Lab) { l.Plant(order.DLQ, e2e.Poison("bad")) }, func(l e2e.Lab, first e2e.Outcome) {
+	atEveryFrame(t, "s06 replay --timeout 1m", func(l e2e.Lab) {
+		l.Plant(order.DLQ, e2e.Poison("bad"))
+	}, func(l e2e.Lab, first e2e.Outcome) {
 		l.AtRest(order.DLQ)
 		second := l.OK("s06 replay --all")
-		claimed, sent := slices.Concat(first.Values("REPLAY", "JMSMessageID"), second.Values("REPLAY", "JMSMessageID")), l.AtRest(order.Orders)
+		claimed, sent := slices.Concat(first.Values("REPLAY", "JMSMessageID"), second.Values("REPLAY", "JMSMessageID")),
+			l.AtRest(order.Orders)
 		// A commit in doubt may have taken effect, and then neither run claims it.
 		honest := slices.Equal(claimed, messageIDs(sent)) || (len(claimed) == 0 && len(first.Named("IN_DOUBT")) == 1)
-		if len(sent) != 1 || sent[0].Headers[order.PriorityClass] != order.Standard || len(l.AtRest(order.DLQ)) != 0 || !honest {
+		if len(sent) != 1 || sent[0].Headers[order.PriorityClass] != order.Standard ||
+			len(l.AtRest(order.DLQ)) != 0 || !honest {
 			l.Fatalf("the orders queue has %v after\n%s\n%s", sent, first, second)
 		}
 	})

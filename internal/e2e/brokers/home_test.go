@@ -15,7 +15,9 @@ func TestACopiedHomeLeavesTheOriginalsBrokerAlone(t *testing.T) {
 	original.OK("s05 produce")
 	e2e.Must(t, os.CopyFS(folder, os.DirFS(string(original.Box.Home))))
 	copied := original.With("LAB_HOME=" + folder)
-	for _, command := range []string{"s05 consume", "clear --force", "policy set --max-attempts 1", "broker url", "broker stop --crash"} {
+	for _, command := range []string{
+		"s05 consume", "clear --force", "policy set --max-attempts 1", "broker url", "broker stop --crash",
+	} {
 		copied.Exec(command).Refuses(exit.NoBroker, "not running")
 	}
 	original.OK("s05 stats", "STATS messageCount=1")
@@ -26,7 +28,9 @@ func TestOfSeveralStartsAtOnceOnlyOneRuns(t *testing.T) {
 	l := e2e.InNewHome(t, "builtin")
 	for range 5 {
 		started := 0
-		for _, start := range []e2e.Running{l.Start("broker start --detach"), l.Start("broker start --detach"), l.Start("broker start --detach")} {
+		for _, start := range []e2e.Running{
+			l.Start("broker start --detach"), l.Start("broker start --detach"), l.Start("broker start --detach"),
+		} {
 			if result := start.Finish(); result.Code == exit.OK {
 				started++
 			} else {

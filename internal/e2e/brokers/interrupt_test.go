@@ -21,7 +21,8 @@ import (
 func cutShort(l e2e.Lab, command string, closeStdout bool) {
 	l.Helper()
 	cmd := exec.CommandContext(l.Ctx(), e2e.Binary, strings.Fields(command)...)
-	cmd.Env = slices.Concat(os.Environ(), l.Env, []string{"LAB_HOME=" + string(l.Box.Home), "LAB_BROKER=", "LAB_NAMESPACE="})
+	cmd.Env = slices.Concat(os.Environ(), l.Env,
+		[]string{"LAB_HOME=" + string(l.Box.Home), "LAB_BROKER=", "LAB_NAMESPACE="})
 	stdout, err := cmd.StdoutPipe()
 	e2e.Must(l.T, err)
 	e2e.Must(l.T, cmd.Start())
@@ -38,7 +39,8 @@ func cutShort(l e2e.Lab, command string, closeStdout bool) {
 	for lines.Scan() { // Lets it finish its last lines.
 		_ = lines.Text()
 	}
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != int(want) {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != int(want) {
 		l.Fatalf("%s ended with %v", command, cmd.ProcessState)
 	}
 }
@@ -53,7 +55,8 @@ func TestAnUpdateThatIsToldToStopLeavesTheFileAlone(t *testing.T) {
 	e2e.Must(t, update.OS().Signal(syscall.SIGTERM))
 	ended := update.Finish()
 	after, err := os.ReadFile(path)
-	if e2e.Must(t, err); ended.Code != exit.Interrupted || !bytes.Equal(before, after) {
+	e2e.Must(t, err)
+	if ended.Code != exit.Interrupted || !bytes.Equal(before, after) {
 		t.Fatalf("it ended with %d, and left\n%.500s", ended.Code, after)
 	}
 }

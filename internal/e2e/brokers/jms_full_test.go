@@ -76,7 +76,8 @@ func TestAJMSClientSeesWhatLabPrinted(t *testing.T) {
 	sent := l.OK("s06 produce --id fresh").Values("SEND", "JMSMessageID")[0]
 
 	relay, connections := byteRelay(l)
-	got := jms(l, strings.Replace(jmsURL(l), l.Endpoint().Host, relay, 1), "receive commit receive rollback receive commit own commit")
+	got := jms(l, strings.Replace(jmsURL(l), l.Endpoint().Host, relay, 1),
+		"receive commit receive rollback receive commit own commit")
 	want := []string{replayed + " text=true count=1", sent + " text=true count=1", sent + " text=true count=2"}
 	if len(got) != 4 || !slices.Equal(got[:3], want) {
 		t.Fatalf("got %q, want %q and an ID", got, want)
@@ -105,7 +106,8 @@ func TestOnlyWhatAJMSClientMadeFinalIsWitnessed(t *testing.T) {
 	jms(l, jmsURL(l), "undone rollback kept commit browse receive rollback receive crash")
 	jms(l, jmsURL(l), "receive commit")
 	jms(l, jmsURL(l), "auto plain receive")
-	kept := l.AwaitSteps("kept", "SEND/client RECEIVE/client ROLLBACK/client RECEIVE/client ROLLBACK/client RECEIVE/client COMMIT/client")
+	kept := l.AwaitSteps("kept",
+		"SEND/client RECEIVE/client ROLLBACK/client RECEIVE/client ROLLBACK/client RECEIVE/client COMMIT/client")
 	if attempts := kept.Values("STEP", "attempt"); !slices.Equal(attempts, []string{"", "1", "", "2", "", "3", ""}) {
 		t.Fatal(kept)
 	}

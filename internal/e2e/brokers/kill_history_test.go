@@ -145,7 +145,11 @@ func TestTheKillHistorySeesEachAnomaly(t *testing.T) {
 		{"", jobHistory{send: unanswered}},
 		{"", jobHistory{send: unanswered, attempts: []int{2}, waiting: 1}},
 		{"", jobHistory{send: confirmed, attempts: []int{1, 3}, dead: 1}},
-		{"", jobHistory{send: confirmed, attempts: []int{1, 2}, commits: []jobCommit{{1, unanswered, none}, {2, unanswered, both}}}},
+		{
+			"", jobHistory{
+				send: confirmed, attempts: []int{1, 2}, commits: []jobCommit{{1, unanswered, none}, {2, unanswered, both}},
+			},
+		},
 		{"was lost", jobHistory{send: confirmed}},
 		{"was lost", jobHistory{send: confirmed, attempts: []int{1}, commits: []jobCommit{{1, unanswered, none}}}},
 		{"doubled", jobHistory{send: confirmed, waiting: 1, dead: 1}},

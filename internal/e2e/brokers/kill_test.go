@@ -33,9 +33,11 @@ func TestAKilledBrokerKeepsItsPromises(t *testing.T) {
 	k := killer{l, rand.New(rand.NewPCG(*killSeed, 0)), &killLoad{
 		killHistory: killHistory{jobs: map[string]*jobHistory{}},
 		queue:       lane.Queue(order.Orders), dlq: lane.Queue(order.DLQ),
-		results:      [2]string{l.Lane(order.Acknowledgement).Queue(order.Orders), l.Lane(order.OnceOnly).ErrorTopic()},
-		resultQueues: [2]string{l.Lane(order.Acknowledgement).Queue(order.Orders), l.Lane(order.OnceOnly).ErrorTopic() + ".results"},
-		subscribers:  [2]string{lane.ErrorTopic() + ".alerts", lane.ErrorTopic() + ".audit"},
+		results: [2]string{l.Lane(order.Acknowledgement).Queue(order.Orders), l.Lane(order.OnceOnly).ErrorTopic()},
+		resultQueues: [2]string{
+			l.Lane(order.Acknowledgement).Queue(order.Orders), l.Lane(order.OnceOnly).ErrorTopic() + ".results",
+		},
+		subscribers: [2]string{lane.ErrorTopic() + ".alerts", lane.ErrorTopic() + ".audit"},
 	}}
 	owner := l.Start("broker start").Await("BROKER_READY")
 	k.provision()
@@ -76,14 +78,16 @@ func (k killer) provision() {
 		e2e.Must(k.T, admin.AddSubscriber(k.Ctx(), queue))
 	}
 	// A short delay, so that a kill finds messages in every state.
-	e2e.Must(k.T, admin.SetOverrides(k.Ctx(), order.Lane{}.Scope(), policy.Overrides{MaxAttempts: new(killAttempts), DelayMs: new(int64(2))}))
+	e2e.Must(k.T, admin.SetOverrides(k.Ctx(), order.Lane{}.Scope(),
+		policy.Overrides{MaxAttempts: new(killAttempts), DelayMs: new(int64(2))}))
 }
 
 // chooseExhausted sends a round's dead letters to the DLQ, or to the error topic.
 func (k killer) chooseExhausted() {
 	admin := k.Connect()
 	defer admin.Close()
-	e2e.Must(k.T, admin.SetOverrides(k.Ctx(), policy.Scope(k.load.queue), policy.Overrides{Discard: new(false), Topic: k.random.IntN(2) == 0}))
+	e2e.Must(k.T, admin.SetOverrides(k.Ctx(), policy.Scope(k.load.queue),
+		policy.Overrides{Discard: new(false), Topic: k.random.IntN(2) == 0}))
 }
 
 func (k killer) dialPatiently() *stomp.Conn {

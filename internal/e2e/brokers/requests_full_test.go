@@ -50,7 +50,8 @@ func TestCommandsAskArtemisLittle(t *testing.T) {
 		result.Says(step.note)
 		t.Logf("%s: %d", step.line, len(calls))
 		if len(calls) == 0 || len(calls) > step.most || slices.Contains(calls, "getQueueNames") {
-			t.Errorf("`lab %s` may make %d requests and list no other student's queues, but made %d: %v", step.line, step.most, len(calls), calls)
+			t.Errorf("`lab %s` may make %d requests and list no other student's queues, but made %d: %v",
+				step.line, step.most, len(calls), calls)
 		}
 	}
 }
@@ -63,7 +64,9 @@ func TestAnOrderInDoubtIsNeitherStrandedNorWaitedFor(t *testing.T) {
 	l.Eventually("the worker leave", func() bool { return l.OK("xa stats").Values("STATS", "consumerCount")[0] == "0" })
 	calls, report := managementCalls(l, "evidence")
 	report.Is(exit.OK, "ORDER state=in-doubt", "EVIDENCE inDoubt=1")
-	if listings := slices.DeleteFunc(calls, func(call string) bool { return call != "listDeliveringMessagesAsJSON" }); len(listings) != 1 {
+	if listings := slices.DeleteFunc(calls, func(call string) bool {
+		return call != "listDeliveringMessagesAsJSON"
+	}); len(listings) != 1 {
 		t.Errorf("the queue was listed %d times", len(listings))
 	}
 	l.OK("doctor").Checks("name=lanes result=warn problem=in-doubt").Says("lab xa recover --namespace default")

@@ -29,8 +29,11 @@ func dialAs(l e2e.Lab, clientID string) *topicClient {
 	e2e.Must(l.T, err)
 	l.Cleanup(func() { _ = socket.Close() })
 	e2e.Must(l.T, socket.SetDeadline(time.Now().Add(e2e.Patience)))
-	c := &topicClient{Lab: l, socket: socket, reader: stomp.NewReader(socket, stomp.Limits{Header: 1 << 16, Body: 1 << 16})}
-	hello := fmt.Sprintf("CONNECT accept-version:1.2 host:localhost login:%s passcode:%s", endpoint.User, endpoint.Password)
+	c := &topicClient{
+		Lab: l, socket: socket, reader: stomp.NewReader(socket, stomp.Limits{Header: 1 << 16, Body: 1 << 16}),
+	}
+	hello := fmt.Sprintf("CONNECT accept-version:1.2 host:localhost login:%s passcode:%s",
+		endpoint.User, endpoint.Password)
 	if clientID != "" {
 		hello += " client-id:" + clientID
 	}
@@ -74,7 +77,8 @@ func (c *topicClient) gets(want ...string) *topicClient {
 	for _, f := range c.received {
 		got = append(got, f.Header.Get("n"))
 	}
-	if c.received = nil; !slices.Equal(got, want) {
+	c.received = nil
+	if !slices.Equal(got, want) {
 		c.Fatalf("want %q, got %q", want, got)
 	}
 	return c

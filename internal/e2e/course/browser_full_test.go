@@ -62,8 +62,10 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) browser {
 // sees waits for a condition, in which $ and $$ select and text() is what a person can read.
 func (b browser) sees(condition string) browser {
 	b.Helper()
-	script := `(($, $$, text) => ` + condition + `)(s => document.querySelector(s), s => [...document.querySelectorAll(s)], s => document.querySelector(s)?.innerText ?? "")`
-	if _, err := chromedp.Run(b.tab, chromedp.Poll[chromedp.Void](script, chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(e2e.Patience))); err != nil {
+	script := `(($, $$, text) => ` + condition + `)(s => document.querySelector(s), ` +
+		`s => [...document.querySelectorAll(s)], s => document.querySelector(s)?.innerText ?? "")`
+	if _, err := chromedp.Run(b.tab, chromedp.Poll[chromedp.Void](script,
+		chromedp.WithPollingInterval(20*time.Millisecond), chromedp.WithPollingTimeout(e2e.Patience))); err != nil {
 		page, _ := chromedp.Run(b.tab, chromedp.Evaluate[string]("document.body.innerText"))
 		b.Fatalf("%s: %v\n%.3000s", condition, err, page)
 	}
@@ -108,7 +110,8 @@ func (b browser) download(station string, meanwhile ...func()) string {
 // save clicks a button, does the steps while it works, and returns the file.
 func (b browser) save(button, file string, meanwhile ...func()) string {
 	dir := b.TempDir()
-	_, err := chromedp.CallBrowser(b.tab, devtools.SetDownloadBehavior, devtools.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir})
+	_, err := chromedp.CallBrowser(b.tab, devtools.SetDownloadBehavior,
+		devtools.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir})
 	e2e.Must(b.T, err)
 	b.do(chromedp.Click(button))
 	for _, step := range meanwhile {
@@ -129,9 +132,11 @@ func TestAStationPageInABrowser(t *testing.T) {
 	l.OK("s05 produce --id ack-demo --namespace pilot-ack")
 	b := browse(l, profile).do(chromedp.Navigate(url+"setup.html")).reads(".command", "./scripts/lab version")
 	b.do(chromedp.SendKeys("#platform", "W")).reads(".command", `.\scripts\lab.cmd version`)
-	b.do(chromedp.Navigate(url+"dead-letters.html")).reads(".command", `.\scripts\lab.cmd s05 produce --count 1 --id ack-demo`)
+	b.do(chromedp.Navigate(url+"dead-letters.html")).reads(".command",
+		`.\scripts\lab.cmd s05 produce --count 1 --id ack-demo`)
 
-	b.sees(`!text("#run").includes("reason=requested") && !text("#hints").includes("boundary") && !text(".question").includes("lends")`)
+	b.sees(`!text("#run").includes("reason=requested") && !text("#hints").includes("boundary") && ` +
+		`!text(".question").includes("lends")`)
 	b.do(chromedp.Click("#run summary")).reads("#run", "SEND businessId=ack-demo")
 	b.do(chromedp.Click("#next-hint")).sees(`text("#hints").includes("boundary") && !text("#hints").includes("why five")`)
 	b.do(chromedp.Click("#next-hint")).reads("#hints", "why five")
@@ -141,7 +146,9 @@ func TestAStationPageInABrowser(t *testing.T) {
 	b.do(chromedp.Click(".question .choice:nth-of-type(2)"), chromedp.Click(".check")).reads(".feedback", "✓ Right.")
 
 	b.do(chromedp.SendKeys("#reflect textarea", "It comes back."), chromedp.Click("#checklist input"))
-	b.reload().sees(`$("textarea").value === "It comes back." && $("#checklist input").checked && $$(".question input")[1].checked && ` + warnsOnLeaving)
+	b.reload().
+		sees(`$("textarea").value === "It comes back." && $("#checklist input").checked && $$(".question ` +
+			`input")[1].checked && ` + warnsOnLeaving)
 	b.reads(".feedback", "✓ Right.").reads(".question", "Your first answer is the one that counts")
 	b.reads("#hints", "why five")
 	l.Finds(b.download("dead-letters"), "It comes back.", "business ID ack-demo", "- [x] ", "- [ ] ", "Chosen: ")
@@ -163,11 +170,13 @@ func TestTheLanguageSwitchInABrowser(t *testing.T) {
 	t.Parallel()
 	l, profile := e2e.InNewHome(t, ""), profileDir(t)
 	url := l.Guide()
-	b := browse(l, profile).do(chromedp.Navigate(url+"dead-letters.html")).reads("#adapt", "replay.go").sees(`!text("#adapt").includes("worker.py")`)
+	b := browse(l, profile).do(chromedp.Navigate(url+"dead-letters.html")).reads("#adapt", "replay.go").
+		sees(`!text("#adapt").includes("worker.py")`)
 	b.do(chromedp.Click(".languages [value=node]")).reads("#adapt", "worker.js").sees(`$("#language").value === "node"`)
 	b.reload().reads(".languages [aria-pressed=true]", "Node")
 	b.do(chromedp.SendKeys("#language", "P"), chromedp.SendKeys("#platform", "W"), chromedp.Click("#next-hint"))
-	b.reads("#adapt", `.\scripts\lab.cmd check dead-letters --lang python`).reads("#adapt", "worker.py").reads("#hints", "ValueError")
+	b.reads("#adapt", `.\scripts\lab.cmd check dead-letters --lang python`).reads("#adapt", "worker.py").
+		reads("#hints", "ValueError")
 	b.sees(`!/\.go|--lang go|artemis/.test(text("#adapt")) && !text("#hints").includes("Spring")`)
 
 	// A station without Python shows its default, and does not undo the choice.
@@ -212,7 +221,8 @@ func TestAnswersRenderAsTheyWereTyped(t *testing.T) {
 	b.evaluate(fmt.Sprintf(`document.querySelector("textarea").value = %q`, answer))
 	var rendered strings.Builder
 	e2e.Must(t, goldmark.Convert([]byte(b.download("dead-letters")), &rendered))
-	l.Finds(rendered.String(), html.EscapeString(answer), "<h2>Evidence</h2>", "holds no evidence", "lab evidence --namespace pilot-retry")
+	l.Finds(rendered.String(), html.EscapeString(answer), "<h2>Evidence</h2>", "holds no evidence",
+		"lab evidence --namespace pilot-retry")
 	b.reads("#download-status", "holds no evidence")
 }
 
@@ -223,7 +233,8 @@ func TestTypingDuringASlowDownloadIsInTheFile(t *testing.T) {
 	b.evaluate(`const real = fetch; window.fetch = (url) => !url.startsWith("evidence") ? real(url) :
 		new Promise((resolve) => { window.answer = () => resolve(real(url)) })`)
 	l.Finds(b.download("dead-letters", func() {
-		b.reads("#download-status", "Reading").do(chromedp.SendKeys("#reflect textarea", "An afterthought.")).evaluate("answer()")
+		b.reads("#download-status", "Reading").do(chromedp.SendKeys("#reflect textarea", "An afterthought.")).
+			evaluate("answer()")
 	}), "An afterthought.")
 }
 
@@ -233,7 +244,8 @@ func TestTheLiveViewKeepsStillAndAdmitsItsAge(t *testing.T) {
 	l.OK("s05 produce --count 30 --id a --namespace busy")
 	l.OK("s05 produce --namespace later")
 	guide := l.Start("guide --port 0 --no-open").Await("GUIDE_READY")
-	b := browse(l, profileDir(t)).do(chromedp.Navigate(event.As[event.GuideReady](guide.SoFar().Events[0]).URL+"live.html")).reads(".score", "later")
+	b := browse(l, profileDir(t)).
+		do(chromedp.Navigate(event.As[event.GuideReady](guide.SoFar().Events[0]).URL+"live.html")).reads(".score", "later")
 	b.do(chromedp.SendKeys("#namespace", "b")).reads(".score", "busy").reload().reads(".score", "busy")
 
 	b.evaluate(`window.mark = document.querySelectorAll(".row .id")[19]; mark.scrollIntoView(); scrollBy(0, -60);

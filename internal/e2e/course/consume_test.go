@@ -15,7 +15,8 @@ func TestSingleConsumesDisturbNoOtherOrder(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("s05 produce --count 5")
 		for n := 1; n <= 5; n++ {
-			l.OK("s05 consume --count 1", fmt.Sprintf("RECEIVE order=order-%d JMSRedelivered=false attempt=1", n), "WORK", "COMMIT")
+			l.OK("s05 consume --count 1", fmt.Sprintf("RECEIVE order=order-%d JMSRedelivered=false attempt=1", n),
+				"WORK", "COMMIT")
 		}
 		l.OK("s05 browse", e2e.EmptyQueue)
 	})
@@ -48,7 +49,8 @@ func TestCrashAfterWorkRepeatsTheWork(t *testing.T) {
 		l.Exec("s06 consume --crash=after-work").Is(exit.Crash, "RECEIVE order=order-1", "WORK", "CRASH_BEFORE_JMS_COMMIT")
 		l.OK("s06 browse --wait-for 2")
 		l.OK("s06 consume", "RECEIVE order=order-1 attempt=2", "WORK", "COMMIT")
-		l.Exec("s06 consume --crash=after-work").Is(exit.Crash, "RECEIVE order=order-2", "CRASH_BEFORE_JMS_COMMIT point=on-failure")
+		l.Exec("s06 consume --crash=after-work").Is(exit.Crash, "RECEIVE order=order-2",
+			"CRASH_BEFORE_JMS_COMMIT point=on-failure")
 	})
 }
 
@@ -86,8 +88,10 @@ func TestTimeoutPointsToTheOrders(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.Exec("s05 consume --timeout 50").Is(exit.Timeout, "TIMEOUT received=0 wanted=1").Says("lab s05 produce")
 		l.OK("s06 produce --namespace Pilot-Retry")
-		l.Exec("s06 consume --timeout 50 --namespace pilot-rerty").Is(exit.Timeout, "TIMEOUT").Says("lab s06 browse --namespace pilot-retry")
-		l.Exec("s05 consume --timeout 50 --namespace pilot-retry").Is(exit.Timeout, "TIMEOUT").Says("lab s06 browse --namespace pilot-retry")
+		l.Exec("s06 consume --timeout 50 --namespace pilot-rerty").Is(exit.Timeout, "TIMEOUT").
+			Says("lab s06 browse --namespace pilot-retry")
+		l.Exec("s05 consume --timeout 50 --namespace pilot-retry").Is(exit.Timeout, "TIMEOUT").
+			Says("lab s06 browse --namespace pilot-retry")
 	})
 }
 
@@ -102,13 +106,16 @@ func TestBusinessIDsStayText(t *testing.T) {
 			}
 		}
 		for _, id := range []string{"two\nlines", "\x1b[31mred", "", "\u202eflip"} {
-			if refused := l.Exec("s05 produce --id", id).Refuses(exit.Usage, "business ID"); strings.ContainsAny(refused.Stderr, "\x1b\u202e") {
+			if refused := l.Exec("s05 produce --id", id).
+				Refuses(exit.Usage, "business ID"); strings.ContainsAny(refused.Stderr, "\x1b\u202e") {
 				l.Fatal(refused)
 			}
 		}
 		// Another client may send what lab refuses to.
 		l.Plant(order.Orders, order.New("\x1b[2J\nSEND x=1\u009b", 1, order.Standard))
-		for _, o := range []e2e.Outcome{l.OK("s06 browse --body --json", "BROWSE", "SUMMARY"), l.OK("s06 consume", "RECEIVE", "WORK", "COMMIT")} {
+		for _, o := range []e2e.Outcome{
+			l.OK("s06 browse --body --json", "BROWSE", "SUMMARY"), l.OK("s06 consume", "RECEIVE", "WORK", "COMMIT"),
+		} {
 			if strings.ContainsAny(strings.Join(o.Lines, ""), "\x1b\u009b") {
 				l.Fatal(o)
 			}
@@ -120,7 +127,8 @@ func TestBrowseIsCompleteAndHarmless(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("s05 produce --count 450")
 		for _, command := range []string{"s05 browse", "s05 browse --body", "s05 browse"} {
-			if listed := l.OK(command).Values("BROWSE", "order"); len(listed) != 450 || listed[0] != "order-1" || listed[449] != "order-450" {
+			if listed := l.OK(command).Values("BROWSE", "order"); len(listed) != 450 || listed[0] != "order-1" ||
+				listed[449] != "order-450" {
 				l.Fatalf("%s listed %v", command, listed)
 			}
 		}

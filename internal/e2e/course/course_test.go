@@ -13,7 +13,9 @@ import (
 func TestTheCourseFitsEightyColumns(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "")
-	commands := []string{"stations", "hint d", "hint dead-letters 2", "hint once-only 2", "station once-only --lang spring"}
+	commands := []string{
+		"stations", "hint d", "hint dead-letters 2", "hint once-only 2", "station once-only --lang spring",
+	}
 	for _, name := range e2e.BuiltinCourse(t).Names() {
 		commands = append(commands, "station "+name)
 	}
@@ -33,7 +35,8 @@ func TestAStationKeepsItsSpoilersBack(t *testing.T) {
 	page := strings.Join(l.OK("station d").Lines, "\n")
 	for phrase, shown := range map[string]bool{
 		"\n./scripts/lab s06 consume --count 5 --namespace pilot-retry\n": true, "./scripts/lab hint dead-letters 1": true,
-		"[x]": false, "alias:": false, "exercise: dead-letters": false, "transaction boundary": false, "reason=invalid-order": false,
+		"[x]": false, "alias:": false, "exercise: dead-letters": false, "transaction boundary": false,
+		"reason=invalid-order": false,
 	} {
 		if strings.Contains(page, phrase) != shown {
 			t.Errorf("%q: want shown=%v", phrase, shown)
@@ -50,7 +53,8 @@ func TestAStationInOneLanguageOrAll(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "")
 	page := func(command string) string { return strings.Join(l.OK(command).Lines, "\n") }
-	l.Finds(page("station d"), "worker.go", "worker.py", "OrderListener.java", "--engine artemis", "check dead-letters --lang go\n")
+	l.Finds(page("station d"), "worker.go", "worker.py", "OrderListener.java", "--engine artemis",
+		"check dead-letters --lang go\n")
 	python := strings.Join(strings.Fields(page("station d --lang python")+page("hint d 1 --lang python")), " ")
 	l.Finds(python, "worker.py", "check dead-letters --lang python", "hint dead-letters 1 --lang python", "ValueError")
 	for _, others := range []string{"worker.go", "replay.go", "--engine artemis", "--lang go", "`commit()`"} {
@@ -76,7 +80,8 @@ func TestTheQuizAnswersEveryChoice(t *testing.T) {
 	quiz := exec.Command(e2e.Binary, "quiz", "dead-letters")
 	quiz.Stdin = strings.NewReader("a\n?\nB\na\nb\nc\n")
 	out, err := quiz.Output()
-	if e2e.Must(t, err); !strings.Contains(string(out), "Not quite. Delivery only lends") || !strings.Contains(string(out), "3 of 4 right") {
+	e2e.Must(t, err)
+	if !strings.Contains(string(out), "Not quite. Delivery only lends") || !strings.Contains(string(out), "3 of 4 right") {
 		t.Fatalf("%s", out)
 	}
 }

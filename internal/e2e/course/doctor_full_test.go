@@ -21,7 +21,8 @@ func misconfigure(l e2e.Lab, operation string, arguments ...any) {
 	conn, err := stomp.Dial(l.Ctx(), l.Endpoint())
 	e2e.Must(l.T, err)
 	defer conn.Close()
-	f := frame.New(frame.SEND, frame.Destination, "activemq.management", "_AMQ_ResourceName", "broker", "_AMQ_OperationName", operation)
+	f := frame.New(frame.SEND, frame.Destination, "activemq.management", "_AMQ_ResourceName", "broker",
+		"_AMQ_OperationName", operation)
 	f.Body, err = json.Marshal(arguments)
 	e2e.Must(l.T, err)
 	e2e.Must(l.T, conn.Do(f))
@@ -36,7 +37,8 @@ func TestDoctorFindsOrdersThatWillLoopOrVanishOnArtemis(t *testing.T) {
 	}
 	misconfigure(l, "addAddressSettings", looping.Queue(order.Orders),
 		`{"maxDeliveryAttempts":0,"deadLetterAddress":"`+looping.Queue(order.DLQ)+`"}`)
-	misconfigure(l, "addAddressSettings", vanishing.Queue(order.Orders), `{"maxDeliveryAttempts":3,"deadLetterAddress":"nowhere"}`)
+	misconfigure(l, "addAddressSettings", vanishing.Queue(order.Orders),
+		`{"maxDeliveryAttempts":3,"deadLetterAddress":"nowhere"}`)
 	misconfigure(l, "destroyQueue", unbound.Queue(order.DLQ), true, false) // Its address stays.
 
 	l.Exec("doctor").Is(exit.Failure).Checks(
@@ -55,7 +57,8 @@ func TestDoctorOnSomebodyElsesArtemis(t *testing.T) {
 	teacher, endpoint := e2e.StockArtemis(t, func(etc string) {
 		e2e.Rewrite(t, filepath.Join(etc, "artemis-users.properties"), `\z`, "\nstudent = student-secret\n")
 		e2e.Rewrite(t, filepath.Join(etc, "artemis-roles.properties"), `\z`, "\nstudents = student\n")
-		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `type="(send|consume|createNonDurableQueue|createAddress)" roles="amq"`,
+		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"),
+			`type="(send|consume|createNonDurableQueue|createAddress)" roles="amq"`,
 			`type="$1" roles="amq,students"`)
 	})
 	teacher.OK("doctor").Checks("name=attempts result=ok measured=3", "name=dlq result=ok",
@@ -64,7 +67,8 @@ func TestDoctorOnSomebodyElsesArtemis(t *testing.T) {
 
 	endpoint.User, endpoint.Password = "student", "student-secret"
 	student := teacher.With("LAB_BROKER=" + endpoint.URLWithLogin())
-	student.OK("doctor").Checks("name=broker result=ok manage=false", "name=attempts result=unknown", "name=lanes result=unknown").
+	student.OK("doctor").Checks("name=broker result=ok manage=false",
+		"name=attempts result=unknown", "name=lanes result=unknown").
 		Says("manage permission")
 	leaveFiles(student, "", "mine")
 	student.OK("namespaces", "NAMESPACE name=mine orders=unknown dlq=unknown").Says("manage permission")

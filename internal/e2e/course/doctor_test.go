@@ -72,8 +72,10 @@ func TestDoctorIsQuickUnderAnyPolicy(t *testing.T) {
 			"name=delay result=ok configuredMs=3600000 testedMs=250", "name=dlq result=ok",
 		).Says("will loop", "--max-attempts 3 --all", "will vanish", "--on-exhausted dlq --all")
 
-		e2e.Must(l.T, broker.SetOverrides(l.Ctx(), order.Lane{}.Scope(), policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0))}))
-		l.OK("doctor").Checks("name=policy result=ok", "name=attempts configured=1 measured=3", "name=delay result=ok testedMs=0")
+		e2e.Must(l.T,
+			broker.SetOverrides(l.Ctx(), order.Lane{}.Scope(), policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0))}))
+		l.OK("doctor").Checks("name=policy result=ok", "name=attempts configured=1 measured=3",
+			"name=delay result=ok testedMs=0")
 	})
 }
 

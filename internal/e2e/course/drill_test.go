@@ -23,7 +23,9 @@ type drilling struct {
 func drill(l e2e.Lab, seed int) drilling {
 	l.Helper()
 	l.Dir = l.TempDir()
-	dlq := l.OK(fmt.Sprint("drill start --seed ", seed), fmt.Sprint("DRILL_STARTED letters=300 seed=", seed)).Events[0].Get("queue")
+	dlq := l.OK(fmt.Sprint("drill start --seed ", seed),
+		fmt.Sprint("DRILL_STARTED letters=300 seed=", seed)).Events[0].Get(
+		"queue")
 	return drilling{l, dlq, l.Lane(order.OnceOnly).Queue(order.Orders)}
 }
 
@@ -67,7 +69,8 @@ func TestTheWorksheetsMethodSolvesEverySeed(t *testing.T) {
 			verdict := d.OK("drill verify", "DRILL lost=0 doubled=0 remaining=0 unwanted=0")
 			done := len(d.OK("s09 ledger").Named("ENTRY"))
 			story := d.OK("evidence --strict")
-			if verdict.Number(verdict.Events[0], "recovered") == 0 || !story.Matches(story.Events[300], fmt.Sprint("EVIDENCE sent=300 pending=0 dead=0 lost=0 doubled=0 done=", done)) {
+			if verdict.Number(verdict.Events[0], "recovered") == 0 ||
+				!story.Matches(story.Events[300], fmt.Sprint("EVIDENCE sent=300 pending=0 dead=0 lost=0 doubled=0 done=", done)) {
 				l.Fatal(verdict, story)
 			}
 			d.OK("clear")
@@ -83,12 +86,15 @@ func TestDoingNothingAndReplayingAllFailTheDrill(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		d := drill(l, worksheetSeed)
 		d.OK("drill work", "DRILL_WORKED worked=0 rejected=0")
-		d.fails("MISTAKE problem=unrecovered count=183", "MISTAKE problem=done-left count=72", "MISTAKE problem=junk-left count=45",
+		d.fails("MISTAKE problem=unrecovered count=183", "MISTAKE problem=done-left count=72",
+			"MISTAKE problem=junk-left count=45",
 			"DRILL recovered=0 lost=0 doubled=0 remaining=300").Says("still dead letters", "--seed 5")
 		d.queue("replay", "--all")
-		d.fails("MISTAKE problem=unsafe count=117", "MISTAKE problem=unworked count=183", "DRILL recovered=0 lost=0 remaining=300").Says("lab drill work")
+		d.fails("MISTAKE problem=unsafe count=117", "MISTAKE problem=unworked count=183",
+			"DRILL recovered=0 lost=0 remaining=300").Says("lab drill work")
 		d.OK("drill work", "DRILL_WORKED worked=183 rejected=117")
-		d.fails("MISTAKE problem=reworked count=72 example=b57-1", "MISTAKE problem=junk-worked count=45 example=b13-1", "MISTAKE problem=unrecovered count=117",
+		d.fails("MISTAKE problem=reworked count=72 example=b57-1",
+			"MISTAKE problem=junk-worked count=45 example=b13-1", "MISTAKE problem=unrecovered count=117",
 			"DRILL recovered=66 lost=0 doubled=72 remaining=117 unwanted=45").Says("worked again", "no customer's orders")
 	})
 }
@@ -107,7 +113,8 @@ func TestDiscardingAllFailsTheDrillUntilTheCopyIsImportedOnce(t *testing.T) {
 		d.OK("s09 produce --id b59-2")
 		d.OK("drill work", "DRILL_WORKED worked=133")
 		d.queue("send", "--body hello")
-		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=doubled count=66", "MISTAKE problem=forged count=1 example=b59-2", "MISTAKE problem=stranger count=1",
+		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=doubled count=66",
+			"MISTAKE problem=forged count=1 example=b59-2", "MISTAKE problem=stranger count=1",
 			"DRILL recovered=0 lost=117 doubled=66 remaining=1 unwanted=1")
 	})
 }
@@ -165,15 +172,19 @@ func TestADrillNeedsAnUnusedNamespaceAndAVerdictNeedsADrill(t *testing.T) {
 	l.Exec("drill start --namespace used").Refuses(exit.Failure, "lab clear --force --namespace used")
 
 	first, second := l.Start("drill start"), l.Start("drill start")
-	if codes := []exit.Code{first.Finish().Code, second.Finish().Code}; !slices.Contains(codes, exit.OK) || !slices.Contains(codes, exit.Failure) {
+	if codes := []exit.Code{first.Finish().Code, second.Finish().Code}; !slices.Contains(codes, exit.OK) ||
+		!slices.Contains(codes, exit.Failure) {
 		t.Fatalf("two starts at once ended with %v", codes)
 	}
 	l.OK("namespaces", "NAMESPACE name=default orders=0 dlq=300", "NAMESPACE name=used")
 
 	e2e.Must(t, order.Remove(l.Ctx(), l.Connect(), l.Lane(order.OnceOnly).Namespace))
 	l.Exec("drill verify").Refuses(exit.Failure, "lacks the queues")
-	for content, complaint := range map[string]string{"": "cut short", `{"format":1}`: "lists no letters", `{"format":2}`: "format 2", "{": "cannot be read"} {
-		e2e.Must(t, os.WriteFile(filepath.Join(l.Box.Home.NamespaceDir(l.Prefix+"~default"), "drill.json"), []byte(content), 0o600))
+	for content, complaint := range map[string]string{
+		"": "cut short", `{"format":1}`: "lists no letters", `{"format":2}`: "format 2", "{": "cannot be read",
+	} {
+		e2e.Must(t, os.WriteFile(filepath.Join(l.Box.Home.NamespaceDir(l.Prefix+"~default"), "drill.json"),
+			[]byte(content), 0o600))
 		l.Exec("drill verify").Refuses(exit.Failure, complaint)
 	}
 }
@@ -183,7 +194,8 @@ func TestTheIncidentStationIsProvisionedAndReset(t *testing.T) {
 	l := e2e.OnShared(t, "builtin")
 	l.OK("provision --station incident "+l.Prefix, "PROVISIONED namespaces=3 queues=12", "PROVISION")
 	l.OK("drill start --namespace incident-mine")
-	l.OK("station incident --reset", "CLEARED namespace=incident", "CLEARED namespace=incident-blind", "CLEARED namespace=incident-mine messages=300")
+	l.OK("station incident --reset", "CLEARED namespace=incident", "CLEARED namespace=incident-blind",
+		"CLEARED namespace=incident-mine messages=300")
 }
 
 func TestATranscriptSavesNothingInTheCallersFolder(t *testing.T) {

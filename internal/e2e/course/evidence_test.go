@@ -24,11 +24,14 @@ func TestEvidenceFollowsEachOrder(t *testing.T) {
 		l.OK("s06 consume --count 4")
 		l.OK("s05 produce --id twice")
 		l.Exec("s05 consume --crash=after-work").Is(exit.Crash)
-		l.OK("evidence --strict", "ORDER businessId=a-1 state=done deliveries=1 work=1", "ORDER businessId=a-2 state=dead deliveries=3 work=0",
+		l.OK("evidence --strict", "ORDER businessId=a-1 state=done deliveries=1 work=1",
+			"ORDER businessId=a-2 state=dead deliveries=3 work=0",
 			"ORDER businessId=twice state=pending work=1", "EVIDENCE sent=3 done=1 pending=1 dead=1 lost=0 doubled=0")
 		l.OK("s05 consume")
 		timeline := l.Exec("evidence twice --strict").Is(exit.Failure).Says("1 doubled")
-		if want := []string{"SEND", "RECEIVE", "WORK", "CRASH_BEFORE_JMS_COMMIT", "RECEIVE", "WORK", "COMMIT"}; !slices.Equal(timeline.Values("STEP", "step"), want) {
+		if want := []string{
+			"SEND", "RECEIVE", "WORK", "CRASH_BEFORE_JMS_COMMIT", "RECEIVE", "WORK", "COMMIT",
+		}; !slices.Equal(timeline.Values("STEP", "step"), want) {
 			l.Fatal(timeline)
 		}
 		if matches := l.OK("evidence order-1"); len(matches.Named(event.NameOf(event.Verdict{}))) != 2 {
@@ -49,7 +52,8 @@ func TestWhatTheLogsCannotTellIsUnknownNotLost(t *testing.T) {
 			}
 			return e2e.Pass
 		}).Exec("s05 produce --id limbo").Is(exit.Failure, "IN_DOUBT")
-		l.OK("evidence --strict", "ORDER businessId=elsewhere state=unknown", "ORDER businessId=limbo state=unknown", "EVIDENCE sent=1 lost=0 unknown=2")
+		l.OK("evidence --strict", "ORDER businessId=elsewhere state=unknown", "ORDER businessId=limbo state=unknown",
+			"EVIDENCE sent=1 lost=0 unknown=2")
 	})
 }
 
@@ -58,7 +62,9 @@ func TestMessagesWithNoBusinessIDAreNotOneDoubledOrder(t *testing.T) {
 	l := e2e.OnShared(t, "builtin")
 	broker, lane := l.Connect(), l.Lane(order.Acknowledgement)
 	for range 2 {
-		e2e.Must(t, broker.Send(messaging.Outgoing{Message: messaging.NewMessage(messaging.Content{}), Queue: lane.Queue(order.Orders)})())
+		e2e.Must(t, broker.Send(messaging.Outgoing{
+			Message: messaging.NewMessage(messaging.Content{}), Queue: lane.Queue(order.Orders),
+		})())
 	}
 	l.OK("s05 consume --count 2")
 	l.OK("evidence --strict", "ORDER businessId=unknown state=unknown work=2", "EVIDENCE doubled=0")
@@ -83,11 +89,15 @@ func TestAnOrderBelongsToItsScenario(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("s05 produce --id x")
 		l.Exec("s05 consume --ack auto --crash=before-work").Is(exit.Crash)
-		for _, line := range []string{"s09 produce --id x", "s09 consume", "s05 produce --id y", "s05 consume", "s09 produce --id y", "s09 consume"} {
+		for _, line := range []string{
+			"s09 produce --id x", "s09 consume", "s05 produce --id y", "s05 consume", "s09 produce --id y", "s09 consume",
+		} {
 			l.OK(line)
 		}
-		l.Exec("evidence --strict").Is(exit.Failure, "ORDER businessId=x scenario=s05 state=lost work=0", "ORDER businessId=x scenario=s09 state=done",
-			"ORDER businessId=y scenario=s05 work=1", "ORDER businessId=y scenario=s09 work=1", "EVIDENCE sent=4 done=3 lost=1 doubled=0")
+		l.Exec("evidence --strict").Is(exit.Failure, "ORDER businessId=x scenario=s05 state=lost work=0",
+			"ORDER businessId=x scenario=s09 state=done",
+			"ORDER businessId=y scenario=s05 work=1", "ORDER businessId=y scenario=s09 work=1",
+			"EVIDENCE sent=4 done=3 lost=1 doubled=0")
 	})
 }
 
@@ -125,7 +135,8 @@ func TestARestartLosesOnlyWhatHadNotExpired(t *testing.T) {
 	awaitExpiries(l, "1")
 	l.OK("broker stop --crash")
 	l.OK("broker start --detach")
-	l.OK("evidence", "ORDER businessId=stale state=expired", "ORDER businessId=fresh state=lost", "EVIDENCE expired=1 lost=1")
+	l.OK("evidence", "ORDER businessId=stale state=expired", "ORDER businessId=fresh state=lost",
+		"EVIDENCE expired=1 lost=1")
 }
 
 func TestWhatHappensDuringASurveyIsNotMisread(t *testing.T) {
@@ -166,7 +177,8 @@ func TestEvidenceOutlastsAListingThatArtemisFails(t *testing.T) {
 		})
 	}
 	failing(1).OK("evidence", "ORDER state=pending", "EVIDENCE")
-	failing(1000).OK("evidence", `ORDER state=unknown why="its queue kept changing while it was listed, so it may still be there"`, "EVIDENCE")
+	failing(1000).OK("evidence",
+		`ORDER state=unknown why="its queue kept changing while it was listed, so it may still be there"`, "EVIDENCE")
 }
 
 func TestCompleteNeedsEveryOrderAccountedFor(t *testing.T) {
@@ -194,6 +206,7 @@ func TestMessagesWithNoBusinessIDAreNotTakenForOneDoubledOrder(t *testing.T) {
 		l.Exec("queue send --body hi --header order=named", l.Lane("s06").Queue(order.Orders)).Is(exit.OK)
 		l.Exec("queue consume --count 3", l.Lane("s06").Queue(order.Orders)).Is(exit.OK)
 		l.Exec("evidence --strict").Is(exit.Failure, "ORDER scenario=s05 state=done work=2",
-			`ORDER scenario=s06 state=unknown why="messages with no business ID cannot be told apart"`, "EVIDENCE sent=1 doubled=1 unknown=1")
+			`ORDER scenario=s06 state=unknown why="messages with no business ID cannot be told apart"`,
+			"EVIDENCE sent=1 doubled=1 unknown=1")
 	})
 }

@@ -38,7 +38,9 @@ func TestARecheckJudgesTheCodeAndNotTheClaim(t *testing.T) {
 		l.Dir = t.TempDir()
 		e2e.Must(t, os.MkdirAll(filepath.Join(l.Dir, "exercises", filepath.Dir(c.file)), 0o700))
 		writesFile(l, filepath.Join("exercises", c.file), c.code).OK("record start --name " + name)
-		e2e.Must(t, record.Add(l.Box.Home, record.Entry{Check: &record.Check{Station: "persistence", Part: "main", Language: "go", Passed: 3, Failed: c.failed}}))
+		e2e.Must(t, record.Add(l.Box.Home, record.Entry{
+			Check: &record.Check{Station: "persistence", Part: "main", Language: "go", Passed: 3, Failed: c.failed},
+		}))
 		l.Exec("handin --out", handIns).Is(exit.OK)
 	}
 	root, err := filepath.Abs("../..")
@@ -47,14 +49,17 @@ func TestARecheckJudgesTheCodeAndNotTheClaim(t *testing.T) {
 	results := func(o e2e.Outcome) string {
 		return strings.Join(slices.Concat(gradesOf(o, "persistence", "exercise"), gradesOf(o, "persistence", "claimed")), " ")
 	}
-	if seen := teacher.Exec("grade --course .", handIns).Is(exit.OK); strings.TrimSpace(results(seen)) != "passed passed failed" {
+	if seen := teacher.Exec("grade --course .", handIns).
+		Is(exit.OK); strings.TrimSpace(results(seen)) != "passed passed failed" {
 		t.Fatal(seen)
 	}
-	seen := teacher.Exec("grade --recheck --course .", handIns).Is(exit.OK).Says("runs the students' programs", "Boasts: persistence passed in the record", "has no exercises/persistence")
+	seen := teacher.Exec("grade --recheck --course .", handIns).Is(exit.OK).Says("runs the students' programs",
+		"Boasts: persistence passed in the record", "has no exercises/persistence")
 	if results(seen) != "failed unknown passed passed passed failed" {
 		t.Error(seen)
 	}
-	if seen := teacher.With("PATH=").Exec("grade --recheck --course .", handIns).Says("Go is needed"); !strings.HasPrefix(results(seen), "unknown unknown unknown") {
+	if seen := teacher.With("PATH=").Exec("grade --recheck --course .", handIns).
+		Says("Go is needed"); !strings.HasPrefix(results(seen), "unknown unknown unknown") {
 		t.Error(seen)
 	}
 }

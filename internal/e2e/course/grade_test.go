@@ -39,9 +39,12 @@ func TestAClassIsGradedFromItsOwnRuns(t *testing.T) {
 	}
 	writesFile(writesFile(teacher, "class.csv", "Name;Username\nAnn;a1\nCy;c3\n"), "dead-letters-notes.md", "# Notes")
 	for range 2 { // The second finds the results of the first in its folder.
-		seen := teacher.OK("grade . --roster class.csv --csv marks.csv --html class.html").Says(`column "Username"`, "Bo: Not on the roster")
-		got := slices.Concat(gradesOf(seen, "dead-letters", "done"), gradesOf(seen, "dead-letters", "next"), seen.Values("MISSING", "id"), seen.Values("UNREADABLE", "file"))
-		if strings.Join(got, " ") != "3 1 4 2 c3 dead-letters-notes.md" || seen.Lines[len(seen.Lines)-1] != "GRADED students=2 missing=1 unreadable=1" {
+		seen := teacher.OK("grade . --roster class.csv --csv marks.csv --html class.html").
+			Says(`column "Username"`, "Bo: Not on the roster")
+		got := slices.Concat(gradesOf(seen, "dead-letters", "done"), gradesOf(seen, "dead-letters", "next"),
+			seen.Values("MISSING", "id"), seen.Values("UNREADABLE", "file"))
+		if strings.Join(got, " ") != "3 1 4 2 c3 dead-letters-notes.md" ||
+			seen.Lines[len(seen.Lines)-1] != "GRADED students=2 missing=1 unreadable=1" {
 			t.Fatal(got, seen)
 		}
 	}
@@ -100,12 +103,14 @@ func TestOddRightWorkCounts(t *testing.T) {
 	l.Does("dead-letters", 1).OK("clear --force --namespace pilot-ack") // It starts again, with a new message ID.
 	hasSteps(l.Does("dead-letters", 1, 2, 3, 4, 5), "dead-letters", "done done done done done todo")
 
-	l.Exec("s05 consume --namespace pilot-crash --ack auto --rollback").Is(exit.Usage) // A refused command gives nothing away.
+	// A refused command gives nothing away.
+	l.Exec("s05 consume --namespace pilot-crash --ack auto --rollback").Is(exit.Usage)
 	l.Types("predict dead-letters", "a\n")
 	l.Does("dead-letters", 6).OK("progress dead-letters").Says("You expected")
 
-	e2e.Must(t, record.Add(l.Box.Home, record.Entry{Check: &record.Check{Station: "dead-letters", Part: "main", Passed: 9}},
-		record.Entry{Check: &record.Check{Station: "dead-letters", Part: "replay", Failed: 1}}))
+	e2e.Must(t,
+		record.Add(l.Box.Home, record.Entry{Check: &record.Check{Station: "dead-letters", Part: "main", Passed: 9}},
+			record.Entry{Check: &record.Check{Station: "dead-letters", Part: "replay", Failed: 1}}))
 	if seen := l.OK("progress dead-letters"); seen.Values("STATION", "exercise")[0] != "passed" {
 		t.Error("the optional part cost the pass:", seen)
 	}

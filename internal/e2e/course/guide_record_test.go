@@ -24,10 +24,15 @@ import (
 const parcelsSheet = "# Parcels <script>window.ran=1</script>\n\n" +
 	"- **Goal:** [Follow](javascript:window.ran=1) one parcel.\n- **Duration:** 5 minutes\n\n" +
 	"<img src=x onerror=\"window.ran=1\">\n\n" +
-	"<javascript:window.ran=1> [a](JaVaScRiPt&colon;window.ran=1) [b](data:image/png;,x) ![a plan](handin) [the live view](#run)\n\n" +
-	"## Predict\n\n1. What is sent? (Step 1 settles it: SEND.)\n   - [ ] Nothing \"><b>at all</b>.\n   - [x] One order.\n2. What comes back, and why? (Step 2 settles it.)\n\n" +
-	"## Run\n\n### Try it\n\n**Terminal 3 · producer**\n\n```console\n$ ./scripts/lab s05 produce --id box --namespace parcels\nSEND businessId=box\n```\n\n" +
-	"### Try it\n\n**Terminal 2 · worker**\n\n```console\n$ ./scripts/lab s05 consume --namespace parcels\nRECEIVE businessId=box\nWORK businessId=box\nCOMMIT businessId=box\n```\n\n" +
+	"<javascript:window.ran=1> [a](JaVaScRiPt&colon;window.ran=1) [b](data:image/png;,x) ![a plan](handin) [the live " +
+	"view](#run)\n\n" +
+	"## Predict\n\n1. What is sent? (Step 1 settles it: SEND.)\n   - [ ] Nothing \"><b>at all</b>.\n" +
+	"   - [x] One order.\n" +
+	"2. What comes back, and why? (Step 2 settles it.)\n\n" +
+	"## Run\n\n### Try it\n\n**Terminal 3 · producer**\n\n```console\n" +
+	"$ ./scripts/lab s05 produce --id box --namespace parcels\nSEND businessId=box\n```\n\n" +
+	"### Try it\n\n**Terminal 2 · worker**\n\n```console\n$ ./scripts/lab s05 consume --namespace parcels\n" +
+	"RECEIVE businessId=box\nWORK businessId=box\nCOMMIT businessId=box\n```\n\n" +
 	"## Download\n\nText.\n\n## Your record\n\nText.\n\n## Platform\n\nText.\n\n" +
 	"## Reflect\n\n1. Why?\n"
 
@@ -35,7 +40,8 @@ const parcelsSheet = "# Parcels <script>window.ran=1</script>\n\n" +
 func parcelsCourse(t *testing.T, title string, names ...string) string {
 	dir := t.TempDir()
 	list, _ := json.Marshal(names)
-	e2e.Must(t, os.WriteFile(filepath.Join(dir, "course.toml"), fmt.Appendf(nil, "format = 1\ntitle = %q\nstations = %s\n", title, list), 0o600))
+	e2e.Must(t, os.WriteFile(filepath.Join(dir, "course.toml"),
+		fmt.Appendf(nil, "format = 1\ntitle = %q\nstations = %s\n", title, list), 0o600))
 	for _, name := range names {
 		e2e.Must(t, os.WriteFile(filepath.Join(dir, name+".md"), []byte(parcelsSheet), 0o600))
 	}
@@ -47,7 +53,8 @@ func guideOn(l e2e.Lab, port string) (guide e2e.Running, url string) {
 	return guide, event.As[event.GuideReady](guide.SoFar().Events[0]).URL
 }
 
-// post sends as the guide's own page does, but for the given pairs of a header and its value. The status is 0 if nothing answers.
+// post sends as the guide's own page does, but for the given pairs of a header and its value.
+// The status is 0 if nothing answers.
 func post(l e2e.Lab, url, body string, headers ...string) (status int, reply string) {
 	request, err := http.NewRequestWithContext(l.Ctx(), "POST", url, strings.NewReader(body))
 	e2e.Must(l.T, err)
@@ -66,7 +73,8 @@ func post(l e2e.Lab, url, body string, headers ...string) (status int, reply str
 }
 
 func parcelsAnswer(kind record.Kind, question, text string, at time.Time) string {
-	return fmt.Sprintf(`{"station":"parcels","kind":%q,"question":%q,"text":%q,"at":%q}`, kind, question, text, at.Format(time.RFC3339Nano))
+	return fmt.Sprintf(`{"station":"parcels","kind":%q,"question":%q,"text":%q,"at":%q}`,
+		kind, question, text, at.Format(time.RFC3339Nano))
 }
 
 func recordFile(l e2e.Lab) string {
@@ -172,7 +180,8 @@ func TestTheGuideTellsAnOutcomeOnlyAfterItsStep(t *testing.T) {
 	url := l.Guide()
 	_, page := l.Request("GET", url+"parcels.html", "")
 	_, before := l.Request("GET", url+"progress/parcels", "")
-	if l.Finds(page, "One order."); strings.Contains(page, "[x]") || strings.Contains(before, "One order.") || strings.Count(before, `"todo"`) != 2 {
+	l.Finds(page, "One order.")
+	if strings.Contains(page, "[x]") || strings.Contains(before, "One order.") || strings.Count(before, `"todo"`) != 2 {
 		t.Error(page, before)
 	}
 	l.OK("s05 produce --id box --namespace parcels")
@@ -215,7 +224,8 @@ func TestTerminalsAndAKilledGuideLoseNothingConfirmed(t *testing.T) {
 		commands[1].Finish().Is(exit.OK)
 		writers.Wait()
 		// A kill seldom falls inside a write, so this leaves what one would.
-		e2e.Must(t, os.WriteFile(l.Box.Home.Path(record.FileName), []byte(recordFile(l)+`{"at":"2026-01-01T00:00:00Z","answer":{"sta`), 0o600))
+		e2e.Must(t, os.WriteFile(l.Box.Home.Path(record.FileName),
+			[]byte(recordFile(l)+`{"at":"2026-01-01T00:00:00Z","answer":{"sta`), 0o600))
 	}
 	for line := range strings.Lines(recordFile(l)) {
 		var entry record.Entry

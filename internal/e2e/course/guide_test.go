@@ -23,8 +23,10 @@ func TestTheLiveViewOnlyReadsAndOnlyAsItself(t *testing.T) {
 		l.OK("s05 consume --count 3 --ack client --ack-only order-2")
 		picture := l.Picture(url, "")
 		response, _ := l.Request("GET", url+"picture", "")
-		if strings.Count(picture, `<article`) != 40 || strings.Count(picture, "✗ LOST") != 2 || !strings.Contains(picture, "1997 waiting") ||
-			strings.Contains(picture, l.Endpoint().Password) || !strings.Contains(response.Header.Get("Content-Security-Policy"), "default-src 'none'") {
+		if strings.Count(picture, `<article`) != 40 || strings.Count(picture, "✗ LOST") != 2 ||
+			!strings.Contains(picture, "1997 waiting") ||
+			strings.Contains(picture, l.Endpoint().Password) ||
+			!strings.Contains(response.Header.Get("Content-Security-Policy"), "default-src 'none'") {
 			l.Fatal(response.Header, picture)
 		}
 		l.Request("GET", url+"picture?namespace=never-used", "")
@@ -51,7 +53,8 @@ func TestExportWritesASiteThatStandsAlone(t *testing.T) {
 	}
 	for _, name := range append(e2e.BuiltinCourse(t).Names(), "index") {
 		page, err := os.ReadFile(filepath.Join(dir, name+".html"))
-		if e2e.Must(t, err); strings.Contains(string(page), "live.html") || strings.Contains(string(page), `="http`) {
+		e2e.Must(t, err)
+		if strings.Contains(string(page), "live.html") || strings.Contains(string(page), `="http`) {
 			t.Errorf("%s needs a server", name)
 		}
 	}
@@ -84,9 +87,12 @@ func TestThePictureGivesEachMessageItsOwnSteps(t *testing.T) {
 	dir := filepath.Join(l.Box.Home.NamespaceDir("default"), "evidence")
 	e2e.Must(t, os.MkdirAll(dir, 0o700))
 	log := `{"event":"LOG","time":"2026-01-01T00:00:00Z","format":1,"command":"consume","scenario":"s05"}` + "\n"
-	for second, step := range []string{"SEND m1", "SEND m2", "RECEIVE m1", "WORK", "RECEIVE m2", "WORK", "COMMIT", "COMMIT"} {
+	for second, step := range []string{
+		"SEND m1", "SEND m2", "RECEIVE m1", "WORK", "RECEIVE m2", "WORK", "COMMIT", "COMMIT",
+	} {
 		name, id, _ := strings.Cut(step, " ")
-		log += fmt.Sprintf(`{"event":%q,"time":"2026-01-01T00:00:0%dZ","businessId":"x","JMSMessageID":%q}`+"\n", name, second, id)
+		log += fmt.Sprintf(`{"event":%q,"time":"2026-01-01T00:00:0%dZ","businessId":"x","JMSMessageID":%q}`+"\n",
+			name, second, id)
 	}
 	e2e.Must(t, os.WriteFile(filepath.Join(dir, "batch-consume.jsonl"), []byte(log), 0o600))
 	tracks := strings.Split(l.Picture(l.Guide(), ""), `class="track"`)
@@ -145,7 +151,8 @@ func TestWithTheBrokerDownThePictureClaimsNothing(t *testing.T) {
 	l.OK("broker stop")
 	url := l.Guide()
 	picture := l.Picture(url, "")
-	if l.Finds(picture, "? done"); strings.Contains(picture, `<g class="good">`) {
+	l.Finds(picture, "? done")
+	if strings.Contains(picture, `<g class="good">`) {
 		t.Error("an unknown count is green")
 	}
 	for _, state := range []string{"lost", "Dead", "dlq", "pending", "done"} {
@@ -184,7 +191,8 @@ func TestAHungBrokerHoldsUpNeitherPictureNorDownload(t *testing.T) {
 		return strings.Contains(picture, "This picture is old") && strings.Contains(picture, "live stale")
 	})
 	_, other := l.Request("GET", url+"picture?namespace=other", "")
-	if l.Finds(other, "No picture yet"); strings.Contains(other, "mine") {
+	l.Finds(other, "No picture yet")
+	if strings.Contains(other, "mine") {
 		t.Error(other)
 	}
 	_, notes := l.Request("GET", url+"evidence/dead-letters", "")
@@ -199,5 +207,6 @@ func TestADownloadSaysWhatItLacks(t *testing.T) {
 	l.OK("s05 produce --count 53 --id a --namespace pilot-ack")
 	l.Exec("s05 consume --ack auto --crash=before-work --namespace pilot-ack").Is(exit.Crash)
 	_, notes := l.Request("GET", l.Guide()+"evidence/dead-letters", "")
-	l.Finds(notes, "> Only 40 of the 53 orders of pilot-ack", "> There is no evidence from ", "business ID a-1\n", "sent=53")
+	l.Finds(notes, "> Only 40 of the 53 orders of pilot-ack",
+		"> There is no evidence from ", "business ID a-1\n", "sent=53")
 }

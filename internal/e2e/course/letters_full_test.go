@@ -17,19 +17,22 @@ import (
 )
 
 func (b browser) groupBy(path string) browser {
-	return b.evaluate(fmt.Sprintf(`document.getElementById("group-by").value = %q`, path)).do(chromedp.Click("#grouping button"))
+	return b.evaluate(fmt.Sprintf(`document.getElementById("group-by").value = %q`, path)).
+		do(chromedp.Click("#grouping button"))
 }
 
 // readBody opens the letter whose label starts so, and presses its button.
 func (b browser) readBody(label string) browser {
-	return b.evaluate(fmt.Sprintf(`const letter = [...document.querySelectorAll(".letter")].find((l) => l.textContent.startsWith(%q));
+	return b.evaluate(
+		fmt.Sprintf(`const letter = [...document.querySelectorAll(".letter")].find((l) => l.textContent.startsWith(%q));
 		letter.querySelector("summary").click(); letter.querySelector("button").click()`, label))
 }
 
 func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		d := drill(l, worksheetSeed)
-		b := browse(l, profileDir(l.T)).do(chromedp.Navigate(l.Guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
+		b := browse(l, profileDir(l.T)).
+			do(chromedp.Navigate(l.Guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
 		b.reads("#letters", "1 to 25 of 300").groupBy("headers.batch").sees(`$$(".group").length === 5`)
 		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "1 to 25 of 45")
 		b.sees(`!text("#letters").includes("load-test")`)
@@ -39,7 +42,8 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 		l.OK("queue send " + d.dlq + " --body x --header batch=new")
 		b.sees(`$$(".group").length === 6`).reads(".letter pre", "load-test")
 		for _, width := range []int64{320, 1366} {
-			b.do(chromedp.EmulateViewport(width, 768)).sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
+			b.do(chromedp.EmulateViewport(width, 768)).
+				sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
 			if *screenshots != "" {
 				b.photograph(fmt.Sprint("letters-", l.Engine, "-", width))
 			}
@@ -102,11 +106,15 @@ func TestHostileDeadLettersStayText(t *testing.T) {
 		}
 		l.Plant(order.DLQ, letter("markup"+markup, markup, markup), letter("binary", "\u202egnp.exe", "\xff\x00\x01PNG"),
 			letter("long", strings.Repeat("w", 5000), strings.Repeat("w", 50_000)))
-		b := browse(l, profileDir(l.T)).do(chromedp.EmulateViewport(320, 768), chromedp.Navigate(l.Guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
-		b.groupBy("headers.note").sees(`$$(".group").length === 3`).reads(".groups", markup).reads(".groups", `\u202egnp.exe`).reads(".groups", "(5000 bytes in all)")
+		b := browse(l, profileDir(l.T)).do(chromedp.EmulateViewport(320, 768),
+			chromedp.Navigate(l.Guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
+		b.groupBy("headers.note").sees(`$$(".group").length === 3`).reads(".groups", markup).
+			reads(".groups", `\u202egnp.exe`).
+			reads(".groups", "(5000 bytes in all)")
 		b.readBody("markup").reads(".letter pre", markup)
 		b.readBody("binary").reads("#letters", "ff 00 01 50 4e 47")
 		b.readBody("long").reads("#letters", "(50000 bytes in all)")
-		b.sees(`!$("#letters img, #letters script") && text("#letters").length < 12000 && document.documentElement.scrollWidth <= 320`)
+		b.sees(`!$("#letters img, ` +
+			`#letters script") && text("#letters").length < 12000 && document.documentElement.scrollWidth <= 320`)
 	})
 }

@@ -49,12 +49,14 @@ func TestASkippedLookIsNotWhereAStudentIsStuck(t *testing.T) {
 	t.Parallel()
 	l := inOwnHome(t, "builtin")
 	l.OK("record start --name A")
-	l.Does("dead-letters", 1, 2, 3, 4, 5, 6, 7, 8, 10).OK("progress").Says("went past step 9", "in step 11 of dead-letters")
+	l.Does("dead-letters", 1, 2, 3, 4, 5, 6, 7, 8, 10).OK("progress").
+		Says("went past step 9", "in step 11 of dead-letters")
 	l.OK("handin")
 	seen := l.OK("grade . --html class.html")
 	got := slices.Concat(gradesOf(seen, "dead-letters", "next"), gradesOf(seen, "dead-letters", "skipped"))
 	page := contentOf(l, "class.html")
-	if !slices.Equal(got, []string{"11", "9"}) || !strings.Contains(page, "at step 11") || !strings.Contains(page, "skipped 9") {
+	if !slices.Equal(got, []string{"11", "9"}) || !strings.Contains(page, "at step 11") ||
+		!strings.Contains(page, "skipped 9") {
 		t.Error(seen, page)
 	}
 }

@@ -17,9 +17,15 @@ func TestFailedWorkInEachMode(t *testing.T) {
 		"--ack auto":              {[]string{"RECEIVE", "ACK", "FAILED", "RECEIVE", "ACK", "WORK"}, "done=1 lost=1"},
 		"--ack auto --listener":   {[]string{"RECEIVE", "FAILED", "RECEIVE attempt=2", "WORK", "ACK"}, "done=1 pending=1"},
 		"--ack dups-ok --batch 2": {[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK", "ACK"}, "done=1 lost=1"},
-		"--ack client":            {[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK order=order-1", "ACK"}, "done=1 lost=1"},
-		"--ack individual":        {[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK order=order-2", "CLOSE"}, "done=1 pending=1"},
-		"--batch 5":               {[]string{"RECEIVE", "ROLLBACK", "RECEIVE attempt=2", "WORK", "COMMIT"}, "done=1 pending=1"},
+		"--ack client": {
+			[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK order=order-1", "ACK"}, "done=1 lost=1",
+		},
+		"--ack individual": {
+			[]string{"RECEIVE", "FAILED", "RECEIVE", "WORK", "ACK order=order-2", "CLOSE"}, "done=1 pending=1",
+		},
+		"--batch 5": {
+			[]string{"RECEIVE", "ROLLBACK", "RECEIVE attempt=2", "WORK", "COMMIT"}, "done=1 pending=1",
+		},
 	} {
 		t.Run(flags, func(t *testing.T) {
 			e2e.EachEngine(t, func(l e2e.Lab) {
@@ -48,9 +54,11 @@ func TestAutoAcknowledgeTakesOnlyItsCount(t *testing.T) {
 func TestABatchRollsBackWholeAndAPartBatchCommitsAtTimeout(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("s06 produce --count 2")
-		l.OK("s06 consume --count 2 --batch 2", "RECEIVE", "WORK", "RECEIVE", "ROLLBACK order=order-1 reason=invalid-order", "ROLLBACK order=order-2")
+		l.OK("s06 consume --count 2 --batch 2", "RECEIVE", "WORK", "RECEIVE", "ROLLBACK order=order-1 reason=invalid-order",
+			"ROLLBACK order=order-2")
 		l.OK("s05 produce")
-		l.Exec("s05 consume --count 3 --batch 3 --timeout 2s").Is(exit.Timeout, "RECEIVE", "WORK", "COMMIT", "TIMEOUT received=1")
+		l.Exec("s05 consume --count 3 --batch 3 --timeout 2s").
+			Is(exit.Timeout, "RECEIVE", "WORK", "COMMIT", "TIMEOUT received=1")
 	})
 }
 
@@ -58,9 +66,11 @@ func TestAckTimeoutGivesBackOnlyWhatIsOverdue(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("policy set --max-attempts 1")
 		l.OK("s05 produce --id early")
-		worker := l.Start("s05 consume --ack client --ack-timeout 3s --count 2 --fail-first 1 --timeout 1m").Await("ACK_TIMEOUT")
+		worker := l.Start("s05 consume --ack client --ack-timeout 3s --count 2 --fail-first 1 --timeout 1m").
+			Await("ACK_TIMEOUT")
 		l.OK("s05 produce --id late")
-		worker.Finish().Is(exit.OK, "RECEIVE", "FAILED", "ACK_TIMEOUT businessId=early", "RECEIVE", "WORK", "ACK businessId=late")
+		worker.Finish().Is(exit.OK, "RECEIVE", "FAILED", "ACK_TIMEOUT businessId=early", "RECEIVE", "WORK",
+			"ACK businessId=late")
 		l.OK("s05 browse --target dlq --wait-for 1", "BROWSE businessId=early", "SUMMARY")
 	})
 }
@@ -69,7 +79,8 @@ func TestALateBatchIsRefusedToo(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("policy set --delay 1m")
 		l.OK("s05 produce")
-		l.Exec("s05 consume --ack client --batch 2 --count 2 --ack-timeout 2s --timeout 3s").Is(exit.Failure, "RECEIVE", "WORK", "ACK_TIMEOUT", "ACK_REFUSED")
+		l.Exec("s05 consume --ack client --batch 2 --count 2 --ack-timeout 2s --timeout 3s").
+			Is(exit.Failure, "RECEIVE", "WORK", "ACK_TIMEOUT", "ACK_REFUSED")
 	})
 }
 
@@ -93,7 +104,8 @@ func TestAReportSurvivesACrashOnce(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.OK("s06 produce --invalid 1")
 		l.OK("s06 consume --on-invalid report --rollback", "RECEIVE", "ROLLBACK reason=requested")
-		l.Exec("s06 consume --on-invalid report --crash=after-work").Is(exit.Crash, "RECEIVE", "CRASH_BEFORE_JMS_COMMIT point=after-send")
+		l.Exec("s06 consume --on-invalid report --crash=after-work").Is(exit.Crash, "RECEIVE",
+			"CRASH_BEFORE_JMS_COMMIT point=after-send")
 		l.OK("s06 consume --on-invalid report", "RECEIVE attempt=3", "REPORT", "COMMIT")
 		l.OK("s06 browse --target errors", "BROWSE", "SUMMARY visible=1")
 		l.OK("evidence --strict", "ORDER state=reported", "EVIDENCE reported=1")
@@ -111,7 +123,8 @@ func TestPolicySurvivesACrashAndIsEnforced(t *testing.T) {
 		l.OK("policy set --scenario s05 --on-exhausted dlq")
 		l.OK("broker stop --crash", "BROKER_CRASHED")
 		l.OK("broker start --detach")
-		l.OK("policy show --scenario s05", "POLICY maxAttempts=2 delayMs=700 multiplier=1.5 maxDelayMs=7000 onExhausted=dlq setHere=on-exhausted")
+		l.OK("policy show --scenario s05",
+			"POLICY maxAttempts=2 delayMs=700 multiplier=1.5 maxDelayMs=7000 onExhausted=dlq setHere=on-exhausted")
 		if retried := l.OK("s05 consume --count 2 --rollback"); retried.Number(retried.Events[2], "afterMs") < 700 {
 			l.Fatal(retried)
 		}

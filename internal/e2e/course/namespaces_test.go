@@ -100,7 +100,8 @@ func TestClearSeesAnotherHomesWorkerButNotAKilledOne(t *testing.T) {
 			return stats.Number(stats.Events[0], "consumerCount")
 		}
 		l.Eventually("the worker waiting", func() bool { return consumers() == 1 })
-		l.With("LAB_HOME="+l.TempDir(), "LAB_BROKER="+l.Endpoint().URLWithLogin()).Exec("clear").Refuses(exit.Failure, "still running")
+		l.With("LAB_HOME="+l.TempDir(), "LAB_BROKER="+l.Endpoint().URLWithLogin()).Exec("clear").
+			Refuses(exit.Failure, "still running")
 		worker.Kill()
 		l.Eventually("the worker gone", func() bool { return consumers() == 0 })
 		first, second := l.Start("clear"), l.Start("clear")
@@ -127,7 +128,8 @@ func TestPolicyChangesAtOnceAllHold(t *testing.T) {
 			}
 			l.OK("policy show --scenario s05"+here, "POLICY maxAttempts=7 delayMs=70 multiplier=2 maxDelayMs=700")
 			stats, err := broker.Stats(l.Ctx(), fmt.Sprintf("lab.%s~n%d.s05.orders", l.Prefix, round))
-			if e2e.Must(l.T, err); stats.Policy != want {
+			e2e.Must(l.T, err)
+			if stats.Policy != want {
 				l.Fatalf("the queue runs under %+v", stats.Policy)
 			}
 		}
@@ -141,7 +143,8 @@ func TestAPolicyChangeThatAnotherHomeUndoesIsAnError(t *testing.T) {
 	l.Through(func(f *frame.Frame) e2e.Verdict {
 		if f.Command == frame.MESSAGE && written {
 			written = false
-			_ = other.SetOverrides(l.Context(), order.Lane{Namespace: l.Lane(order.Retry).Namespace}.Scope(), policy.Overrides{MaxAttempts: new(9)})
+			_ = other.SetOverrides(l.Context(), order.Lane{Namespace: l.Lane(order.Retry).Namespace}.Scope(),
+				policy.Overrides{MaxAttempts: new(9)})
 		}
 		written = written || strings.Contains(string(f.Body), protocol.OpSetOverrides)
 		return e2e.Pass

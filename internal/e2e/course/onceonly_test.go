@@ -24,7 +24,8 @@ func killAfter(ctx context.Context, l e2e.Lab, lines int) (killed bool, err erro
 	result, _ := l.Box.Run(ctx, sandbox.Command{
 		Args: []string{"s09", "consume", "--follow", "--timeout", "1h"}, Env: l.Env,
 		Watch: func(string) {
-			if lines--; lines == 0 {
+			lines--
+			if lines == 0 {
 				kill()
 			}
 		},
@@ -64,7 +65,8 @@ func TestKilledWorkersLeaveOneEffectForEachOrder(t *testing.T) {
 		drained()
 		e2e.Must(l.T, workers.Wait())
 		ledger, evidence := l.OK("s09 ledger").Named("SUMMARY")[0], l.OK("evidence --strict").Named("EVIDENCE")[0]
-		if ledger.Get("effects") != "1000" || ledger.Get("orders") != "1000" || evidence.Get("sent") != "1000" || kills.Load() < 10 {
+		if ledger.Get("effects") != "1000" || ledger.Get("orders") != "1000" || evidence.Get("sent") != "1000" ||
+			kills.Load() < 10 {
 			l.Fatal(ledger, evidence, kills.Load())
 		}
 	})
@@ -74,7 +76,8 @@ func TestANewerLedgerIsRefusedAndCostsNoAttempt(t *testing.T) {
 	t.Parallel()
 	l := e2e.OnShared(t, "builtin")
 	l.OK("s09 produce")
-	db, err := sqlite.Open(filepath.Join(l.Box.Home.NamespaceDir(string(l.Lane(order.OnceOnly).Namespace)), "ledger.db"), sqlite.Format{Migrations: slices.Repeat([]string{"SELECT 1"}, 99)})
+	db, err := sqlite.Open(filepath.Join(l.Box.Home.NamespaceDir(string(l.Lane(order.OnceOnly).Namespace)), "ledger.db"),
+		sqlite.Format{Migrations: slices.Repeat([]string{"SELECT 1"}, 99)})
 	e2e.Must(t, err)
 	e2e.Must(t, db.Close())
 	l.Exec("s09 ledger").Refuses(exit.Failure, "format 99")

@@ -22,7 +22,8 @@ func TestAnEventThatPassesADeadLetterIsOutOfOrder(t *testing.T) {
 			"ORDER businessId=a.b-1.created state=done", "ORDER businessId=a.b-1.paid state=dead",
 			`ORDER businessId=a.b-1.shipped state=out-of-order why="it took effect before paid, which is dead"`,
 			"ORDER state=done", "ORDER state=done", "ORDER state=done", "EVIDENCE done=4 dead=1 outOfOrder=1")
-		if picture := l.Picture(l.Guide(), ""); !regexp.MustCompile(`(?s)1</b> out-of-order.*1 created.*3 shipped</b> <span>✗ too early`).MatchString(picture) {
+		if picture := l.Picture(l.Guide(),
+			""); !regexp.MustCompile(`(?s)1</b> out-of-order.*1 created.*3 shipped</b> <span>✗ too early`).MatchString(picture) {
 			l.Error(picture)
 		}
 		l.Exec("queue discard --all", l.Lane(order.Ordering).Queue(order.DLQ)).Is(exit.OK)

@@ -24,7 +24,8 @@ func TestStrictEvidenceFailsOnlyOnTheShopsHarm(t *testing.T) {
 		l.OK("s09 produce --id plain")
 		l.Exec("outbox place --crash --id never").Is(exit.Crash)
 		l.OK("s09 consume --count 3")
-		l.OK("evidence --complete", "ORDER businessId=waits state=pending", "ORDER state=done", "ORDER state=done", "ORDER businessId=plain state=done", "EVIDENCE")
+		l.OK("evidence --complete", "ORDER businessId=waits state=pending",
+			"ORDER state=done", "ORDER state=done", "ORDER businessId=plain state=done", "EVIDENCE")
 
 		l.Exec("outbox place --way save-then-send --crash --count 2 --id silent").Is(exit.Crash)
 		l.Exec("evidence --strict").Is(exit.Failure).Says("1 unannounced.")
@@ -128,7 +129,8 @@ func TestRelaysAtOnceAndKilledLoseNothing(t *testing.T) {
 		victim.Kill()
 		second.Finish().Is(exit.OK)
 		third.Finish().Is(exit.OK)
-		if states := l.OK("outbox show").Values("ROW", "outbox"); !slices.Equal(states, slices.Repeat([]string{"sent"}, orders)) {
+		if states := l.OK("outbox show").
+			Values("ROW", "outbox"); !slices.Equal(states, slices.Repeat([]string{"sent"}, orders)) {
 			l.Fatal(states)
 		}
 		l.OK("s09 consume --drain")

@@ -77,7 +77,8 @@ func TestPackKeepsItsOutputOutOfTheCourse(t *testing.T) {
 	l.Exec("course pack c --out out --repository r --zip-url https://a:b@example.com/z").Refuses(exit.Usage, "no login")
 	l.OK("course pack c --out out --repository r --zip-url https://example.com/a.zip?v=1#x")
 	workflow := contentOf(l, "r/.github/workflows/check.yml")
-	if !strings.Contains(workflow, `ZIP_URL: "https://example.com/a.zip?v=1#x"`) || strings.Contains(workflow, "LAB_ZIP_URL") {
+	if !strings.Contains(workflow, `ZIP_URL: "https://example.com/a.zip?v=1#x"`) ||
+		strings.Contains(workflow, "LAB_ZIP_URL") {
 		t.Error(workflow)
 	}
 }

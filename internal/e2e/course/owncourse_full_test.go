@@ -55,26 +55,31 @@ func TestFromTheStudentZIPToAGradedClassWithNoGo(t *testing.T) {
 	teacher.OK("course new mine")
 	text, err := os.ReadFile(filepath.Join(mine, "parcels.md"))
 	e2e.Must(t, err)
-	e2e.Must(t, os.WriteFile(filepath.Join(mine, "invoices.md"), []byte(strings.ReplaceAll(string(text), "parcel", "invoice")), 0o600))
+	e2e.Must(t, os.WriteFile(filepath.Join(mine, "invoices.md"),
+		[]byte(strings.ReplaceAll(string(text), "parcel", "invoice")), 0o600))
 	for _, name := range []string{"parcel.json", "any-parcel.json", "exercises/parcels", "solutions/parcels"} {
 		e2e.Must(t, os.Rename(filepath.Join(mine, name), filepath.Join(mine, strings.ReplaceAll(name, "parcel", "invoice"))))
 	}
 	edit(teacher, "mine/invoice.json", "parcel-1", "invoice-1")
 	edit(teacher, "mine/course.toml", `"parcels"`, `"invoices"`)
 	teacher.OK("course check mine")
-	teacher.OK("course pack mine --out out --repository repository", "COURSE_PACKED path=out/acklab-linux-amd64.zip stations=2")
+	teacher.OK("course pack mine --out out --repository repository",
+		"COURSE_PACKED path=out/acklab-linux-amd64.zip stations=2")
 	archive := filepath.Join(labRoot, "out", "acklab-linux-amd64.zip")
-	if listed := e2e.MustShell(t, labRoot, nil, "unzip", "-Z1", archive); strings.Contains(listed, "solutions") || strings.Contains(listed, ".go\n") {
+	if listed := e2e.MustShell(t, labRoot, nil, "unzip", "-Z1", archive); strings.Contains(listed, "solutions") ||
+		strings.Contains(listed, ".go\n") {
 		t.Errorf("the ZIP holds:\n%s", listed)
 	}
 	dist, err := e2e.Bundles()
 	e2e.Must(t, err)
-	teacher.Exec("course pack mine --out out --from", filepath.Join(dist, "acklab-windows-amd64.zip")).Is(exit.OK, "COURSE_PACKED path=out/acklab-windows-amd64.zip")
+	teacher.Exec("course pack mine --out out --from", filepath.Join(dist, "acklab-windows-amd64.zip")).Is(exit.OK,
+		"COURSE_PACKED path=out/acklab-windows-amd64.zip")
 
 	right, half, wrong := inPacked(t, archive, env...), inPacked(t, archive, env...), inPacked(t, archive, env...)
 	right.OK("record start --name Right")
 	doSteps(right, mine, 6)
-	copyFile(t, filepath.Join(mine, "solutions/invoices/worker.py"), filepath.Join(right.Dir, "exercises/invoices/worker.py"))
+	copyFile(t, filepath.Join(mine, "solutions/invoices/worker.py"),
+		filepath.Join(right.Dir, "exercises/invoices/worker.py"))
 	right.OK("check invoices")
 	half.OK("record start --name Half")
 	doSteps(half, mine, 2)
@@ -85,7 +90,8 @@ func TestFromTheStudentZIPToAGradedClassWithNoGo(t *testing.T) {
 	for _, student := range []e2e.Lab{right, half, wrong} {
 		student.Exec("handin --out", handIns).Is(exit.OK, "HANDIN")
 	}
-	if listed := e2e.MustShell(t, handIns, nil, "unzip", "-Z1", "right-handin.zip"); !strings.Contains(listed, "exercises/invoices/worker.py") {
+	if listed := e2e.MustShell(t, handIns, nil, "unzip", "-Z1", "right-handin.zip"); !strings.Contains(listed,
+		"exercises/invoices/worker.py") {
 		t.Errorf("the hand-in holds:\n%s", listed)
 	}
 	graded := teacher.Exec("grade --course mine", handIns).Is(exit.OK)
@@ -100,7 +106,8 @@ func TestFromTheStudentZIPToAGradedClassWithNoGo(t *testing.T) {
 	}
 
 	rechecked := teacher.Exec("grade --recheck --course mine", handIns).Is(exit.OK)
-	if verdicts := strings.Fields(strings.Join(rechecked.Values("GRADE", "exercise"), " ")); !slices.Equal(verdicts, []string{"failed", "passed", "failed"}) {
+	if verdicts := strings.Fields(strings.Join(rechecked.Values("GRADE", "exercise"), " ")); !slices.Equal(verdicts,
+		[]string{"failed", "passed", "failed"}) {
 		t.Errorf("Half, Right and Wrong were rechecked as %q:\n%s", verdicts, rechecked)
 	}
 
@@ -121,11 +128,14 @@ func TestCheckAllGoesOnPastCodeThatDoesNotCompile(t *testing.T) {
 	copyFile(t, filepath.Join(mine, "parcels.md"), filepath.Join(mine, "broken.md"))
 	edit(l, "mine/broken.md", "command: python3 worker.py", "languages: [Python]")
 	edit(l, "mine/course.toml", `"setup"`, `"broken"`)
-	e2e.Must(t, os.CopyFS(filepath.Join(mine, "solutions/python/broken"), os.DirFS(filepath.Join(mine, "solutions/parcels"))))
+	e2e.Must(t,
+		os.CopyFS(filepath.Join(mine, "solutions/python/broken"), os.DirFS(filepath.Join(mine, "solutions/parcels"))))
 	edit(l, "mine/solutions/python/broken/worker.py", "def main", "def def main")
 	l.Exec("check --all --solution --course mine --junit report.xml").Is(exit.Failure,
-		"FAIL trial=build problem=uncompiled", "CHECKED station=broken", "PASS", "PASS", "PASS", "PASS", "PASS", "CHECKED station=parcels failed=0", "RUN passed=1 failed=1")
-	if report, err := os.ReadFile(filepath.Join(l.Dir, "report.xml")); err != nil || !strings.Contains(string(report), `tests="6" failures="1"`) {
+		"FAIL trial=build problem=uncompiled", "CHECKED station=broken", "PASS", "PASS", "PASS", "PASS", "PASS",
+		"CHECKED station=parcels failed=0", "RUN passed=1 failed=1")
+	if report, err := os.ReadFile(filepath.Join(l.Dir, "report.xml")); err != nil ||
+		!strings.Contains(string(report), `tests="6" failures="1"`) {
 		t.Errorf("%s, %v", report, err)
 	}
 }
@@ -137,7 +147,8 @@ func TestAPackedCourseBuildsTheGoExerciseOfAStationThatItLists(t *testing.T) {
 	l.With("LAB_ROOT=" + e2e.Root).OK("course pack mine --out out")
 	archive := filepath.Join(l.Dir, "out", "acklab-linux-amd64.zip")
 	for name := range strings.Lines(e2e.MustShell(t, l.Dir, nil, "unzip", "-Z1", archive)) {
-		if strings.HasPrefix(name, "acklab/solutions/") || strings.Contains(name, "_test.go") || strings.Contains(name, "/testdata/") {
+		if strings.HasPrefix(name, "acklab/solutions/") || strings.Contains(name, "_test.go") ||
+			strings.Contains(name, "/testdata/") {
 			t.Errorf("the ZIP holds %s", name)
 		}
 	}
@@ -148,11 +159,13 @@ func TestAnExerciseOfOnesOwnCanKeepItsEffectsToItself(t *testing.T) {
 	t.Parallel()
 	l := withNewCourse(t).With("LAB_COURSE=mine")
 	edit(l, "mine/parcels.md", "promise: once", "promise: at-least-once\neffects: cat labels.txt")
-	edit(l, "mine/exercises/parcels/worker.py", "    print_label(parcel, {})", `    print(parcel, file=open("labels.txt", "a"), flush=True)`)
+	edit(l, "mine/exercises/parcels/worker.py",
+		"    print_label(parcel, {})", `    print(parcel, file=open("labels.txt", "a"), flush=True)`)
 	e2e.Must(t, os.WriteFile(filepath.Join(l.Dir, "mine/exercises/parcels/labels.txt"), nil, 0o600))
 	l.OK("check parcels --trial clean").Says("shell command: cat labels.txt")
 	edit(l, "mine/exercises/parcels/worker.py", "labels.txt", "elsewhere.txt")
-	if failed := l.Exec("check parcels --trial clean").Is(exit.Failure); !slices.Equal(failed.Values("FAIL", "problem"), []string{"lost"}) {
+	if failed := l.Exec("check parcels --trial clean").
+		Is(exit.Failure); !slices.Equal(failed.Values("FAIL", "problem"), []string{"lost"}) {
 		t.Error(failed)
 	}
 }

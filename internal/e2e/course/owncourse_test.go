@@ -53,7 +53,8 @@ func TestACourseWithNothingToCheckDoesNotPass(t *testing.T) {
 	t.Parallel()
 	l := withNewCourse(t)
 	edit(l, "mine/course.toml", `"setup",`, "")
-	e2e.Must(t, os.WriteFile(filepath.Join(l.Dir, "mine", "parcels.md"), []byte("# Talk\n- **Goal:** None.\n- **Duration:** 1 minute\n"), 0o600))
+	e2e.Must(t, os.WriteFile(filepath.Join(l.Dir, "mine", "parcels.md"),
+		[]byte("# Talk\n- **Goal:** None.\n- **Duration:** 1 minute\n"), 0o600))
 	l.Exec("course check mine").Refuses(exit.Usage, "nothing was checked")
 	l.Exec("check --all --course mine").Is(exit.Usage, "RUN passed=0 failed=0 skipped=0")
 }
@@ -83,14 +84,17 @@ func TestAReplayNamesTheProgramsThatAWorksheetStarts(t *testing.T) {
 	l := withNewCourse(t)
 	edit(l, "mine/parcels.md", "python3 worker.py", "no-such-program --fast")
 	edit(l, "mine/parcels.md", "console norun", "console")
-	l.Exec("course check mine").Is(exit.Failure).Says("can start a program: lab check parcels", "The station parcels runs: no-such-program --fast")
+	l.Exec("course check mine").Is(exit.Failure).Says("can start a program: lab check parcels",
+		"The station parcels runs: no-such-program --fast")
 }
 
 func TestAnExerciseThatCannotRunHereIsASkipAndNoPass(t *testing.T) {
 	t.Parallel()
 	l := withNewCourse(t).With("PATH=" + t.TempDir())
-	l.Exec("check --all --course mine --junit report.xml").Is(exit.Usage, "SKIP station=parcels", "RUN passed=0 failed=0 skipped=1")
-	if report, err := os.ReadFile(filepath.Join(l.Dir, "report.xml")); err != nil || !strings.Contains(string(report), `<skipped message="This exercise needs Python`) {
+	l.Exec("check --all --course mine --junit report.xml").
+		Is(exit.Usage, "SKIP station=parcels", "RUN passed=0 failed=0 skipped=1")
+	if report, err := os.ReadFile(filepath.Join(l.Dir, "report.xml")); err != nil ||
+		!strings.Contains(string(report), `<skipped message="This exercise needs Python`) {
 		t.Errorf("%s, %v", report, err)
 	}
 }
@@ -108,7 +112,8 @@ func TestPackRefusesWhatWouldGiveAnAnswerAway(t *testing.T) {
 	edit(l, "mine/parcels.md", "--file parcel.json", "--file solutions/parcels/worker.py")
 	l.Exec("course pack mine --out out").Refuses(exit.Usage, "among the solutions")
 	edit(l, "mine/parcels.md", "--file solutions/parcels/worker.py", "--file parcel.json")
-	if err := os.Symlink("../../solutions/parcels/worker.py", filepath.Join(l.Dir, "mine", "exercises", "parcels", "peek.py")); err != nil {
+	if err := os.Symlink("../../solutions/parcels/worker.py",
+		filepath.Join(l.Dir, "mine", "exercises", "parcels", "peek.py")); err != nil {
 		t.Skip("no links here:", err)
 	}
 	l.Exec("course pack mine --out out").Refuses(exit.Usage, "peek.py is a link")

@@ -49,7 +49,8 @@ func withAndWithoutRecord(t *testing.T, test func(e2e.Lab)) {
 func TestARepeatedStepCountsOnce(t *testing.T) {
 	withAndWithoutRecord(t, func(l e2e.Lab) {
 		hasSteps(l, "dead-letters", "todo todo todo").Says("s05 produce --count 1 --id ack-demo")
-		hasSteps(l.Does("dead-letters", 1, 2, 3, 1, 2, 3), "dead-letters", "done done done todo todo todo").Says("step 4", "--id crash-demo")
+		hasSteps(l.Does("dead-letters", 1, 2, 3, 1, 2, 3), "dead-letters", "done done done todo todo todo").
+			Says("step 4", "--id crash-demo")
 		hasSteps(l.Does("dead-letters", 7, 8, 9, 9), "dead-letters", "done done done todo todo todo done done done todo todo")
 	})
 }
@@ -68,14 +69,16 @@ func TestASkippedStepIsNotDone(t *testing.T) {
 func TestStepsCountInAnyOrderThatGivesTheirEvents(t *testing.T) {
 	withAndWithoutRecord(t, func(l e2e.Lab) {
 		hasSteps(l.Does("dead-letters", 9), "dead-letters", "todo todo todo todo todo todo todo todo differs")
-		hasSteps(l.Does("dead-letters", 7, 8, 9, 4, 5, 6), "dead-letters", "todo todo todo done done done done done done todo").Says("went past step 1,2,3", "in step 10")
+		hasSteps(l.Does("dead-letters", 7, 8, 9, 4, 5, 6), "dead-letters",
+			"todo todo todo done done done done done done todo").Says("went past step 1,2,3", "in step 10")
 	})
 }
 
 func TestAStepInAnotherNamespaceIsNamed(t *testing.T) {
 	withAndWithoutRecord(t, func(l e2e.Lab) {
 		l.Does("dead-letters", 1, 2, 3).OK("s05 produce --id crash-demo --namespace pilot-crsah")
-		if why := hasSteps(l, "dead-letters", "done done done differs todo").Values("PROGRESS", "why")[3]; !strings.Contains(why, "pilot-crsah, not pilot-crash") {
+		if why := hasSteps(l, "dead-letters", "done done done differs todo").
+			Values("PROGRESS", "why")[3]; !strings.Contains(why, "pilot-crsah, not pilot-crash") {
 			l.Error(why)
 		}
 		hasSteps(l, "ack-modes", "todo todo")

@@ -10,7 +10,8 @@ import (
 func TestProvisionMakesAndRemovesAClass(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		me, other := l.Prefix, l.Prefix+"-b"
-		l.Exec("provision --roster", e2e.WriteTemp(l.T, "class.txt", me+"\nBo Li\n")).Refuses(exit.Usage, "class.txt:2", "Bo Li")
+		l.Exec("provision --roster", e2e.WriteTemp(l.T, "class.txt", me+"\nBo Li\n")).
+			Refuses(exit.Usage, "class.txt:2", "Bo Li")
 		l.OK("namespaces").Says("no namespace yet")
 
 		class := e2e.WriteTemp(l.T, "class.txt", "\ufeff"+me+"\r\n\r\n"+other+"\r\n"+me+"\r\n")

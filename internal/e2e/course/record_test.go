@@ -19,11 +19,13 @@ import (
 func TestAPredictionLocksAndMeetsTheStudentsOwnRun(t *testing.T) {
 	t.Parallel()
 	l := inOwnHome(t, "builtin")
-	if page := l.Types("station dead-letters", ""); strings.Contains(page, "[x]") || strings.Contains(page, "settles it") || !strings.Contains(page, "A copy, with a new") {
+	if page := l.Types("station dead-letters", ""); strings.Contains(page, "[x]") ||
+		strings.Contains(page, "settles it") || !strings.Contains(page, "A copy, with a new") {
 		t.Fatal(page)
 	}
 	l.OK("record start --name A")
-	if first := l.Types("predict dead-letters", "z\nb\n"); !strings.Contains(first, "Step 6 will settle it") || strings.Contains(first, "Your run") {
+	if first := l.Types("predict dead-letters", "z\nb\n"); !strings.Contains(first, "Step 6 will settle it") ||
+		strings.Contains(first, "Your run") {
 		t.Fatal(first)
 	}
 	l.Does("dead-letters", 4, 5)
@@ -32,7 +34,8 @@ func TestAPredictionLocksAndMeetsTheStudentsOwnRun(t *testing.T) {
 	again := strings.Join(strings.Fields(l.Types("predict dead-letters", "b\nb\n")), " ")
 	for _, want := range []string{
 		"You expected: A copy, with a new JMSMessageID. Your run of step 6 did otherwise: The same message", sent,
-		"You answered, after the step: It is shipped", "step 8 did just that", "You expected: The JMSMessageID only. Step 10 will settle it",
+		"You answered, after the step: It is shipped",
+		"step 8 did just that", "You expected: The JMSMessageID only. Step 10 will settle it",
 	} {
 		if !strings.Contains(again, want) {
 			t.Errorf("no %q in %s", want, again)
@@ -79,7 +82,10 @@ func TestAHandInHoldsTheRecordTheEvidenceAndTheCode(t *testing.T) {
 	archive, err := zip.OpenReader(path)
 	e2e.Must(t, err)
 	defer archive.Close()
-	for pattern, want := range map[string]int{"handin.json": 1, record.FileName: 1, "evidence/pilot-ack/*": 1, "exercises/onceonly/worker.go": 1, "exercises/.env": 0} {
+	for pattern, want := range map[string]int{
+		"handin.json": 1, record.FileName: 1, "evidence/pilot-ack/*": 1, "exercises/onceonly/worker.go": 1,
+		"exercises/.env": 0,
+	} {
 		if found, _ := fs.Glob(archive, pattern); len(found) != want {
 			t.Error(pattern, found)
 		}

@@ -33,6 +33,7 @@ func TestALetterThatArtemisWillNotTakeAgainBlocksNothing(t *testing.T) {
 	refused := sort.Search(64, func(i int) bool { return send(order.Errors, least+i*step) != nil })
 	e2e.Must(t, send(order.DLQ, least+(refused-1)*step))
 	l.Plant(order.DLQ, e2e.Poison("small"))
-	l.Exec("s06 replay --all").Is(exit.Failure, "RECEIVE", "KEPT businessId=wordy", "RECEIVE", "REPLAY businessId=small", "COMMIT").Says("Too large")
+	l.Exec("s06 replay --all").
+		Is(exit.Failure, "RECEIVE", "KEPT businessId=wordy", "RECEIVE", "REPLAY businessId=small", "COMMIT").Says("Too large")
 	l.OK("s06 browse --target dlq", "BROWSE businessId=wordy", "SUMMARY visible=1 delivering=0")
 }

@@ -23,7 +23,8 @@ func TestReplayAfterACrashNeitherLosesNorDoubles(t *testing.T) {
 		l.Exec("s06 replay --crash --count 2").Is(exit.Crash, "RECEIVE", "CRASH_BEFORE_JMS_COMMIT point=after-send")
 		atomic := strconv.FormatBool(l.Engine != "artemis")
 		replayed := l.OK("s06 replay", "RECEIVE", "REPLAY atomic="+atomic, "COMMIT").Events[1]
-		l.OK("s06 browse", "BROWSE businessId=poison priorityClass=standard JMSMessageID="+replayed.Get("JMSMessageID"), "SUMMARY visible=1")
+		l.OK("s06 browse", "BROWSE businessId=poison priorityClass=standard JMSMessageID="+replayed.Get("JMSMessageID"),
+			"SUMMARY visible=1")
 		l.OK("s06 browse --target dlq", e2e.EmptyQueue)
 	})
 }
@@ -41,12 +42,15 @@ func TestTheSameOrderCanBeReplayedTwice(t *testing.T) {
 func TestReplayChangesOnlyThePriorityClass(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		letter := e2e.Poison("rich").WithHeader("trace", "a:b").WithHeader("correlation-id", "c7")
-		letter.Body = []byte(`{ "z": 1.50, "priorityClass" : 7, "big": 12345678901234567890, "order":"order-1", "businessId":"rich" }`)
+		letter.Body = []byte(
+			`{ "z": 1.50, "priorityClass" : 7, "big": 12345678901234567890, "order":"order-1", "businessId":"rich" }`)
 		l.Plant(order.DLQ, letter)
 		l.OK("s06 replay")
-		d, err := l.Connect().Receive(l.Ctx(), messaging.ReceiveOptions{Queue: l.Lane(order.Retry).Queue(order.Orders), Timeout: e2e.Patience})
+		d, err := l.Connect().
+			Receive(l.Ctx(), messaging.ReceiveOptions{Queue: l.Lane(order.Retry).Queue(order.Orders), Timeout: e2e.Patience})
 		e2e.Must(l.T, err)
-		want := `{ "z": 1.50, "priorityClass" : "standard", "big": 12345678901234567890, "order":"order-1", "businessId":"rich" }`
+		want := `{ "z": 1.50, "priorityClass" : "standard", "big": ` +
+			`12345678901234567890, "order":"order-1", "businessId":"rich" }`
 		if string(d.Body) != want || len(d.Headers) != len(letter.Headers) || d.From != "" ||
 			d.Headers["trace"] != "a:b" || d.Headers["correlation-id"] != "c7" || d.Headers["priorityClass"] != "standard" {
 			l.Fatalf("got %s with %v", d.Body, d.Headers)
@@ -59,7 +63,9 @@ func TestWhatCannotBeRepairedStaysAndBlocksNothing(t *testing.T) {
 		broken := e2e.Poison("broken")
 		broken.Body = []byte("not JSON")
 		l.Plant(order.DLQ, broken, e2e.Poison("a"), e2e.Poison("b"))
-		l.Exec("s06 replay").Is(exit.Failure, "RECEIVE", "KEPT businessId=broken", "RECEIVE", "REPLAY businessId=a", "COMMIT").Says("broken")
+		l.Exec("s06 replay").
+			Is(exit.Failure, "RECEIVE", "KEPT businessId=broken", "RECEIVE", "REPLAY businessId=a", "COMMIT").
+			Says("broken")
 		l.Exec("s06 replay --all").Is(exit.Failure, "RECEIVE attempt=1", "KEPT", "RECEIVE", "REPLAY businessId=b", "COMMIT")
 		l.OK("s06 browse --target dlq", "BROWSE businessId=broken", "SUMMARY visible=1")
 	})
@@ -70,7 +76,8 @@ func TestReplaySelectsRehearsesAndRollsBack(t *testing.T) {
 		const awkward = `o'x OR 1=1`
 		l.Plant(order.DLQ, e2e.Poison("a"), e2e.Poison(awkward), e2e.Poison("c"))
 		l.OK("s06 replay --dry-run --count 2", "DRY_RUN businessId=a was=invalid priorityClass=standard", "DRY_RUN")
-		l.OK("s06 replay --rollback --count 2", "RECEIVE businessId=a attempt=1", "RECEIVE", "ROLLBACK businessId=a", "ROLLBACK")
+		l.OK("s06 replay --rollback --count 2", "RECEIVE businessId=a attempt=1",
+			"RECEIVE", "ROLLBACK businessId=a", "ROLLBACK")
 		l.OK("s06 browse", e2e.EmptyQueue)
 		l.Exec("s06 replay --all --id", awkward).Is(exit.OK, "RECEIVE", `REPLAY businessId="`+awkward+`"`, "COMMIT")
 		l.Exec("s06 replay --id nobody --timeout 50").Is(exit.Timeout, "TIMEOUT")
@@ -92,10 +99,12 @@ func TestReplayNeverDowngradesAnExpressOrder(t *testing.T) {
 		want := []string{"express", "express", "express", "standard", "standard"}
 		rehearsed := l.OK("s06 replay --all --dry-run")
 		replayed := l.OK("s06 replay --all")
-		if !slices.Equal(rehearsed.Values("DRY_RUN", "priorityClass"), want) || !slices.Equal(replayed.Values("REPLAY", "priorityClass"), want) {
+		if !slices.Equal(rehearsed.Values("DRY_RUN", "priorityClass"), want) ||
+			!slices.Equal(replayed.Values("REPLAY", "priorityClass"), want) {
 			l.Fatalf("want %v:\n%s\n%s", want, rehearsed, replayed)
 		}
-		if sent := l.OK("s06 browse --body"); !slices.Equal(sent.Values("BROWSE", "body"), rehearsed.Values("DRY_RUN", "body")) {
+		if sent := l.OK("s06 browse --body"); !slices.Equal(sent.Values("BROWSE", "body"),
+			rehearsed.Values("DRY_RUN", "body")) {
 			l.Fatalf("the dry run showed other bodies:\n%s\n%s", rehearsed, sent)
 		}
 		if worked := l.OK("s06 consume --count 5"); len(worked.Named("COMMIT")) != len(want) {
@@ -107,7 +116,9 @@ func TestReplayNeverDowngradesAnExpressOrder(t *testing.T) {
 func TestABodyThatIsNotTextIsShownInBase64(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		l.Plant(order.DLQ, messaging.Content{Body: []byte{0x1f, 0x8b, 0xff}}, messaging.Content{Body: []byte("\uFFFD é")})
-		for _, command := range []string{"s06 browse --target dlq --body --json", "s06 replay --all --dry-run --no-repair --json"} {
+		for _, command := range []string{
+			"s06 browse --target dlq --body --json", "s06 replay --all --dry-run --no-repair --json",
+		} {
 			shown := l.OK(command)
 			if !strings.HasSuffix(shown.Lines[0], `"bodyBase64":"H4v/"}`) || strings.Contains(shown.Lines[0], `"body"`) ||
 				!strings.HasSuffix(shown.Lines[1], "\"body\":\"\uFFFD é\"}") {
@@ -125,7 +136,8 @@ func TestReplaySaysHowManyLettersDidNotMatch(t *testing.T) {
 		l.OK("s06 replay --id outage --all --dry-run").Says(account)
 		l.Exec("s06 replay --id outage --timeout 50").Is(exit.Timeout, "TIMEOUT").Says(account)
 
-		_, err := l.Connect().Receive(l.Ctx(), messaging.ReceiveOptions{Queue: l.Lane(order.Retry).Queue(order.DLQ), Timeout: e2e.Patience})
+		_, err := l.Connect().
+			Receive(l.Ctx(), messaging.ReceiveOptions{Queue: l.Lane(order.Retry).Queue(order.DLQ), Timeout: e2e.Patience})
 		e2e.Must(l.T, err)
 		l.OK("s06 replay --id outage-1 --all").Says("Another command holds 1")
 	})
@@ -152,10 +164,12 @@ func TestALetterTooLargeToResendBlocksNothing(t *testing.T) {
 			}
 			return
 		}
-		l.Exec("s06 replay --all --dry-run").Is(exit.Failure, "KEPT businessId=fat", "KEPT businessId=wordy", "DRY_RUN businessId=small")
+		l.Exec("s06 replay --all --dry-run").
+			Is(exit.Failure, "KEPT businessId=fat", "KEPT businessId=wordy", "DRY_RUN businessId=small")
 		l.Exec("s06 replay --all").Is(exit.Failure, "RECEIVE", "KEPT businessId=fat", "RECEIVE", "KEPT businessId=wordy",
 			"RECEIVE", "REPLAY businessId=small", "COMMIT").Says("Too large", "its body", "its headers")
-		l.Exec("s06 replay --all --no-repair").Is(exit.Failure, "RECEIVE attempt=1", "REPLAY businessId=fat", "COMMIT", "RECEIVE", "KEPT")
+		l.Exec("s06 replay --all --no-repair").
+			Is(exit.Failure, "RECEIVE attempt=1", "REPLAY businessId=fat", "COMMIT", "RECEIVE", "KEPT")
 		l.OK("s06 browse --target dlq", "BROWSE businessId=wordy", "SUMMARY visible=1")
 	})
 }

@@ -35,8 +35,10 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	for _, page := range append(e2e.BuiltinCourse(t).Names(), "index", "live") {
 		b.do(chromedp.Navigate(url + page + ".html")).sees(`!$("#picture") || $(".row")`)
 		for _, width := range []int64{320, 640, 1366} {
-			b.do(chromedp.EmulateViewport(width, 768)).sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
-			b.sees(`$$(".flow text").every((label) => !label.getBoundingClientRect().height || label.getBoundingClientRect().height >= 12)`)
+			b.do(chromedp.EmulateViewport(width, 768)).
+				sees(fmt.Sprintf("innerWidth === %d && document.documentElement.scrollWidth <= innerWidth", width))
+			b.sees(`$$(".flow text").every((label) => !label.getBoundingClientRect().height || ` +
+				`label.getBoundingClientRect().height >= 12)`)
 			if *screenshots != "" {
 				b.photograph(fmt.Sprint(page, "-", width))
 			}
@@ -56,7 +58,8 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 // portray sees that the page fits as it stands, and photographs and prints it if -screenshots asks for that.
 func (b browser) portray(name string) {
 	b.Helper()
-	b.do(chromedp.EmulateViewport(320, 768)).sees("innerWidth === 320 && document.documentElement.scrollWidth <= 320").do(chromedp.EmulateViewport(1366, 768))
+	b.do(chromedp.EmulateViewport(320, 768)).sees("innerWidth === 320 && document.documentElement.scrollWidth <= 320").
+		do(chromedp.EmulateViewport(1366, 768))
 	if *screenshots == "" || b.Engine == "artemis" {
 		return
 	}

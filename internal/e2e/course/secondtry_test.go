@@ -30,7 +30,8 @@ func TestAResetStationStartsAfresh(t *testing.T) {
 		discard("second", "once-discard")
 		l.OK("broker log", "BROKER_READY", "DEAD_LETTER businessId=first", "DEAD_LETTER", "DEAD_LETTER businessId=second")
 
-		l.With("LAB_BROKER=" + l.Endpoint().URLWithLogin()).OK("station redelivery-delay --reset").Says("lab policy reset --all")
+		l.With("LAB_BROKER=" + l.Endpoint().URLWithLogin()).OK("station redelivery-delay --reset").
+			Says("lab policy reset --all")
 		reset := l.OK("station redelivery-delay --reset").Says("back at its defaults")
 		if len(reset.Named("CLEARED")) != len(reset.Events) {
 			l.Fatalf("a reset prints only CLEARED:\n%s", reset)
@@ -50,7 +51,8 @@ func TestARepeatedStepSaysWhereItsOrderWent(t *testing.T) {
 		seen := len(again.SoFar().Events)
 		l.Eventually("more timeouts", func() bool { return len(again.SoFar().Events) > seen+4 })
 		l.OK("s05 produce" + here)
-		if ended := again.Finish().Is(exit.OK).Says("lab s05 browse --target dlq" + here); strings.Count(ended.Stderr, reset) != 1 {
+		if ended := again.Finish().Is(exit.OK).
+			Says("lab s05 browse --target dlq" + here); strings.Count(ended.Stderr, reset) != 1 {
 			l.Fatalf("want the advice once:\n%s", ended)
 		}
 		l.Exec("s05 consume --timeout 50" + here).Is(exit.Timeout).Says(reset)

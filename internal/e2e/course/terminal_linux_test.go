@@ -81,7 +81,9 @@ func typesAll(l e2e.Lab, sheet *worksheet.Sheet) (screen string) {
 }
 
 func TestAStudentOnATerminalGetsEveryStepOfEveryStation(t *testing.T) {
-	e2e.EachEngineIn(t, func(t *testing.T, engine string) e2e.Lab { return e2e.Lab{T: t, Engine: engine} }, func(on e2e.Lab) {
+	e2e.EachEngineIn(t, func(t *testing.T, engine string) e2e.Lab {
+		return e2e.Lab{T: t, Engine: engine}
+	}, func(on e2e.Lab) {
 		for _, sheet := range e2e.BuiltinCourse(t).Stations {
 			if on.Engine != "artemis" && slices.Contains(sheet.Needs, worksheet.Artemis) {
 				continue
@@ -137,7 +139,8 @@ func TestOnlyOnATerminalALineBreaksBetweenFields(t *testing.T) {
 	l := e2e.OnShared(t, "builtin")
 	for _, command := range []string{"s05 produce", "demo " + e2e.Root + "/scripts/demos/crash-and-recover.md"} {
 		shown := onTerminal(l, command)
-		if !regexp.MustCompile(`(?m)^    JMSMessageID=ID:[-0-9a-f]{36}`).MatchString(shown) || regexp.MustCompile(`(?m)^[A-Z]+ .*=.{70}`).MatchString(shown) {
+		if !regexp.MustCompile(`(?m)^    JMSMessageID=ID:[-0-9a-f]{36}`).MatchString(shown) ||
+			regexp.MustCompile(`(?m)^[A-Z]+ .*=.{70}`).MatchString(shown) {
 			t.Error(shown)
 		}
 	}

@@ -84,7 +84,8 @@ func TestTheRunnerFailsOnEachKindOfMismatch(t *testing.T) {
 		":4: {b} and {a} must differ":  {two, "SEND priorityClass={a}", "SEND priorityClass={b}"},
 		":3: businessId is x-1, not z": {"$ lab s05 consume &", "RECEIVE businessId=z", "...", two, "...", "$ wait"},
 	} {
-		l.Exec("run", l.Transcript(lines...)).Is(exit.Failure, "FAIL", "RUN passed=0 failed=1").Says("my transcript.md"+complaint, "expected:", "seen:")
+		l.Exec("run", l.Transcript(lines...)).Is(exit.Failure, "FAIL", "RUN passed=0 failed=1").
+			Says("my transcript.md"+complaint, "expected:", "seen:")
 	}
 	l.Exec("run --timeout 200", l.Transcript("$ lab s05 consume --follow")).Is(exit.Failure).Says(":2:", "still running")
 	l.Exec("run", l.Transcript("$ wait")).Refuses(exit.Usage, "nothing to run")
@@ -95,29 +96,38 @@ func TestTheRunnerFailsOnEachKindOfMismatch(t *testing.T) {
 func TestUpdateWritesATranscriptThatHolds(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "builtin")
-	path := l.Transcript("$ lab s05 produce", "# kept", "$ lab s05 consume --count 2 --fail-first 1 --crash=after-work", "WRONG")
+	path := l.Transcript("$ lab s05 produce", "# kept",
+		"$ lab s05 consume --count 2 --fail-first 1 --crash=after-work", "WRONG")
 	l.Exec("run --update", path).Is(exit.OK, "UPDATED commands=2", "RUN")
 	written, err := os.ReadFile(path)
 	e2e.Must(t, err)
-	for _, phrase := range []string{"SEND businessId={order1} order=order-1 JMSMessageID={message1}", "# kept", "afterMs=0..", "[17]\n```\n"} {
+	for _, phrase := range []string{
+		"SEND businessId={order1} order=order-1 JMSMessageID={message1}", "# kept", "afterMs=0..", "[17]\n```\n",
+	} {
 		if !strings.Contains(string(written), phrase) {
 			t.Fatalf("no %q in\n%s", phrase, written)
 		}
 	}
 	report := filepath.Join(t.TempDir(), "report.xml")
 	l.Exec("run --repeat 2 --step --junit", report, path, l.Transcript("$ lab version")).Is(exit.Failure).Says("Enter")
-	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="4" failures="2" errors="0"`) || strings.Count(string(xml), "(run 2)") != 2 {
+	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="4" failures="2" errors="0"`) ||
+		strings.Count(string(xml), "(run 2)") != 2 {
 		t.Fatalf("%s", xml)
 	}
 }
 
 func TestARunOnANamedBrokerLeavesItAsItWas(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
-		mine := l.Transcript("$ lab s05 produce --id {x}", "SEND", "$ lab s05 browse", "BROWSE", "SUMMARY queue=lab.default.s05.orders visible=1")
+		mine := l.Transcript("$ lab s05 produce --id {x}", "SEND", "$ lab s05 browse", "BROWSE",
+			"SUMMARY queue=lab.default.s05.orders visible=1")
 		controlling := l.Transcript("$ lab --json broker stop")
-		l.Exec("run --broker", l.Endpoint().URLWithLogin(), mine, controlling).Is(exit.OK, "PASS", "SKIP", "RUN passed=1 skipped=1")
-		queues, err := order.Queues(l.Ctx(), l.Connect(), func(lane order.Lane) bool { return strings.HasPrefix(lane.Namespace.Prefix(), "run-") })
-		if e2e.Must(l.T, err); len(queues) > 0 {
+		l.Exec("run --broker", l.Endpoint().URLWithLogin(), mine, controlling).
+			Is(exit.OK, "PASS", "SKIP", "RUN passed=1 skipped=1")
+		queues, err := order.Queues(l.Ctx(), l.Connect(), func(lane order.Lane) bool {
+			return strings.HasPrefix(lane.Namespace.Prefix(), "run-")
+		})
+		e2e.Must(l.T, err)
+		if len(queues) > 0 {
 			l.Fatal(queues)
 		}
 	})
@@ -148,12 +158,15 @@ func TestUpdateKeepsBodiesAndTheAuthorsPatterns(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "builtin")
 	path := l.Transcript("$ lab s06 produce --invalid 1", "SEND", "$ lab s06 browse --body",
-		"$ lab s06 consume --count 2 --fail-first 1 --on-invalid report", "RECEIVE", "RECEIVE attempt=2|unknown afterMs=500..",
+		"$ lab s06 consume --count 2 --fail-first 1 --on-invalid report",
+		"RECEIVE", "RECEIVE attempt=2|unknown afterMs=500..",
 		"$ lab s06 browse --target errors --body")
 	l.Exec("run --update", path).Is(exit.OK, "UPDATED commands=3", "RUN")
 	written, err := os.ReadFile(path)
 	e2e.Must(t, err)
-	for _, phrase := range []string{`body="{\"businessId\":\"{order1}\",`, `\"about\":\"{message1}\"`, "attempt=2|unknown afterMs=500.."} {
+	for _, phrase := range []string{
+		`body="{\"businessId\":\"{order1}\",`, `\"about\":\"{message1}\"`, "attempt=2|unknown afterMs=500..",
+	} {
 		if !strings.Contains(string(written), phrase) {
 			t.Fatalf("no %q in\n%s", phrase, written)
 		}
@@ -166,7 +179,8 @@ func TestUpdateKeepsBodiesAndTheAuthorsPatterns(t *testing.T) {
 func TestAnInterruptedRunIsAnErrorInItsReport(t *testing.T) {
 	t.Parallel()
 	l, report := e2e.InNewHome(t, "builtin"), filepath.Join(t.TempDir(), "report.xml")
-	run := l.Start("run --verbose --junit", report, l.Transcript("$ lab s05 consume --follow --timeout 50")).Await("TIMEOUT")
+	run := l.Start("run --verbose --junit", report, l.Transcript("$ lab s05 consume --follow --timeout 50")).
+		Await("TIMEOUT")
 	e2e.Must(t, run.OS().Signal(os.Interrupt))
 	run.Finish().Is(exit.Interrupted)
 	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="1" failures="0" errors="1"`) {

@@ -44,7 +44,8 @@ func TestWrongUsageNamesTheFix(t *testing.T) {
 		"s05 produce --id “demo”":                "U+201C",
 		"s05 produce --namespace pilot‑ack":      "U+2011",
 	} {
-		if refused := l.Exec(command).Is(exit.Usage).Says(phrase); len(refused.Lines) > 0 || len(refused.Stderr) > 300 || strings.Contains(refused.Stderr, "secret") {
+		if refused := l.Exec(command).Is(exit.Usage).Says(phrase); len(refused.Lines) > 0 || len(refused.Stderr) > 300 ||
+			strings.Contains(refused.Stderr, "secret") {
 			t.Error(refused)
 		}
 	}
@@ -64,7 +65,8 @@ func TestWrongLogin(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		endpoint := l.Endpoint()
 		endpoint.Password = "not-the-password"
-		refused := l.Exec("s05 produce --broker", endpoint.URLWithLogin()).Refuses(exit.NoBroker, "refused the login", "lab broker url")
+		refused := l.Exec("s05 produce --broker", endpoint.URLWithLogin()).
+			Refuses(exit.NoBroker, "refused the login", "lab broker url")
 		if strings.Contains(refused.Stderr, endpoint.Password) {
 			l.Fatal(refused)
 		}

@@ -47,7 +47,8 @@ func (s stranger) work() event.Event {
 }
 
 func strangerSends(l e2e.Lab, target order.Target, headers ...string) {
-	e2e.Must(l.T, l.DialRaw().Do(frame.New(frame.SEND, append(headers, frame.Destination, l.Lane(order.Retry).Queue(target), "destination-type", "ANYCAST")...)))
+	e2e.Must(l.T, l.DialRaw().Do(frame.New(frame.SEND, append(headers, frame.Destination, l.Lane(order.Retry).
+		Queue(target), "destination-type", "ANYCAST")...)))
 }
 
 func openShop(l e2e.Lab) *evidence.Recorder {
@@ -77,7 +78,8 @@ func TestAStrangersOrderIsLostOnlyInTheShopsSight(t *testing.T) {
 		again := strangerTakes(l)
 		shop.Add(again.work())
 		again.answers(frame.ACK)
-		twice := l.AwaitSteps("twice", "SEND/produce RECEIVE/client WORK/shop CRASH/shop ROLLBACK/client RECEIVE/client WORK/shop ACK/client")
+		twice := l.AwaitSteps("twice",
+			"SEND/produce RECEIVE/client WORK/shop CRASH/shop ROLLBACK/client RECEIVE/client WORK/shop ACK/client")
 		if !twice.Matches(twice.Named("ORDER")[0], "ORDER state=done deliveries=2 work=2") {
 			l.Fatal(twice)
 		}
@@ -94,7 +96,8 @@ func TestAStrangersOrderIsLostOnlyInTheShopsSight(t *testing.T) {
 		l.OK("s06 produce --id late")
 		strangerTakes(l).answers(frame.ACK)
 		judges(l.AwaitSteps("late", dropped), "unknown", "out of the lab's sight")
-		l.Exec("evidence --strict").Is(exit.Failure, "ORDER businessId=unseen state=unknown deliveries=1", "ORDER businessId=twice",
+		l.Exec("evidence --strict").Is(exit.Failure, "ORDER businessId=unseen state=unknown deliveries=1",
+			"ORDER businessId=twice",
 			"ORDER businessId=dropped state=lost", "ORDER businessId=late", "EVIDENCE sent=4 done=1 lost=1 doubled=1 unknown=2")
 		url := l.Guide()
 		rows := strings.Split(l.Picture(url, "namespace=default"), "<article")
@@ -103,7 +106,9 @@ func TestAStrangersOrderIsLostOnlyInTheShopsSight(t *testing.T) {
 		l.Finds(rows[3], "○ ack, no work seen")
 		l.OK("clear --force")
 		l.OK("evidence", "EVIDENCE sent=0 unknown=0")
-		l.Eventually("an empty picture", func() bool { return !strings.Contains(l.Picture(url, "namespace=default"), "<article") })
+		l.Eventually("an empty picture", func() bool {
+			return !strings.Contains(l.Picture(url, "namespace=default"), "<article")
+		})
 	})
 }
 
@@ -119,7 +124,8 @@ func TestAStrangersSendsAndNacksAreWitnessed(t *testing.T) {
 			l.AwaitSteps(odd, "SEND/client RECEIVE/client ACK/client")
 			shop.Close()
 			seen := l.OK("evidence " + odd)
-			if judges(seen, "lost", "STOMP NACK"); seen.Values("STEP", "nack")[2] != "true" {
+			judges(seen, "lost", "STOMP NACK")
+			if seen.Values("STEP", "nack")[2] != "true" {
 				l.Fatal(seen)
 			}
 			return
@@ -161,7 +167,8 @@ func TestFollowTellsOnlyOfOtherClients(t *testing.T) {
 		sent := l.OK("s06 produce --id dies")
 		strangerTakes(l).conn.Close()
 		for _, want := range []string{
-			"RECEIVE businessId=dies attempt=1 JMSMessageID=" + sent.Values("SEND", "JMSMessageID")[0], "ROLLBACK businessId=dies", "DEAD_LETTER attempts=1",
+			"RECEIVE businessId=dies attempt=1 JMSMessageID=" + sent.Values("SEND", "JMSMessageID")[0],
+			"ROLLBACK businessId=dies", "DEAD_LETTER attempts=1",
 		} {
 			select {
 			case e := <-events:
@@ -179,7 +186,8 @@ func TestARestartLosesAStrangersOrderUnlessItHadExpired(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
 		l.OK("broker start --detach --port 0")
 		l.Plant(order.Orders)
-		strangerSends(l, order.Orders, "businessId", "stale", "expires", strconv.FormatInt(time.Now().Add(100*time.Millisecond).UnixMilli(), 10))
+		strangerSends(l, order.Orders, "businessId", "stale", "expires",
+			strconv.FormatInt(time.Now().Add(100*time.Millisecond).UnixMilli(), 10))
 		strangerSends(l, order.Orders, "businessId", "fleeting")
 		awaitExpiries(l, "1")
 		l.OK("broker stop")

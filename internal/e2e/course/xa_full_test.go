@@ -26,14 +26,16 @@ const (
 	nothingLeft    = "SUMMARY broker=0 database=0 log=0"
 )
 
-var everyXATrialPasses = []string{"PASS trial=clean", "PASS point=after-receive", "PASS point=after-work", "PASS point=between-prepares",
+var everyXATrialPasses = []string{"PASS trial=clean", "PASS point=after-receive", "PASS point=after-work",
+	"PASS point=between-prepares",
 	"PASS point=after-prepare", "PASS point=after-decision", "PASS point=between-commits", "PASS point=after-commit",
 	"PASS trial=failing-work", "CHECKED passed=9 failed=0"}
 
 // The check kills the worker at every point, and then wants each order in the database once, with nothing prepared.
 func TestXAStarterFailsAndSolutionPasses(t *testing.T) {
 	l := e2e.InNewHome(t, "").With("LAB_ROOT=" + e2e.Root)
-	l.Exec("check xa --seed 1 --crash-at 2").Says("hint xa 1", "DOUBLED").HasOnlyFailure("point=after-work problem=doubled")
+	l.Exec("check xa --seed 1 --crash-at 2").Says("hint xa 1", "DOUBLED").
+		HasOnlyFailure("point=after-work problem=doubled")
 	l.OK("check xa --solution --seed 1", everyXATrialPasses...)
 	l.Exec("check xa --engine builtin").Refuses(exit.Usage, "Only Artemis")
 	l.Exec("check xa --lang python").Refuses(exit.Usage, "one Java class")
@@ -41,7 +43,8 @@ func TestXAStarterFailsAndSolutionPasses(t *testing.T) {
 	exercise, err := check.Find("xa", check.MainPart)
 	e2e.Must(t, err)
 	source, err := os.ReadFile(filepath.Join(e2e.Root, "exercises/java/xa", e2e.JavaWorker))
-	if e2e.Must(t, err); !strings.Contains(strings.ReplaceAll(string(source), "\n * ", " "), exercise.Promise) {
+	e2e.Must(t, err)
+	if !strings.Contains(strings.ReplaceAll(string(source), "\n * ", " "), exercise.Promise) {
 		t.Errorf("the starter lacks: %s", exercise.Promise)
 	}
 }
@@ -86,7 +89,10 @@ func TestWrongXAAnswersAreCaught(t *testing.T) {
 		{"no broker", "--crash-at 7", "point=after-commit problem=doubled", []string{enlistBroker, ""}},
 		{"the database too late", "--crash-at 2", "point=after-work problem=doubled",
 			[]string{enlistDatabase, "", "manager.commit();", enlistDatabase + "manager.commit();"}},
-		{"the broker too late", "--trial clean", "problem=stuck", []string{enlistBroker, "", "manager.commit();", enlistBroker + "manager.commit();"}},
+		{
+			"the broker too late", "--trial clean", "problem=stuck",
+			[]string{enlistBroker, "", "manager.commit();", enlistBroker + "manager.commit();"},
+		},
 		{"the broker suspended", "--trial clean", "problem=stuck", []string{receive, suspending("broker", receive)}},
 		{"the database suspended", "--trial clean", "problem=stuck", []string{charge, suspending("database", charge)}},
 		{"the transaction suspended", "--trial clean", "problem=stuck",
@@ -97,7 +103,10 @@ func TestWrongXAAnswersAreCaught(t *testing.T) {
 		{"commits a failure", "--trial failing-work", "problem=lost",
 			[]string{"(SQLException e) {\n      manager.rollback();", "(SQLException e) {\n      manager.commit();"}},
 		{"never commits", "--trial clean", "problem=dead", []string{"manager.commit();", "manager.rollback();"}},
-		{"leaves an idle transaction open", "--trial clean", "problem=stuck", []string{"null) {\n      manager.rollback();", "null) {"}},
+		{
+			"leaves an idle transaction open",
+			"--trial clean", "problem=stuck", []string{"null) {\n      manager.rollback();", "null) {"},
+		},
 		{"does not compile", "", "trial=build problem=uncompiled", []string{"manager.commit();", "commit"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -108,7 +117,8 @@ func TestWrongXAAnswersAreCaught(t *testing.T) {
 
 func TestAnOddXAAnswerPasses(t *testing.T) {
 	l := answeringXA(t, enlistDatabase, "", enlistBroker, enlistDatabase+enlistBroker,
-		"manager.commit();", "transaction.delistResource(shop.database(), javax.transaction.xa.XAResource.TMSUCCESS); manager.commit();")
+		"manager.commit();",
+		"transaction.delistResource(shop.database(), javax.transaction.xa.XAResource.TMSUCCESS); manager.commit();")
 	// The points at which the order of the resources shows.
 	for _, point := range []string{"3", "6"} {
 		if checked := l.OK("check xa --seed 3 --crash-at " + point); !checked.EndsOn("CHECKED passed=1 failed=0") {
@@ -121,8 +131,11 @@ func TestXAOutlivesTheBrokerKilledInDoubt(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "artemis")
 	e2e.Must(t, l.Box.StartBroker(l.Ctx()))
-	undecided, decided, abandoned := l.With("LAB_NAMESPACE=undecided"), l.With("LAB_NAMESPACE=decided"), l.With("LAB_NAMESPACE=abandoned")
-	for point, terminal := range map[string]e2e.Lab{"after-prepare": undecided, "after-decision": decided, "between-prepares": abandoned} {
+	undecided, decided, abandoned := l.With("LAB_NAMESPACE=undecided"), l.With("LAB_NAMESPACE=decided"),
+		l.With("LAB_NAMESPACE=abandoned")
+	for point, terminal := range map[string]e2e.Lab{
+		"after-prepare": undecided, "after-decision": decided, "between-prepares": abandoned,
+	} {
 		terminal.Exec("xa produce --id", `a&b=ü 'x'`).Is(exit.OK, "SEND")
 		terminal.Exec("xa consume --crash=" + point).Is(exit.Crash)
 	}
@@ -131,10 +144,12 @@ func TestXAOutlivesTheBrokerKilledInDoubt(t *testing.T) {
 	undecided.OK("evidence", "ORDER state=in-doubt work=0", "EVIDENCE inDoubt=1")
 	e2e.Must(t, l.Box.StartBroker(l.Ctx()))
 
-	undecided.OK("xa prepared", "PREPARED resource=broker order=order-1", "PREPARED resource=database order=order-1", "SUMMARY broker=1 database=1 log=0")
+	undecided.OK("xa prepared", "PREPARED resource=broker order=order-1",
+		"PREPARED resource=database order=order-1", "SUMMARY broker=1 database=1 log=0")
 	undecided.Exec("xa consume --timeout 100").Is(exit.Timeout, "TIMEOUT received=0").Says("1 order(s) are in doubt")
 	first, second := undecided.Start("xa recover"), undecided.Start("xa recover")
-	if ended := append(first.Finish().Is(exit.OK).Named("RECOVER"), second.Finish().Is(exit.OK).Named("RECOVER")...); len(ended) != 2 {
+	if ended := append(first.Finish().Is(exit.OK).Named("RECOVER"),
+		second.Finish().Is(exit.OK).Named("RECOVER")...); len(ended) != 2 {
 		t.Fatalf("two recoveries at once ended %v", ended)
 	}
 	undecided.OK("evidence", "ORDER state=pending work=0", "EVIDENCE")
@@ -151,7 +166,8 @@ func TestXAOutlivesTheBrokerKilledInDoubt(t *testing.T) {
 	broker := l.Connect().(messaging.XAAdmin)
 	for _, left := range []int{1, 0} {
 		prepared, err := broker.Prepared(l.Ctx())
-		if e2e.Must(t, err); len(prepared) != left {
+		e2e.Must(t, err)
+		if len(prepared) != left {
 			t.Fatalf("want %d prepared, and the broker has %v", left, prepared)
 		}
 		abandoned.OK("clear --force")

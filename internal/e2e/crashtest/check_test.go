@@ -61,13 +61,15 @@ func TestOnlyACrashCatchesAnEarlyCommit(t *testing.T) {
 		_ = session.Work(order)
 		return nil`)
 	const complaint = "order-1 was lost: it was committed before its work was done"
-	failed := l.Exec("check dead-letters").Finds(crashtest.Lost).Explains(complaint).Says("● message 1", filepath.Join(l.Dir, "exercises"))
+	failed := l.Exec("check dead-letters").Finds(crashtest.Lost).Explains(complaint).
+		Says("● message 1", filepath.Join(l.Dir, "exercises"))
 	if first := failed.Events[0]; first.Name != "PASS" || first.Get("trial") != "clean" {
 		t.Fatal(failed)
 	}
 	printed := regexp.MustCompile(`run: \./scripts/lab (.*?) If`).FindStringSubmatch(failed.Stderr)[1]
 	again := l.Exec(printed).Explains(complaint)
-	if len(again.Named("CRASH")) != 1 || len(again.Named("FAIL")) != 1 || !strings.Contains(failed.Stderr, again.Named("CRASH")[0].Get("businessId")) {
+	if len(again.Named("CRASH")) != 1 || len(again.Named("FAIL")) != 1 ||
+		!strings.Contains(failed.Stderr, again.Named("CRASH")[0].Get("businessId")) {
 		t.Fatal(again)
 	}
 }
@@ -96,7 +98,8 @@ func TestNoTrialIsNoPass(t *testing.T) {
 }
 
 func TestTheOutageHasOneClockAcrossRestarts(t *testing.T) {
-	l := answersIn(e2e.Student(t), "redeliverydelay/policy.go", "return kit.Policy{MaxAttempts: 5, Delay: 200 * time.Millisecond, Multiplier: 3}")
+	l := answersIn(e2e.Student(t), "redeliverydelay/policy.go",
+		"return kit.Policy{MaxAttempts: 5, Delay: 200 * time.Millisecond, Multiplier: 3}")
 	// Point 6 ends the third attempt, at 0.8 s. The fourth comes at 2.6 s, when the outage is long over.
 	seen := l.OK("check redelivery-delay --crash-at 6")
 	if len(seen.Named("CRASH")) != 1 || len(seen.Named("ROLLBACK")) > 3 {
@@ -109,7 +112,8 @@ func TestAnExerciseThatDoesNotCompileFailsAlone(t *testing.T) {
 		Saves("ackmodes/batch.go", "package ackmodes\nfunc Renamed() {}").
 		Saves("persistence/helper.go", "package persistence\nvar unfinished =")
 	e2e.Must(t, os.RemoveAll(filepath.Join(l.Dir, "exercises", "onceonly")))
-	l.Exec("check dead-letters --part replay --json").Is(exit.Failure, "FAIL trial=build problem=uncompiled", "CHECKED passed=0 failed=1").
+	l.Exec("check dead-letters --part replay --json").Is(exit.Failure, "FAIL trial=build problem=uncompiled",
+		"CHECKED passed=0 failed=1").
 		Says("  exercises/deadletters/replay.go:")
 	l.Exec("check ack-modes").Finds(crashtest.Uncompiled).Says("HandleBatch")
 	l.Exec("check persistence").Finds(crashtest.Uncompiled).Says("helper.go")
@@ -126,15 +130,18 @@ func TestTrainingRunsTheStudentsCode(t *testing.T) {
 	l := e2e.Student(t)
 	l.OK("broker start --detach")
 	l.OK("s06 produce --count 4 --invalid 1")
-	l.OK("--training s06 consume", "RECEIVE order=order-1", "WORK", "COMMIT").Says("Running your code: exercises/deadletters/worker.go")
+	l.OK("--training s06 consume", "RECEIVE order=order-1", "WORK", "COMMIT").
+		Says("Running your code: exercises/deadletters/worker.go")
 	l.OK("--training=1 s06 consume").Says("Running your code")
 	l.Exec("s06 consume --crash --training").Is(exit.Crash)
 	l.OK("--training --training=false exercise dead-letters").Says("worked answer")
 	l.OK("--training s06 browse", e2e.EmptyQueue)
 
 	l.With("PATH=").Exec("--training s06 browse").Refuses(exit.Failure, "Install Go")
-	l.With("GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+t.TempDir()).Exec("check d").Is(exit.Failure).Says("needs the network", "Connect to")
-	if out, code := e2e.Shell(t, t.TempDir(), []string{"LAB_ROOT="}, e2e.Binary, "check", "d"); code != 2 || !strings.Contains(out, "Go to the lab root") {
+	l.With("GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+t.TempDir()).Exec("check d").Is(exit.Failure).
+		Says("needs the network", "Connect to")
+	if out, code := e2e.Shell(t, t.TempDir(), []string{"LAB_ROOT="}, e2e.Binary, "check", "d"); code != 2 ||
+		!strings.Contains(out, "Go to the lab root") {
 		t.Fatal(code, out)
 	}
 }

@@ -75,7 +75,9 @@ func TestWrongJVMWorkersAreCaught(t *testing.T) {
 		{jvmVariant{"java", "once-only", "keys on the message ID", e2e.JavaWorker,
 			"chargeOnce(order, order.businessId())", "chargeOnce(order, order.messageId())"},
 			"clean", "trial=clean problem=doubled", "Idempotency-Key differed"},
-		{jvmVariant{"java", "once-only", "keeps quiet about a declined card", e2e.JavaWorker, "report(order, e.getMessage());", ""},
+		{jvmVariant{
+			"java", "once-only", "keeps quiet about a declined card", e2e.JavaWorker, "report(order, e.getMessage());", "",
+		},
 			"clean", "trial=clean problem=unreported", "nobody was told"},
 		{jvmVariant{"java", "once-only", "reports after its commit", e2e.JavaWorker,
 			"report(order, e.getMessage());", `context.commit(); report(order, "declined"); return;`},
@@ -83,13 +85,17 @@ func TestWrongJVMWorkersAreCaught(t *testing.T) {
 		{jvmVariant{"java", "dead-letters", "carries on after its rollback", e2e.JavaWorker,
 			"isValid()) {\n      context.rollback();\n      return;", "isValid()) {\n      context.rollback();"},
 			"clean", "trial=clean problem=invalid-worked", "write return after it"},
-		{jvmVariant{"spring", "dead-letters", "is not transacted", e2e.SpringProperties, "transacted=true", "transacted=false"},
+		{jvmVariant{
+			"spring", "dead-letters", "is not transacted", e2e.SpringProperties, "transacted=true", "transacted=false",
+		},
 			"clean", "trial=clean problem=lost", "belongs in the DLQ; but it was acknowledged"},
 		{jvmVariant{"spring", "dead-letters", "logs the shop's error", e2e.SpringListener,
 			"shop.ship(order);", "try { shop.ship(order); } catch (RuntimeException e) { System.err.println(e); }"},
 			"failing-work", "trial=failing-work problem=lost", "The shop answered 503"},
-		{jvmVariant{"spring", "dead-letters", "hands the work to a thread that retries", e2e.SpringListener, "shop.ship(order);",
-			"java.util.concurrent.CompletableFuture.runAsync(() -> shop.ship(order)).whenComplete((done, e) -> { if (e != null) shop.ship(order); });"},
+		{jvmVariant{"spring", "dead-letters", "hands the work to a thread that retries",
+			e2e.SpringListener, "shop.ship(order);",
+			"java.util.concurrent.CompletableFuture.runAsync(() -> shop.ship(order)).whenComplete((done, " +
+				"e) -> { if (e != null) shop.ship(order); });"},
 			firstKill, "point=before-effect problem=lost", "while another thread still works"},
 	} {
 		t.Run(c.title(), func(t *testing.T) {

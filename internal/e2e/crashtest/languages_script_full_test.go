@@ -52,7 +52,10 @@ type scriptMistake struct {
 
 var scriptNack = scriptMistake{
 	name: "nacks", station: "dead-letters", engine: "artemis",
-	python:  []string{"connection.disconnect(receipt=\"rolled-back\")\n            return", "connection.nack(message.headers[\"ack\"])\n            continue"},
+	python: []string{
+		"connection.disconnect(receipt=\"rolled-back\")\n            return",
+		"connection.nack(message.headers[\"ack\"])\n            continue",
+	},
 	node:    []string{"client.disconnect(connect)", "client.nack(message)"},
 	failure: "trial=clean problem=lost", explanation: "on Artemis a STOMP NACK discards",
 }
@@ -67,28 +70,38 @@ var scriptMistakes = []scriptMistake{
 	},
 	{
 		name: "prefetches", station: "dead-letters",
-		python:  []string{`"consumer-window-size": "0"`, ""},
-		node:    []string{`"consumer-window-size": "0"`, "", "await ship(order)", "await (shipping = shipping.then(() => ship(order)))", "\nconnect();", "\nlet shipping = Promise.resolve();\nconnect();"},
+		python: []string{`"consumer-window-size": "0"`, ""},
+		node: []string{
+			`"consumer-window-size": "0"`, "", "await ship(order)", "await (shipping = shipping.then(() => ship(order)))",
+			"\nconnect();", "\nlet shipping = Promise.resolve();\nconnect();",
+		},
 		failure: "trial=clean problem=dead", explanation: "prefetched neighbours",
 	},
 	{
 		name: "does not wait for the work", station: "dead-letters",
-		python:  []string{"    ship(order)", "    threading.Thread(target=ship, args=[order]).start()", "import sys", "import sys, threading"},
+		python: []string{
+			"    ship(order)", "    threading.Thread(target=ship, args=[order]).start()", "import sys", "import sys, threading",
+		},
 		node:    []string{"await ship(order)", "ship(order)"},
 		failure: "trial=crash problem=lost", explanation: "had its acknowledgement before the work took effect",
 	},
 	{
 		name: "ignores the shop's refusal", station: "dead-letters",
-		python:  []string{"    ship(order)", "    with contextlib.suppress(OSError):\n        ship(order)", "import sys", "import sys, contextlib"},
+		python: []string{
+			"    ship(order)", "    with contextlib.suppress(OSError):\n        ship(order)",
+			"import sys", "import sys, contextlib",
+		},
 		node:    []string{"response.statusCode !== 200", "false"},
 		failure: "trial=failing-work problem=lost", explanation: "The shop answered 503",
 	},
 	{
 		name: "remembers orders in memory", station: "once-only",
 		python: []string{`charge(order, {"Idempotency-Key": order["businessId"]})`,
-			"if order[\"businessId\"] not in seen:\n            charge(order, {})\n            seen.add(order[\"businessId\"])", "class Order", "seen = set()\nclass Order"},
+			"if order[\"businessId\"] not in seen:\n            charge(order, {})\n            seen.add(order[\"businessId\"])",
+			"class Order", "seen = set()\nclass Order"},
 		node: []string{`await charge(order, { "Idempotency-Key": order.businessId });`,
-			"if (!seen.has(order.businessId)) await charge(order, {});\nseen.add(order.businessId);", "class Declined", "const seen = new Set();\nclass Declined"},
+			"if (!seen.has(order.businessId)) await charge(order, {});\nseen.add(order.businessId);",
+			"class Declined", "const seen = new Set();\nclass Declined"},
 		failure: "trial=crash problem=doubled", explanation: "killed after the effect",
 	},
 	{

@@ -21,11 +21,13 @@ func init() {
 	}
 	answers["outbox/relay.go"] = []answer{
 		{each + "if outbox.Send(row) == nil { " + marked + "}" + finished, "", ""},
-		{read + "var gone []kit.Row\nfor _, row := range rows { if outbox.Send(row) != nil { break }; gone = append(gone, row) }\n" +
+		{read + "var gone []kit.Row\nfor _, row := range rows { if outbox.Send(row) != nil { break }; " +
+			"gone = append(gone, row) }\n" +
 			"for _, row := range gone { " + marked + finished, "", ""},
 		{each + "for range 3 { if outbox.Send(row) == nil { " + marked + "break } }" + finished, "", ""},
 		{"for {\n" + read + "if len(rows) == 0 { return nil }\nrow := rows[len(rows)-1]\n" + sent + marked + "}", "", ""},
-		{read + "done := make(chan bool)\nfor _, row := range rows { go func() { if outbox.Send(row) == nil { " + marked + "}; done <- true }() }\n" +
+		{read + "done := make(chan bool)\n" +
+			"for _, row := range rows { go func() { if outbox.Send(row) == nil { " + marked + "}; done <- true }() }\n" +
 			"for range rows { <-done" + finished, "", ""},
 		{"return nil", crashtest.Stuck, "still waits in the outbox"},
 		{each + marked + finished, check.Unannounced, "nothing sent it"},
@@ -33,12 +35,18 @@ func init() {
 		{each + marked + sent + finished, check.Unannounced, "the relay died in between"},
 		{each + "_ = outbox.Send(row)\n" + marked + finished, check.Unannounced, "its send failed"},
 		{each + "defer outbox.MarkSent(row)\n" + sent + finished, check.Unannounced, "its send failed"},
-		{each + "for range 5 { if outbox.Send(row) == nil { break } }\n" + marked + finished, check.Unannounced, "its send failed"},
-		{read + "var err error\nfor _, row := range rows { err = outbox.Send(row) }\nif err != nil { return err }\nfor _, row := range rows { " + marked + finished,
+		{
+			each + "for range 5 { if outbox.Send(row) == nil { break } }\n" + marked + finished, check.Unannounced,
+			"its send failed",
+		},
+		{read + "var err error\nfor _, row := range rows { err = outbox.Send(row) }\nif err != nil { return err }\n" +
+			"for _, row := range rows { " + marked + finished,
 			check.Unannounced, "its send failed"},
-		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i == 0 { return err }\n" + marked + finished,
+		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i == 0 { return err }\n" + marked +
+			finished,
 			check.Unannounced, "its send failed"},
-		{read + "for i, row := range rows {\nif err := outbox.Send(row); err != nil && i < len(rows)-1 { return err }\n" + marked + finished,
+		{read + "for i, row := range rows {\nif err := outbox.Send(row); " +
+			"err != nil && i < len(rows)-1 { return err }\n" + marked + finished,
 			check.Unannounced, "its send failed"},
 		{each + sent + "}\nfor _, row := range rows { " + marked + finished, crashtest.Doubled, "also before you give up"},
 		{ignoresErrors("i >= 6"), check.Unannounced, "its send failed"},
@@ -49,7 +57,10 @@ func init() {
 		{each + sent + marked + sent + finished, crashtest.Doubled, "which no crash explains"},
 		{each + sent + marked + "break" + finished, crashtest.Stuck, "order-2 still waits"},
 		{each + "for outbox.Send(row) != nil {}\n" + marked + finished, crashtest.Stuck, "never finishes"},
-		{each + sent + marked + "}\n_ = outbox.Send(kit.Row{BusinessID: \"made-up\"})\nreturn nil", crashtest.Altered, "which nobody placed"},
+		{
+			each + sent + marked + "}\n_ = outbox.Send(kit.Row{BusinessID: \"made-up\"})\nreturn nil", crashtest.Altered,
+			"which nobody placed",
+		},
 		{each + sent + marked + "}\nreturn kit.ErrDeclined", crashtest.Stuck, "although nothing had failed"},
 		{read + "return outbox.Send(rows[len(rows)])", crashtest.Stuck, "panicked at exercises/outbox/"},
 	}

@@ -38,9 +38,11 @@ func TestAResetEmptiesTheQueuesThatAStationCreates(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
 		e2e.Must(l.T, l.Box.StartBroker(l.Ctx()))
 		folder := l.TempDir()
-		e2e.Must(l.T, os.WriteFile(filepath.Join(folder, "course.toml"), []byte("format = 1\ntitle = \"Mine\"\nstations = [\"mail\"]\n"), 0o600))
+		e2e.Must(l.T, os.WriteFile(filepath.Join(folder, "course.toml"),
+			[]byte("format = 1\ntitle = \"Mine\"\nstations = [\"mail\"]\n"), 0o600))
 		e2e.Must(l.T, os.WriteFile(filepath.Join(folder, "mail.md"),
-			[]byte("# Mail\n\n- **Goal:** Post.\n- **Duration:** 1 minute\n\n```console\n$ lab queue create --max-attempts 2 mail\nCREATED\n```\n"), 0o600))
+			[]byte("# Mail\n\n- **Goal:** Post.\n- **Duration:** 1 minute\n\n```console\n"+
+				"$ lab queue create --max-attempts 2 mail\nCREATED\n```\n"), 0o600))
 		l = l.With("LAB_COURSE=" + folder)
 		for _, queue := range []string{"mail", "mailbox"} {
 			l.OK("queue create " + queue)

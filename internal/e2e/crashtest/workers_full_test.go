@@ -17,7 +17,8 @@ import (
 
 // withHabits is the command of a worker that behaves as those words say.
 func withHabits(habits string) []string {
-	return append([]string{"--", "/usr/bin/python3", filepath.Join(e2e.Root, "internal/e2e/testdata/workers/worker.py")}, strings.Fields(habits)...)
+	return append([]string{"--", "/usr/bin/python3", filepath.Join(e2e.Root, "internal/e2e/testdata/workers/worker.py")},
+		strings.Fields(habits)...)
 }
 
 func TestOddRightWorkersPass(t *testing.T) {
@@ -40,7 +41,8 @@ func TestOddRightWorkersPass(t *testing.T) {
 					t.Parallel()
 					command := withHabits(c.habits)
 					if c.habits == "script" {
-						command = slices.Insert(command, 1, "sh", e2e.WriteTemp(t, "run worker.sh", "echo starting\n\"$@\" | cat &\nwait\n"))
+						command = slices.Insert(command, 1, "sh",
+							e2e.WriteTemp(t, "run worker.sh", "echo starting\n\"$@\" | cat &\nwait\n"))
 					}
 					seen := e2e.InNewHome(t, engine).Exec(fmt.Sprint("check ", c.check, " --seed ", seed), command...).Is(exit.OK)
 					if len(seen.Named("PASS")) != 5 {
@@ -86,7 +88,8 @@ func TestAFailureCanBeRepeatedAndReported(t *testing.T) {
 	}
 	_, again, _ := strings.Cut(failed.Stderr, "just that run: lab ")
 	seen := l.Exec(again).Finds(crashtest.Lost)
-	if !slices.Equal(seen.Values("FAIL", "point"), []string{"before-effect"}) || len(seen.Named("CRASH")) != 1 || len(seen.Named("ACK")) == 0 {
+	if !slices.Equal(seen.Values("FAIL", "point"), []string{"before-effect"}) || len(seen.Named("CRASH")) != 1 ||
+		len(seen.Named("ACK")) == 0 {
 		t.Error(seen)
 	}
 }
@@ -96,7 +99,8 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 		body := e2e.WriteTemp(l.T, "payment.json", "\ufeff"+`{"payment": {"ref": "{businessId}"}}`)
 		run := func(promise, habits string) e2e.Outcome {
 			list := strings.Join(withHabits("list")[1:], " ")
-			return l.Exec("check --seed 1 --promise "+promise+" --body "+body, append([]string{"--effects", list}, withHabits("database "+habits)...)...)
+			return l.Exec("check --seed 1 --promise "+promise+" --body "+body,
+				append([]string{"--effects", list}, withHabits("database "+habits)...)...)
 		}
 		l = l.With("DATABASE=" + filepath.Join(l.TempDir(), "once.db"))
 		for range 2 { // The second finds the first's rows, and the same seed.
@@ -109,7 +113,8 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 		run("at-least-once", "no-key").Is(exit.OK)
 		run("at-least-once", "auto prefetch").Finds(crashtest.Lost)
 		run("at-least-once", "ack-first slow-work").Finds(crashtest.Lost)
-		l.Exec("check --promise once", append([]string{"--effects", "echo no such table >&2; exit 1"}, withHabits("database")...)...).
+		l.Exec("check --promise once",
+			append([]string{"--effects", "echo no such table >&2; exit 1"}, withHabits("database")...)...).
 			Is(exit.Usage).Says("nothing can be judged", "no such table")
 	})
 }
@@ -134,19 +139,23 @@ func TestAStudentWatchesTheirOwnWorker(t *testing.T) {
 		for _, e := range seen.Events {
 			stories[e.Get("businessId")] += " " + e.Name
 		}
-		for id, want := range map[string]string{"a-1": " RECEIVE WORK ACK", "a-2": " RECEIVE ROLLBACK RECEIVE ROLLBACK DEAD_LETTER", "a-3": " RECEIVE FAILED ACK"} {
+		for id, want := range map[string]string{
+			"a-1": " RECEIVE WORK ACK", "a-2": " RECEIVE ROLLBACK RECEIVE ROLLBACK DEAD_LETTER", "a-3": " RECEIVE FAILED ACK",
+		} {
 			if stories[id] != want {
 				l.Errorf("%s:%s, in\n%s", id, stories[id], seen)
 			}
 		}
 		l.OK("s09 ledger", "ENTRY businessId=a-1", "SUMMARY effects=1")
-		if states := l.OK("evidence").Values("ORDER", "state"); !slices.Equal(states[:2], []string{"done", "dead"}) || slices.Contains(states, "lost") {
+		if states := l.OK("evidence").Values("ORDER", "state"); !slices.Equal(states[:2], []string{"done", "dead"}) ||
+			slices.Contains(states, "lost") {
 			l.Error(states)
 		}
 
 		l.OK("s06 produce --count 2 --namespace lossy")
 		l.Exec("exercise dead-letters --namespace lossy", withHabits("auto prefetch")...).Is(exit.OK)
-		if states := l.Exec("evidence --strict --namespace lossy").Is(exit.Failure).Values("ORDER", "state"); !slices.Contains(states, "lost") {
+		if states := l.Exec("evidence --strict --namespace lossy").Is(exit.Failure).
+			Values("ORDER", "state"); !slices.Contains(states, "lost") {
 			l.Error(states)
 		}
 	})

@@ -22,7 +22,8 @@ func TestACommandThatIsNoWorkerGetsAPlainExplanation(t *testing.T) {
 	l.Exec("check dead-letters -- sh -c", "echo \033[2Jbad login; exit 7").Finds(crashtest.Stuck).
 		Explains("exited at once").Says("exit code was 7", `\x1b[2Jbad login`, "--engine artemis")
 	l.Exec("check dead-letters --start-timeout 1s -- sleep 600").Finds(crashtest.Stuck).Explains("never connected")
-	if flooded := l.Exec("check dead-letters --start-timeout 1s -- yes").Finds(crashtest.Stuck); len(flooded.Stderr) > 10_000 {
+	if flooded := l.Exec("check dead-letters --start-timeout 1s -- yes").
+		Finds(crashtest.Stuck); len(flooded.Stderr) > 10_000 {
 		t.Errorf("%d bytes on stderr", len(flooded.Stderr))
 	}
 }
@@ -56,7 +57,8 @@ func TestNoneOfAWorkerOutlivesItsCheck(t *testing.T) {
 	for name, end := range map[string]os.Signal{"a fail": nil, "Ctrl-C": syscall.SIGINT, "kill -9": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l, pids, line := e2e.InNewHome(t, "builtin"), filepath.Join(t.TempDir(), "pids"), "check dead-letters --start-timeout 5m -- sh -c"
+			l, pids, line := e2e.InNewHome(t, "builtin"), filepath.Join(t.TempDir(), "pids"),
+				"check dead-letters --start-timeout 5m -- sh -c"
 			if end == nil {
 				line = strings.Replace(line, "5m", "3s", 1)
 			}

@@ -158,7 +158,8 @@ func TestReleasedSolutionsInOtherLanguagesPass(t *testing.T) {
 		t.Run(project, func(t *testing.T) {
 			t.Parallel()
 			language, station := path.Base(path.Dir(project)), path.Base(project)
-			if passed := withSolutionsOf(t, r).OK("check " + station + " --seed 1 --lang " + language); len(passed.Named("PASS")) < 2 {
+			if passed := withSolutionsOf(t, r).
+				OK("check " + station + " --seed 1 --lang " + language); len(passed.Named("PASS")) < 2 {
 				t.Error(passed)
 			}
 		})

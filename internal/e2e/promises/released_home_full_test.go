@@ -47,9 +47,12 @@ func opensHomeOf(t *testing.T, r release) {
 		l.OK("s06 replay", "RECEIVE businessId=dead", "REPLAY", "COMMIT")
 
 		// Each scope's limit on attempts still ends an order.
-		for scope, attempts := range map[string]int{"s05 --namespace other": 5, "s09": 4, "s06": 2, "s05 --namespace later": 1} {
+		for scope, attempts := range map[string]int{
+			"s05 --namespace other": 5, "s09": 4, "s06": 2, "s05 --namespace later": 1,
+		} {
 			l.OK(scope + " produce --id doomed")
-			if got := l.OK(scope+" consume --rollback --drain").Values("RECEIVE", "businessId"); countOf(got, "doomed") != attempts {
+			if got := l.OK(scope+" consume --rollback --drain").
+				Values("RECEIVE", "businessId"); countOf(got, "doomed") != attempts {
 				l.Errorf("%s: want %d attempts, got %v", scope, attempts, got)
 			}
 			if dead := l.OK(scope + " browse --target dlq"); !slices.Contains(dead.Values("BROWSE", "businessId"), "doomed") {
@@ -71,7 +74,8 @@ func TestWhatTheSecondReleaseStoredOpensWhole(t *testing.T) {
 		l.OK("ordering produce --id parcel --namespace shop")
 		l.OK("ordering consume --count 2 --namespace shop")
 		stranger := l.DialRaw()
-		send := frame.New(frame.SEND, frame.Destination, "lab.shop.ordering.orders", "businessId", "traced", "persistent", "true")
+		send := frame.New(frame.SEND, frame.Destination, "lab.shop.ordering.orders", "businessId", "traced",
+			"persistent", "true")
 		e2e.Must(l.T, stranger.Do(send))
 		l.Eventually("the trace", func() bool { return len(l.OK("evidence traced --namespace shop").Named("STEP")) > 0 })
 		l.OK("handin --out in.zip")
@@ -100,7 +104,8 @@ func TestWhatTheSecondReleaseStoredOpensWhole(t *testing.T) {
 		}
 		l.OK("grade in.zip --csv marks.csv --html class.html")
 		l.OK("handin --out in.zip")
-		if verdict := l.Exec("drill verify --namespace incident").Is(exit.Failure); verdict.Values("DRILL", "remaining")[0] != "300" {
+		if verdict := l.Exec("drill verify --namespace incident").
+			Is(exit.Failure); verdict.Values("DRILL", "remaining")[0] != "300" {
 			l.Error(verdict)
 		}
 		l.OK("queue create restored")
@@ -141,7 +146,8 @@ func fillHome(l e2e.Lab) {
 
 // keepsFields allows an event to gain fields.
 func keepsFields(old, now event.Event) bool {
-	return old.Name == now.Name && !slices.ContainsFunc(old.Fields, func(f event.Field) bool { return now.Get(f.Key) != f.Value })
+	return old.Name == now.Name &&
+		!slices.ContainsFunc(old.Fields, func(f event.Field) bool { return now.Get(f.Key) != f.Value })
 }
 
 func countOf(values []string, value string) (n int) {

@@ -34,7 +34,8 @@ func jmsKinds(l e2e.Lab, step string, count int, queues ...string) []string {
 	at := l.Endpoint()
 	var complaints strings.Builder
 	cmd := exec.CommandContext(l.Ctx(), "java", append([]string{
-		"-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR", "-cp", filepath.Join(dir, "lib", "*"), filepath.Join("testdata", "JmsKinds.java"),
+		"-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR",
+		"-cp", filepath.Join(dir, "lib", "*"), filepath.Join("testdata", "JmsKinds.java"),
 		fmt.Sprintf("tcp://%s?user=%s&password=%s", at.Host, at.User, at.Password), step, strconv.Itoa(count),
 	}, queues...)...)
 	cmd.Stderr = &complaints
@@ -64,7 +65,8 @@ func awaitVisible(l e2e.Lab, queue string, visible int) {
 // ends checks the exit code and the last event.
 func ends(o e2e.Outcome, code exit.Code, last string) e2e.Outcome {
 	o.Lab.Helper()
-	if o.Is(code); len(o.Events) == 0 || !o.Matches(o.Events[len(o.Events)-1], last) {
+	o.Is(code)
+	if len(o.Events) == 0 || !o.Matches(o.Events[len(o.Events)-1], last) {
 		o.Lab.Fatalf("want %s at the end of\n%s", last, o)
 	}
 	return o
@@ -87,16 +89,22 @@ func TestJMSMessagesKeepTheirTypes(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "letters.jsonl")
 	ends(l.Exec("queue export "+dlq, file), exit.Failure, fmt.Sprint("EXPORTED messages=", len(portableKinds)))
 	l.Exec("queue discard " + dlq + " --where .size==0 --dry-run").Is(exit.Failure).Says("cannot show its body")
-	edited := ends(l.Exec("queue replay "+dlq+" --all --set-header edited=yes"), exit.Failure, fmt.Sprint("REPLAYED kept=", opaqueKinds))
-	for _, reason := range []string{"MapMessage", "ObjectMessage", "StreamMessage", "is not a string", "uses for something else"} {
+	edited := ends(l.Exec("queue replay "+dlq+" --all --set-header edited=yes"), exit.Failure,
+		fmt.Sprint("REPLAYED kept=", opaqueKinds))
+	for _, reason := range []string{
+		"MapMessage", "ObjectMessage", "StreamMessage", "is not a string", "uses for something else",
+	} {
 		if !strings.Contains(strings.Join(edited.Lines, "\n"), reason) {
 			t.Errorf("no KEPT says %q:\n%s", reason, edited)
 		}
 	}
 	l.OK("queue replay " + dlq + " --all")
 	l.Exec("queue import "+queue, file).Is(exit.OK)
-	imported := slices.DeleteFunc(slices.Clone(sent), func(line string) bool { return !slices.Contains(portableKinds, strings.Fields(line)[0]) })
-	sameMessages(l, slices.Sorted(slices.Values(slices.Concat(sent, imported))), jmsKinds(l, "read", all+len(imported), queue))
+	imported := slices.DeleteFunc(slices.Clone(sent), func(line string) bool {
+		return !slices.Contains(portableKinds, strings.Fields(line)[0])
+	})
+	sameMessages(l, slices.Sorted(slices.Values(slices.Concat(sent, imported))),
+		jmsKinds(l, "read", all+len(imported), queue))
 }
 
 // stockWithJMS has Artemis's default address settings, but for any that are given for its one DLQ.
@@ -104,7 +112,8 @@ func stockWithJMS(t *testing.T, dlqSettings string) e2e.Lab {
 	l, _ := e2e.StockArtemis(t, func(etc string) {
 		config := filepath.Join(etc, "broker.xml")
 		e2e.Rewrite(t, config, `protocols=STOMP`, `protocols=STOMP,CORE`)
-		e2e.Rewrite(t, config, `</address-settings>`, `<address-setting match="DLQ">`+dlqSettings+`</address-setting></address-settings>`)
+		e2e.Rewrite(t, config, `</address-settings>`,
+			`<address-setting match="DLQ">`+dlqSettings+`</address-setting></address-settings>`)
 	})
 	return l
 }
@@ -115,7 +124,8 @@ func expireInto(l e2e.Lab, queues []string, each int, body string) {
 	var frames []*frame.Frame
 	for i := range each {
 		for _, queue := range queues {
-			f := frame.New(frame.SEND, frame.Destination, queue, "destination-type", "ANYCAST", "persistent", "true", "expires", "1",
+			f := frame.New(frame.SEND, frame.Destination, queue, "destination-type", "ANYCAST", "persistent", "true",
+				"expires", "1",
 				"home", queue, "half", strconv.Itoa(i%2))
 			f.Body = []byte(body)
 			frames = append(frames, f)
@@ -138,11 +148,14 @@ func TestLettersGoHomeOnAStockArtemis(t *testing.T) {
 			l := stockWithJMS(t, settings)
 			sent := jmsKinds(l, "kill", stockAttempts, queues...)
 			awaitVisible(l, "DLQ", kinds*len(queues))
-			if pages, _ := filepath.Glob(filepath.Join(filepath.Dir(t.TempDir()), "*", "instance", "data", "paging", "*", "*.page")); (len(pages) > 0) != (settings != "") {
+			if pages, _ := filepath.Glob(filepath.Join(filepath.Dir(t.TempDir()), "*", "instance", "data", "paging", "*",
+				"*.page")); (len(pages) > 0) != (settings != "") {
 				t.Fatalf("page files: %v", pages)
 			}
-			ends(l.Exec("queue replay DLQ --all --yes --match from=post --set-header edited=yes"), exit.Failure, fmt.Sprintf("REPLAYED replayed=%d kept=%d", len(portableKinds), opaqueKinds))
-			ends(l.OK("queue replay DLQ --all --yes"), exit.OK, fmt.Sprint("REPLAYED kept=0 replayed=", kinds*len(queues)-len(portableKinds)))
+			ends(l.Exec("queue replay DLQ --all --yes --match from=post --set-header edited=yes"), exit.Failure,
+				fmt.Sprintf("REPLAYED replayed=%d kept=%d", len(portableKinds), opaqueKinds))
+			ends(l.OK("queue replay DLQ --all --yes"), exit.OK,
+				fmt.Sprint("REPLAYED kept=0 replayed=", kinds*len(queues)-len(portableKinds)))
 			sameMessages(l, sent, jmsKinds(l, "read", kinds, queues...))
 			awaitVisible(l, "DLQ", 0)
 		})
@@ -152,14 +165,17 @@ func TestLettersGoHomeOnAStockArtemis(t *testing.T) {
 func TestADeepPagedQueueOnAStockArtemis(t *testing.T) {
 	t.Parallel()
 	l, _ := e2e.StockArtemis(t, func(etc string) {
-		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-size-messages>-1<`, `<max-size-messages>50<`) // So every queue pages, the staging one too.
+		// So every queue pages, the staging one too.
+		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-size-messages>-1<`, `<max-size-messages>50<`)
 	})
 	const each = 4000 // Together they are more than one slice of a listing, and more than max-read-page-bytes.
 	queues := []string{"payments", "refunds", "post"}
 	expireInto(l, queues, each, `{"filler":"`+strings.Repeat("x", 1000)+`"}`)
 
-	l.OK("queue browse ExpiryQueue --group-by .from", "GROUP count=4000", "GROUP count=4000", "GROUP count=4000", "SUMMARY visible=12000")
-	l.Exec("queue replay ExpiryQueue --all --yes --set-field a=b").Refuses(exit.Failure, "max-read-page-bytes", "Nothing was changed")
+	l.OK("queue browse ExpiryQueue --group-by .from",
+		"GROUP count=4000", "GROUP count=4000", "GROUP count=4000", "SUMMARY visible=12000")
+	l.Exec("queue replay ExpiryQueue --all --yes --set-field a=b").
+		Refuses(exit.Failure, "max-read-page-bytes", "Nothing was changed")
 	ends(l.OK("queue replay ExpiryQueue --all --yes --match headers.half=1"), exit.OK, "REPLAYED replayed=6000 kept=0")
 	l.OK("queue discard ExpiryQueue --yes --match from=post", "DISCARDED messages=2000")
 	ends(l.OK("queue replay ExpiryQueue --all --yes --set-field a=b"), exit.OK, "REPLAYED replayed=4000 kept=0")
@@ -167,7 +183,9 @@ func TestADeepPagedQueueOnAStockArtemis(t *testing.T) {
 		l.OK("queue browse "+queue+" --group-by .headers.home", fmt.Sprintf("GROUP key=%s count=%d", queue, count), "SUMMARY")
 	}
 	awaitVisible(l, "ExpiryQueue", 0)
-	if names := l.OK("queue list").Values("QUEUE", "name"); slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, order.QueuePrefix) }) {
+	if names := l.OK("queue list").Values("QUEUE", "name"); slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, order.QueuePrefix)
+	}) {
 		t.Errorf("lab's own queues show: %v", names)
 	}
 }
@@ -178,6 +196,7 @@ func TestAPageSizeThatCannotBeLiftedIsRefused(t *testing.T) {
 	l.OK("queue send DLQ --yes --body x --count 2")
 	l.OK("queue browse DLQ", "BROWSE", "BROWSE", "SUMMARY visible=2")
 	l.OK("queue send DLQ --yes --body x")
-	l.Exec("queue replay DLQ --all --yes --to ExpiryQueue").Refuses(exit.Failure, "first 2 of the 3", "management-browse-page-size")
+	l.Exec("queue replay DLQ --all --yes --to ExpiryQueue").
+		Refuses(exit.Failure, "first 2 of the 3", "management-browse-page-size")
 	awaitVisible(l, "DLQ", 3)
 }

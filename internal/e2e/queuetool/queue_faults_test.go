@@ -19,8 +19,9 @@ import (
 
 // On Artemis a replay takes hundreds of frames, and each trial is slow.
 var (
-	faultSample = flag.Int("faults.sample", 40, "at how many frames of each queue replay on Artemis to inject faults; 0 for all")
-	faultSeed   = flag.Uint64("faults.seed", 1, "chooses those frames")
+	faultSample = flag.Int("faults.sample", 40,
+		"at how many frames of each queue replay on Artemis to inject faults; 0 for all")
+	faultSeed = flag.Uint64("faults.seed", 1, "chooses those frames")
 )
 
 // framesToFault picks among the frames of a healthy run, which count from 1.
@@ -35,7 +36,8 @@ func framesToFault(engine string, frames int64) []int64 {
 	return chosen
 }
 
-// interruptedAt runs a command until one frame, where it cuts the link or kills the command. It returns how many frames passed.
+// interruptedAt runs a command until one frame, where it cuts the link or kills the command.
+// It returns how many frames passed.
 func interruptedAt(l e2e.Lab, at int64, kills bool, command string) (e2e.Outcome, int64) {
 	var seen atomic.Int64
 	reached := make(chan struct{})

@@ -27,14 +27,17 @@ func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 		var settings string
 		for match, grants := range map[string]string{
 			"activemq.management": grant(0, "manage", "send", "createAddress"),
-			"lab.replies.*":       grant(0, "createAddress", "createNonDurableQueue", "deleteNonDurableQueue", "send", "consume"),
-			"lab.staging.*":       grant(1, "consume") + grant(3, "send"),
-			"DLQ":                 grant(2, "consume") + grant(4, "send"),
+			"lab.replies.*": grant(0, "createAddress", "createNonDurableQueue", "deleteNonDurableQueue",
+				"send", "consume"),
+			"lab.staging.*": grant(1, "consume") + grant(3, "send"),
+			"DLQ":           grant(2, "consume") + grant(4, "send"),
 		} {
 			settings += `<security-setting match="` + match + `">` + grants + `</security-setting>`
 		}
 		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `</security-settings>`, settings+`</security-settings>`)
-		for file, line := range map[string]string{"artemis-users.properties": "\n%s = secret", "artemis-roles.properties": "\n%[1]s = %[1]s"} {
+		for file, line := range map[string]string{
+			"artemis-users.properties": "\n%s = secret", "artemis-roles.properties": "\n%[1]s = %[1]s",
+		} {
 			text, err := os.ReadFile(filepath.Join(etc, file))
 			e2e.Must(t, err)
 			for _, login := range logins {
@@ -59,7 +62,8 @@ func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 	} {
 		for _, command := range commands {
 			if least > 0 {
-				as(least - 1).Exec("queue " + command).Is(exit.Failure).Says([]string{1: "consume permission", "consume permission", "may send to", "refused the send"}[least])
+				as(least - 1).Exec("queue " + command).Is(exit.Failure).
+					Says([]string{1: "consume permission", "consume permission", "may send to", "refused the send"}[least])
 			}
 			as(least).OK("queue " + command)
 		}

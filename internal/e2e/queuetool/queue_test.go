@@ -35,7 +35,8 @@ func deadLetter(l e2e.Lab, queue string, messages ...messaging.Message) {
 	})
 }
 
-// take consumes so many messages, by their header n, and checks that each is on its first attempt and that no more remain.
+// take consumes so many messages, by their header n, and checks that each is on its first attempt and that no more
+// remain.
 func take(l e2e.Lab, queue string, count int) map[string]messaging.Message {
 	l.Helper()
 	broker, taken := l.Connect(), map[string]messaging.Message{}
@@ -43,7 +44,8 @@ func take(l e2e.Lab, queue string, count int) map[string]messaging.Message {
 		d, err := broker.Receive(l.Ctx(), messaging.ReceiveOptions{Queue: queue, Timeout: e2e.Patience})
 		e2e.Must(l.T, err)
 		e2e.Must(l.T, broker.Commit([]*messaging.Delivery{d}))
-		if taken[d.Headers["n"]] = d.Message; d.Redelivered {
+		taken[d.Headers["n"]] = d.Message
+		if d.Redelivered {
 			l.Errorf("message %s was charged an attempt", d.Headers["n"])
 		}
 	}
@@ -61,7 +63,8 @@ func payment(n int, body string, headers ...string) messaging.Message {
 
 func payments(count int) (messages []messaging.Message) {
 	for n := range count {
-		messages = append(messages, payment(n, fmt.Sprintf(`{"sum":%d}`, n), "tenant", []string{"north", "south", "north"}[n%3]))
+		messages = append(messages,
+			payment(n, fmt.Sprintf(`{"sum":%d}`, n), "tenant", []string{"north", "south", "north"}[n%3]))
 	}
 	return messages
 }
@@ -81,8 +84,10 @@ func oddMessages(seed uint64) (messages []messaging.Message) {
 		for i := range noise {
 			noise[i] = byte(random.Uint32())
 		}
-		object := fmt.Sprintf(`{ "z":1e999,"big": 12345678901234567890123 , "a":%s,"fix":"old"}`, messaging.JSONText(text(len(noise))))
-		m := payment(n, []string{object, string(noise), text(40), "", object + "\n"}[n%5], "odd"+text(4)+"x", text(600), "empty", "", "correlation-id", "c"+text(5))
+		object := fmt.Sprintf(`{ "z":1e999,"big": 12345678901234567890123 , "a":%s,"fix":"old"}`,
+			messaging.JSONText(text(len(noise))))
+		m := payment(n, []string{object, string(noise), text(40), "", object + "\n"}[n%5], "odd"+text(4)+"x", text(600),
+			"empty", "", "correlation-id", "c"+text(5))
 		m.Persistent, m.Priority = random.IntN(3) > 0, random.IntN(10)
 		m.Text = m.Text && random.IntN(2) == 0
 		messages = append(messages, m)
@@ -92,10 +97,12 @@ func oddMessages(seed uint64) (messages []messaging.Message) {
 
 func sameAs(l e2e.Lab, how string, got, want messaging.Message) {
 	l.Helper()
-	if !bytes.Equal(got.Body, want.Body) || !maps.Equal(got.Headers, want.Headers) || got.Persistent != want.Persistent || got.Priority != want.Priority ||
+	if !bytes.Equal(got.Body, want.Body) || !maps.Equal(got.Headers, want.Headers) || got.Persistent != want.Persistent ||
+		got.Priority != want.Priority ||
 		(got.Text != want.Text && len(want.Body) > 0) {
 		l.Errorf("after %s, got\n%.300q %.200q %v %v %v, want\n%.300q %.200q %v %v %v", how,
-			got.Headers, got.Body, got.Persistent, got.Priority, got.Text, want.Headers, want.Body, want.Persistent, want.Priority, want.Text)
+			got.Headers, got.Body, got.Persistent, got.Priority, got.Text, want.Headers, want.Body, want.Persistent,
+			want.Priority, want.Text)
 	}
 }
 
@@ -108,7 +115,8 @@ func TestOnlyWhatWasAskedForChanges(t *testing.T) {
 		l.OK("queue import "+copies+" "+file, "IMPORTED messages=24")
 		imported := take(l, copies, len(sent))
 
-		edit := l.Exec("queue replay " + queue + ".dlq --all --set-field fix=new --set-header note=edited").Is(exit.Failure).Says("could not be replayed")
+		edit := l.Exec("queue replay " + queue + ".dlq --all --set-field fix=new --set-header note=edited").Is(exit.Failure).
+			Says("could not be replayed")
 		edited := take(l, queue, len(edit.Named("REPLAY")))
 		l.OK("queue replay " + queue + ".dlq --all")
 		moved := take(l, queue, len(edit.Named("KEPT")))
@@ -132,7 +140,9 @@ func TestAReplayEndsThoughItsLettersComeStraightBack(t *testing.T) {
 		deadLetter(l, queue, payments(12)...)
 		l.Start("queue consume " + queue + " --rollback --count 100000 --timeout 5m")
 		for _, edit := range []string{"", " --set-header again=1"} {
-			l.Eventually("all in the DLQ", func() bool { return l.OK("queue list "+queue+".dlq").Values("QUEUE", "visible")[0] == "12" })
+			l.Eventually("all in the DLQ", func() bool {
+				return l.OK("queue list "+queue+".dlq").Values("QUEUE", "visible")[0] == "12"
+			})
 			seen := l.OK("queue replay " + queue + ".dlq --all --rate 20" + edit)
 			if to := seen.Values("REPLAY", "to"); len(to) != 12 || len(slices.Compact(to)) != 1 || to[0] != queue {
 				l.Error(seen)
@@ -148,12 +158,16 @@ func TestLookingChangesNothing(t *testing.T) {
 		deadLetter(l, queue, append(payments(6), payment(6, "plain text"))...)
 		order := func() []string { return l.OK("queue browse "+dlq).Values("BROWSE", "JMSMessageID") }
 		before := order()
-		l.OK("queue browse "+dlq+" --group-by .headers.tenant", "GROUP key=north count=4", "GROUP key=south count=2", "GROUP key=null count=1", "SUMMARY visible=7 matched=7")
-		l.OK("queue browse "+dlq+" --where .body.sum>3 --limit 1 --body", `BROWSE body="{\"sum\":4}"`, "SUMMARY visible=7 matched=2").Says("failed on 1 message")
+		l.OK("queue browse "+dlq+" --group-by .headers.tenant", "GROUP key=north count=4", "GROUP key=south count=2",
+			"GROUP key=null count=1", "SUMMARY visible=7 matched=7")
+		l.OK("queue browse "+dlq+" --where .body.sum>3 --limit 1 --body", `BROWSE body="{\"sum\":4}"`,
+			"SUMMARY visible=7 matched=2").Says("failed on 1 message")
 		l.OK("queue browse "+dlq+" --limit 1", "BROWSE from="+queue, "SUMMARY visible=7 matched=7")
 		l.OK("queue export "+dlq+" "+saved+" --match body.sum=1", "EXPORTED messages=1")
-		l.OK("queue replay "+dlq+" --count 1 --dry-run --set-field sum:=1.5", `DRY_RUN body="{\"sum\":1.5}" to=`+queue, "REPLAYED matched=1 replayed=0")
-		l.Exec("queue replay "+dlq+" --all --match", "headers.tenant=x' OR 'a'='a").Is(exit.OK, "REPLAYED matched=0").Says("Nothing matched, of the 7")
+		l.OK("queue replay "+dlq+" --count 1 --dry-run --set-field sum:=1.5", `DRY_RUN body="{\"sum\":1.5}" to=`+queue,
+			"REPLAYED matched=1 replayed=0")
+		l.Exec("queue replay "+dlq+" --all --match", "headers.tenant=x' OR 'a'='a").Is(exit.OK, "REPLAYED matched=0").
+			Says("Nothing matched, of the 7")
 		var browsed struct{ Headers map[string]string }
 		e2e.Must(l.T, json.Unmarshal([]byte(l.OK("queue browse " + dlq + " --headers --json").Lines[1]), &browsed))
 		if !slices.Equal(order(), before) || browsed.Headers["tenant"] != "south" {
@@ -161,7 +175,8 @@ func TestLookingChangesNothing(t *testing.T) {
 		}
 
 		l.OK("queue discard "+dlq+" --match headers.n=2 --save "+saved, "DISCARDED messages=1")
-		l.OK("queue replay "+dlq+" --count 1 --match headers.tenant=south --set-field sum:=9", "REPLAY replaces="+before[1], "REPLAYED replayed=1")
+		l.OK("queue replay "+dlq+" --count 1 --match headers.tenant=south --set-field sum:=9", "REPLAY replaces="+before[1],
+			"REPLAYED replayed=1")
 		if !slices.Equal(order(), slices.Delete(before, 1, 3)) {
 			l.Errorf("the rest are now %v", order())
 		}
@@ -185,14 +200,17 @@ func TestEachLetterGoesHomeOrIsKept(t *testing.T) {
 func TestAMistypedQueueIsNeitherMadeNorChanged(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		queue, file := l.NewQueue("typo"), e2e.WriteTemp(l.T, "one.jsonl", `{"body":"x"}`)
-		for _, command := range []string{"browse %s", "send %s --body x", "consume %s", "replay %s --all", "discard %s --all", "import %s " + file,
+		for _, command := range []string{"browse %s", "send %s --body x", "consume %s", "replay %s --all", "discard %s --all",
+			"import %s " + file,
 			"export %s " + file, "replay " + queue + " --all --to %s"} {
 			l.Exec("queue "+fmt.Sprintf(command, queue+"x")).Refuses(exit.Usage, "The nearest are "+queue+",")
 		}
 		l.OK("queue list "+queue+"*", "QUEUE name="+queue, "QUEUE name="+queue+".dlq", "QUEUE name="+queue+".expiry")
 
 		stranger := l.With("LAB_BROKER=" + l.Endpoint().URLWithLogin())
-		for _, command := range []string{"create %s-new", "send %s --body x", "consume %s", "replay %s --all", "discard %s --all", "import %s " + file} {
+		for _, command := range []string{
+			"create %s-new", "send %s --body x", "consume %s", "replay %s --all", "discard %s --all", "import %s " + file,
+		} {
 			stranger.Exec("queue "+fmt.Sprintf(command, queue)).Is(exit.Usage).Says("Type yes", "--yes")
 		}
 		stranger.OK("queue browse "+queue, "SUMMARY visible=0")
@@ -231,13 +249,18 @@ func TestAnExportImportsHoweverItWasSaved(t *testing.T) {
 		sameAs(l, "a save", taken["0"], sent[0])
 		sameAs(l, "a save", taken["1"], sent[1])
 	}
-	for _, bad := range []string{`{"body":`, `{"bdy":"x"}`, `{}`, `{"body":"x"} x`, `{"body":"x","priority":10}`, `{"body":"x","headers":{"a":1}}`,
-		`{"body":"x","headers":{"destination":"elsewhere"}}`, `{"format":2,"body":"x"}`, "{\"body\":\"\xe9\"}", `{"bodyBase64":"?"}`} {
-		l.Exec("queue import "+queue+" "+e2e.WriteTemp(t, "bad", string(exported)+"\n"+bad)).Refuses(exit.Usage, "line 4", "Nothing was sent")
+	for _, bad := range []string{`{"body":`, `{"bdy":"x"}`, `{}`, `{"body":"x"} x`, `{"body":"x","priority":10}`,
+		`{"body":"x","headers":{"a":1}}`,
+		`{"body":"x","headers":{"destination":"elsewhere"}}`,
+		`{"format":2,"body":"x"}`, "{\"body\":\"\xe9\"}", `{"bodyBase64":"?"}`} {
+		l.Exec("queue import "+queue+" "+e2e.WriteTemp(t, "bad", string(exported)+"\n"+bad)).
+			Refuses(exit.Usage, "line 4", "Nothing was sent")
 	}
 	take(l, queue, 0)
-	l.Exec("queue discard "+queue+".dlq --all --save "+e2e.WriteTemp(t, "notes", "my notes")).Refuses(exit.Usage, "not an export")
-	l.Exec("queue discard "+queue+".dlq --all --save "+filepath.Join(file, "no", "folder")).Refuses(exit.Failure, "cannot be written")
+	l.Exec("queue discard "+queue+".dlq --all --save "+e2e.WriteTemp(t, "notes", "my notes")).
+		Refuses(exit.Usage, "not an export")
+	l.Exec("queue discard "+queue+".dlq --all --save "+filepath.Join(file, "no", "folder")).
+		Refuses(exit.Failure, "cannot be written")
 	take(l, queue+".dlq", 2)
 }
 
@@ -261,9 +284,11 @@ func TestTheScenariosTakeTheQueueToolsFlags(t *testing.T) {
 		l.OK("policy set --max-attempts 1")
 		l.OK("s06 produce --id a --header tenant=north")
 		l.OK("s06 produce --id a --header tenant=south")
-		l.OK(`s06 produce --header tenant=south --body {"businessId":"b","order":"mine","priorityClass":"express"}`, "SEND businessId=b order=mine priorityClass=express")
+		l.OK(`s06 produce --header tenant=south --body {"businessId":"b","order":"mine","priorityClass":"express"}`,
+			"SEND businessId=b order=mine priorityClass=express")
 		l.OK("s06 consume --count 3 --rollback")
-		l.OK("s06 browse --target dlq --wait-for 3 --match headers.tenant=north --headers", "BROWSE businessId=a", "SUMMARY visible=3 matched=1")
+		l.OK("s06 browse --target dlq --wait-for 3 --match headers.tenant=north --headers",
+			"BROWSE businessId=a", "SUMMARY visible=3 matched=1")
 		l.OK("s06 replay --all --match headers.tenant=south --set-header seen=yes",
 			"RECEIVE businessId=a", "REPLAY businessId=a", "COMMIT", "RECEIVE businessId=b", "REPLAY businessId=b", "COMMIT")
 		l.OK("s06 browse --group-by .headers.seen+.headers.tenant", "GROUP key=yessouth count=2", "SUMMARY visible=2")

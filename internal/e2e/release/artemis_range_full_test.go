@@ -35,13 +35,17 @@ var teacher = stomp.Endpoint{User: "teacher", Password: "teacher-secret"}
 func fetchArtemisRange(t *testing.T) []otherArtemis {
 	dir := t.TempDir()
 	maven := func(folder string, args ...string) {
-		e2e.MustShell(t, folder, []string{"MAVEN_OPTS=" + os.Getenv("MAVEN_OPTS") + " -XX:TieredStopAtLevel=1"}, "mvn", append(args, "-q", "-B")...)
+		e2e.MustShell(t, folder, []string{"MAVEN_OPTS=" + os.Getenv("MAVEN_OPTS") + " -XX:TieredStopAtLevel=1"}, "mvn",
+			append(args, "-q", "-B")...)
 	}
 	oldest, newest := filepath.Join(dir, "apache-artemis-"+oldestArtemis), filepath.Join(dir, "newest")
-	maven(dir, "dependency:copy", "-Dartifact=org.apache.activemq:apache-artemis:"+oldestArtemis+":zip:bin", "-DoutputDirectory=.")
+	maven(dir, "dependency:copy", "-Dartifact=org.apache.activemq:apache-artemis:"+oldestArtemis+":zip:bin",
+		"-DoutputDirectory=.")
 	e2e.MustShell(t, dir, nil, "unzip", "-q", oldest+"-bin.zip")
-	maven("testdata/newest-artemis", "dependency:copy-dependencies", "-Dartemis.version="+newestArtemis, "-DoutputDirectory="+newest)
-	e2e.MustShell(t, dir, nil, "sh", filepath.Join(oldest, "bin", "artemis"), "create", "stock", "--silent", "--require-login",
+	maven("testdata/newest-artemis", "dependency:copy-dependencies", "-Dartemis.version="+newestArtemis,
+		"-DoutputDirectory="+newest)
+	e2e.MustShell(t, dir, nil, "sh", filepath.Join(oldest, "bin", "artemis"), "create", "stock", "--silent",
+		"--require-login",
 		"--user", teacher.User, "--password", teacher.Password, "--no-web", "--no-autotune", "--nio")
 	etc := filepath.Join(dir, "stock", "etc")
 	e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-disk-usage>90<`, `<max-disk-usage>-1<`)
@@ -60,10 +64,14 @@ type embeddedArtemis struct {
 func (a otherArtemis) instance(t *testing.T) *embeddedArtemis {
 	login, dir := teacher, t.TempDir()
 	login.Host = e2e.FreeAddress(t)
-	e := &embeddedArtemis{otherArtemis: a, l: e2e.InNewHome(t, "artemis").With("LAB_BROKER=" + login.URLWithLogin()), dir: dir, etc: filepath.Join(dir, "etc")}
+	e := &embeddedArtemis{
+		otherArtemis: a, l: e2e.InNewHome(t, "artemis").With("LAB_BROKER=" + login.URLWithLogin()), dir: dir,
+		etc: filepath.Join(dir, "etc"),
+	}
 	e2e.Must(t, os.CopyFS(e.etc, os.DirFS(a.stockEtc)))
 	e2e.Rewrite(t, filepath.Join(e.etc, "broker.xml"), `(?s)<acceptors>.*</acceptors>`,
-		`<acceptors><acceptor name="stomp">tcp://`+login.Host+`?protocols=STOMP;heartBeatToConnectionTtlModifier=5.0</acceptor></acceptors>`)
+		`<acceptors><acceptor name="stomp">tcp://`+login.Host+
+			`?protocols=STOMP;heartBeatToConnectionTtlModifier=5.0</acceptor></acceptors>`)
 	return e
 }
 
@@ -77,7 +85,8 @@ func (e *embeddedArtemis) configured() *embeddedArtemis {
 		}
 	}
 	if e.version == newestArtemis { // It refuses a SEND that has no destination-type, unless the default fits.
-		e2e.Rewrite(e.l.T, filepath.Join(e.etc, "broker.xml"), `<address-setting match="lab.#">`, "$0<default-address-routing-type>ANYCAST</default-address-routing-type>")
+		e2e.Rewrite(e.l.T, filepath.Join(e.etc, "broker.xml"), `<address-setting match="lab.#">`,
+			"$0<default-address-routing-type>ANYCAST</default-address-routing-type>")
 	}
 	e.l.Exec("broker config --write-plugin", e.etc).Is(exit.OK, "PLUGIN_WRITTEN")
 	return e
@@ -144,7 +153,8 @@ func TestTheOldestAndTheNewestArtemis(t *testing.T) {
 			t.Parallel()
 			e := release.instance(t).configured().start()
 			played := e.replayStation().Is(exit.OK)
-			if attempts := strings.Join(played.Values("RECEIVE", "attempt"), " "); !strings.Contains(attempts, "2") || strings.Contains(attempts, "unknown") {
+			if attempts := strings.Join(played.Values("RECEIVE", "attempt"), " "); !strings.Contains(attempts, "2") ||
+				strings.Contains(attempts, "unknown") {
 				t.Errorf("the plug-in counted no attempts:\n%s", played)
 			}
 			var except []string

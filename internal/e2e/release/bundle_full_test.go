@@ -48,7 +48,8 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 				return err
 			}
 			content, err := fs.ReadFile(files, name)
-			if strings.HasPrefix(name, "solutions/") || strings.HasPrefix(name, "cmd/lab/") || strings.HasSuffix(name, "_test.go") ||
+			if strings.HasPrefix(name, "solutions/") || strings.HasPrefix(name, "cmd/lab/") ||
+				strings.HasSuffix(name, "_test.go") ||
 				strings.Contains(name, "/target/") || strings.Contains(name, "/node_modules/") ||
 				bytes.Contains(content, []byte("acklab/solutions")) {
 				t.Errorf("the %s bundle holds %s", system, name)
@@ -59,11 +60,15 @@ func TestABundleHoldsTheCourseAndNoAnswers(t *testing.T) {
 			}
 			return err
 		}))
-		wanted := []string{"RUN.md", "worksheets/course.toml", "scripts/lab", "scripts/lab.cmd", "internal/platform/proc/proc_unix.go", "internal/platform/proc/proc_windows.go"}
+		wanted := []string{
+			"RUN.md", "worksheets/course.toml", "scripts/lab", "scripts/lab.cmd", "internal/platform/proc/proc_unix.go",
+			"internal/platform/proc/proc_windows.go",
+		}
 		for _, station := range e2e.BuiltinCourse(t).Names() {
 			wanted = append(wanted, "worksheets/"+station+".md")
 		}
-		wanted = append(wanted, "exercises/java/ack-modes/pom.xml", "exercises/spring/once-only/src/main/resources/application.properties",
+		wanted = append(wanted, "exercises/java/ack-modes/pom.xml",
+			"exercises/spring/once-only/src/main/resources/application.properties",
 			"exercises/python/dead-letters/requirements.txt", "exercises/node/once-only/package-lock.json")
 		for _, name := range wanted {
 			_, err := fs.Stat(files, name)
@@ -94,7 +99,8 @@ func TestGoInstallGivesALabThatRunsAnywhere(t *testing.T) {
 	e2e.MustShell(t, clone, []string{"GOBIN=" + bin}, "go", "install", "./cmd/lab")
 	e2e.Must(t, os.RemoveAll(clone))
 	env := []string{"PATH=" + bin, "LAB_HOME=" + t.TempDir(), "LAB_ROOT=", "LAB_ENGINE="}
-	if out := e2e.MustShell(t, t.TempDir(), env, "/bin/sh", "-c", "lab demo"); !strings.Contains(out, "EVIDENCE") || !strings.Contains(out, "`lab station setup`") {
+	if out := e2e.MustShell(t, t.TempDir(), env, "/bin/sh", "-c", "lab demo"); !strings.Contains(out, "EVIDENCE") ||
+		!strings.Contains(out, "`lab station setup`") {
 		t.Fatal(out)
 	}
 	worksFromAnyFolder(t, filepath.Join(bin, "lab"))
@@ -127,7 +133,8 @@ func worksFromAnyFolder(t *testing.T, program string) {
 			l.OK("queue browse payments", "BROWSE", "SUMMARY visible=1")
 			l.OK("broker stop", "BROKER_STOPPED")
 
-			if checked := l.OK("check --promise once --seed 1 -- /usr/bin/python3 worker.py"); !checked.EndsOn("CHECKED passed=5 failed=0") {
+			if checked := l.OK("check --promise once --seed 1 -- /usr/bin/python3 worker.py"); !checked.EndsOn(
+				"CHECKED passed=5 failed=0") {
 				t.Error(checked)
 			}
 		})

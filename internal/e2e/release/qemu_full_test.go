@@ -26,7 +26,8 @@ func TestTheLinuxArm64BundleUnderQEMU(t *testing.T) {
 	launcher := filepath.Join(e2e.UnpackedFor(t, "linux", "arm64"), "scripts", "lab")
 	env := []string{"LAB_HOME=" + t.TempDir(), "LAB_ENGINE="}
 	for command, want := range map[string]string{"version": "platform=linux/arm64", "demo": "EVIDENCE sent=1 done=1"} {
-		out := e2e.MustShell(t, t.TempDir(), env, "unshare", "--user", "--map-root-user", "--mount", "sh", "-c", withEmulator, "sh", qemu, launcher, command)
+		out := e2e.MustShell(t, t.TempDir(), env, "unshare", "--user", "--map-root-user", "--mount", "sh", "-c", withEmulator,
+			"sh", qemu, launcher, command)
 		if !strings.Contains(out, want) {
 			t.Errorf("no %s in\n%s", want, out)
 		}

@@ -38,7 +38,8 @@ func underWine(t *testing.T) wine {
 
 	// Go's runtime takes its random numbers from a library that Wine 8 lacks.
 	exports := filepath.Join(t.TempDir(), "exports.def")
-	e2e.Must(t, os.WriteFile(exports, []byte("LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"), 0o600))
+	e2e.Must(t,
+		os.WriteFile(exports, []byte("LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"), 0o600))
 	e2e.MustShell(t, filepath.Join(w.prefix, "drive_c", "windows", "system32"), nil,
 		"x86_64-w64-mingw32-gcc", "-shared", "-nostdlib", "-Wl,-e,0", "-o", "bcryptprimitives.dll", exports)
 	return w
@@ -131,7 +132,10 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 	w.run("version").Is(exit.OK, "VERSION platform=windows/amd64")
 
 	broker, awaitBroker := w.start("broker", "start", "--port", "0")
-	w.l.Eventually("the broker's first words", func() bool { said := broker(); return len(said.Events) > 0 || said.Stderr != "" })
+	w.l.Eventually("the broker's first words", func() bool {
+		said := broker()
+		return len(said.Events) > 0 || said.Stderr != ""
+	})
 	if said := broker(); len(said.Named("BROKER_READY")) == 0 {
 		t.Fatal(said)
 	}
@@ -162,7 +166,8 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 func (w wine) passes(t *testing.T, pkg, names string) {
 	w.l = e2e.Lab{T: t}
 	tests := filepath.Join(t.TempDir(), "tests.exe")
-	e2e.MustShell(t, e2e.Root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath", "-o", tests, pkg)
+	e2e.MustShell(t, e2e.Root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath",
+		"-o", tests, pkg)
 	_, finish := w.launch(tests, "-test.v", "-test.run="+names)
 	w.l.Finds(strings.Join(finish().Is(exit.OK).Lines, "\n"), "--- PASS: "+names)
 }

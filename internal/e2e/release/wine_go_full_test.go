@@ -26,7 +26,8 @@ func (w wine) withGo() wine {
 	}
 	windows := []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}
 	e2e.MustShell(t, goroot, windows, "go", "build", "-trimpath", "-o", "bin/", "cmd/go")
-	e2e.MustShell(t, goroot, windows, "go", "build", "-trimpath", "-o", "pkg/tool/windows_amd64/", "cmd/asm", "cmd/compile", "cmd/link")
+	e2e.MustShell(t, goroot, windows, "go", "build", "-trimpath", "-o", "pkg/tool/windows_amd64/", "cmd/asm",
+		"cmd/compile", "cmd/link")
 	onZ := func(path string) string { return "Z:" + strings.ReplaceAll(path, "/", `\`) }
 	// With -work, Go keeps its scratch folder, which Wine 8 would not let it delete.
 	w.env = []string{"WINEPATH=" + onZ(goroot+"/bin"), "GOROOT=" + onZ(goroot), "GOMODCACHE=" + onZ(goEnv("GOMODCACHE")),

@@ -83,7 +83,8 @@ func (c *controlSocket) handle(conn net.Conn, password string, end context.Cance
 }
 
 // ErrNotRunning means that no process owns the home's broker.
-var ErrNotRunning = exit.Errorf(exit.NoBroker, "This lab home's broker is not running. Start it with `lab broker start`.")
+var ErrNotRunning = exit.Errorf(exit.NoBroker,
+	"This lab home's broker is not running. Start it with `lab broker start`.")
 
 // ask sends one verb to the owner. It retries, since the owner may still be opening its socket.
 func ask(ctx context.Context, h home.Home, verb string) (state string, record home.Broker, err error) {
@@ -98,7 +99,8 @@ func ask(ctx context.Context, h home.Home, verb string) (state string, record ho
 			return state, record, err
 		}
 		if time.Now().After(end) {
-			return "", record, fmt.Errorf("%w (%w). It may be suspended: resume it, or end it with `lab broker stop --crash`.", errNoAnswer, err)
+			return "", record, fmt.Errorf("%w (%w). It may be suspended: resume it, or end it with `lab broker stop --crash`.",
+				errNoAnswer, err)
 		}
 		if err := pause(ctx); err != nil {
 			return "", record, err
@@ -151,7 +153,8 @@ func Stop(ctx context.Context, h home.Home, crash bool) (event.Event, error) {
 	}
 	for end := time.Now().Add(time.Minute); err == nil && stillOwns(h, record); err = pause(ctx) {
 		if time.Now().After(end) {
-			return event.Event{}, fmt.Errorf("The broker is still running after a minute. End its process, %d, in your task manager.", record.PID)
+			return event.Event{}, fmt.Errorf(
+				"The broker is still running after a minute. End its process, %d, in your task manager.", record.PID)
 		}
 	}
 	if crash {
@@ -169,7 +172,8 @@ func stillOwns(h home.Home, owner home.Broker) bool {
 // killOwner ends an owner that does not answer on its control socket. Its Artemis then halts by itself.
 func killOwner(h home.Home, owner home.Broker) error {
 	if owner.PID <= 0 || !isHeld(pidLockOf(h)) || !stillOwns(h, owner) {
-		return fmt.Errorf("%w, and its ID is not on record. Press Ctrl-C in its terminal, or end `lab broker start` in your task manager.", errNoAnswer)
+		return fmt.Errorf("%w, and its ID is not on record. "+
+			"Press Ctrl-C in its terminal, or end `lab broker start` in your task manager.", errNoAnswer)
 	}
 	process, err := os.FindProcess(owner.PID)
 	if err == nil {
@@ -180,7 +184,8 @@ func killOwner(h home.Home, owner home.Broker) error {
 	}
 	if log, err := event.OpenLog(h.BrokerLog(), event.LogStart{}); err == nil {
 		defer log.Close()
-		_ = log.Append(event.Of(event.BrokerCrashed{Engine: owner.Engine})) // The kill succeeded, even if it cannot be logged.
+		// The kill succeeded, even if it cannot be logged.
+		_ = log.Append(event.Of(event.BrokerCrashed{Engine: owner.Engine}))
 	}
 	return nil
 }

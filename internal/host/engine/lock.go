@@ -23,7 +23,8 @@ func lockHome(ctx context.Context, h home.Home) (unlock func(), err error) {
 		return nil, err
 	}
 	lock := lockOf(h)
-	brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond) // Another process's call of Running holds the lock for an instant.
+	// Another process's call of Running holds the lock for an instant.
+	brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
 	_, err = lock.TryLockContext(brief, 5*time.Millisecond)
 	switch {
@@ -34,7 +35,8 @@ func lockHome(ctx context.Context, h home.Home) (unlock func(), err error) {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, errAlreadyRunning
 	default:
-		return nil, fmt.Errorf("The lab home cannot be locked (%w). Set LAB_HOME to a folder on a local disk that you may write to.", err)
+		return nil, fmt.Errorf(
+			"The lab home cannot be locked (%w). Set LAB_HOME to a folder on a local disk that you may write to.", err)
 	}
 }
 

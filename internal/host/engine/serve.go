@@ -92,7 +92,9 @@ func readyEvent(record home.Broker) event.Event {
 	return event.Of(event.BrokerReady{Engine: record.Engine, URL: record.Endpoint().String()})
 }
 
-func start(ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink, witness trace.Sink) (driver.Running, error) {
+func start(
+	ctx context.Context, h home.Home, record *home.Broker, o Options, report event.Sink, witness trace.Sink,
+) (driver.Running, error) {
 	record.Engine = cmp.Or(o.Engine, Last(h))
 	port, err := choosePort(ctx, record, o.Port)
 	if err != nil {

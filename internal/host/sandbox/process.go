@@ -42,7 +42,8 @@ func (r Result) Err() error {
 	if r.Code == exit.OK {
 		return nil
 	}
-	return exit.Errorf(max(r.Code, exit.Failure), "%s", cmp.Or(strings.TrimSpace(r.Stderr), fmt.Sprint("lab ended with code ", r.Code)))
+	return exit.Errorf(max(r.Code, exit.Failure), "%s",
+		cmp.Or(strings.TrimSpace(r.Stderr), fmt.Sprint("lab ended with code ", r.Code)))
 }
 
 // Named returns the events with one name.
@@ -139,7 +140,8 @@ func (p *Process) WaitFor(ctx context.Context, name string) bool {
 		p.mu.Lock()
 		fresh, changed := p.result.Events[seen:], p.changed
 		p.mu.Unlock()
-		if seen += len(fresh); slices.ContainsFunc(fresh, named) {
+		seen += len(fresh)
+		if slices.ContainsFunc(fresh, named) {
 			return true
 		}
 		select {

@@ -56,7 +56,10 @@ func NewWith(inherited []string, binary string, settings ...string) (*Sandbox, e
 // isUserSetting picks out the user's own settings, which must not steer a sandbox.
 func isUserSetting(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-	return slices.Contains([]string{"LAB_HOME", "LAB_BROKER", "LAB_CA_FILE", "LAB_ENGINE", "LAB_NAMESPACE", "LAB_PREFIX", "LAB_COURSE", "LAB_DRAW", lifelineVariable}, name)
+	return slices.Contains([]string{
+		"LAB_HOME", "LAB_BROKER", "LAB_CA_FILE", "LAB_ENGINE", "LAB_NAMESPACE", "LAB_PREFIX", "LAB_COURSE", "LAB_DRAW",
+		lifelineVariable,
+	}, name)
 }
 
 // StartBroker starts the home's broker, and returns once it serves.

@@ -18,7 +18,8 @@ func newJob() (windows.Handle, error) {
 	var pinner runtime.Pinner // The call takes a bare address.
 	pinner.Pin(limits)
 	defer pinner.Unpin()
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
 	if err != nil {
 		_ = windows.CloseHandle(job)
 	}
@@ -63,7 +64,8 @@ func members(job windows.Handle) []uintptr {
 	var pinner runtime.Pinner // The call takes a bare address.
 	pinner.Pin(list)
 	defer pinner.Unpin()
-	_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil)
+	_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList, uintptr(unsafe.Pointer(list)),
+		uint32(unsafe.Sizeof(*list)), nil)
 	return list.pids[:list.count]
 }
 
@@ -74,7 +76,8 @@ func suspend(job windows.Handle, pid uint32) {
 	}
 	defer func() { _ = windows.CloseHandle(process) }()
 	var inJob int32 // Its number may have passed to a stranger.
-	if _, _, _ = isProcessInJob.Call(uintptr(process), uintptr(job), uintptr(unsafe.Pointer(&inJob))); inJob != 0 {
+	_, _, _ = isProcessInJob.Call(uintptr(process), uintptr(job), uintptr(unsafe.Pointer(&inJob)))
+	if inJob != 0 {
 		_, _, _ = ntSuspendProcess.Call(uintptr(process))
 	}
 }

@@ -34,7 +34,8 @@ func KeepIfAsked() {
 func keep(program string, args []string) (exitCode int) {
 	syscall.CloseOnExec(lifelineFD)
 	syscall.CloseOnExec(reportFD)
-	ctx, cut := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	ctx, cut := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP,
+		syscall.SIGQUIT)
 	defer cut()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
@@ -71,7 +72,8 @@ func startChild(program string, args []string) (pid int, err error) {
 	if err := prepareToKeep(attributes); err != nil {
 		return 0, err
 	}
-	return syscall.ForkExec(program, args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attributes})
+	return syscall.ForkExec(program, args,
+		&syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attributes})
 }
 
 // reap waits for the child and for every orphan that the keeper adopts.

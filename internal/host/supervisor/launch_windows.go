@@ -34,7 +34,9 @@ func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
 	}
 	wait = func() int {
 		// Leftovers hold the output open, so they must go before Wait.
-		_ = cmd.Process.WithHandle(func(child uintptr) { _, _ = windows.WaitForSingleObject(windows.Handle(child), windows.INFINITE) })
+		_ = cmd.Process.WithHandle(func(child uintptr) {
+			_, _ = windows.WaitForSingleObject(windows.Handle(child), windows.INFINITE)
+		})
 		kill()
 		_ = cmd.Wait() // The exit code says all that its error would.
 		return cmd.ProcessState.ExitCode()

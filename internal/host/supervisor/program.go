@@ -52,7 +52,8 @@ func whyNotFound(name, local string, bare bool) string {
 	case err == nil && info.IsDir():
 		return "it is a folder; name the program to run"
 	case err == nil && bare:
-		return fmt.Sprintf("it is not on the PATH; for the file in this folder write .%c%s, or %s", filepath.Separator, name, nameInterpreter)
+		return fmt.Sprintf("it is not on the PATH; for the file in this folder write .%c%s, or %s",
+			filepath.Separator, name, nameInterpreter)
 	case err == nil && runtime.GOOS == "windows":
 		return "Windows does not run this kind of file; " + nameInterpreter
 	case err == nil:

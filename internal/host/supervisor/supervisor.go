@@ -1,4 +1,5 @@
-// Package supervisor runs somebody else's command as a tree of processes that can be killed at once, and cannot outlive us.
+// Package supervisor runs somebody else's command as a tree of processes that can be killed at once, and cannot outlive
+// us.
 package supervisor
 
 import (
@@ -42,7 +43,10 @@ func Start(c Command) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{Path: program, Args: c.Args, Dir: dir, Stdout: c.Output, Stderr: cmp.Or(c.Errors, c.Output), WaitDelay: outputPatience}
+	cmd := &exec.Cmd{
+		Path: program, Args: c.Args, Dir: dir, Stdout: c.Output, Stderr: cmp.Or(c.Errors, c.Output),
+		WaitDelay: outputPatience,
+	}
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	kill, wait, err := launch(cmd)
 	if refused, ok := errors.AsType[refusal](err); ok {

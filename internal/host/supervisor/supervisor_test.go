@@ -150,7 +150,9 @@ func TestACommandGetsItsSettingsAndAllItsOutputIsKept(t *testing.T) {
 	dir, err := os.Getwd()
 	must(t, err)
 	dir = filepath.Dir(dir)
-	tree := start(t, Command{Args: append(playing("echo"), "two words", "", `$"x"`), Dir: "..", Env: []string{"GREETING=hello"}, Output: &output})
+	tree := start(t, Command{
+		Args: append(playing("echo"), "two words", "", `$"x"`), Dir: "..", Env: []string{"GREETING=hello"}, Output: &output,
+	})
 	<-tree.Done()
 	first, rest, _ := strings.Cut(output.String(), "\n")
 	if want := `["two words" "" "$\"x\""] "" hello ` + dir; first != want || len(rest) != 1<<20 || tree.ExitCode() != 7 {

@@ -41,7 +41,8 @@ func TestNoShellInALongChainSeesAnotherDie(t *testing.T) {
 	dir := t.TempDir()
 	const link = `#!/bin/sh
 trap 'echo hung up' HUP CONT
-if [ $1 = 0 ]; then echo ready >&2; sleep 60; else setsid ./link $(($1 - 1)) | { read -r line; echo "pipe closed" >&2; }; fi
+if [ $1 = 0 ]; then echo ready >&2; sleep 60; else setsid ./link $(($1 - 1)) | { read -r line; ` +
+		`echo "pipe closed" >&2; }; fi
 echo "child died" >&2
 `
 	must(t, os.WriteFile(filepath.Join(dir, "link"), []byte(link), 0o700))

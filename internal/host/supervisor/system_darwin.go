@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// macOS gives every orphan to launchd. Ours are known by our session or, if they left it, by a mark in their environment.
+// macOS gives every orphan to launchd. Ours are known by our session or, if they left it, by a mark in their
+// environment.
 var mark = fmt.Sprintf("ACKLAB_TREE_%d_%d", os.Getpid(), time.Now().UnixNano())
 
 const (

@@ -46,7 +46,8 @@ func SendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 // which would do harm on a new send: an old duplicate-detection key drops it.
 func IsSendersOwn(key string) bool {
 	switch key {
-	case frame.Destination, frame.Subscription, frame.MessageId, frame.Ack, frame.Receipt, frame.Transaction, frame.ContentLength,
+	case frame.Destination, frame.Subscription, frame.MessageId, frame.Ack, frame.Receipt, frame.Transaction,
+		frame.ContentLength,
 		stomp.HeaderMessageID, stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
 		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, "destination-type", "JMSXUserID", "ingress-timestamp",
 		protocol.From, protocol.OriginID, protocol.State, protocol.Logged:

@@ -10,7 +10,8 @@ import (
 
 func TestASendersHeadersSurviveAResend(t *testing.T) {
 	m := ReadMessage(frame.New(frame.MESSAGE, "lab-group", "7", "lab-from", "q"), "1")
-	if sent := SendFrame(messaging.Outgoing{Message: m}).Header; sent.Get("lab-group") != "7" || sent.Get("lab-from") != "" {
+	if sent := SendFrame(messaging.Outgoing{Message: m}).Header; sent.Get("lab-group") != "7" ||
+		sent.Get("lab-from") != "" {
 		t.Fatal(sent)
 	}
 }

@@ -26,7 +26,9 @@ type Hold struct {
 type Holdings map[*messaging.Delivery]Hold
 
 // Receive waits for the one message of a fresh subscription, whose SUBSCRIBE is already written.
-func (h Holdings) Receive(ctx context.Context, inbox *stomp.Inbox, options messaging.ReceiveOptions, read func(*frame.Frame) messaging.Stored) (*messaging.Delivery, error) {
+func (h Holdings) Receive(
+	ctx context.Context, inbox *stomp.Inbox, options messaging.ReceiveOptions, read func(*frame.Frame) messaging.Stored,
+) (*messaging.Delivery, error) {
 	f, err := inbox.Next(ctx, options.Timeout)
 	if errors.Is(err, stomp.ErrNoMessage) {
 		// A receipt proves that the broker was listening.
@@ -51,7 +53,8 @@ func (h Holdings) Receive(ctx context.Context, inbox *stomp.Inbox, options messa
 
 // CannotRead explains a failure to subscribe or receive.
 func CannotRead(queue string, cause error) error {
-	return fmt.Errorf("%s cannot be read: %w. If the broker stopped, run `lab broker start`; otherwise `lab doctor`.", queue, cause)
+	return fmt.Errorf("%s cannot be read: %w. If the broker stopped, run `lab broker start`; otherwise `lab doctor`.",
+		queue, cause)
 }
 
 // AwaitReturns waits briefly until no consumer holds a message of the queue. A live worker may never let go.
@@ -82,7 +85,8 @@ func (h Holdings) Release(deliveries []*messaging.Delivery) error {
 			frames = append(frames, held.Inbox.Unsubscribe())
 		}
 		if err := conn.Do(frames...); err != nil {
-			return fmt.Errorf("The broker did not confirm that it has the held messages back (%w). They return by themselves; check with `browse`.", err)
+			return fmt.Errorf("The broker did not confirm that it has the held messages back (%w). They return by themselves; "+
+				"check with `browse`.", err)
 		}
 	}
 	return nil

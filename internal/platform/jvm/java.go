@@ -94,12 +94,14 @@ func installCommand(kind string) string {
 }
 
 func needJava(cause string) error {
-	return exit.Errorf(exit.Failure, "Artemis needs Java %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
+	return exit.Errorf(exit.Failure,
+		"Artemis needs Java %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
 		minJava, cause, installCommand("JRE"))
 }
 
 func needJDK(cause string) error {
-	return exit.Errorf(exit.Usage, "This exercise needs a JDK %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
+	return exit.Errorf(exit.Usage,
+		"This exercise needs a JDK %d or later, but %s. Install one (%s), or set JAVA_HOME to its folder.",
 		minJava, cause, installCommand("JDK"))
 }
 

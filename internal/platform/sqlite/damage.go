@@ -75,7 +75,8 @@ func Explain(path, contents string, err error) error {
 		return fmt.Errorf("%s is damaged (%w), and was left untouched. Put a copy back; or, to start afresh without its %s, "+
 			"move it away, with any -wal or -journal file beside it.", path, err, contents)
 	case newer:
-		return fmt.Errorf("%s cannot be opened: %w. Use the newer lab that wrote it, or set LAB_HOME to another folder.", path, err)
+		return fmt.Errorf("%s cannot be opened: %w. Use the newer lab that wrote it, or set LAB_HOME to another folder.",
+			path, err)
 	case code == codes.SQLITE_BUSY:
 		return fmt.Errorf("%s is in use by another program (%w). End that program, then try again.", path, err)
 	default:

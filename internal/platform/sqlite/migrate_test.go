@@ -19,7 +19,8 @@ import (
 
 const (
 	create = `CREATE TABLE notes (n, padding);
-		WITH RECURSIVE upto(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM upto WHERE i < 500) INSERT INTO notes SELECT 1, zeroblob(1000) FROM upto`
+		WITH RECURSIVE upto(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM upto WHERE i < 500) ` +
+		`INSERT INTO notes SELECT 1, zeroblob(1000) FROM upto`
 	increment = "UPDATE notes SET n = n + 1" // shows how often it ran
 
 	versionOne = "version=1 sum=500 tables=1"
@@ -32,10 +33,11 @@ func TestMain(m *testing.M) {
 	if path == "" {
 		os.Exit(m.Run())
 	}
-	driver.MustRegisterScalarFunction("pause", 0, func(*driver.FunctionContext, []sqldriver.Value) (sqldriver.Value, error) {
-		fmt.Println("paused")
-		return io.Copy(io.Discard, os.Stdin)
-	})
+	driver.MustRegisterScalarFunction("pause", 0,
+		func(*driver.FunctionContext, []sqldriver.Value) (sqldriver.Value, error) {
+			fmt.Println("paused")
+			return io.Copy(io.Discard, os.Stdin)
+		})
 	format := formatOf(create, os.Getenv("MIGRATE_SQL"))
 	format.Pragmas = []string{"cache_size(5)"} // so that uncommitted pages reach the disk
 	db, err := Open(path, format)

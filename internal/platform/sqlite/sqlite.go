@@ -55,7 +55,8 @@ func connect(path, mode string, format Format) (*sql.DB, error) {
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	location.RawQuery = url.Values{
 		"mode": {mode}, "_txlock": {"immediate"},
-		"_pragma": slices.Concat([]string{fmt.Sprintf("busy_timeout(%d)", format.Wait.Milliseconds())}, format.Pragmas, durable),
+		"_pragma": slices.Concat([]string{fmt.Sprintf("busy_timeout(%d)", format.Wait.Milliseconds())},
+			format.Pragmas, durable),
 	}.Encode()
 	db, err := sql.Open("sqlite", location.String())
 	if err == nil {

@@ -55,7 +55,8 @@ func (l *Logs) addSaved(row outbox.Saved) {
 func (l *Logs) addEffect(number int, entry ledger.Entry) {
 	id := digestOf(entry.BusinessID)
 	e := l.effects[id]
-	if e.count++; e.count == 1 {
+	e.count++
+	if e.count == 1 {
 		e.first = int32(number)
 	}
 	l.effects[id], l.lastEffect = e, number

@@ -58,7 +58,8 @@ func (l *Logs) fates(steps []Step) []*fate {
 			}
 		case step.Is(event.Replay{}):
 			f.send, f.queued, f.movedBack = &steps[i], step.Time, f.dead
-			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil && replaced != f { // A move keeps the ID.
+			if replaced := byID[event.As[event.Replay](step.Event).Replaces]; replaced != nil && replaced != f {
+				// A move keeps the ID.
 				replaced.replayed = true
 			}
 		case step.Is(event.Receive{}):
@@ -112,7 +113,8 @@ func (l *Logs) applyRestart(f *fate) {
 	case expires.Before(down.from):
 		f.expired, f.how = true, "it expired; it was not persistent, so a restart then took it off the expiry queue"
 	case down.from.IsZero() && expires.Before(down.until):
-		f.expired, f.how = true, "its time ran out before the killed broker was back; it was not persistent, so it is on no queue"
+		f.expired, f.how = true,
+			"its time ran out before the killed broker was back; it was not persistent, so it is on no queue"
 	}
 }
 

@@ -66,7 +66,8 @@ func (l *Logs) Survey(ctx context.Context, connect messaging.Connect) (*Holdings
 		return nil, err
 	}
 	h := &Holdings{Queues: queues, began: began, moving: map[string]bool{}}
-	// Reverse order lists the orders queue before the DLQ, so a message that is dead-lettered meanwhile is seen twice rather than never.
+	// Reverse order lists the orders queue before the DLQ, so a message that is dead-lettered meanwhile is seen twice
+	// rather than never.
 	for _, queue := range slices.Backward(slices.Sorted(maps.Keys(queues))) {
 		lane, target, _ := order.ParseQueue(queue)
 		listed := &listing{queue: queue, scenario: lane.Scenario, target: target}
@@ -115,7 +116,8 @@ func (l *Logs) Peek(ctx context.Context, connect messaging.Connect) (*Holdings, 
 func (l *listing) add(m messaging.Stored) error {
 	id := cmp.Or(m.Headers[order.BusinessID], event.Unknown)
 	l.byOrder = append(l.byOrder, int32(len(l.places)))
-	l.places = append(l.places, place{digestOf(key{l.scenario, id}), digestOf(m.ID), id + labelSeparator + m.Headers[order.Name]})
+	l.places = append(l.places,
+		place{digestOf(key{l.scenario, id}), digestOf(m.ID), id + labelSeparator + m.Headers[order.Name]})
 	return nil
 }
 
@@ -158,13 +160,15 @@ func (l *listing) scan(ctx context.Context, broker messaging.Broker, earlier *Ho
 		return nil, err
 	}
 	for _, old := range earlier.listings {
-		if old.queue == l.queue && !old.moving && old.added == before.Added && old.counts == before.Counts && time.Since(old.at) < longestReuse {
+		if old.queue == l.queue && !old.moving && old.added == before.Added && old.counts == before.Counts &&
+			time.Since(old.at) < longestReuse {
 			return old, nil
 		}
 	}
 	l.places, l.added, l.at = make([]place, 0, before.Total()), before.Added, time.Now()
 	scanned, err := broker.Scan(ctx, messaging.ScanOptions{Queue: l.queue}, l.add)
-	if l.counts = scanned.Counts; err == nil && scanned.Scheduled+scanned.Delivering > 0 {
+	l.counts = scanned.Counts
+	if err == nil && scanned.Scheduled+scanned.Delivering > 0 {
 		err = l.list(ctx, broker, messaging.NotReadyHeaders)
 	}
 	l.sort()
@@ -177,7 +181,9 @@ func (h *Holdings) placesOf(o digest) iter.Seq2[*listing, place] {
 	return func(yield func(*listing, place) bool) {
 		for i := 0; h != nil && i < len(h.listings); i++ {
 			l := h.listings[i]
-			at, _ := slices.BinarySearchFunc(l.byOrder, o, func(i int32, o digest) int { return cmp.Compare(l.places[i].order, o) })
+			at, _ := slices.BinarySearchFunc(l.byOrder, o, func(i int32, o digest) int {
+				return cmp.Compare(l.places[i].order, o)
+			})
 			for ; at < len(l.byOrder) && l.places[l.byOrder[at]].order == o; at++ {
 				if !yield(l, l.places[l.byOrder[at]]) {
 					return
@@ -200,15 +206,17 @@ func (h *Holdings) fingerprint(o digest) (sum digest) {
 func (h *Holdings) stillOn(o digest, fates []*fate) map[order.Target]digest {
 	on := map[order.Target]digest{}
 	for listed, p := range h.placesOf(o) {
-		if !slices.ContainsFunc(fates, func(f *fate) bool { return digestOf(f.messageID) == p.message && f.left.After(h.began) }) {
+		if !slices.ContainsFunc(fates, func(f *fate) bool {
+			return digestOf(f.messageID) == p.message && f.left.After(h.began)
+		}) {
 			on[listed.target] = p.message
 		}
 	}
 	return on
 }
 
-// lettersOf names the error topic's subscribers that hold a letter of the order, and one such letter that nobody has replayed.
-// Each has a copy of its own, so a later step of the same message says nothing about it.
+// lettersOf names the error topic's subscribers that hold a letter of the order, and one such letter that nobody has
+// replayed. Each has a copy of its own, so a later step of the same message says nothing about it.
 func (h *Holdings) lettersOf(o digest, fates []*fate) (subscribers string, unanswered digest) {
 	var names []string
 	for listed, p := range h.placesOf(o) {
@@ -216,7 +224,9 @@ func (h *Holdings) lettersOf(o digest, fates []*fate) (subscribers string, unans
 			continue
 		}
 		names = append(names, listed.target.Subscriber())
-		if !slices.ContainsFunc(fates, func(f *fate) bool { return digestOf(f.messageID) == p.message && (f.replayed || f.movedBack) }) {
+		if !slices.ContainsFunc(fates, func(f *fate) bool {
+			return digestOf(f.messageID) == p.message && (f.replayed || f.movedBack)
+		}) {
 			unanswered = p.message
 		}
 	}

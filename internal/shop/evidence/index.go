@@ -24,9 +24,10 @@ func digestOf[T key | string](value T) digest { return digest(maphash.Comparable
 
 // index says where in the logs each order's steps are. They are read again when the order is judged.
 type index struct {
-	entries     []entry
-	numbers     map[digest]int32 // of each order's entry
-	watched     []int32          // the entries whose verdicts may change: the unsettled, and those with a message on the broker
+	entries []entry
+	numbers map[digest]int32 // of each order's entry
+	// the entries whose verdicts may change: the unsettled, and those with a message on the broker
+	watched     []int32
 	links       []link
 	deadLetters map[digest]int32 // by message ID: its last link
 	sources     []*run
@@ -110,7 +111,8 @@ func (x *index) load(last int32) (steps []Step, err error) {
 		}
 		e, err := x.readAt(r, at)
 		if err != nil {
-			return nil, fmt.Errorf("The evidence changed while it was read (%w), as it does in a `lab clear`. Run this again.", err)
+			return nil, fmt.Errorf("The evidence changed while it was read (%w), as it does in a `lab clear`. Run this again.",
+				err)
 		}
 		steps = append(steps, Step{Event: e, Command: r.command, MessageID: event.As[event.Message](e).ID, run: r})
 	}
@@ -124,13 +126,15 @@ func trackDeliveries(steps []Step) {
 	trackers := map[*run]*deliveryTracker{}
 	for i := range steps {
 		step := &steps[i]
-		if step.Command == "" || step.Command == Client || step.Command == Shop || step.Is(event.Send{}, event.Replay{}, event.MessageDiscarded{}) {
+		if step.Command == "" || step.Command == Client || step.Command == Shop ||
+			step.Is(event.Send{}, event.Replay{}, event.MessageDiscarded{}) {
 			continue
 		}
 		if trackers[step.run] == nil {
 			trackers[step.run] = &deliveryTracker{}
 		}
-		if step.Delivery = trackers[step.run].track(*step); step.Delivery != nil {
+		step.Delivery = trackers[step.run].track(*step)
+		if step.Delivery != nil {
 			step.MessageID = cmp.Or(step.MessageID, step.Delivery.messageID)
 		}
 	}

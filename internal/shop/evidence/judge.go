@@ -113,7 +113,8 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 			o.Work++
 		}
 	}
-	if o.Scenario == order.OnceOnly || o.Scenario == order.Ordering { // A worker can be killed between its ledger and its log.
+	if o.Scenario == order.OnceOnly || o.Scenario == order.Ordering {
+		// A worker can be killed between its ledger and its log.
 		o.Work = max(o.Work, int(l.effects[digestOf(o.BusinessID)].count))
 	}
 	fates := l.fates(o.Steps)
@@ -136,19 +137,23 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	case has(order.DLQ):
 		o.State, o.Why = Dead, o.despiteWork(fates, on[order.DLQ], "is in the DLQ")
 	case unanswered != 0:
-		o.State, o.Why = Dead, cmp.Or(o.despiteWork(fates, unanswered, "is held by "+subscribers), "its letter is held by "+subscribers)
+		o.State, o.Why = Dead, cmp.Or(o.despiteWork(fates, unanswered, "is held by "+subscribers),
+			"its letter is held by "+subscribers)
 	case has(order.Expiry):
 		o.State, o.Why = Expired, o.despiteWork(fates, on[order.Expiry], "expired")
 	case elsewhere != "":
 		o.State, o.Why = Unknown, elsewhere
 	case !accounted && holdings.readyOnly:
-		o.State, o.Why = Unknown, "it is not ready on any queue, and this login cannot see whether it is delayed, with a worker or gone"
+		o.State, o.Why = Unknown,
+			"it is not ready on any queue, and this login cannot see whether it is delayed, with a worker or gone"
 	case !accounted && holdings.moving[o.Scenario]:
 		o.State, o.Why = Unknown, "its queue kept changing while it was listed, so it may still be there"
 	case expired >= 0:
-		o.State, o.Why = Expired, cmp.Or(o.despiteWork(fates, digestOf(fates[expired].messageID), "expired"), fates[expired].how)
+		o.State, o.Why = Expired, cmp.Or(o.despiteWork(fates, digestOf(fates[expired].messageID), "expired"),
+			fates[expired].how)
 	case o.Work > 0:
-		if o.State = Done; subscribers != "" {
+		o.State = Done
+		if subscribers != "" {
 			o.Why = "its letter was replayed, and is still held by " + subscribers
 		}
 	case reported:
@@ -160,9 +165,11 @@ func (l *Logs) judge(o *Order, holdings *Holdings) {
 	case mayStillWork(o.Steps):
 		o.State, o.Why = Unknown, "the worker that took it is still running, or was killed before it could log more"
 	case slices.ContainsFunc(fates, func(f *fate) bool { return f.published && !f.replayed && f.unaccounted() }):
-		o.State, o.Why = Unknown, "it went to the error topic, and none of the lab's subscribers holds it: it was taken, or dropped with its subscriber"
+		o.State, o.Why = Unknown, "it went to the error topic, and none of the lab's subscribers holds it: "+
+			"it was taken, or dropped with its subscriber"
 	case slices.ContainsFunc(fates, func(f *fate) bool { return f.dead && !f.replayed && f.unaccounted() }):
-		o.State, o.Why = Unknown, "it was dead-lettered, and is not in this broker's DLQ: another client or lab home took it from there"
+		o.State, o.Why = Unknown,
+			"it was dead-lettered, and is not in this broker's DLQ: another client or lab home took it from there"
 	case !accounted || l.damaged > 0:
 		o.State, o.Why = Unknown, "it has left the broker, and these logs do not say how"
 	default:

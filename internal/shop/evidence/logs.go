@@ -114,7 +114,8 @@ func (l *Logs) refresh() error {
 		r.running = isLogOf(file, signed...) && signIsUp(r.path)
 		var damaged int
 		r.offset, damaged, err = event.IndexLog(r.path, r.offset, func(e event.Event, at int64) { l.add(r, e, at) })
-		if l.damaged += damaged; err != nil && !errors.Is(err, fs.ErrNotExist) {
+		l.damaged += damaged
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -130,7 +131,8 @@ func (l *Logs) refresh() error {
 	return l.trace.Read(l.addFromTrace)
 }
 
-// anyLogDeleted reports whether a log that was read is gone, as after `lab clear`, or the broker's is shorter, as after a reset.
+// anyLogDeleted reports whether a log that was read is gone, as after `lab clear`, or the broker's is shorter, as after
+// a reset.
 func (l *Logs) anyLogDeleted(files []fs.DirEntry) bool {
 	known := 0
 	for _, file := range files {
@@ -150,11 +152,13 @@ func (l *Logs) add(r *run, e event.Event, at int64) {
 		start := event.As[event.LogStart](e)
 		r.command, r.scenario, r.ownBroker = start.Command, start.Scenario, start.OwnBroker != nil && *start.OwnBroker
 		r.via, r.target = start.Via, order.Target(start.Target)
-		if r.began = e.Time; r.command == Shop {
+		r.began = e.Time
+		if r.command == Shop {
 			l.shops = append(l.shops, r)
 		}
 	}
-	if r.latest = e.Time; r.command == Shop {
+	r.latest = e.Time
+	if r.command == Shop {
 		l.addFromShop(r, e, at)
 		return
 	}
@@ -233,7 +237,8 @@ func (l *Logs) timeline(logged []Step) ([]Step, error) {
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
 	joinDeliveries(steps)
-	// Each process logs an event when the broker's answer reaches it, so an effect can be logged an instant before its cause.
+	// Each process logs an event when the broker's answer reaches it, so an effect can be logged an instant before its
+	// cause.
 	for i := 1; i < len(steps); i++ {
 		for j := i; j > 0 && causes(steps[j], steps[j-1]) && !isSentAgain(steps[j], steps[:j]); j-- {
 			steps[j].Time = steps[j-1].Time
@@ -243,9 +248,12 @@ func (l *Logs) timeline(logged []Step) ([]Step, error) {
 	return steps, nil
 }
 
-// isSentAgain reports whether the step is a send under an ID that was used before, as when a client copies every header.
+// isSentAgain reports whether the step is a send under an ID that was used before, as when a client copies every
+// header.
 func isSentAgain(step Step, before []Step) bool {
-	return step.Command == Client && slices.ContainsFunc(before, func(s Step) bool { return s.MessageID == step.MessageID && s.Is(event.Send{}, event.Replay{}) })
+	return step.Command == Client && slices.ContainsFunc(before, func(s Step) bool {
+		return s.MessageID == step.MessageID && s.Is(event.Send{}, event.Replay{})
+	})
 }
 
 // causes reports whether the step that was logged later must have happened first.

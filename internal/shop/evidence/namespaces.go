@@ -5,7 +5,8 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// UsedNamespaces lists the namespaces that have files in the lab home. It skips folders that no command could have made.
+// UsedNamespaces lists the namespaces that have files in the lab home.
+// It skips folders that no command could have made.
 func UsedNamespaces(h home.Home) ([]order.Namespace, error) {
 	names, err := h.NamespaceNames()
 	var used []order.Namespace

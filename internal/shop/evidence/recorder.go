@@ -51,7 +51,9 @@ func LastUsed(h home.Home, namespace order.Namespace) time.Time {
 }
 
 func isLogOf(file fs.DirEntry, commands ...string) bool {
-	return slices.ContainsFunc(commands, func(command string) bool { return strings.HasSuffix(file.Name(), "-"+command+".jsonl") })
+	return slices.ContainsFunc(commands, func(command string) bool {
+		return strings.HasSuffix(file.Name(), "-"+command+".jsonl")
+	})
 }
 
 // Recorder logs one command's events in a file of its own, so that terminals never interleave.
@@ -64,7 +66,8 @@ type Recorder struct {
 // Record starts a command's log. ownBroker says that it talks to this home's broker.
 // A log that cannot be written gets a warning, and does not stop the command.
 func Record(h home.Home, lane order.Lane, command string, ownBroker bool, warn func(string, ...any)) *Recorder {
-	return record(h, lane.Namespace, event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker}, warn)
+	return record(h, lane.Namespace,
+		event.LogStart{Command: command, Scenario: lane.Scenario, OwnBroker: &ownBroker}, warn)
 }
 
 // RecordOn is Record for a command, such as "queue send", that plays the part of a scenario's on one of its queues.
@@ -80,7 +83,8 @@ func record(h home.Home, namespace order.Namespace, start event.LogStart, warn f
 	command := start.Command
 	r, dir := &Recorder{warn: warn}, logDir(h, namespace)
 	err := os.MkdirAll(dir, 0o700)
-	path := filepath.Join(dir, fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command))
+	path := filepath.Join(dir,
+		fmt.Sprintf("%s-%d-%s.jsonl", time.Now().UTC().Format("20060102T150405.000000"), os.Getpid(), command))
 	if err == nil && slices.Contains(signed, command) {
 		r.open = openSign(path, os.O_CREATE|os.O_RDWR)
 		err = r.open.Lock()
@@ -114,7 +118,8 @@ func (r *Recorder) giveUpOn(err error) {
 	if err != nil {
 		r.log = nil
 		r.takeSignDown()
-		r.warn("Note: evidence cannot be written (%v), so `lab evidence` will not know of this command. Check LAB_HOME and its disk.", err)
+		r.warn("Note: evidence cannot be written (%v), so `lab evidence` will not know of this command. "+
+			"Check LAB_HOME and its disk.", err)
 	}
 }
 
@@ -127,7 +132,8 @@ func (r *Recorder) Add(e event.Event) {
 
 // Close marks the command as finished.
 func (r *Recorder) Close() {
-	if r.Add(event.Of(event.LogEnd{})); r.log != nil {
+	r.Add(event.Of(event.LogEnd{}))
+	if r.log != nil {
 		r.giveUpOn(r.log.Close())
 	}
 	r.takeSignDown()

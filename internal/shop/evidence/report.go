@@ -31,7 +31,8 @@ func (t *Totals) add(m memo, by int) {
 	if t.In == nil {
 		t.In = map[State]int{}
 	}
-	if t.In[state] += by; t.In[state] == 0 {
+	t.In[state] += by
+	if t.In[state] == 0 {
 		delete(t.In, state)
 	}
 	t.Orders, t.Replays = t.Orders+by, t.Replays+by*int(m.replays)
@@ -53,7 +54,9 @@ func (t Totals) Event() event.Event {
 }
 
 // states start with that of an entry which is no order, such as another client's message that has since left.
-var states = []State{"", Pending, Dead, Expired, Done, Reported, Lost, Unknown, InDoubt, Unannounced, Phantom, OutOfOrder}
+var states = []State{
+	"", Pending, Dead, Expired, Done, Reported, Lost, Unknown, InDoubt, Unannounced, Phantom, OutOfOrder,
+}
 
 // memo is what a view keeps of an order's verdict.
 type memo struct {
@@ -82,7 +85,8 @@ func (l *Logs) Read(holdings *Holdings) (damaged int, err error) {
 	if err := l.refresh(); err != nil {
 		return 0, err
 	}
-	if l.holdings = holdings; holdings != nil {
+	l.holdings = holdings
+	if holdings != nil {
 		for _, listed := range holdings.listings {
 			listed.claim(l.owners)
 			for _, p := range listed.places {

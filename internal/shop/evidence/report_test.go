@@ -32,7 +32,9 @@ func holding(on map[string]order.Target) *Holdings {
 		listed := &listing{queue: string(target), scenario: order.Retry, target: target}
 		for id, place := range on {
 			if place == target {
-				_ = listed.add(messaging.Stored{Message: messaging.Message{ID: "m" + id, Content: order.New(id, 1, order.Standard)}})
+				_ = listed.add(messaging.Stored{
+					Message: messaging.Message{ID: "m" + id, Content: order.New(id, 1, order.Standard)},
+				})
 			}
 		}
 		listed.sort()

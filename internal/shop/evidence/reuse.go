@@ -17,8 +17,9 @@ import (
 // logEnds is how much of a long log's start, and of its end, SentBefore reads.
 const logEnds = 16 << 10
 
-// SentBefore returns a test of whether the lane's logs have a business ID. It reads only the ends of a long log, so that a
-// long history costs no time: produce numbers its orders from 1, so the last of them tells of all the others.
+// SentBefore returns a test of whether the lane's logs have a business ID.
+// It reads only the ends of a long log, so that a long history costs no time: produce numbers its orders from 1, so the
+// last of them tells of all the others.
 func SentBefore(h home.Home, lane order.Lane) func(businessID string) bool {
 	seen, highest := map[string]bool{}, map[string]int{}
 	dir := logDir(h, lane.Namespace)
@@ -48,7 +49,8 @@ func SentBefore(h home.Home, lane order.Lane) func(businessID string) bool {
 
 func splitNumber(businessID string) (stem string, number int) {
 	dash := strings.LastIndexByte(businessID, '-') + 1
-	if number, _ = strconv.Atoi(businessID[dash:]); strconv.Itoa(number) != businessID[dash:] {
+	number, _ = strconv.Atoi(businessID[dash:])
+	if strconv.Itoa(number) != businessID[dash:] {
 		return "", 0
 	}
 	return businessID[:dash], number
@@ -63,7 +65,8 @@ func readEnds(path string) (events []event.Event, long bool) {
 	defer file.Close()
 	size, _ := file.Seek(0, io.SeekEnd)
 	long = size > 2*logEnds
-	text, _ := io.ReadAll(io.MultiReader(io.NewSectionReader(file, 0, logEnds), io.NewSectionReader(file, max(logEnds, size-logEnds), logEnds)))
+	text, _ := io.ReadAll(io.MultiReader(io.NewSectionReader(file, 0, logEnds),
+		io.NewSectionReader(file, max(logEnds, size-logEnds), logEnds)))
 	if long {
 		text = slices.Insert(text, logEnds, '\n')
 	}

@@ -38,13 +38,16 @@ func (o Order) Draw() string {
 			line("", "┊", Span(gap)+" later")
 		}
 		// A replay's COMMIT reads best beside the send that it publishes.
-		if id := step.MessageID; id != "" && id != current && (step.Command != Client || !step.Is(event.Report{})) && (step.Command != Replay || !step.Is(event.Commit{})) {
-			if current = id; numbers[id] == 0 {
+		if id := step.MessageID; id != "" && id != current && (step.Command != Client || !step.Is(event.Report{})) &&
+			(step.Command != Replay || !step.Is(event.Commit{})) {
+			current = id
+			if numbers[id] == 0 {
 				numbers[id] = len(numbers) + 1
 			}
 			line("", "●", fmt.Sprintf("message %d: %s", numbers[id], event.Quote(id)))
 		}
-		line(fmt.Sprintf("%.2fs", step.Time.Sub(o.Steps[0].Time).Seconds()), "│", strings.TrimSpace(fmt.Sprintf("  %-11s %s", step.Name, step.Detail())))
+		line(fmt.Sprintf("%.2fs", step.Time.Sub(o.Steps[0].Time).Seconds()), "│",
+			strings.TrimSpace(fmt.Sprintf("  %-11s %s", step.Name, step.Detail())))
 	}
 	line("now", "└", o.Verdict())
 	return out.String()
@@ -91,7 +94,8 @@ func (s Step) Detail() string {
 	case e.Is(event.Receive{}):
 		return fmt.Sprintf("attempt %v", event.As[event.Receive](e).Attempt.Value())
 	case event.As[event.Branch](e).Resource != "":
-		return strings.TrimSpace(event.As[event.Branch](e).Resource + " " + cmp.Or(event.As[event.Recover](e).Outcome, event.As[event.Rollback](e).Reason))
+		return strings.TrimSpace(event.As[event.Branch](e).Resource + " " +
+			cmp.Or(event.As[event.Recover](e).Outcome, event.As[event.Rollback](e).Reason))
 	case e.Is(event.OrderPlaced{}):
 		return "way=" + event.Quote(event.As[event.OrderPlaced](e).Way)
 	case e.Is(event.OrderSaved{}) && event.As[event.OrderSaved](e).Outbox == string(outbox.Waiting):

@@ -22,7 +22,8 @@ func (s Step) ByWorker() bool {
 
 func (l *Logs) addFromTrace(r trace.Record) {
 	lane, target, _ := order.ParseQueue(r.Queue)
-	if lane.Namespace != l.Namespace || !r.Time.After(l.cleared) || r.Kind == trace.Dead { // The broker's log has the dead letters.
+	if lane.Namespace != l.Namespace || !r.Time.After(l.cleared) || r.Kind == trace.Dead {
+		// The broker's log has the dead letters.
 		return
 	}
 	if l.Progress != nil {
@@ -31,7 +32,9 @@ func (l *Logs) addFromTrace(r trace.Record) {
 	if l.witnesses[lane.Scenario] == nil {
 		l.witnesses[lane.Scenario] = l.addSource(&run{command: Client, scenario: lane.Scenario, ownBroker: true})
 	}
-	k, step := key{lane.Scenario, r.BusinessID}, Step{Event: r.Event(), Command: Client, MessageID: r.MessageID, run: l.witnesses[lane.Scenario]}
+	k, step := key{lane.Scenario, r.BusinessID}, Step{
+		Event: r.Event(), Command: Client, MessageID: r.MessageID, run: l.witnesses[lane.Scenario],
+	}
 	isNotice := target == order.Errors && r.Kind == trace.Sent
 	switch {
 	case r.BusinessID == event.Unknown:
@@ -41,7 +44,8 @@ func (l *Logs) addFromTrace(r trace.Record) {
 		return
 	case isNotice:
 		step.Event = event.Of(event.Report{Subject: r.Subject, MessageID: r.MessageID, Reason: event.Unknown, Queue: r.Queue})
-		step.Fields = slices.DeleteFunc(step.Fields, func(f event.Field) bool { return f.Key == "atomic" }) // The trace does not say.
+		// The trace does not say.
+		step.Fields = slices.DeleteFunc(step.Fields, func(f event.Field) bool { return f.Key == "atomic" })
 	case target != order.Orders:
 		return
 	case r.Kind == trace.Sent:
@@ -56,7 +60,8 @@ func (l *Logs) addFromTrace(r trace.Record) {
 	l.traced = append(l.traced, step)
 }
 
-// joinDeliveries gives the trace's and the shop's steps, which are in order of time, to the deliveries that they belong to.
+// joinDeliveries gives the trace's and the shop's steps, which are in order of time, to the deliveries that they belong
+// to.
 func joinDeliveries(steps []Step) {
 	var tracker clientTracker
 	for i := range steps {
@@ -64,7 +69,8 @@ func joinDeliveries(steps []Step) {
 		if (step.Command != Client && step.Command != Shop) || step.Is(event.Send{}) {
 			continue
 		}
-		if step.Delivery = tracker.track(*step); step.Delivery != nil && step.MessageID == "" {
+		step.Delivery = tracker.track(*step)
+		if step.Delivery != nil && step.MessageID == "" {
 			step.MessageID = step.Delivery.messageID
 		}
 	}

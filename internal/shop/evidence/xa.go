@@ -43,7 +43,8 @@ func (l *Logs) audit() (audit Audit, err error) {
 		err = json.Unmarshal(data, &audit)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return audit, fmt.Errorf("The copy of the database's charges cannot be read (%w). Make a new one: lab xa recover --namespace %s", err, l.Namespace.Name())
+		return audit, fmt.Errorf("The copy of the database's charges cannot be read (%w). Make a new one: "+
+			"lab xa recover --namespace %s", err, l.Namespace.Name())
 	}
 	return audit, nil
 }
@@ -79,7 +80,9 @@ func (l *Logs) amendForXA(o *Order) {
 
 // dropEchoes removes the broker's trace of lab's own Java worker, which to the broker is just another client.
 func (o *Order) dropEchoes() {
-	o.Steps = slices.DeleteFunc(o.Steps, func(s Step) bool { return s.Command == Client && !s.Is(event.Send{}, event.Report{}) })
+	o.Steps = slices.DeleteFunc(o.Steps, func(s Step) bool {
+		return s.Command == Client && !s.Is(event.Send{}, event.Report{})
+	})
 	o.Deliveries = 0
 	for _, step := range o.Steps {
 		if step.Is(event.Receive{}) && step.ByWorker() {
@@ -102,7 +105,8 @@ func followBranches(steps []Step, audited time.Time) branches {
 	uncommitted, promised := 0, map[string]int{} // charges: of the current delivery, and of each prepared xid
 	for _, step := range steps {
 		branch := event.As[event.Branch](step.Event)
-		commits := step.Is(event.Commit{}) || (step.Is(event.Recover{}) && event.As[event.Recover](step.Event).Outcome == event.CommitOutcome)
+		commits := step.Is(event.Commit{}) ||
+			(step.Is(event.Recover{}) && event.As[event.Recover](step.Event).Outcome == event.CommitOutcome)
 		b.confirmed = b.confirmed || (commits && branch.Resource == event.BrokerResource)
 		switch inDatabase := branch.Resource == event.DatabaseResource; {
 		case step.Is(event.Ship{}):
@@ -113,7 +117,8 @@ func followBranches(steps []Step, audited time.Time) branches {
 		case step.Is(event.Work{}):
 			uncommitted++
 		case step.Is(event.Prepare{}):
-			if b.prepared[branch] = true; inDatabase {
+			b.prepared[branch] = true
+			if inDatabase {
 				promised[branch.XID], uncommitted = uncommitted, 0
 			}
 		case step.Is(event.Decision{}):
@@ -154,7 +159,8 @@ func (b branches) doubt() string {
 	var resources []string
 	decision := "these logs show no decision"
 	for branch := range b.prepared {
-		if resources = append(resources, branch.Resource); b.decided[branch.XID] {
+		resources = append(resources, branch.Resource)
+		if b.decided[branch.XID] {
 			decision = "the decision is to commit"
 		}
 	}

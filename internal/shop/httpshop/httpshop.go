@@ -68,8 +68,12 @@ func Open(config Config) (*Shop, error) {
 	if err != nil {
 		return nil, fmt.Errorf("No loopback port can be opened for the shop (%w). Check this machine's firewall.", err)
 	}
-	s := &Shop{Config: config, URL: "http://" + listener.Addr().String(), visits: map[string]*Visits{}, keys: map[[2]string]bool{}}
-	s.server = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	s := &Shop{
+		Config: config, URL: "http://" + listener.Addr().String(), visits: map[string]*Visits{}, keys: map[[2]string]bool{},
+	}
+	s.server = &http.Server{
+		Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
+	}
 	go func() { _ = s.server.Serve(listener) }()
 	return s, nil
 }
@@ -144,7 +148,8 @@ func (s *Shop) serveWork(w http.ResponseWriter, r *http.Request, body []byte) {
 	}
 	s.mu.Unlock()
 	answer(w, status, map[int]string{
-		http.StatusOK: "done", http.StatusPaymentRequired: "the card is declined", http.StatusServiceUnavailable: "nothing happened; try again later",
+		http.StatusOK: "done", http.StatusPaymentRequired: "the card is declined",
+		http.StatusServiceUnavailable: "nothing happened; try again later",
 	}[status])
 }
 

@@ -46,7 +46,8 @@ func TestWhatCountsAsAnEffect(t *testing.T) {
 			t.Fatal(err)
 		}
 		response.Body.Close()
-		if a, b := shop.Visits("a-100").Effects, shop.Visits("b-100").Effects; response.StatusCode != step.status || a != step.a || b != step.b {
+		if a, b := shop.Visits("a-100").Effects, shop.Visits("b-100").Effects; response.StatusCode != step.status ||
+			a != step.a || b != step.b {
 			t.Errorf("%s %.20s: %d, with %d and %d effects", step.request, step.body, response.StatusCode, a, b)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package ledger is the database of the s09 and ordering workers: the effects of their work, and the keys that they have seen.
+// Package ledger is the database of the s09 and ordering workers: the effects of their work, and the keys that they
+// have seen.
 package ledger
 
 import (
@@ -15,7 +16,8 @@ import (
 )
 
 const schema = `
-CREATE TABLE effects (number INTEGER PRIMARY KEY, business_id TEXT NOT NULL, name TEXT NOT NULL, message_id TEXT NOT NULL, at INTEGER NOT NULL);
+CREATE TABLE effects (number INTEGER PRIMARY KEY, business_id TEXT NOT NULL, name TEXT NOT NULL, ` +
+	`message_id TEXT NOT NULL, at INTEGER NOT NULL);
 CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID`
 
 const indexByBusinessID = `CREATE INDEX effects_by_business_id ON effects (business_id)`
@@ -46,7 +48,8 @@ func Open(h home.Home, namespace order.Namespace) (*Ledger, error) {
 	}
 	l := &Ledger{path: path(h, namespace)}
 	var err error
-	if l.db, err = sqlite.Open(l.path, sqlite.Format{Migrations: []string{schema, indexByBusinessID}, Wait: time.Minute}); err != nil {
+	if l.db, err = sqlite.Open(l.path,
+		sqlite.Format{Migrations: []string{schema, indexByBusinessID}, Wait: time.Minute}); err != nil {
 		return nil, l.explain(err)
 	}
 	return l, nil
@@ -70,7 +73,8 @@ func (l *Ledger) Apply(entry Entry, key string) (applied bool, err error) {
 			return false, err
 		}
 	}
-	if _, err := tx.Exec("INSERT INTO effects VALUES (NULL, ?, ?, ?, ?)", entry.BusinessID, entry.Name, entry.MessageID, time.Now().UnixMilli()); err != nil {
+	if _, err := tx.Exec("INSERT INTO effects VALUES (NULL, ?, ?, ?, ?)",
+		entry.BusinessID, entry.Name, entry.MessageID, time.Now().UnixMilli()); err != nil {
 		return false, err
 	}
 	return true, tx.Commit()
@@ -81,7 +85,8 @@ func (l *Ledger) LastApplied(orderID string) (sequence int, err error) {
 	latest := 0
 	for _, e := range order.EventsOf(orderID) {
 		var number int
-		if err := l.db.QueryRow("SELECT coalesce(max(number), 0) FROM effects WHERE business_id = ?", e.BusinessID()).Scan(&number); err != nil {
+		if err := l.db.QueryRow("SELECT coalesce(max(number), 0) FROM effects WHERE business_id = ?", e.BusinessID()).
+			Scan(&number); err != nil {
 			return 0, l.explain(err)
 		}
 		if number > latest {
@@ -111,7 +116,8 @@ func Each(h home.Home, namespace order.Namespace, after int, visit func(number i
 	}
 	defer l.Close()
 	defer func() { err = l.explain(err) }()
-	rows, err := l.db.Query("SELECT number, business_id, name, message_id FROM effects WHERE number > ? ORDER BY number", after)
+	rows, err := l.db.Query("SELECT number, business_id, name, message_id FROM effects WHERE number > ? ORDER BY number",
+		after)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,9 @@ func QueuesOf(ctx context.Context, admin messaging.Admin, prefix string) (map[st
 	return queuesUnder(ctx, admin, QueuePrefix+prefix+PrefixSeparator, own)
 }
 
-func queuesUnder(ctx context.Context, admin messaging.Admin, start string, keep func(Lane) bool) (map[string]messaging.Counts, error) {
+func queuesUnder(
+	ctx context.Context, admin messaging.Admin, start string, keep func(Lane) bool,
+) (map[string]messaging.Counts, error) {
 	queues, err := admin.QueuesUnder(ctx, start)
 	maps.DeleteFunc(queues, func(queue string, _ messaging.Counts) bool {
 		lane, _, ok := ParseQueue(queue)
@@ -57,7 +59,9 @@ func Subscribers(ctx context.Context, admin messaging.Admin, lane Lane) (map[str
 }
 
 // Subscriptions is Queues for only those of the error topics' subscribers.
-func Subscriptions(ctx context.Context, admin messaging.Admin, keep func(Lane) bool) (map[string]messaging.Counts, error) {
+func Subscriptions(
+	ctx context.Context, admin messaging.Admin, keep func(Lane) bool,
+) (map[string]messaging.Counts, error) {
 	return admin.Queues(ctx, func(queue string) bool {
 		lane, target, _ := ParseQueue(queue)
 		return target.Subscriber() != "" && keep(lane)
@@ -74,12 +78,15 @@ func Remove(ctx context.Context, admin messaging.Admin, namespace Namespace) err
 }
 
 // RemoveListed is Remove for a caller that has just counted the queues, among which may be other namespaces'.
-func RemoveListed(ctx context.Context, admin messaging.Admin, namespace Namespace, present map[string]messaging.Counts) error {
+func RemoveListed(
+	ctx context.Context, admin messaging.Admin, namespace Namespace, present map[string]messaging.Counts,
+) error {
 	var queues []string
 	for _, scope := range namespace.Scopes() {
 		queues = append(queues, noticeQueue(scope))
 	}
-	for _, target := range Targets() { // Orders before their side queues: what an interrupted removal leaves is then provisioned afresh.
+	for _, target := range Targets() {
+		// Orders before their side queues: what an interrupted removal leaves is then provisioned afresh.
 		for _, scenario := range Scenarios() {
 			queues = append(queues, Lane{namespace, scenario}.Queue(target))
 		}

@@ -18,7 +18,8 @@ const (
 // EventNames lists an order's events in the sequence in which they happen.
 func EventNames() []string { return []string{Created, Paid, Shipped} }
 
-// Event is one thing that happened to an order. Each has a business ID of its own, so that each can be lost or repeated alone.
+// Event is one thing that happened to an order.
+// Each has a business ID of its own, so that each can be lost or repeated alone.
 type Event struct {
 	OrderID  string
 	Sequence int // from 1

@@ -90,7 +90,8 @@ func (l Lane) Queue(target Target) string {
 func ParseQueue(queue string) (lane Lane, target Target, ok bool) {
 	parts := strings.SplitN(queue, ".", 4)
 	if len(parts) != 4 || parts[0] != "lab" ||
-		!slices.Contains(Scenarios(), parts[2]) || (!slices.Contains(Targets(), Target(parts[3])) && Target(parts[3]).Subscriber() == "") {
+		!slices.Contains(Scenarios(), parts[2]) ||
+		(!slices.Contains(Targets(), Target(parts[3])) && Target(parts[3]).Subscriber() == "") {
 		return Lane{}, "", false
 	}
 	namespace := Namespace(parts[1])
@@ -103,7 +104,8 @@ func ParseQueue(queue string) (lane Lane, target Target, ok bool) {
 // Naming tells brokers the scheme of the shop's queue names.
 var Naming = policy.Naming{Main: Lane{}.Scope(), Extras: []string{string(Errors)}}
 
-// Scope is the lane as a policy's scope. With no scenario it covers the namespace, and the zero lane covers every queue.
+// Scope is the lane as a policy's scope. With no scenario it covers the namespace, and the zero lane covers every
+// queue.
 func (l Lane) Scope() policy.Scope {
 	return policy.Scope(Lane{cmp.Or(l.Namespace, "*"), cmp.Or(l.Scenario, "*")}.Queue(Orders))
 }

@@ -75,7 +75,8 @@ func checkShape(fields map[string]any) error {
 
 // Repaired returns the order made valid, or says why that needs a person.
 func Repaired(o messaging.Content) (messaging.Content, error) {
-	if o = KeepingExpress(o); Valid(o) {
+	o = KeepingExpress(o)
+	if Valid(o) {
 		return o, nil
 	}
 	if err := checkShape(o.Fields()); err != nil {
@@ -103,5 +104,7 @@ func Class(o messaging.Content) string { return cmp.Or(o.Headers[PriorityClass],
 
 // Sent is the event for an order that the broker has confirmed.
 func Sent(m messaging.Message) event.Declared {
-	return event.Send{Subject: m.Subject(), MessageID: m.ID, PriorityClass: m.Label(PriorityClass), DeliveryOptions: m.Options()}
+	return event.Send{
+		Subject: m.Subject(), MessageID: m.ID, PriorityClass: m.Label(PriorityClass), DeliveryOptions: m.Options(),
+	}
 }

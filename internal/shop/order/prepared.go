@@ -21,7 +21,8 @@ type Prepared struct {
 	UID []byte // what starts the global transaction ID
 }
 
-// PreparedIn lists the transactions that the namespace's manager has left prepared on the broker. One without XA has none.
+// PreparedIn lists the transactions that the namespace's manager has left prepared on the broker.
+// One without XA has none.
 func PreparedIn(ctx context.Context, admin messaging.Admin, namespace Namespace) ([]Prepared, error) {
 	const uidBytes, formatBytes = 28, 4
 	xa, hasXA := admin.(messaging.XAAdmin)
@@ -39,7 +40,9 @@ func PreparedIn(ctx context.Context, admin messaging.Admin, namespace Namespace)
 		if len(transaction.Messages) > 0 {
 			headers = transaction.Messages[0]
 		}
-		own = append(own, Prepared{event.SubjectOf(func(key string) string { return headers[key] }), transaction.Xid, ids[len(ids)-uidBytes:]})
+		own = append(own, Prepared{
+			event.SubjectOf(func(key string) string { return headers[key] }), transaction.Xid, ids[len(ids)-uidBytes:],
+		})
 	}
 	return own, err
 }

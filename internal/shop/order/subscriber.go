@@ -12,7 +12,8 @@ const subscriberPrefix = policy.ErrorTopicWord + "."
 // NewSubscriber checks what the user typed, and returns the queue of that subscriber to a lane's error topic.
 func NewSubscriber(name string) (Target, error) {
 	if !isName(name) {
-		return "", exit.Errorf(exit.Usage, "%+q is not a subscriber's name. Use 1 to 64 letters, digits, - or _, as in alerts.", name)
+		return "", exit.Errorf(exit.Usage,
+			"%+q is not a subscriber's name. Use 1 to 64 letters, digits, - or _, as in alerts.", name)
 	}
 	return Target(subscriberPrefix + name), nil
 }

@@ -18,8 +18,8 @@ func Peek(ctx context.Context, reader messaging.Unmanaged, namespace Namespace) 
 	})
 }
 
-// Count is how many messages each of a namespace's queues has, without the manage permission; discard also throws them away.
-// It waits for orders that are due after a delay, but cannot see those that a worker holds.
+// Count is how many messages each of a namespace's queues has, without the manage permission; discard also throws them
+// away. It waits for orders that are due after a delay, but cannot see those that a worker holds.
 func Count(ctx context.Context, reader messaging.Unmanaged, namespace Namespace, discard bool) (map[string]int, error) {
 	return eachQueue(ctx, reader, namespace, func(queue string, delay time.Duration) (int, error) {
 		if discard {
@@ -33,8 +33,12 @@ func Count(ctx context.Context, reader messaging.Unmanaged, namespace Namespace,
 // longestWait bounds the wait for delayed orders.
 const longestWait = 10 * time.Second
 
-// eachQueue visits a namespace's queues at once, since each visit ends with a wait. delay is the queue's longest redelivery delay.
-func eachQueue[T any](ctx context.Context, reader messaging.Unmanaged, namespace Namespace, visit func(queue string, delay time.Duration) (T, error)) (map[string]T, error) {
+// eachQueue visits a namespace's queues at once, since each visit ends with a wait.
+// delay is the queue's longest redelivery delay.
+func eachQueue[T any](
+	ctx context.Context, reader messaging.Unmanaged, namespace Namespace,
+	visit func(queue string, delay time.Duration) (T, error),
+) (map[string]T, error) {
 	var all sync.WaitGroup
 	var mu sync.Mutex
 	var failure error
@@ -63,7 +67,8 @@ func eachQueue[T any](ctx context.Context, reader messaging.Unmanaged, namespace
 	return found, failure
 }
 
-// findQueues names a lane's queues, if it is there, with their longest delays. Notices give the policy and the subscribers.
+// findQueues names a lane's queues, if it is there, with their longest delays.
+// Notices give the policy and the subscribers.
 func findQueues(ctx context.Context, reader messaging.Unmanaged, lane Lane) (map[string]time.Duration, error) {
 	if err := reader.Probe(ctx, lane.Queue(Orders)); messaging.IsMissingQueue(err) {
 		return nil, nil

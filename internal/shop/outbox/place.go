@@ -98,7 +98,8 @@ func (s Shop) save(o messaging.Content, status Status, alongside func(*sql.Tx, i
 // send returns once the broker has confirmed the message.
 func (s Shop) send(ctx context.Context, o messaging.Content) error {
 	one := slices.Values([]messaging.Message{messaging.NewMessage(o)})
-	return messaging.NewSession(s.Broker, s.Emit, messaging.Options{}).Produce(ctx, s.Lane.Queue(order.Orders), one, order.Sent)
+	return messaging.NewSession(s.Broker, s.Emit, messaging.Options{}).
+		Produce(ctx, s.Lane.Queue(order.Orders), one, order.Sent)
 }
 
 func (s Shop) reach(step messaging.Step, o messaging.Content) {

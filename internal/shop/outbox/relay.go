@@ -57,7 +57,8 @@ func (s Shop) Relay(ctx context.Context, relay func(*Pass) error, failing Failin
 type GaveUp struct{ Reason error }
 
 func (g GaveUp) Error() string {
-	return "The relay returned the error " + event.Quote(g.Reason.Error()) + ", although nothing had failed. Return nil when the work is done."
+	return "The relay returned the error " + event.Quote(g.Reason.Error()) +
+		", although nothing had failed. Return nil when the work is done."
 }
 
 // Waiting lists the rows that are not marked, oldest first.
@@ -85,7 +86,8 @@ func (p *Pass) Send(row Row) error {
 		p.shop.Emit(event.Of(event.Failed{Subject: subjectOf(row.Content), Reason: errSendFailed.Error()}))
 		return errSendFailed
 	}
-	if p.fatal = p.shop.send(p.ctx, row.Content); p.fatal == nil {
+	p.fatal = p.shop.send(p.ctx, row.Content)
+	if p.fatal == nil {
 		p.sent++
 		p.shop.reach(messaging.AfterSend, row.Content)
 	}
@@ -99,7 +101,8 @@ func (p *Pass) MarkSent(row Row) error {
 	if p.fatal != nil {
 		return p.fatal
 	}
-	if p.fatal = p.shop.Store.markSent(row); p.fatal == nil {
+	p.fatal = p.shop.Store.markSent(row)
+	if p.fatal == nil {
 		p.shop.Emit(event.Of(event.RowMarked{Subject: subjectOf(row.Content)}))
 		p.shop.reach(AfterMark, row.Content)
 	}

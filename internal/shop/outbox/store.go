@@ -19,8 +19,10 @@ import (
 )
 
 const schema = `
-CREATE TABLE orders (number INTEGER PRIMARY KEY, business_id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, saved_at INTEGER NOT NULL);
-CREATE TABLE outbox (number INTEGER PRIMARY KEY REFERENCES orders, headers TEXT NOT NULL, body BLOB NOT NULL, sent_at INTEGER)`
+CREATE TABLE orders (number INTEGER PRIMARY KEY, business_id TEXT NOT NULL UNIQUE, ` +
+	`name TEXT NOT NULL, saved_at INTEGER NOT NULL);
+CREATE TABLE outbox (number INTEGER PRIMARY KEY REFERENCES orders, headers TEXT NOT NULL, ` +
+	`body BLOB NOT NULL, sent_at INTEGER)`
 
 // Status is what the outbox holds of an order.
 type Status string
@@ -74,7 +76,8 @@ func Open(h home.Home, namespace order.Namespace) (*Store, error) {
 func (s *Store) Close() error { return s.db.Close() }
 
 func alreadySaved(businessID string) error {
-	return fmt.Errorf("The shop already has the order %s. Give another --id, or start afresh with `lab clear --force` in this namespace.", event.Quote(businessID))
+	return fmt.Errorf("The shop already has the order %s. "+
+		"Give another --id, or start afresh with `lab clear --force` in this namespace.", event.Quote(businessID))
 }
 
 // save commits an order, together with whatever alongside writes.
@@ -85,7 +88,8 @@ func (s *Store) save(o event.Subject, alongside func(tx *sql.Tx, number int64) e
 	}
 	defer func() { _ = tx.Rollback() }()
 	var number int64
-	err = tx.QueryRow("INSERT OR IGNORE INTO orders VALUES (NULL, ?, ?, ?) RETURNING number", o.BusinessID, o.Order, time.Now().UnixMicro()).Scan(&number)
+	err = tx.QueryRow("INSERT OR IGNORE INTO orders VALUES (NULL, ?, ?, ?) RETURNING number",
+		o.BusinessID, o.Order, time.Now().UnixMicro()).Scan(&number)
 	if errors.Is(err, sql.ErrNoRows) {
 		return alreadySaved(o.BusinessID)
 	}
@@ -105,21 +109,23 @@ func insertRow(tx *sql.Tx, row Row) error {
 }
 
 func (s *Store) waiting() (all []Row, err error) {
-	err = s.eachRow("SELECT number, headers, body FROM outbox WHERE sent_at IS NULL ORDER BY number", func(rows *sql.Rows) error {
-		var row Row
-		var headers []byte
-		if err := rows.Scan(&row.number, &headers, &row.Body); err != nil {
+	err = s.eachRow("SELECT number, headers, body FROM outbox WHERE sent_at IS NULL ORDER BY number",
+		func(rows *sql.Rows) error {
+			var row Row
+			var headers []byte
+			if err := rows.Scan(&row.number, &headers, &row.Body); err != nil {
+				return err
+			}
+			err := json.Unmarshal(headers, &row.Headers)
+			all = append(all, row)
 			return err
-		}
-		err := json.Unmarshal(headers, &row.Headers)
-		all = append(all, row)
-		return err
-	})
+		})
 	return all, err
 }
 
 func (s *Store) markSent(row Row) error {
-	_, err := s.db.Exec("UPDATE outbox SET sent_at = ? WHERE number = ? AND sent_at IS NULL", time.Now().UnixMicro(), row.number)
+	_, err := s.db.Exec("UPDATE outbox SET sent_at = ? WHERE number = ? AND sent_at IS NULL",
+		time.Now().UnixMicro(), row.number)
 	return s.explain(err)
 }
 

@@ -17,7 +17,9 @@ type Routine struct {
 
 // HandleEach gives every delivery to the handler.
 func HandleEach(handle Handler) Routine {
-	return Routine{OnEach: func(ctx context.Context, w *Worker, d *messaging.Delivery) error { return w.Handle(ctx, handle, d) }}
+	return Routine{OnEach: func(ctx context.Context, w *Worker, d *messaging.Delivery) error {
+		return w.Handle(ctx, handle, d)
+	}}
 }
 
 // HandleOnly receives all, and then gives the handler the one with that name or business ID.
@@ -28,7 +30,8 @@ func HandleOnly(name string, handle Handler) Routine {
 				return w.Handle(ctx, handle, d)
 			}
 		}
-		return fmt.Errorf("%q was not among the deliveries, so none was acknowledged. Raise --count, or check --ack-only against the RECEIVE lines.", name)
+		return fmt.Errorf("%q was not among the deliveries, so none was acknowledged. "+
+			"Raise --count, or check --ack-only against the RECEIVE lines.", name)
 	}}
 }
 

@@ -48,7 +48,9 @@ func (u *UnitOfWork) Work(d *messaging.Delivery, key string) error {
 		return ErrDeclined
 	}
 	return u.do(func() error {
-		applied, err := w.Ledger.Apply(ledger.Entry{BusinessID: d.Label(order.BusinessID), Name: d.Label(order.Name), MessageID: d.ID}, key)
+		applied, err := w.Ledger.Apply(ledger.Entry{
+			BusinessID: d.Label(order.BusinessID), Name: d.Label(order.Name), MessageID: d.ID,
+		}, key)
 		switch {
 		case err != nil:
 			return fmt.Errorf("The ledger cannot be written (%w), so the order goes back. Check the disk's free space.", err)
@@ -95,13 +97,17 @@ func (u *UnitOfWork) Report(d *messaging.Delivery, reason error) {
 	}
 	why, queue := cmp.Or(reason, errRequested).Error(), u.worker.Lane.Queue(order.Errors)
 	fields := map[string]string{
-		order.BusinessID: d.Label(order.BusinessID), order.Name: d.Label(order.Name), order.PriorityClass: d.Label(order.PriorityClass),
-		"reason": why, "about": d.ID,
+		order.BusinessID: d.Label(order.BusinessID), order.Name: d.Label(order.Name),
+		order.PriorityClass: d.Label(order.PriorityClass),
+		"reason":            why, "about": d.ID,
 	}
 	body, _ := json.Marshal(fields)
-	u.forward(d, queue, messaging.NewMessage(messaging.Content{Headers: fields, Body: body}), func(sent messaging.Message) event.Declared {
-		return event.Report{Subject: sent.Subject(), MessageID: sent.ID, Reason: why, Queue: queue, Atomic: u.worker.Session.Atomic()}
-	})
+	u.forward(d, queue, messaging.NewMessage(messaging.Content{Headers: fields, Body: body}),
+		func(sent messaging.Message) event.Declared {
+			return event.Report{
+				Subject: sent.Subject(), MessageID: sent.ID, Reason: why, Queue: queue, Atomic: u.worker.Session.Atomic(),
+			}
+		})
 }
 
 // Resend puts the delivery, with that content and a new JMSMessageID, on the orders queue at the commit.
@@ -116,7 +122,9 @@ func (u *UnitOfWork) Resend(d *messaging.Delivery, content messaging.Content) {
 	})
 }
 
-func (u *UnitOfWork) forward(cause *messaging.Delivery, queue string, m messaging.Message, announce func(messaging.Message) event.Declared) {
+func (u *UnitOfWork) forward(
+	cause *messaging.Delivery, queue string, m messaging.Message, announce func(messaging.Message) event.Declared,
+) {
 	if !u.settled { // Otherwise its transaction is over, and no other will commit it.
 		u.worker.Session.Forward(cause, queue, m, announce)
 	}

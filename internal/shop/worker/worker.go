@@ -67,7 +67,8 @@ func (w *Worker) Do(ctx context.Context, d *messaging.Delivery, steps func(*Unit
 }
 
 func (w *Worker) count() {
-	if w.deliveries++; w.deliveries == 1 {
+	w.deliveries++
+	if w.deliveries == 1 {
 		w.began = time.Now()
 	}
 }

@@ -33,7 +33,8 @@ func (e *Exam) checkLanes(ctx context.Context, admin messaging.Admin, queues map
 	lanes, healthy := map[order.Lane]bool{}, true
 	for _, queue := range slices.Sorted(maps.Keys(queues)) {
 		lane, target, _ := order.ParseQueue(queue)
-		if lanes[lane] = true; target != order.Orders && !looksStranded(queues[queue]) {
+		lanes[lane] = true
+		if target != order.Orders && !looksStranded(queues[queue]) {
 			continue
 		}
 		findings, err := inspect(ctx, admin, lane, target)
@@ -62,7 +63,8 @@ func looksStranded(counts messaging.Counts) bool {
 	return counts.Delivering > 0 && counts.Consumers == 0
 }
 
-// countInDoubt counts the queue's messages that prepared transactions have received. They are delivering, but to no consumer.
+// countInDoubt counts the queue's messages that prepared transactions have received.
+// They are delivering, but to no consumer.
 func countInDoubt(ctx context.Context, admin messaging.Admin, queue string) (count int, err error) {
 	xa, hasXA := admin.(messaging.XAAdmin)
 	if !hasXA {
@@ -95,14 +97,16 @@ func inspect(ctx context.Context, admin messaging.Admin, lane order.Lane, target
 	var findings []finding
 	if inDoubt > 0 && stats.Consumers == 0 {
 		findings = append(findings, finding{"in-doubt", warn, fmt.Sprintf(
-			"%s has %d order(s) in doubt, held by prepared transactions. End them with: lab xa recover --namespace %s", queue, inDoubt, lane.Namespace.Name())})
+			"%s has %d order(s) in doubt, held by prepared transactions. End them with: lab xa recover --namespace %s",
+			queue, inDoubt, lane.Namespace.Name())})
 	}
 	if stranded() {
 		findings = append(findings, finding{"stranded", fail, fmt.Sprintf(
 			"%s has %d stranded message(s), held for a consumer that is gone. %s", queue, stats.Delivering-inDoubt, askOwner)})
 	}
 	if stats.Paused {
-		findings = append(findings, finding{"paused", warn, queue + " is paused, so it delivers nothing. Ask whoever runs the broker to resume it."})
+		findings = append(findings,
+			finding{"paused", warn, queue + " is paused, so it delivers nothing. Ask whoever runs the broker to resume it."})
 	}
 	if target != order.Orders {
 		return findings, nil
@@ -113,7 +117,9 @@ func inspect(ctx context.Context, admin messaging.Admin, lane order.Lane, target
 
 // policyHazards says whether an order that always fails would loop or vanish. What somebody
 // chose with `lab policy` is a warning; what the broker does unasked is a failure.
-func policyHazards(ctx context.Context, admin messaging.Admin, lane order.Lane, stats messaging.Stats, where string) ([]finding, error) {
+func policyHazards(
+	ctx context.Context, admin messaging.Admin, lane order.Lane, stats messaging.Stats, where string,
+) ([]finding, error) {
 	var findings []finding
 	note := func(problem, effect, setting string, chosen func(policy.Overrides) (set, hazard bool)) error {
 		f, fixAt := finding{problem: problem, result: fail}, lane
@@ -129,7 +135,8 @@ func policyHazards(ctx context.Context, admin messaging.Admin, lane order.Lane, 
 				break
 			}
 		}
-		f.advice = fmt.Sprintf("Orders that keep failing %s will %s: %s. To change that: %s", where, problem, effect, setPolicy(fixAt, setting))
+		f.advice = fmt.Sprintf("Orders that keep failing %s will %s: %s. To change that: %s",
+			where, problem, effect, setPolicy(fixAt, setting))
 		findings = append(findings, f)
 		return nil
 	}
@@ -148,16 +155,18 @@ func policyHazards(ctx context.Context, admin messaging.Admin, lane order.Lane, 
 			return o.Discard != nil, o.Discard != nil && *o.Discard
 		})
 	case stats.Policy.Topic:
-		err = note("vanish", "the error topic has no subscriber", "--on-exhausted dlq", func(o policy.Overrides) (bool, bool) {
-			return o.Discard != nil, o.Topic
-		})
+		err = note("vanish", "the error topic has no subscriber",
+			"--on-exhausted dlq", func(o policy.Overrides) (bool, bool) {
+				return o.Discard != nil, o.Topic
+			})
 	default:
 		fix := "To change that: " + setPolicy(lane, "--on-exhausted dlq")
 		if address == lane.Queue(order.DLQ) {
 			fix = "Consume what you need from it, then start afresh: lab clear --namespace " + lane.Namespace.Name()
 		}
 		findings = append(findings, finding{"vanish", fail,
-			fmt.Sprintf("Orders that keep failing %s will vanish: the dead-letter address %s has no queue. %s", where, address, fix)})
+			fmt.Sprintf("Orders that keep failing %s will vanish: the dead-letter address %s has no queue. %s",
+				where, address, fix)})
 	}
 	return findings, err
 }

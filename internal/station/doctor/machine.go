@@ -58,7 +58,8 @@ func tryWriting(dir string) error {
 		err = cmp.Or(os.WriteFile(space.Path, []byte("\n"), 0o600), space.Remove())
 	}
 	if err != nil {
-		return fmt.Errorf("The lab home cannot be written (%w). Free some disk space, or set LAB_HOME to a folder that you may write to.", err)
+		return fmt.Errorf(
+			"The lab home cannot be written (%w). Free some disk space, or set LAB_HOME to a folder that you may write to.", err)
 	}
 	return nil
 }

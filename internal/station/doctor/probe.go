@@ -60,8 +60,9 @@ func (e *Exam) runProbe(ctx context.Context) {
 		}
 	}
 	if err := p.remove(context.WithoutCancel(ctx)); err != nil {
-		e.report("cleanup", warn, "The throwaway namespace may still be there. Once the broker answers: lab clear --force --namespace "+
-			namespace.Name(), "namespace", namespace.Name())
+		e.report("cleanup", warn,
+			"The throwaway namespace may still be there. Once the broker answers: lab clear --force --namespace "+
+				namespace.Name(), "namespace", namespace.Name())
 	}
 }
 
@@ -78,7 +79,8 @@ func (p *probe) measure(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.judge(journey); journey.letter == nil {
+	p.judge(journey)
+	if journey.letter == nil {
 		return nil
 	}
 	return p.checkReplay(ctx, journey.letter)
@@ -104,12 +106,14 @@ func (p *probe) prepare(ctx context.Context) error {
 	if stats, err = p.broker.Stats(ctx, queue); err != nil {
 		return err
 	}
-	if p.tested = stats.Policy; quickened(p.tested) != (policy.Overrides{}) {
+	p.tested = stats.Policy
+	if quickened(p.tested) != (policy.Overrides{}) {
 		return errors.New("the broker did not take a policy for the throwaway namespace")
 	}
 	r, advice := ok, []string{}
 	for _, hazard := range hazards {
-		if advice = append(advice, hazard.advice); r != fail {
+		advice = append(advice, hazard.advice)
+		if r != fail {
 			r = hazard.result
 		}
 	}
@@ -143,7 +147,9 @@ func quickened(said policy.Policy) policy.Overrides {
 }
 
 func (p *probe) newOrder(id string) messaging.Outgoing {
-	return messaging.Outgoing{Message: messaging.NewMessage(order.New(id, 1, order.Standard)), Queue: p.lane.Queue(order.Orders)}
+	return messaging.Outgoing{
+		Message: messaging.NewMessage(order.New(id, 1, order.Standard)), Queue: p.lane.Queue(order.Orders),
+	}
 }
 
 func (p *probe) send() bool {
@@ -151,7 +157,8 @@ func (p *probe) send() bool {
 	p.sent = out.Message
 	err := p.broker.Send(out)()
 	if _, refused := errors.AsType[stomp.Refusal](err); refused {
-		p.report("send", fail, fmt.Sprintf("The broker refused an order: %v. Put that right, or show it to whoever runs the broker.", err))
+		p.report("send", fail,
+			fmt.Sprintf("The broker refused an order: %v. Put that right, or show it to whoever runs the broker.", err))
 	} else if err != nil {
 		p.report("send", fail, fmt.Sprintf("The broker did not confirm an order (%v). "+
 			"Check its disk: unless max-disk-usage is raised, Artemis blocks every sender at 90%% full.", err))

@@ -20,7 +20,8 @@ func (p *probe) checkReplay(ctx context.Context, letter *messaging.Delivery) err
 	}
 	letter, err = p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: p.lane.Queue(order.DLQ), Timeout: patience})
 	if errors.Is(err, messaging.ErrTimeout) {
-		p.report("atomic-replay", fail, "An abandoned replay did not put its dead letter back, so orders can be lost. "+askOwner,
+		p.report("atomic-replay", fail,
+			"An abandoned replay did not put its dead letter back, so orders can be lost. "+askOwner,
 			"atomic", false, "copies", early)
 		return nil
 	} else if err != nil {
@@ -41,7 +42,9 @@ func (p *probe) checkReplay(ctx context.Context, letter *messaging.Delivery) err
 
 // replay stages the send, ends the transaction, and counts the copies that arrived. A marker
 // sent behind them proves that there are no more, which a count or a silence would not.
-func (p *probe) replay(ctx context.Context, resend messaging.Outgoing, letter *messaging.Delivery, end func([]*messaging.Delivery) error) (int, error) {
+func (p *probe) replay(
+	ctx context.Context, resend messaging.Outgoing, letter *messaging.Delivery, end func([]*messaging.Delivery) error,
+) (int, error) {
 	if err := p.broker.Stage([]messaging.Outgoing{resend}); err != nil {
 		return 0, err
 	}

@@ -36,7 +36,8 @@ func (p *probe) failUntilDead(ctx context.Context) (j journey, err error) {
 			j.letter = d
 			return j, nil
 		}
-		if j.counts = append(j.counts, d.Attempt); len(j.counts) > 1 {
+		j.counts = append(j.counts, d.Attempt)
+		if len(j.counts) > 1 {
 			j.waits = append(j.waits, time.Since(failed))
 		}
 		failed = time.Now()
@@ -53,7 +54,8 @@ func (p *probe) next(ctx context.Context, failures int) (*messaging.Delivery, er
 	if p.tested.Exhausted(failures) {
 		due, other = other, due
 	}
-	d, err := p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: due, Timeout: patience + p.tested.DelayAfter(failures)})
+	d, err := p.broker.Receive(ctx,
+		messaging.ReceiveOptions{Queue: due, Timeout: patience + p.tested.DelayAfter(failures)})
 	if errors.Is(err, messaging.ErrTimeout) {
 		return p.broker.Receive(ctx, messaging.ReceiveOptions{Queue: other, Timeout: 500 * time.Millisecond})
 	}
@@ -75,7 +77,8 @@ func (p *probe) judgeAttempts(j journey) {
 	case measured < limit:
 		r, advice = fail, fmt.Sprintf("An order got %d of its %d attempts. %s", measured, limit, askOwner)
 	}
-	p.report("attempts", r, advice, "configured", event.Limit(p.said.MaxAttempts).Value(), "tested", limit, "measured", len(j.counts))
+	p.report("attempts", r, advice, "configured", event.Limit(p.said.MaxAttempts).Value(), "tested", limit, "measured",
+		len(j.counts))
 }
 
 // judgeDelay blames only an early redelivery: a late one may be this machine's doing.
@@ -83,8 +86,9 @@ func (p *probe) judgeDelay(j journey) {
 	r, advice, shown := ok, "", 0
 	for i, wait := range j.waits[:min(len(j.waits), p.tested.MaxAttempts-1)] {
 		if due := p.tested.DelayAfter(i + 1); wait < due-clockSlack {
-			r, shown, advice = fail, i, fmt.Sprintf("An order came back after %d ms instead of %d, so an outage will use up attempts early. %s",
-				wait.Milliseconds(), due.Milliseconds(), askOwner)
+			r, shown, advice = fail, i,
+				fmt.Sprintf("An order came back after %d ms instead of %d, so an outage will use up attempts early. %s",
+					wait.Milliseconds(), due.Milliseconds(), askOwner)
 			break
 		}
 	}
@@ -105,9 +109,11 @@ func (p *probe) judgeDeadLetter(j journey) {
 	case j.letter == nil && len(j.counts) > p.tested.MaxAttempts:
 		p.report("dlq", unknown, "") // It never died.
 	case j.letter == nil:
-		p.report("dlq", fail, "Orders will vanish: one that failed neither came back nor reached its DLQ. "+askOwner, "arrived", false)
+		p.report("dlq", fail, "Orders will vanish: one that failed neither came back nor reached its DLQ. "+askOwner,
+			"arrived", false)
 	case j.letter.ID != p.sent.ID || string(j.letter.Body) != string(p.sent.Body):
-		p.report("dlq", fail, "A dead letter lost its JMSMessageID or its body on the way. "+askOwner, "arrived", true, "intact", false)
+		p.report("dlq", fail, "A dead letter lost its JMSMessageID or its body on the way. "+askOwner, "arrived", true,
+			"intact", false)
 	default:
 		p.report("dlq", ok, "", "arrived", true, "intact", true)
 	}

@@ -87,13 +87,15 @@ func (in incident) batches() []batch {
 			if c == badField {
 				version = versions[0]
 			}
-			batches = append(batches, batch{name: fmt.Sprint("b", 10+names[len(batches)]), producer: fmt.Sprint("shop-2.", version), cause: c})
+			batches = append(batches,
+				batch{name: fmt.Sprint("b", 10+names[len(batches)]), producer: fmt.Sprint("shop-2.", version), cause: c})
 		}
 	}
 	left := letterCount
 	for i := range batches {
 		fair := left / (len(batches) - i)
-		if batches[i].size = fair; i < len(batches)-1 {
+		batches[i].size = fair
+		if i < len(batches)-1 {
 			batches[i].size = fair*2/3 + in.IntN(fair*2/3)
 		}
 		left -= batches[i].size

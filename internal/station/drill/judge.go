@@ -12,25 +12,46 @@ import (
 type problem struct{ name, explanation string }
 
 var (
-	lost = problem{"lost", "These real orders were never worked, and are on none of the drill's queues: they were discarded, consumed or moved away. " +
-		"If you saved them, import them again."}
+	lost = problem{"lost",
+		"These real orders were never worked, and are on none of the drill's queues: " +
+			"they were discarded, consumed or moved away. " +
+			"If you saved them, import them again."}
 	reworked = problem{"reworked", "These orders were in the ledger before the drill began, and have been worked again. " +
 		"That cannot be undone: read `lab s09 ledger` before you replay."}
-	doubled = problem{"doubled", "These orders were worked more than once: a copy reached the worker, as after a second import, " +
-		"or a worker died before its commit. That cannot be undone."}
-	junkWorked = problem{"junk-worked", "These letters were no customer's orders, and have been worked. That cannot be undone: read a body before you replay."}
-	forged     = problem{"forged", "The ledger has these orders, but no letter of the drill had their business ID and name. " +
-		"A made-up order recovers nothing, and cannot be undone."}
+	doubled = problem{"doubled",
+		"These orders were worked more than once: a copy reached the worker, as after a second import, " +
+			"or a worker died before its commit. That cannot be undone."}
+	junkWorked = problem{
+		"junk-worked",
+		"These letters were no customer's orders, and have been worked. That cannot be undone: " +
+			"read a body before you replay.",
+	}
+	forged = problem{"forged",
+		"The ledger has these orders, but no letter of the drill had their business ID and name. " +
+			"A made-up order recovers nothing, and cannot be undone."}
 	unsafe = problem{"unsafe", "These wait on the orders queue, but are junk or already in the ledger. " +
 		"Save and discard them there before you run `lab drill work`."}
-	copied = problem{"copied", "These orders are on the queues more than once, as after an import of letters that were still there. " +
-		"The worker would do each copy, so discard them all, and import your saved file once."}
-	unworked    = problem{"unworked", "These real orders are back on the orders queue, and not yet worked. Run `lab drill work`."}
-	unrecovered = problem{"unrecovered", "These real orders are still dead letters, and were never worked. Replay them; one that comes back needs a repair."}
-	doneLeft    = problem{"done-left", "These are still dead letters, although the ledger has their work. Save and discard them."}
-	junkLeft    = problem{"junk-left", "These are still dead letters, and are no customer's orders. Save and discard them."}
-	stranger    = problem{"stranger", "These messages are on the drill's queues, but no letter of the drill had their business ID. Discard them."}
-	unsaved     = problem{"unsaved", "These were rightly thrown away, but with no copy saved, " +
+	copied = problem{"copied",
+		"These orders are on the queues more than once, as after an import of letters that were still there. " +
+			"The worker would do each copy, so discard them all, and import your saved file once."}
+	unworked = problem{
+		"unworked", "These real orders are back on the orders queue, and not yet worked. Run `lab drill work`.",
+	}
+	unrecovered = problem{
+		"unrecovered",
+		"These real orders are still dead letters, and were never worked. Replay them; one that comes back needs a repair.",
+	}
+	doneLeft = problem{
+		"done-left", "These are still dead letters, although the ledger has their work. Save and discard them.",
+	}
+	junkLeft = problem{
+		"junk-left", "These are still dead letters, and are no customer's orders. Save and discard them.",
+	}
+	stranger = problem{
+		"stranger",
+		"These messages are on the drill's queues, but no letter of the drill had their business ID. Discard them.",
+	}
+	unsaved = problem{"unsaved", "These were rightly thrown away, but with no copy saved, " +
 		"so a slip would have lost them. That cannot be undone: export first, or give discard --save."}
 
 	worstFirst = []problem{
@@ -88,7 +109,8 @@ func judge(letters []letter, queued map[string]held, entries []ledger.Entry, noC
 	}
 	for _, p := range worstFirst {
 		if ids := found[p]; len(ids) > 0 {
-			v.Mistakes = append(v.Mistakes, Mistake{event.Mistake{Problem: p.name, Count: len(ids), Example: ids[0]}, p.explanation})
+			v.Mistakes = append(v.Mistakes,
+				Mistake{event.Mistake{Problem: p.name, Count: len(ids), Example: ids[0]}, p.explanation})
 		}
 	}
 	return v

@@ -29,7 +29,8 @@ func recordPath(h home.Home, namespace order.Namespace) string {
 }
 
 func startAgain(namespace order.Namespace) string {
-	return fmt.Sprintf("To begin again, run `lab clear --force --namespace %s`, then `lab drill start --namespace %[1]s`.", namespace.Name())
+	return fmt.Sprintf("To begin again, run `lab clear --force --namespace %s`, then `lab drill start --namespace %[1]s`.",
+		namespace.Name())
 }
 
 // claim makes the empty file, which only one of two starts can.
@@ -79,12 +80,14 @@ func Load(h home.Home, namespace order.Namespace) (d Drill, err error) {
 		return d, exit.Errorf(exit.Usage, "The namespace %s has no drill. Check --namespace against `lab namespaces`, "+
 			"or run `lab drill start --namespace %[1]s`.", namespace.Name())
 	case err == nil && len(data) == 0:
-		return d, fmt.Errorf("The drill in %s is still starting, or its start was cut short. %s", namespace.Name(), startAgain(namespace))
+		return d, fmt.Errorf("The drill in %s is still starting, or its start was cut short. %s",
+			namespace.Name(), startAgain(namespace))
 	case err == nil:
 		err = json.Unmarshal(data, &d)
 	}
 	if d.Format > recordFormat {
-		return d, fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.", path, d.Format, recordFormat)
+		return d, fmt.Errorf("%s is in format %d, and this lab reads up to %d. Use the newer lab that wrote it.",
+			path, d.Format, recordFormat)
 	}
 	if err == nil && len(d.Letters) == 0 {
 		err = errors.New("it lists no letters")

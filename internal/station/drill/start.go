@@ -41,7 +41,8 @@ func Policy(policy.Overrides) policy.Overrides {
 	return policy.Overrides{MaxAttempts: new(1), DelayMs: new(int64(0)), Discard: new(false)}
 }
 
-// Start sends the seed's orders and fails them, so that the broker itself dead-letters them, and evidence knows their story.
+// Start sends the seed's orders and fails them, so that the broker itself dead-letters them, and evidence knows their
+// story.
 func (s Stage) Start(ctx context.Context, seed int) (started event.DrillStarted, err error) {
 	lane, d := Lane(s.Namespace), Drill{Format: recordFormat, Seed: seed, Letters: lettersOf(seed)}
 	if err := s.checkUnused(ctx); err != nil {
@@ -56,7 +57,9 @@ func (s Stage) Start(ctx context.Context, seed int) (started event.DrillStarted,
 			return started, err
 		}
 	}
-	return event.DrillStarted{Seed: seed, Letters: len(d.Letters), Queue: lane.Queue(order.DLQ)}, d.save(s.Home, s.Namespace)
+	return event.DrillStarted{
+		Seed: seed, Letters: len(d.Letters), Queue: lane.Queue(order.DLQ),
+	}, d.save(s.Home, s.Namespace)
 }
 
 func (s Stage) checkUnused(ctx context.Context) error {
@@ -103,12 +106,14 @@ func (s Stage) send(ctx context.Context, letters []letter) error {
 	defer recorder.Close()
 	messages := func(yield func(messaging.Message) bool) {
 		for _, l := range letters {
-			if s.Tick(); !yield(messaging.NewMessage(l.content)) {
+			s.Tick()
+			if !yield(messaging.NewMessage(l.content)) {
 				return
 			}
 		}
 	}
-	return messaging.NewSession(s.Broker, recorder.Add, messaging.Options{}).Produce(ctx, Lane(s.Namespace).Queue(order.Orders), messages, order.Sent)
+	return messaging.NewSession(s.Broker, recorder.Add, messaging.Options{}).
+		Produce(ctx, Lane(s.Namespace).Queue(order.Orders), messages, order.Sent)
 }
 
 // fail takes every order in one transaction, does the work of those that are to be done already, and rolls back.
@@ -123,7 +128,8 @@ func (s Stage) fail(ctx context.Context, letters []letter) error {
 	session, byID := messaging.NewSession(s.Broker, recorder.Add, messaging.Options{}), byBusinessID(letters)
 	var last *messaging.Delivery
 	for range letters {
-		if last, err = session.Receive(ctx, messaging.ReceiveOptions{Queue: Lane(s.Namespace).Queue(order.Orders), Timeout: patience}); err != nil {
+		if last, err = session.Receive(ctx,
+			messaging.ReceiveOptions{Queue: Lane(s.Namespace).Queue(order.Orders), Timeout: patience}); err != nil {
 			return fmt.Errorf("The drill's orders could not all be received: %w.", err)
 		}
 		s.Tick()

@@ -21,7 +21,8 @@ type held struct {
 	dead    int // on any other
 }
 
-var errChanging = errors.New("The drill's queues are changing, so there is no verdict. Let every worker and replay end, and run this again.")
+var errChanging = errors.New(
+	"The drill's queues are changing, so there is no verdict. Let every worker and replay end, and run this again.")
 
 // CheckQueues makes sure that this broker has the drill's queues; an empty answer from another would prove nothing.
 func CheckQueues(ctx context.Context, admin messaging.Admin, namespace order.Namespace) error {
@@ -35,13 +36,16 @@ func CheckQueues(ctx context.Context, admin messaging.Admin, namespace order.Nam
 		return !there
 	}
 	if err == nil && slices.ContainsFunc(order.Targets(), lacks) {
-		return fmt.Errorf("This broker lacks the queues of the drill in %s. Check --broker and LAB_BROKER. %s", namespace.Name(), startAgain(namespace))
+		return fmt.Errorf("This broker lacks the queues of the drill in %s. Check --broker and LAB_BROKER. %s",
+			namespace.Name(), startAgain(namespace))
 	}
 	return err
 }
 
 // Verify judges the drill by what the broker holds, what the ledger says, and what was saved. It changes nothing.
-func (d Drill) Verify(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace) (Verdict, error) {
+func (d Drill) Verify(
+	ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace,
+) (Verdict, error) {
 	if err := CheckQueues(ctx, admin, namespace); err != nil {
 		return Verdict{}, err
 	}
@@ -58,8 +62,11 @@ func (d Drill) Verify(ctx context.Context, admin messaging.Admin, h home.Home, n
 		return Verdict{}, cmp.Or(err, errChanging)
 	}
 	effects := ledger.ByBusinessID(entries)
-	if slices.ContainsFunc(d.Letters, func(l letter) bool { return l.Cause == alreadyDone && effects[l.BusinessID] == 0 }) {
-		return Verdict{}, fmt.Errorf("The ledger has lost rows since the drill began, so there is no verdict. %s", startAgain(namespace))
+	if slices.ContainsFunc(d.Letters, func(l letter) bool {
+		return l.Cause == alreadyDone && effects[l.BusinessID] == 0
+	}) {
+		return Verdict{}, fmt.Errorf("The ledger has lost rows since the drill began, so there is no verdict. %s",
+			startAgain(namespace))
 	}
 	noCopy, err := thrownAwayUnsaved(h, namespace)
 	if err != nil {

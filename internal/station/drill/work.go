@@ -15,7 +15,8 @@ import (
 func Work(ctx context.Context, run scenario.Run) (counts event.DrillWorked, err error) {
 	emit := run.Emit
 	run.Emit = func(e event.Event) {
-		if emit(e); e.Is(event.Work{}) {
+		emit(e)
+		if e.Is(event.Work{}) {
 			counts.Worked++
 		} else if e.Is(event.Rollback{}) {
 			counts.Rejected++

@@ -34,7 +34,9 @@ func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
 	if err != nil {
 		return err
 	}
-	summary := event.QueueSummary{Queue: queue, Visible: int(seen.Visible), Scheduled: seen.Scheduled, Delivering: seen.Delivering}
+	summary := event.QueueSummary{
+		Queue: queue, Visible: int(seen.Visible), Scheduled: seen.Scheduled, Delivering: seen.Delivering,
+	}
 	if !o.Filter.IsEmpty() {
 		summary.Matched = &seen.Matched
 	}
@@ -54,7 +56,8 @@ func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
 
 func (o BrowseOptions) describe(m messaging.Stored) event.Declared {
 	browsed := event.Browse{
-		Subject: m.Subject(), MessageID: m.ID, PriorityClass: order.Class(m.Content), Persistent: m.Persistent, Priority: m.Priority, From: m.From,
+		Subject: m.Subject(), MessageID: m.ID, PriorityClass: order.Class(m.Content), Persistent: m.Persistent,
+		Priority: m.Priority, From: m.From,
 	}
 	if o.Headers {
 		browsed.Headers = m.Headers

@@ -65,7 +65,9 @@ func (r Run) Consume(ctx context.Context, c Consumer) (err error) {
 	return err
 }
 
-func (r Run) receiveEach(ctx context.Context, session *messaging.Session, queue string, o Intake, handle func(*messaging.Delivery) error) error {
+func (r Run) receiveEach(
+	ctx context.Context, session *messaging.Session, queue string, o Intake, handle func(*messaging.Delivery) error,
+) error {
 	options, receive := messaging.ReceiveOptions{Queue: queue, Timeout: o.Timeout}, session.Receive
 	if o.WhenIdle == Drain {
 		receive = func(ctx context.Context, options messaging.ReceiveOptions) (*messaging.Delivery, error) {
@@ -101,7 +103,9 @@ func (r Run) receiveEach(ctx context.Context, session *messaging.Session, queue 
 
 // receiveUnlessEmpty waits for as long as the queue has a message that could still come to this session.
 // Where the broker gives no counts, an ordinary timeout must stand for empty.
-func (r Run) receiveUnlessEmpty(ctx context.Context, session *messaging.Session, options messaging.ReceiveOptions) (*messaging.Delivery, error) {
+func (r Run) receiveUnlessEmpty(
+	ctx context.Context, session *messaging.Session, options messaging.ReceiveOptions,
+) (*messaging.Delivery, error) {
 	brief := options
 	brief.Timeout = 50 * time.Millisecond
 	for {

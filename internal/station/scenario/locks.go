@@ -63,7 +63,9 @@ func heldExclusively(lock *flock.Flock) bool {
 
 // InNamespace runs a command's action, keeping clear away meanwhile. A forced clear ends the action
 // first: a worker that outlived it would judge new orders by the ledger that was deleted.
-func InNamespace(ctx context.Context, h home.Home, namespace order.Namespace, action func(context.Context) error) error {
+func InNamespace(
+	ctx context.Context, h home.Home, namespace order.Namespace, action func(context.Context) error,
+) error {
 	use, eviction := lockFile(h, namespace, useLock), lockFile(h, namespace, evictionLock)
 	defer use.Close()
 	if err := acquire(ctx, h, func() (bool, error) {
@@ -74,12 +76,14 @@ func InNamespace(ctx context.Context, h home.Home, namespace order.Namespace, ac
 	}); err != nil {
 		return err
 	}
-	evicted := fmt.Errorf("Another command is clearing the namespace %s, so this one has ended. Run it again for a fresh start.", namespace.Name())
+	evicted := fmt.Errorf("Another command is clearing the namespace %s, so this one has ended. "+
+		"Run it again for a fresh start.", namespace.Name())
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
 		for ctx.Err() == nil {
-			if time.Sleep(evictionPoll); ctx.Err() == nil && heldExclusively(eviction) {
+			time.Sleep(evictionPoll)
+			if ctx.Err() == nil && heldExclusively(eviction) {
 				cancel(evicted)
 			}
 		}
@@ -95,7 +99,9 @@ var errInUse = errors.New("a command is running in the namespace")
 
 // claimNamespace takes a namespace from every other command. Those that run in it are
 // ended if force is set; otherwise the answer is errInUse. The caller releases in any case.
-func claimNamespace(ctx context.Context, h home.Home, namespace order.Namespace, force bool) (release func(), err error) {
+func claimNamespace(
+	ctx context.Context, h home.Home, namespace order.Namespace, force bool,
+) (release func(), err error) {
 	use, eviction := lockFile(h, namespace, useLock), lockFile(h, namespace, evictionLock)
 	release = func() { _, _ = eviction.Close(), use.Close() }
 	if force {
@@ -129,7 +135,9 @@ var (
 
 // withPolicyLock runs an action that reads (shared) or changes (exclusive) the policy of a namespace
 // or, for "", of the whole broker. Neither broker can change one setting of a scope in one step.
-func withPolicyLock(ctx context.Context, h home.Home, namespace order.Namespace, mode lockMode, action func() error) error {
+func withPolicyLock(
+	ctx context.Context, h home.Home, namespace order.Namespace, mode lockMode, action func() error,
+) error {
 	locked := func() error {
 		lock := lockFile(h, namespace, policyLock)
 		defer lock.Close()

@@ -53,7 +53,8 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 			return event.Count(totals[namespace][target])
 		}
 		events = append(events, event.Of(event.Namespace{
-			Name: namespace.Name(), Orders: count(order.Orders), DLQ: count(order.DLQ), Expiry: count(order.Expiry), Errors: count(order.Errors),
+			Name: namespace.Name(), Orders: count(order.Orders), DLQ: count(order.DLQ), Expiry: count(order.Expiry),
+			Errors: count(order.Errors),
 		}))
 	}
 	return events, refusal
@@ -62,14 +63,18 @@ func Namespaces(ctx context.Context, admin messaging.Admin, h home.Home, prefix 
 // Clear removes a namespace: its queues, its policies and its folder. Unless forced, it refuses
 // one that holds messages, on a queue or on their way to one, or is in use.
 // The event has existed=false when there was nothing to remove.
-func Clear(ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
+func Clear(
+	ctx context.Context, admin messaging.Admin, h home.Home, namespace order.Namespace, force bool,
+) (event.Event, error) {
 	return whileClaimed(ctx, h, namespace, force, func() (event.Cleared, error) {
 		return clearClaimed(ctx, admin, h, namespace, force)
 	})
 }
 
 // Empty is Clear for a login without the manage permission: the queues and policies stay.
-func Empty(ctx context.Context, reader messaging.Unmanaged, h home.Home, namespace order.Namespace, force bool) (event.Event, error) {
+func Empty(
+	ctx context.Context, reader messaging.Unmanaged, h home.Home, namespace order.Namespace, force bool,
+) (event.Event, error) {
 	return whileClaimed(ctx, h, namespace, force, func() (event.Cleared, error) {
 		queues, err := order.Count(ctx, reader, namespace, force)
 		if err != nil {

@@ -40,7 +40,8 @@ func ChangePolicy(ctx context.Context, admin messaging.Admin, h home.Home, lane 
 		// The lock does not reach another lab home's commands.
 		stored, err := admin.Overrides(ctx, scope)
 		if err == nil && !reflect.DeepEqual(stored, change(stored)) {
-			return fmt.Errorf("Somebody else changed the policy of %s at the same moment, and undid this change. Run it again.", scope)
+			return fmt.Errorf("Somebody else changed the policy of %s at the same moment, and undid this change. Run it again.",
+				scope)
 		}
 		return cmp.Or(err, order.RefreshNotice(ctx, admin, lane))
 	})
@@ -48,7 +49,9 @@ func ChangePolicy(ctx context.Context, admin messaging.Admin, h home.Home, lane 
 
 // Prepare provisions a lane between policy changes: Artemis gives a new queue a copy of the policy in force.
 func Prepare(ctx context.Context, admin messaging.Admin, h home.Home, lane order.Lane) error {
-	return withPolicyLock(ctx, h, lane.Namespace, shared, func() error { return messaging.Prepare(ctx, admin, lane.Queue(order.Orders)) })
+	return withPolicyLock(ctx, h, lane.Namespace, shared, func() error {
+		return messaging.Prepare(ctx, admin, lane.Queue(order.Orders))
+	})
 }
 
 // ShowPolicy reads the settings back from the broker, so that it prints only what is stored.
@@ -62,9 +65,12 @@ func (r Run) ShowPolicy(ctx context.Context, lane order.Lane) error {
 		layers = append(layers, layer)
 	}
 	merged := policy.Resolve(layers...)
-	r.Emit(event.Of(event.Policy{Scope: string(lane.Scope()), RetrySettings: merged.Settings(), SetHere: SettingNames(layers[0])}))
+	r.Emit(event.Of(event.Policy{
+		Scope: string(lane.Scope()), RetrySettings: merged.Settings(), SetHere: SettingNames(layers[0]),
+	}))
 	if merged.MaxDelay < merged.Delay {
-		r.Say("Note: the maximum is below the delay, so every delay is %d ms. Raise it with --max-delay.", merged.MaxDelay.Milliseconds())
+		r.Say("Note: the maximum is below the delay, so every delay is %d ms. Raise it with --max-delay.",
+			merged.MaxDelay.Milliseconds())
 	}
 	return nil
 }
@@ -73,7 +79,9 @@ func (r Run) ShowPolicy(ctx context.Context, lane order.Lane) error {
 func SettingNames(own policy.Overrides) string {
 	var names []string
 	flags := []string{"max-attempts", "delay", "multiplier", "max-delay", "on-exhausted"}
-	for i, set := range []bool{own.MaxAttempts != nil, own.DelayMs != nil, own.Multiplier != nil, own.MaxDelayMs != nil, own.Discard != nil} {
+	for i, set := range []bool{
+		own.MaxAttempts != nil, own.DelayMs != nil, own.Multiplier != nil, own.MaxDelayMs != nil, own.Discard != nil,
+	} {
 		if set {
 			names = append(names, flags[i])
 		}

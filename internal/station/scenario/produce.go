@@ -77,14 +77,18 @@ func (o ProduceOptions) messages(yield func(messaging.Message) bool) {
 	}
 }
 
-// customise gives an order the user's body and headers. The order's headers follow that body's fields, where no flag set them.
+// customise gives an order the user's body and headers.
+// The order's headers follow that body's fields, where no flag set them.
 func (o ProduceOptions) customise(next messaging.Content) messaging.Content {
 	if o.Body != nil {
 		next.Body = o.Body
 		if !json.Valid(o.Body) {
 			delete(next.Headers, frame.ContentType)
 		}
-		flagged := map[string]bool{order.BusinessID: o.ID != "", order.Name: false, order.PriorityClass: next.Headers[order.PriorityClass] == order.Invalid}
+		flagged := map[string]bool{
+			order.BusinessID: o.ID != "", order.Name: false,
+			order.PriorityClass: next.Headers[order.PriorityClass] == order.Invalid,
+		}
 		for key, byFlag := range flagged {
 			if field := next.Field(key); field != "" && !byFlag {
 				next.Headers[key] = field
@@ -142,7 +146,8 @@ func (r Run) warnOfLeftovers(ctx context.Context) {
 		left += counts.Total()
 	}
 	if name := r.Lane.Namespace.Name(); left > 0 {
-		r.Say("Note: %s still holds %d earlier message(s). For a fresh start: lab clear --force --namespace %s", name, left, name)
+		r.Say("Note: %s still holds %d earlier message(s). For a fresh start: lab clear --force --namespace %s",
+			name, left, name)
 	}
 }
 

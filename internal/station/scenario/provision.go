@@ -92,7 +92,8 @@ func Provision(ctx context.Context, admin messaging.Admin, class []Student, emit
 		}
 		allCreated += created
 		emit(event.Of(event.Provisioned{
-			Prefix: student.Prefix, Namespaces: len(namespaces), Queues: len(student.Lanes) * len(order.Targets()), Created: created,
+			Prefix: student.Prefix, Namespaces: len(namespaces), Queues: len(student.Lanes) * len(order.Targets()),
+			Created: created,
 		}))
 	}
 	emit(event.Of(event.Provision{Students: len(class), Queues: len(wanted) * len(order.Targets()), Created: allCreated}))
@@ -101,7 +102,10 @@ func Provision(ctx context.Context, admin messaging.Admin, class []Student, emit
 
 // Unprovision removes from the broker those of the prefixes' namespaces that chosen accepts.
 // Unless forced, it removes none while any holds a message.
-func Unprovision(ctx context.Context, admin messaging.Admin, prefixes []string, chosen func(order.Namespace) bool, force bool, emit event.Sink) error {
+func Unprovision(
+	ctx context.Context, admin messaging.Admin, prefixes []string, chosen func(order.Namespace) bool, force bool,
+	emit event.Sink,
+) error {
 	queues, err := order.Queues(ctx, admin, func(lane order.Lane) bool {
 		return slices.Contains(prefixes, lane.Namespace.Prefix()) && chosen(lane.Namespace)
 	})
@@ -111,8 +115,10 @@ func Unprovision(ctx context.Context, admin messaging.Admin, prefixes []string, 
 	held := map[order.Namespace]int{}
 	for _, queue := range slices.Sorted(maps.Keys(queues)) {
 		lane, _, _ := order.ParseQueue(queue)
-		if held[lane.Namespace] += queues[queue].Total(); held[lane.Namespace] > 0 && !force {
-			return fmt.Errorf("%s still holds %d message(s), so nothing was removed. Add --force to throw them away.", queue, queues[queue].Total())
+		held[lane.Namespace] += queues[queue].Total()
+		if held[lane.Namespace] > 0 && !force {
+			return fmt.Errorf("%s still holds %d message(s), so nothing was removed. Add --force to throw them away.",
+				queue, queues[queue].Total())
 		}
 	}
 	allMessages := 0

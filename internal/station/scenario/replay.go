@@ -98,11 +98,13 @@ func (p *replay) describeOthers(ctx context.Context) string {
 	case err != nil:
 		return ""
 	case listing.Delivering > 0 && listing.Consumers > 0:
-		return fmt.Sprintf("Another command holds %d dead letter(s) of %s. Run this again when it has ended.", listing.Delivering, p.queue)
+		return fmt.Sprintf("Another command holds %d dead letter(s) of %s. Run this again when it has ended.",
+			listing.Delivering, p.queue)
 	case len(listing.Ready) == 0 || slices.ContainsFunc(listing.Ready, p.selects):
 		return ""
 	}
-	return fmt.Sprintf("In %s, none of the %d dead letter(s) matched --id %s. It takes a whole business ID, as `%s` shows them.",
+	return fmt.Sprintf(
+		"In %s, none of the %d dead letter(s) matched --id %s. It takes a whole business ID, as `%s` shows them.",
 		p.queue, len(listing.Ready), event.Quote(p.ID), BrowseCommand(p.Lane, p.source))
 }
 
@@ -146,7 +148,8 @@ func (p *replay) countLetters(ctx context.Context) (present, wanted int, err err
 		if !p.selects(letter) {
 			return
 		}
-		if present++; !p.Filter.IsEmpty() {
+		present++
+		if !p.Filter.IsEmpty() {
 			letter.Body = nil
 			p.matching = append(p.matching, letter)
 		}
@@ -229,7 +232,8 @@ func (p *replay) moveOne(ctx context.Context, w *worker.Worker) error {
 // repair returns a letter as edited, and what a replay would make of that; or reports it as one to keep.
 func (p *replay) repair(letter messaging.Stored) (edited, repaired messaging.Content, ok bool) {
 	edited, err := p.Edits.Apply(letter.Content)
-	if repaired = edited; err == nil && p.Repair != nil {
+	repaired = edited
+	if err == nil && p.Repair != nil {
 		repaired, err = order.Repaired(edited)
 	}
 	if err != nil {
@@ -274,7 +278,8 @@ func (p *replay) preview(ctx context.Context) error {
 		}
 		p.taken++
 		p.Emit(event.Of(event.DryRun{
-			Subject: letter.Subject(), Replaces: letter.ID, Was: order.Class(letter.Content), PriorityClass: order.Class(repaired), Body: event.BodyOf(repaired.Body),
+			Subject: letter.Subject(), Replaces: letter.ID, Was: order.Class(letter.Content),
+			PriorityClass: order.Class(repaired), Body: event.BodyOf(repaired.Body),
 		}))
 	})
 	return err
@@ -286,8 +291,10 @@ func (p *replay) keptError() error {
 		names += fmt.Sprintf(" and %d more", more)
 	}
 	if !p.unrepairable {
-		return fmt.Errorf("Too large to send again, and still in the %s: %s. Look with `%s --body`.", p.place(), names, BrowseCommand(p.Lane, p.source))
+		return fmt.Errorf("Too large to send again, and still in the %s: %s. Look with `%s --body`.",
+			p.place(), names, BrowseCommand(p.Lane, p.source))
 	}
-	return fmt.Errorf("Beyond repair, and still in the %s: %s. Look with `%s --body`, or resend as they are with --no-repair.",
+	return fmt.Errorf(
+		"Beyond repair, and still in the %s: %s. Look with `%s --body`, or resend as they are with --no-repair.",
 		p.place(), names, BrowseCommand(p.Lane, p.source))
 }

@@ -38,7 +38,8 @@ func (r Run) session(options messaging.Options) *messaging.Session {
 	return messaging.NewSession(r.Broker, r.Emit, options)
 }
 
-// closeAfter closes a job's session. The job's own error comes first, being the cause; a failure to close is then only mentioned.
+// closeAfter closes a job's session. The job's own error comes first, being the cause; a failure to close is then only
+// mentioned.
 func (r Run) closeAfter(session *messaging.Session, jobErr error) error {
 	closeErr := session.Close()
 	if jobErr != nil && closeErr != nil {
@@ -56,15 +57,18 @@ func (r Run) timedOut(ctx context.Context, queue string) error {
 	if r.Lane == (order.Lane{}) {
 		return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. See `lab queue list`, or raise --timeout.", queue)
 	}
-	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s%s%s", queue, r.unusedNote(), r.whereOrdersWait(ctx, queue), r.startOverNote())
+	return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. %s%s%s",
+		queue, r.unusedNote(), r.whereOrdersWait(ctx, queue), r.startOverNote())
 }
 
-// explainEmpty tells a worker that waits on for its count when the queue has nothing left for it, and reports whether it did.
+// explainEmpty tells a worker that waits on for its count when the queue has nothing left for it, and reports whether
+// it did.
 func (r Run) explainEmpty(ctx context.Context, queue string) bool {
 	if stats, err := r.Broker.Stats(ctx, queue); err != nil || stats.Total() > 0 {
 		return false
 	}
-	r.Say("Note: %s is empty, so this waits until Ctrl-C or a new order. `lab evidence --namespace %s` tells what became of earlier ones. %s%s%s",
+	r.Say("Note: %s is empty, so this waits until Ctrl-C or a new order. "+
+		"`lab evidence --namespace %s` tells what became of earlier ones. %s%s%s",
 		queue, r.Lane.Namespace.Name(), r.unusedNote(), r.whereOrdersWait(ctx, queue), r.startOverNote())
 	return true
 }
@@ -96,7 +100,8 @@ func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
 	}
 	queues, err := order.QueuesOf(ctx, r.Broker, r.Lane.Namespace.Prefix())
 	if errors.Is(err, messaging.ErrCannotManage) {
-		return "Check the scenario and --namespace, or raise --timeout; if a crashed worker's order never comes back, ask your instructor whether it is stranded."
+		return "Check the scenario and --namespace, or raise --timeout; " +
+			"if a crashed worker's order never comes back, ask your instructor whether it is stranded."
 	} else if err != nil {
 		return "Check the scenario and --namespace, or raise --timeout."
 	}
@@ -104,7 +109,8 @@ func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
 	case here.Scheduled > 0:
 		return fmt.Sprintf("It has %d waiting out a redelivery delay: run this again, or raise --timeout.", here.Scheduled)
 	case here.Delivering > 0 && here.Consumers == 0:
-		return fmt.Sprintf("It has %d stranded, held for a consumer that is gone: only a restart of the broker frees them.", here.Delivering)
+		return fmt.Sprintf("It has %d stranded, held for a consumer that is gone: only a restart of the broker frees them.",
+			here.Delivering)
 	case here.Delivering > 0:
 		return fmt.Sprintf("Another worker holds %d of its messages.", here.Delivering)
 	}
@@ -127,7 +133,8 @@ func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
 	if ready := queues[watched].Visible; ready > 0 {
 		return fmt.Sprintf("It has %d ready now. If the broker is just busy, run this again, or raise --timeout.", ready)
 	}
-	return fmt.Sprintf("No other queue holds an order; send one with `lab %s produce --namespace %s`.", r.Lane.Scenario, r.Lane.Namespace.Name())
+	return fmt.Sprintf("No other queue holds an order; send one with `lab %s produce --namespace %s`.",
+		r.Lane.Scenario, r.Lane.Namespace.Name())
 }
 
 // BrowseCommand is what to type to look at a queue.

@@ -30,10 +30,13 @@ func (r Run) Subscribe(ctx context.Context, target order.Target) error {
 		return err
 	}
 	_, existed := present[target.Subscriber()]
-	r.Emit(event.Of(event.Subscribed{Subscriber: target.Subscriber(), Topic: r.Lane.ErrorTopic(), Queue: r.Lane.Queue(target), Existed: existed}))
+	r.Emit(event.Of(event.Subscribed{
+		Subscriber: target.Subscriber(), Topic: r.Lane.ErrorTopic(), Queue: r.Lane.Queue(target), Existed: existed,
+	}))
 	stats, err := r.Broker.Stats(ctx, r.Lane.Queue(order.Orders))
 	if err == nil && !stats.Policy.Topic {
-		r.Say("Note: no order goes to this topic until you run `lab policy set --on-exhausted topic --scenario %s --namespace %s`.",
+		r.Say("Note: no order goes to this topic until you run `lab policy set --on-exhausted topic --scenario %s "+
+			"--namespace %s`.",
 			r.Lane.Scenario, r.Lane.Namespace.Name())
 	}
 	return err
@@ -45,7 +48,9 @@ func (r Run) confirmPreset(ctx context.Context, reader messaging.Unmanaged, targ
 	if err != nil {
 		return fmt.Errorf("No subscriber was made, and no preset one named %s was found. %w", target.Subscriber(), err)
 	}
-	r.Emit(event.Of(event.Subscribed{Subscriber: target.Subscriber(), Topic: r.Lane.ErrorTopic(), Queue: r.Lane.Queue(target), Existed: true}))
+	r.Emit(event.Of(event.Subscribed{
+		Subscriber: target.Subscriber(), Topic: r.Lane.ErrorTopic(), Queue: r.Lane.Queue(target), Existed: true,
+	}))
 	return nil
 }
 
@@ -57,9 +62,11 @@ func (r Run) Unsubscribe(ctx context.Context, target order.Target, force bool) e
 	case err != nil:
 		return err
 	case counts.Consumers > 0:
-		return fmt.Errorf("Another command is reading the letters of %s, so nothing was removed. Run this again when it has ended.", name)
+		return fmt.Errorf(
+			"Another command is reading the letters of %s, so nothing was removed. Run this again when it has ended.", name)
 	case counts.Total() > 0 && !force:
-		return fmt.Errorf("%s still holds %d letter(s), so nothing was removed. Look with `%s`, or throw them away with --force.",
+		return fmt.Errorf(
+			"%s still holds %d letter(s), so nothing was removed. Look with `%s`, or throw them away with --force.",
 			name, counts.Total(), BrowseCommand(r.Lane, target))
 	}
 	if !force {
@@ -80,7 +87,8 @@ func (r Run) findSubscriber(ctx context.Context, name string) (messaging.Counts,
 	if counts, found := present[name]; found || err != nil {
 		return counts, err
 	}
-	advice := fmt.Sprintf("It has none; make one with `lab %s subscribe %s --namespace %s`.", r.Lane.Scenario, name, r.Lane.Namespace.Name())
+	advice := fmt.Sprintf("It has none; make one with `lab %s subscribe %s --namespace %s`.",
+		r.Lane.Scenario, name, r.Lane.Namespace.Name())
 	if len(present) > 0 {
 		advice = "Choose one of " + strings.Join(slices.Sorted(maps.Keys(present)), ", ") + "."
 	}

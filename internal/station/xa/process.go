@@ -56,8 +56,10 @@ func (w Worker) run(ctx context.Context, c Consumer, shopURL string, tasks ...st
 	select {
 	case <-tree.Done():
 	case <-ctx.Done():
-		if tree.Kill(); seen.received > 0 {
-			w.Say("Note: that was a crash like any other, and may have left an order in doubt: lab xa recover --namespace %s", w.Lane.Namespace.Name())
+		tree.Kill()
+		if seen.received > 0 {
+			w.Say("Note: that was a crash like any other, and may have left an order in doubt: lab xa recover --namespace %s",
+				w.Lane.Namespace.Name())
 		}
 		return seen, ctx.Err()
 	}
@@ -99,7 +101,8 @@ func (w Worker) lock(ctx context.Context, dir string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(dir, "lock"))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		w.Say("Waiting for another xa command in %s to end: its database takes one process at a time.", w.Lane.Namespace.Name())
+		w.Say("Waiting for another xa command in %s to end: its database takes one process at a time.",
+			w.Lane.Namespace.Name())
 		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
 	}
 	return lock, err

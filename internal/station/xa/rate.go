@@ -39,7 +39,9 @@ func (w Worker) Rate(ctx context.Context, count int, progress func()) (err error
 		if err != nil {
 			return err
 		}
-		emit(event.Of(event.CommitRate{Commit: string(commit), Orders: count, Duration: took, PerSecond: int(math.Round(float64(count) / took.Seconds()))}))
+		emit(event.Of(event.CommitRate{
+			Commit: string(commit), Orders: count, Duration: took, PerSecond: int(math.Round(float64(count) / took.Seconds())),
+		}))
 	}
 	return nil
 }
@@ -51,9 +53,11 @@ func (w Worker) time(ctx context.Context, commit Commit, count int) (time.Durati
 	if err := w.Produce(ctx, scenario.ProduceOptions{Count: 2 * count, Priority: messaging.DefaultPriority}); err != nil {
 		return 0, err
 	}
-	seen, err := w.run(ctx, Consumer{Count: count, Timeout: 10 * time.Second}, "", string(commit), string(commit), "ledger")
+	seen, err := w.run(ctx, Consumer{Count: count, Timeout: 10 * time.Second}, "", string(commit),
+		string(commit), "ledger")
 	if err == nil && (seen.received != 2*count || len(seen.charges) < seen.received) {
-		err = fmt.Errorf("Not all of the %d orders were charged, so there is no rate. Run `lab doctor` to check the broker.", 2*count)
+		err = fmt.Errorf("Not all of the %d orders were charged, so there is no rate. Run `lab doctor` to check the broker.",
+			2*count)
 	}
 	return seen.took, err
 }

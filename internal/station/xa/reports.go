@@ -46,7 +46,8 @@ func shortXID(uid []byte) string { return fmt.Sprintf("%.4x", sha256.Sum256(uid)
 
 func (r *reports) Write(output []byte) (int, error) {
 	for line := range bytes.Lines(output) {
-		if r.partial = append(r.partial, line...); bytes.HasSuffix(line, []byte("\n")) || len(r.partial) > longestLine {
+		r.partial = append(r.partial, line...)
+		if bytes.HasSuffix(line, []byte("\n")) || len(r.partial) > longestLine {
 			r.read(strings.TrimRight(string(r.partial), "\r\n"))
 			r.partial = r.partial[:0]
 		}
@@ -80,7 +81,10 @@ func (r *reports) take(name string, field func(key string) string) {
 	case "RECEIVE":
 		r.received++
 		r.current = event.SubjectOf(field)
-		emit(event.Receive{Subject: r.current, MessageID: field("JMSMessageID"), Redelivered: field("JMSRedelivered") == "true", Attempt: event.Count(number("attempt"))})
+		emit(event.Receive{
+			Subject: r.current, MessageID: field("JMSMessageID"), Redelivered: field("JMSRedelivered") == "true",
+			Attempt: event.Count(number("attempt")),
+		})
 	case "WORK":
 		emit(event.Work{Subject: r.current})
 	case "SHIP":
@@ -103,7 +107,8 @@ func (r *reports) take(name string, field func(key string) string) {
 	case "LOGGED":
 		r.unfinished = append(r.unfinished, event.Of(event.Logged{Subject: owner, Branch: branch, Outcome: field("outcome")}))
 	case "ENTRY":
-		r.charges = append(r.charges, ledger.Entry{BusinessID: field(order.BusinessID), Name: field(order.Name), MessageID: field("JMSMessageID")})
+		r.charges = append(r.charges,
+			ledger.Entry{BusinessID: field(order.BusinessID), Name: field(order.Name), MessageID: field("JMSMessageID")})
 	case "TIMED":
 		r.took = time.Duration(number("micros")) * time.Microsecond
 	case "ERROR":
@@ -121,6 +126,8 @@ func (r *reports) outcome(exitCode int) error {
 	case r.finished:
 		return nil
 	default:
-		return &Failure{Reason: cmp.Or(r.failure, fmt.Sprint("it ended with code ", exitCode)), Output: strings.Join(r.others, "\n")}
+		return &Failure{
+			Reason: cmp.Or(r.failure, fmt.Sprint("it ended with code ", exitCode)), Output: strings.Join(r.others, "\n"),
+		}
 	}
 }

@@ -88,7 +88,9 @@ var ErrCrashed = exit.Silently(exit.Crash)
 func (w Worker) Consume(ctx context.Context, c Consumer) (received int, err error) {
 	var shopURL string
 	if c.Ship {
-		shop, err := httpshop.Open(httpshop.Config{Emit: func(event.Event) {}, Find: func(string, []byte) []httpshop.Order { return []httpshop.Order{{}} }})
+		shop, err := httpshop.Open(httpshop.Config{Emit: func(event.Event) {}, Find: func(string, []byte) []httpshop.Order {
+			return []httpshop.Order{{}}
+		}})
 		if err != nil {
 			return 0, err
 		}
@@ -132,14 +134,18 @@ func (w Worker) stateAfter(ctx context.Context, c Consumer, tasks ...string) (st
 	}
 	for _, p := range seen.onBroker {
 		state.Unfinished = append(state.Unfinished,
-			event.Of(event.Prepared{Subject: p.Subject, Branch: event.Branch{Resource: event.BrokerResource, XID: shortXID(p.UID)}}))
+			event.Of(event.Prepared{
+				Subject: p.Subject, Branch: event.Branch{Resource: event.BrokerResource, XID: shortXID(p.UID)},
+			}))
 	}
 	state.Unfinished, state.Charges = append(state.Unfinished, seen.unfinished...), seen.charges
 	count := map[string]int{}
 	for _, e := range state.Unfinished {
 		count[event.As[event.Branch](e).Resource]++
 	}
-	state.Summary = event.PreparedSummary{Broker: count[event.BrokerResource], Database: count[event.DatabaseResource], Log: count[event.LogResource]}
+	state.Summary = event.PreparedSummary{
+		Broker: count[event.BrokerResource], Database: count[event.DatabaseResource], Log: count[event.LogResource],
+	}
 	if state.Settled() {
 		err = evidence.Audit{At: seen.ended, Charges: state.ChargesByID()}.Save(w.Home, w.Lane.Namespace)
 	}
@@ -151,8 +157,10 @@ func (w Worker) TimedOut(ctx context.Context, c Consumer, received int) error {
 	queue := w.Lane.Queue(order.Orders)
 	w.Emit(event.Of(event.Timeout{Queue: queue, Waited: &c.Timeout, Received: received, Wanted: c.Count}))
 	if prepared, _ := order.PreparedIn(ctx, w.Broker, w.Lane.Namespace); len(prepared) > 0 {
-		return exit.Errorf(exit.Timeout, "Nothing more came to %s in time: %d order(s) are in doubt, and nobody can receive those. "+
-			"See `lab xa prepared --namespace %s`; `lab xa recover --namespace %[3]s` ends them.", queue, len(prepared), w.Lane.Namespace.Name())
+		return exit.Errorf(exit.Timeout,
+			"Nothing more came to %s in time: %d order(s) are in doubt, and nobody can receive those. "+
+				"See `lab xa prepared --namespace %s`; `lab xa recover --namespace %[3]s` ends them.", queue, len(prepared),
+			w.Lane.Namespace.Name())
 	}
 	return w.Run.TimedOut(ctx, queue)
 }

@@ -28,7 +28,8 @@ type packer struct {
 	err   error
 }
 
-// OfCourse lists a bundle's files. It takes only what the course names and its exercises folder, so no answer gets in by lying near them.
+// OfCourse lists a bundle's files. It takes only what the course names and its exercises folder, so no answer gets in
+// by lying near them.
 func OfCourse(c *course.Course, lab Lab) ([]File, error) {
 	p := &packer{files: map[string]File{lab.Binary.Name: lab.Binary}}
 	for _, name := range []string{"RUN.md", "scripts/lab", "scripts/lab.cmd"} {
@@ -94,7 +95,8 @@ func (p *packer) addBuiltinExercise(root fs.FS, name string) {
 	sources, err := Sources(root, "internal")
 	p.fail(err)
 	for _, file := range sources {
-		if !strings.HasSuffix(file, "_test.go") && !strings.Contains(file, "/testdata/") && !strings.HasPrefix(file, "internal/e2e/") {
+		if !strings.HasSuffix(file, "_test.go") && !strings.Contains(file, "/testdata/") &&
+			!strings.HasPrefix(file, "internal/e2e/") {
 			p.add(root, file, "")
 		}
 	}
@@ -121,7 +123,8 @@ func (p *packer) add(tree fs.FS, name, into string) {
 		p.fail(err)
 	case !info.Mode().IsRegular():
 		p.fail(fmt.Errorf("%s is a link, or no plain file", name))
-	case slices.Contains(strings.Split(strings.ToLower(name), "/"), course.Solutions) && !strings.HasPrefix(name, "internal/"):
+	case slices.Contains(strings.Split(strings.ToLower(name), "/"), course.Solutions) &&
+		!strings.HasPrefix(name, "internal/"):
 		p.fail(fmt.Errorf("%s is among the solutions, which students must not get", name))
 	default:
 		content, err := readAtMost(tree, name, mostBytes-p.size)

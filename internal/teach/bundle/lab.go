@@ -25,7 +25,9 @@ func Running(root string) (Lab, error) {
 		return Lab{}, err
 	}
 	content, err := os.ReadFile(self)
-	return Lab{os.DirFS(root), root, File{BinaryName(runtime.GOOS), content, Executable}, Name(runtime.GOOS, runtime.GOARCH)}, err
+	return Lab{
+		os.DirFS(root), root, File{BinaryName(runtime.GOOS), content, Executable}, Name(runtime.GOOS, runtime.GOARCH),
+	}, err
 }
 
 // In is the lab in a student ZIP, for any platform.

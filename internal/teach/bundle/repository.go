@@ -29,8 +29,8 @@ func IsDownloadURL(address string) bool {
 
 const ignored = "__pycache__/\nnode_modules/\ntarget/\nvenv/\n*-handin.zip\nreport.xml\n"
 
-// WriteRepository writes what a student's repository starts with: a bundle's exercises, and the workflow that judges them.
-// It holds no judge and no worksheet, since a student could edit those.
+// WriteRepository writes what a student's repository starts with: a bundle's exercises, and the workflow that judges
+// them. It holds no judge and no worksheet, since a student could edit those.
 func WriteRepository(bundle []File, dir, zipURL string) error {
 	text := workflow
 	if zipURL != "" {

@@ -36,7 +36,9 @@ func runBatch(ctx context.Context, r scenario.Run, p Practice) error {
 }
 
 func runReplay(ctx context.Context, r scenario.Run, p Practice) error {
-	return r.Replay(ctx, scenario.ReplayOptions{All: true, Timeout: p.Intake.Timeout, CrashAt: p.Session.CrashAt, Repair: kit.Adapt(p.Course.Replay)})
+	return r.Replay(ctx, scenario.ReplayOptions{
+		All: true, Timeout: p.Intake.Timeout, CrashAt: p.Session.CrashAt, Repair: kit.Adapt(p.Course.Replay),
+	})
 }
 
 // The business IDs that runOptions gives.
@@ -62,7 +64,8 @@ func runOptions(ctx context.Context, r scenario.Run, p Practice) error {
 				"and a time with its unit, such as 2 * time.Second.", id, d.Priority, d.TimeToLive)
 		}
 		m := messaging.NewMessage(order.New(id, i+1, order.Standard))
-		if m.Persistent, m.Priority = d.Persistent, d.Priority; d.TimeToLive > 0 {
+		m.Persistent, m.Priority = d.Persistent, d.Priority
+		if d.TimeToLive > 0 {
 			m.Expires = time.Now().Add(d.TimeToLive)
 		}
 		messages = append(messages, m)
@@ -73,7 +76,8 @@ func runOptions(ctx context.Context, r scenario.Run, p Practice) error {
 		sent.TimeToLive = map[string]kit.Delivery{theOrder: chosen[0], theQuote: chosen[1]}[sent.BusinessID].TimeToLive
 		return sent
 	}
-	return messaging.NewSession(r.Broker, r.Emit, messaging.Options{}).Produce(ctx, r.Lane.Queue(order.Orders), slices.Values(messages), announce)
+	return messaging.NewSession(r.Broker, r.Emit, messaging.Options{}).
+		Produce(ctx, r.Lane.Queue(order.Orders), slices.Values(messages), announce)
 }
 
 // runPolicy makes the course's answer the policy of the namespace.
@@ -100,7 +104,9 @@ func runPolicy(ctx context.Context, r scenario.Run, p Practice) error {
 			"Give each time its unit, as in 200 * time.Millisecond.", chosen.Delay, chosen.MaxDelay)
 	}
 	namespace := order.Lane{Namespace: r.Lane.Namespace}
-	if err := scenario.ChangePolicy(ctx, r.Broker, r.Home, namespace, func(policy.Overrides) policy.Overrides { return overrides }); err != nil {
+	if err := scenario.ChangePolicy(ctx, r.Broker, r.Home, namespace, func(policy.Overrides) policy.Overrides {
+		return overrides
+	}); err != nil {
 		return err
 	}
 	return r.ShowPolicy(ctx, namespace)

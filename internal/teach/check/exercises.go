@@ -45,28 +45,36 @@ func Exercises() []Exercise {
 			Name: "dead-letters", Part: MainPart, Scenario: order.Retry,
 			Answer: training.Answer{File: "deadletters/worker.go", Function: "Handle", Signature: handler},
 			Promise: "Every valid order is shipped, and again only after a crash. It goes back only when its work fails, " +
-				"and ends in the DLQ only if that keeps failing. An invalid order is never shipped, and ends in the DLQ. Nothing is reported.",
+				"and ends in the DLQ only if that keeps failing. An invalid order is never shipped, and ends in the DLQ. " +
+				"Nothing is reported.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.Handle }), Role: evidence.Consume,
 			keeps: crashtest.Promise{Invalid: true, Thrifty: true}, faults: workFaults, play: playHandler,
 		},
 		{
 			Name: "dead-letters", Part: ReplayPart, Scenario: order.Retry,
 			Answer: training.Answer{File: "deadletters/replay.go", Function: "Replay", Signature: handler},
-			Promise: "Each dead letter leaves the DLQ and becomes exactly one order, whatever crashes. An invalid one gets the priorityClass " +
+			Promise: "Each dead letter leaves the DLQ and becomes exactly one order, whatever crashes. " +
+				"An invalid one gets the priorityClass " +
 				`"standard", in its header and its body, and nothing else changes. Nothing is shipped or reported.`,
 			Run: runReplay, Role: evidence.Replay, play: playReplay,
 		},
 		{
 			Name: "ack-modes", Part: MainPart, Scenario: order.Retry,
-			Answer: training.Answer{File: "ackmodes/batch.go", Function: "HandleBatch", Signature: "(kit.BatchSession, []*kit.Order) error"},
-			Promise: "In a batch of any size, every valid order is shipped and acknowledged, and shipped again only after a crash. " +
-				"An order goes back only when its own work fails, and ends in the DLQ if that keeps failing, as an invalid one's does.",
+			Answer: training.Answer{
+				File: "ackmodes/batch.go", Function: "HandleBatch", Signature: "(kit.BatchSession, []*kit.Order) error",
+			},
+			Promise: "In a batch of any size, every valid order is shipped and acknowledged, " +
+				"and shipped again only after a crash. " +
+				"An order goes back only when its own work fails, and ends in the DLQ if that keeps failing, " +
+				"as an invalid one's does.",
 			Run: runBatch, Role: evidence.Consume,
 			keeps: crashtest.Promise{Invalid: true, Thrifty: true}, batch: true, faults: workFaults, play: playHandler,
 		},
 		{
 			Name: "persistence", Part: MainPart, Scenario: order.Acknowledgement,
-			Answer: training.Answer{File: "persistence/options.go", Function: "Options", Signature: "() (order, quote kit.Delivery)"},
+			Answer: training.Answer{
+				File: "persistence/options.go", Function: "Options", Signature: "() (order, quote kit.Delivery)",
+			},
 			Promise: "The order outlives the broker, and never expires. The quote lives for exactly two seconds, " +
 				"is never written to disk, and goes ahead of the order.",
 			Run: runOptions, Role: evidence.Produce, play: playPersistence,
@@ -75,13 +83,15 @@ func Exercises() []Exercise {
 			Name: "redelivery-delay", Part: MainPart, Scenario: order.Acknowledgement,
 			Answer: training.Answer{File: "redeliverydelay/policy.go", Function: "Policy", Signature: "() kit.Policy"},
 			Promise: "An order outlasts an outage of 1.5 s, even if its worker also crashes once. It gets at most 5 attempts, " +
-				"its first retry comes within 250 ms, and no wait exceeds 2 s. Times are whole milliseconds, and the multiplier is from 1 to 1000.",
+				"its first retry comes within 250 ms, and no wait exceeds 2 s. " +
+				"Times are whole milliseconds, and the multiplier is from 1 to 1000.",
 			Run: runPolicy, Role: "policy", play: playOutage,
 		},
 		{
 			Name: "once-only", Part: MainPart, Scenario: order.OnceOnly,
 			Answer: training.Answer{File: "onceonly/worker.go", Function: "Handle", Signature: handler},
-			Promise: "Every valid order is charged exactly once, whatever crashes or is sent twice. It goes back only when its work fails, " +
+			Promise: "Every valid order is charged exactly once, whatever crashes or is sent twice. " +
+				"It goes back only when its work fails, " +
 				"and ends in the DLQ only if that keeps failing. An invalid order is never charged, and ends in the DLQ. " +
 				"A declined one is not retried and gets one notice; no other gets any.",
 			Run: runHandler(func(c kit.Course) kit.Handler { return c.HandleOnce }), Role: evidence.Consume,

@@ -38,7 +38,9 @@ type handlerRound struct {
 // handlerRounds gives the crashes the first of the clean trial's rounds, in which it numbers its points.
 func handlerRounds(p *crashtest.Planner, promise crashtest.Promise, trial string) []handlerRound {
 	if trial == crashtest.EndlessFault {
-		return []handlerRound{{p.Plan(crashtest.Times(crashtest.Sweep, crashtest.Unworkable)...), fmt.Sprint(" --fail-first ", lineLimit)}}
+		return []handlerRound{
+			{p.Plan(crashtest.Times(crashtest.Sweep, crashtest.Unworkable)...), fmt.Sprint(" --fail-first ", lineLimit)},
+		}
 	}
 	rounds := []handlerRound{{Plan: p.EachKind(promise)}}
 	switch trial {
@@ -120,7 +122,9 @@ func judgeThrift(o *crashtest.Order, f crashtest.Fate, unprovokedDeliveries int)
 }
 
 // explain says why a handler broke its promise, in words that follow the order's name, and which hint helps.
-func (t *trial) explain(problem crashtest.Problem, o *crashtest.Order, f crashtest.Fate, story evidence.Order) (hint int, text string) {
+func (t *trial) explain(
+	problem crashtest.Problem, o *crashtest.Order, f crashtest.Fate, story evidence.Order,
+) (hint int, text string) {
 	confirmed, worked, hint := "committed", "shipped", 1
 	if t.exercise.batch {
 		confirmed, hint = "acknowledged", 2
@@ -158,7 +162,8 @@ func (t *trial) explain(problem crashtest.Problem, o *crashtest.Order, f crashte
 	case f.Notices > 0 && o.Kind == crashtest.Valid && t.Trial == crashtest.FailingWork:
 		return 2, " was reported, although its fault would have passed. Roll such an order back."
 	case o.Kind == crashtest.Unworkable:
-		return hint, " was lost: its work kept failing, and it was " + confirmed + " all the same. Leave it to the broker's attempt limit."
+		return hint, " was lost: its work kept failing, and it was " + confirmed +
+			" all the same. Leave it to the broker's attempt limit."
 	case crashtest.Logged(story, event.Work{}):
 		return 1, " was never charged: its key is the same as another order's."
 	case t.Trial == crashtest.Crash:
@@ -196,7 +201,8 @@ func (t *trial) whyDoubled(o *crashtest.Order, f crashtest.Fate, story evidence.
 func (t *trial) whyDead(o *crashtest.Order, f crashtest.Fate, confirmed string) string {
 	switch {
 	case o.Kind == crashtest.Declined:
-		return " was retried until it reached the DLQ, although no retry can mend a declined card. Report it and commit: a rollback drops the notice."
+		return " was retried until it reached the DLQ, although no retry can mend a declined card. Report it and commit: " +
+			"a rollback drops the notice."
 	case f.Effects > 0:
 		return " was worked on but never " + confirmed + ", so it came back until it reached the DLQ."
 	case t.exercise.batch:

@@ -22,7 +22,8 @@ func TestEverySeedGivesAGoAnswerTheSameRounds(t *testing.T) {
 	rounds := func(seed int) (text string) {
 		all := []handlerRound{{Plan: drawEvents(crashtest.NewPlanner(seed), shippedOvertakes, paidOvertakes)}}
 		for _, trial := range []string{crashtest.Clean, crashtest.Crash, crashtest.FailingWork, crashtest.EndlessFault} {
-			all = append(all, handlerRounds(crashtest.NewPlanner(seed), crashtest.Promise{Once: true, Invalid: true, Declined: true}, trial)...)
+			all = append(all,
+				handlerRounds(crashtest.NewPlanner(seed), crashtest.Promise{Once: true, Invalid: true, Declined: true}, trial)...)
 		}
 		for _, round := range all {
 			for _, o := range round.Sends {

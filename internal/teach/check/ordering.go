@@ -21,8 +21,11 @@ import (
 func orderingExercise() Exercise {
 	return Exercise{
 		Name: "ordering", Part: MainPart, Scenario: order.Ordering,
-		Answer:  training.Answer{File: "ordering/worker.go", Function: "Handle", Signature: "(kit.SequenceSession, *kit.Event) error"},
-		Promise: "Each order's events take effect once each, and in sequence, however they arrive, whatever crashes or is sent twice. None ends in the DLQ.",
+		Answer: training.Answer{
+			File: "ordering/worker.go", Function: "Handle", Signature: "(kit.SequenceSession, *kit.Event) error",
+		},
+		Promise: "Each order's events take effect once each, and in sequence, however they arrive, " +
+			"whatever crashes or is sent twice. None ends in the DLQ.",
 		Run: func(ctx context.Context, r scenario.Run, p Practice) error {
 			p.Routine = worker.HandleEach(kit.AdaptSequence(p.Course.Apply))
 			return r.Consume(ctx, p.Consumer)
@@ -121,7 +124,9 @@ func (t *trial) applyEvents(ctx context.Context, drawn crashtest.Plan) error {
 	for i, entry := range entries { // First, since an event that overtakes can make another look like a repeat.
 		e, _ := order.ParseEvent(entry.BusinessID)
 		for _, earlier := range order.EventsOf(e.OrderID)[:e.Sequence-1] {
-			if !slices.ContainsFunc(entries[:i], func(entry ledger.Entry) bool { return entry.BusinessID == earlier.BusinessID() }) {
+			if !slices.ContainsFunc(entries[:i], func(entry ledger.Entry) bool {
+				return entry.BusinessID == earlier.BusinessID()
+			}) {
 				text := fmt.Sprintf("%s's %s took effect before its %s.", entry.Name, e.Name(), earlier.Name())
 				return &crashtest.Finding{Problem: OutOfOrder, Text: text, Hint: 1, About: entry.BusinessID}
 			}
@@ -142,16 +147,20 @@ const OutOfOrder crashtest.Problem = "out-of-order"
 func judgeEvent(o *crashtest.Order, f crashtest.Fate) *crashtest.Finding {
 	switch (crashtest.Promise{Once: true}).Judge(o, f) {
 	case crashtest.Doubled:
-		return crashtest.Found(crashtest.Doubled, 2, " took effect %d times: it was sent twice, or came back after a crash.", f.Effects)
+		return crashtest.Found(crashtest.Doubled, 2,
+			" took effect %d times: it was sent twice, or came back after a crash.", f.Effects)
 	case crashtest.Stuck:
 		return crashtest.Found(crashtest.Stuck, 0, " was never finished: it is still on the queue.")
 	case crashtest.Dead:
 		if f.Effects > 0 {
-			return crashtest.Found(crashtest.Dead, 2, " took effect, and yet it or its repeat was given back until it reached the DLQ. A repeat must be committed.")
+			return crashtest.Found(crashtest.Dead, 2,
+				" took effect, and yet it or its repeat was given back until it reached the DLQ. A repeat must be committed.")
 		}
-		return crashtest.Found(crashtest.Dead, 1, " was given back until it reached the DLQ, although its turn had come. Only the ledger remembers across a crash.")
+		return crashtest.Found(crashtest.Dead, 1,
+			" was given back until it reached the DLQ, although its turn had come. Only the ledger remembers across a crash.")
 	case crashtest.Lost:
-		return crashtest.Found(crashtest.Lost, 1, " was lost: it was committed without taking effect. An event that is early, or whose work fails, must go back.")
+		return crashtest.Found(crashtest.Lost, 1,
+			" was lost: it was committed without taking effect. An event that is early, or whose work fails, must go back.")
 	}
 	return nil
 }

@@ -31,7 +31,9 @@ func outboxExercise() Exercise {
 
 func runRelay(ctx context.Context, r scenario.Run, p Practice) error {
 	failing := outbox.FailingSends{After: p.FailAfter, Count: p.Conditions.FailFirst}
-	return r.Relay(ctx, scenario.RelayOptions{Relay: kit.AdaptRelay(p.Course.Relay), Failing: failing, CrashAt: p.Session.CrashAt})
+	return r.Relay(ctx, scenario.RelayOptions{
+		Relay: kit.AdaptRelay(p.Course.Relay), Failing: failing, CrashAt: p.Session.CrashAt,
+	})
 }
 
 // relayRound is so many rows, of which so many are sent well before the trial's fault.
@@ -87,7 +89,9 @@ func (t *trial) judgeOutbox(ctx context.Context, placed []*crashtest.Order) erro
 		return err
 	}
 	for _, o := range placed {
-		marked := slices.ContainsFunc(saved, func(row outbox.Saved) bool { return row.BusinessID == o.ID && row.Outbox == outbox.Sent })
+		marked := slices.ContainsFunc(saved, func(row outbox.Saved) bool {
+			return row.BusinessID == o.ID && row.Outbox == outbox.Sent
+		})
 		if finding := t.judgeRelayed(marked, seen.fates[o.ID].Queued, seen.stories[o.ID]); finding != nil {
 			finding.Text, finding.About = o.Name+finding.Text, o.ID
 			return finding
@@ -128,21 +132,27 @@ func (t *trial) judgeRelayed(marked bool, copies int, story evidence.Order) *cra
 	}
 	switch {
 	case marked && copies == 0 && crashtest.Logged(story, event.Failed{}):
-		return crashtest.Found(Unannounced, 2, " was never announced: its send failed, and its row was marked as sent all the same.")
+		return crashtest.Found(Unannounced, 2,
+			" was never announced: its send failed, and its row was marked as sent all the same.")
 	case marked && copies == 0 && t.Trial == crashtest.Crash:
-		return crashtest.Found(Unannounced, 1, " was never announced: its row was marked before it was sent, and the relay died in between.")
+		return crashtest.Found(Unannounced, 1,
+			" was never announced: its row was marked before it was sent, and the relay died in between.")
 	case marked && copies == 0:
 		return crashtest.Found(Unannounced, 1, " was never announced: its row was marked as sent, but nothing sent it.")
 	case copies > allowed && marked && t.Trial != crashtest.Clean && t.Trial != crashtest.Crash:
-		return crashtest.Found(crashtest.Doubled, 1, " was sent %d times, which no crash explains. Another row's send failed, "+
-			"and the relay had not marked this one. "+
-			"Mark each row that the broker has, also before you give up.", copies)
+		return crashtest.Found(crashtest.Doubled, 1,
+			" was sent %d times, which no crash explains. Another row's send failed, "+
+				"and the relay had not marked this one. "+
+				"Mark each row that the broker has, also before you give up.", copies)
 	case copies > allowed:
-		return crashtest.Found(crashtest.Doubled, 1, " was sent %d times, which no crash explains. Send a row once, and mark it when the broker has it.", copies)
+		return crashtest.Found(crashtest.Doubled, 1,
+			" was sent %d times, which no crash explains. Send a row once, and mark it when the broker has it.", copies)
 	case !marked && copies > 0:
-		return crashtest.Found(crashtest.Stuck, 1, " was sent, but its row was never marked, so every run of the relay will send it again.")
+		return crashtest.Found(crashtest.Stuck, 1,
+			" was sent, but its row was never marked, so every run of the relay will send it again.")
 	case !marked:
-		return crashtest.Found(crashtest.Stuck, 0, " still waits in the outbox after a run with no fault. Send every row that waits.")
+		return crashtest.Found(crashtest.Stuck, 0,
+			" still waits in the outbox after a run with no fault. Send every row that waits.")
 	default:
 		return nil
 	}

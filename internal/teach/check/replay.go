@@ -13,7 +13,8 @@ import (
 
 // playReplay puts valid letters of both classes, and one with each flaw, in the DLQ.
 func playReplay(ctx context.Context, t *trial) error {
-	kinds := slices.Concat([]crashtest.Kind{crashtest.Valid, crashtest.Invalid, crashtest.Valid, crashtest.Valid}, crashtest.Times(len(crashtest.Flaws)-1, crashtest.Invalid))
+	kinds := slices.Concat([]crashtest.Kind{crashtest.Valid, crashtest.Invalid, crashtest.Valid, crashtest.Valid},
+		crashtest.Times(len(crashtest.Flaws)-1, crashtest.Invalid))
 	drawn := crashtest.NewPlanner(t.seed).Plan(kinds...)
 	if err := t.Allow(ctx, crashtest.Attempts); err != nil {
 		return err
@@ -44,11 +45,13 @@ func playReplay(ctx context.Context, t *trial) error {
 func judgeReplayed(o *crashtest.Order, f crashtest.Fate, copies []messaging.Stored) *crashtest.Finding {
 	switch {
 	case f.Effects > 0:
-		return crashtest.Found(crashtest.Doubled, 0, " was shipped by the replay, and a worker will ship it again. A replay only sends.")
+		return crashtest.Found(crashtest.Doubled, 0,
+			" was shipped by the replay, and a worker will ship it again. A replay only sends.")
 	case f.Dead > 0:
 		return crashtest.Found(crashtest.Stuck, 1, " is still in the DLQ: its replay was never committed.")
 	case len(copies) == 0:
-		return crashtest.Found(crashtest.Lost, 1, " was lost: its dead letter was committed with no new send in that transaction. Send before you commit.")
+		return crashtest.Found(crashtest.Lost, 1,
+			" was lost: its dead letter was committed with no new send in that transaction. Send before you commit.")
 	case len(copies) > 1:
 		return crashtest.Found(crashtest.Doubled, 1, " was sent back %d times, and would be shipped as often.", len(copies))
 	case f.Notices > 0:
@@ -63,7 +66,8 @@ func judgeReplayed(o *crashtest.Order, f crashtest.Fate, copies []messaging.Stor
 	case bytes.Equal(got.Body, want.Body) && includes(got.Headers, want.Headers):
 		return nil
 	case o.Kind == crashtest.Valid:
-		return crashtest.Found(crashtest.Altered, 0, " was a valid order, and your repair changed it. Repair only what Validate refuses.")
+		return crashtest.Found(crashtest.Altered, 0,
+			" was a valid order, and your repair changed it. Repair only what Validate refuses.")
 	case header == order.Standard && body == order.Standard:
 		return crashtest.Found(crashtest.Altered, 0, " was repaired, but more than its priorityClass was changed.")
 	}
@@ -76,7 +80,8 @@ func judgeReplayed(o *crashtest.Order, f crashtest.Fate, copies []messaging.Stor
 	case header == order.Standard && header != o.Headers[order.PriorityClass]:
 		what = "was repaired in its header only"
 	}
-	return crashtest.Found(crashtest.Altered, 2, " %s: priorityClass is %q in the header and %q in the body.", what, header, body)
+	return crashtest.Found(crashtest.Altered, 2, " %s: priorityClass is %q in the header and %q in the body.",
+		what, header, body)
 }
 
 // includes allows for headers that were added, as a note of the repair might be.

@@ -34,20 +34,24 @@ func playPersistence(ctx context.Context, t *trial) error {
 	t.points = []event.Point{{Point: "broker-after-send", Order: "order-1"}}
 	sent := eventsOf[event.Send](result)
 	if len(sent) != 2 {
-		return crashtest.Found(crashtest.Settings, 0, "Your code ended the process before the messages were sent. Just return the options.")
+		return crashtest.Found(crashtest.Settings, 0,
+			"Your code ended the process before the messages were sent. Just return the options.")
 	}
 	lifetime := sent[1].TimeToLive
 	switch {
 	case sent[0].Expires != "":
-		return crashtest.Found(crashtest.Settings, 2, "The order has a time to live, so it will expire unshipped if no worker comes in time.")
+		return crashtest.Found(crashtest.Settings, 2,
+			"The order has a time to live, so it will expire unshipped if no worker comes in time.")
 	case lifetime == 0:
 		return crashtest.Found(crashtest.Settings, 2, "The quote never expires, so a customer can get a stale price.")
 	case lifetime > quoteLife:
 		return crashtest.Found(crashtest.Settings, 2, "The quote can still be delivered after its %v are over.", quoteLife)
 	case lifetime < quoteLife:
-		return crashtest.Found(crashtest.Settings, 2, "The quote expires after %v, before its %v are over.", lifetime, quoteLife)
+		return crashtest.Found(crashtest.Settings, 2, "The quote expires after %v, before its %v are over.",
+			lifetime, quoteLife)
 	case sent[1].Persistent == nil:
-		return crashtest.Found(crashtest.Settings, 2, "The quote is written to disk, although it will be stale before a broker could restart.")
+		return crashtest.Found(crashtest.Settings, 2,
+			"The quote is written to disk, although it will be stale before a broker could restart.")
 	case priorityOf(sent[1]) <= priorityOf(sent[0]):
 		return crashtest.Found(crashtest.Settings, 0, "The quote waits behind the order. Give it the higher priority.")
 	}
@@ -65,7 +69,10 @@ func (t *trial) crashTheBroker(ctx context.Context) error {
 	}
 	story, err := t.Story(ctx, theOrder)
 	if err == nil && story.State != evidence.Pending {
-		return &crashtest.Finding{Problem: crashtest.Lost, Hint: 1, About: theOrder, Text: "The order was lost when the broker crashed: it was only in memory."}
+		return &crashtest.Finding{
+			Problem: crashtest.Lost, Hint: 1, About: theOrder,
+			Text: "The order was lost when the broker crashed: it was only in memory.",
+		}
 	}
 	return err
 }
@@ -100,24 +107,30 @@ func playOutage(ctx context.Context, t *trial) error {
 			Text: fmt.Sprintf("%s's %d attempts are all spent before the outage of %v is over.", story.Name, allowed, outage)}
 	case story.State != evidence.Done:
 		return &crashtest.Finding{Problem: crashtest.Dead, Hint: 1, About: id,
-			Text: story.Name + " needs its last attempt to outlast the outage, so one crash sends it to the DLQ. Keep an attempt spare."}
+			Text: story.Name +
+				" needs its last attempt to outlast the outage, so one crash sends it to the DLQ. Keep an attempt spare."}
 	default:
 		return nil
 	}
 }
 
-// judgeLimits reads the policy back from the broker. It returns the first attempt after the outage, and the last allowed.
+// judgeLimits reads the policy back from the broker.
+// It returns the first attempt after the outage, and the last allowed.
 func (t *trial) judgeLimits(ctx context.Context) (needed, allowed int, err error) {
 	stats, err := t.Broker.Stats(ctx, t.Lane.Queue(order.Orders))
 	switch rules := stats.Policy; {
 	case err != nil:
 		return 0, 0, err
 	case rules.MaxAttempts <= 0 || rules.MaxAttempts > mostAttempts:
-		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The policy uses more than %d attempts, so a poison order would be retried too often.", mostAttempts)
+		return 0, 0, crashtest.Found(crashtest.Settings, 2,
+			"The policy uses more than %d attempts, so a poison order would be retried too often.", mostAttempts)
 	case rules.DelayAfter(1) > firstRetry:
-		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The first retry comes after %v, so a mere blip holds an order up for more than %v.", rules.DelayAfter(1), firstRetry)
+		return 0, 0, crashtest.Found(crashtest.Settings, 2,
+			"The first retry comes after %v, so a mere blip holds an order up for more than %v.",
+			rules.DelayAfter(1), firstRetry)
 	case rules.DelayAfter(rules.MaxAttempts-1) > longestWait:
-		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The last wait is %v, and none may exceed %v. Set MaxDelay.", rules.DelayAfter(rules.MaxAttempts-1), longestWait)
+		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The last wait is %v, and none may exceed %v. Set MaxDelay.",
+			rules.DelayAfter(rules.MaxAttempts-1), longestWait)
 	}
 	needed = 1
 	for at := time.Duration(0); at < outage && needed <= mostAttempts; needed++ {

@@ -97,7 +97,9 @@ func (g *goSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch 
 }
 
 // stageFor gives a trial a namespace of its own.
-func stageFor(ctx context.Context, box *sandbox.Sandbox, outcome crashtest.Outcome, scenario string) (s crashtest.Stage, err error) {
+func stageFor(
+	ctx context.Context, box *sandbox.Sandbox, outcome crashtest.Outcome, scenario string,
+) (s crashtest.Stage, err error) {
 	s.Box = box
 	s.Lane = order.Lane{Namespace: order.Namespace(fmt.Sprint(outcome.Trial, "-", outcome.Point)), Scenario: scenario}
 	s.Broker, err = s.Connect(ctx)
@@ -125,14 +127,17 @@ func (t *trial) observe(ctx context.Context, placed []*crashtest.Order) (seen fa
 	}
 	for id := range seen.stories {
 		if _, known := seen.fates[id]; !known {
-			return seen, crashtest.Found(crashtest.Altered, 0, "Your code sent an order with the business ID %s, which nobody placed.", event.Quote(id))
+			return seen, crashtest.Found(crashtest.Altered, 0,
+				"Your code sent an order with the business ID %s, which nobody placed.", event.Quote(id))
 		}
 	}
 	return seen, nil
 }
 
 func (t *trial) command(line string) sandbox.Command {
-	return sandbox.Command{Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + string(t.Lane.Namespace), QuietVariable + "=1"}}
+	return sandbox.Command{
+		Args: strings.Fields(line), Env: []string{"LAB_NAMESPACE=" + string(t.Lane.Namespace), QuietVariable + "=1"},
+	}
 }
 
 // prepare runs a command that involves none of the student's code.
@@ -159,7 +164,8 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	command := t.command(line)
 	command.Watch = func(line string) {
 		watchdog.Reset(silenceLimit)
-		if lines++; lines == lineLimit {
+		lines++
+		if lines == lineLimit {
 			stop(errRunaway)
 		}
 		if t.watch != nil && !strings.HasPrefix(line, event.NameOf(event.Point{})+" ") {
@@ -176,12 +182,16 @@ func (t *trial) student(ctx context.Context, line string) (sandbox.Result, error
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case errors.Is(cause, errHang):
-		return result, crashtest.Found(crashtest.Stuck, 0, "Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
-	case errors.Is(cause, errRunaway) && len(eventsOf[event.Replay](result)) > crashtest.Attempts && t.exercise.Part == MainPart:
-		return result, crashtest.Found(crashtest.Stuck, 0, "Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
-			"so the attempt limit can end none of them. To retry an order, roll it back.")
+		return result, crashtest.Found(crashtest.Stuck, 0,
+			"Your code hangs: nothing happened for %v after %s. Look for a loop or a wait that never ends.", silenceLimit, last)
+	case errors.Is(cause, errRunaway) && len(eventsOf[event.Replay](result)) > crashtest.Attempts &&
+		t.exercise.Part == MainPart:
+		return result, crashtest.Found(crashtest.Stuck, 0,
+			"Your code never finishes: it sends copies of its orders, and each copy's attempts start afresh, "+
+				"so the attempt limit can end none of them. To retry an order, roll it back.")
 	case errors.Is(cause, errRunaway):
-		return result, crashtest.Found(crashtest.Stuck, 0, "Your code never finishes: it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
+		return result, crashtest.Found(crashtest.Stuck, 0, "Your code never finishes: "+
+			"it was stopped after %d events, the last of them %s. Look for a loop that never ends.", lineLimit, last)
 	case err != nil || result.Code == exit.OK || result.Code == exit.Crash:
 		return result, err
 	}
@@ -203,7 +213,8 @@ func (t *trial) firstRun(ctx context.Context, line string) error {
 		return err
 	}
 	t.begun = true
-	result, err := t.student(ctx, line+map[string]string{crashtest.Clean: " --list-points", crashtest.Crash: t.crashFlag}[t.Trial])
+	result, err := t.student(ctx,
+		line+map[string]string{crashtest.Clean: " --list-points", crashtest.Crash: t.crashFlag}[t.Trial])
 	if err != nil {
 		return err
 	}
@@ -235,11 +246,13 @@ func (t *trial) work(ctx context.Context, source order.Target, line func(start i
 	return nil
 }
 
-// isEmpty does not trust a count of 0 while a delivery is still open: Artemis counts a message nowhere during its rollback's sync.
+// isEmpty does not trust a count of 0 while a delivery is still open: Artemis counts a message nowhere during its
+// rollback's sync.
 func (t *trial) isEmpty(ctx context.Context, source order.Target) (empty bool, err error) {
 	_, err = wire.Poll(ctx, 3*time.Second, func() (bool, error) {
 		stats, err := t.Broker.Stats(ctx, t.Lane.Queue(source))
-		if empty = stats.Total() == 0; err != nil || !empty || driver.Of(t.Broker).Can(driver.ExactCounts) {
+		empty = stats.Total() == 0
+		if err != nil || !empty || driver.Of(t.Broker).Can(driver.ExactCounts) {
 			return true, err
 		}
 		stories, err := t.Stories(nil)

@@ -20,7 +20,8 @@ import (
 func xaExercise() Exercise {
 	return Exercise{
 		Name: "xa", Part: MainPart, Scenario: order.XA,
-		Promise: "Every order is charged exactly once, wherever the worker is killed, and recovery leaves nothing prepared. " +
+		Promise: "Every order is charged exactly once, wherever the worker is killed, " +
+			"and recovery leaves nothing prepared. " +
 			"An order whose charge fails goes back, and is charged later.",
 	}
 }
@@ -94,7 +95,10 @@ func (x *xaSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch 
 	if err := t.Send(ctx, order.Orders, t.drawn); err != nil {
 		return err
 	}
-	t.worker = xa.Worker{Run: scenario.Run{Broker: t.Broker, Home: t.Box.Home, Lane: t.Lane, Say: crashtest.IgnoreWarning}, Program: t.java.Command}
+	t.worker = xa.Worker{
+		Run:     scenario.Run{Broker: t.Broker, Home: t.Box.Home, Lane: t.Lane, Say: crashtest.IgnoreWarning},
+		Program: t.java.Command,
+	}
 	if t.worker.Endpoint, err = t.Box.Endpoint(); err != nil {
 		return err
 	}
@@ -119,7 +123,8 @@ func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*crashtest
 			_, err := t.worker.Consume(ctx, doomed)
 			return err
 		})
-		if missed = err == nil; !missed && !errors.Is(err, xa.ErrCrashed) {
+		missed = err == nil
+		if !missed && !errors.Is(err, xa.ErrCrashed) {
 			return stuckOn(err)
 		}
 	}
@@ -141,8 +146,9 @@ func (t *xaTrial) play(ctx context.Context, watch func(line string)) (*crashtest
 		c.FailFirst, c.FailEach, c.Timeout = 0, false, time.Second // An order may have been on its way back.
 	}
 	if finding == nil && missed {
-		finding = &crashtest.Finding{Problem: crashtest.Settings, Hint: enlistHint, Text: "The worker never came to " + t.Where.Point +
-			", so its order was not committed in two phases. The manager prepares only when it has two resources."}
+		finding = &crashtest.Finding{Problem: crashtest.Settings, Hint: enlistHint,
+			Text: "The worker never came to " + t.Where.Point +
+				", so its order was not committed in two phases. The manager prepares only when it has two resources."}
 	}
 	if finding == nil && t.Trial == crashtest.FailingWork {
 		return t.findOnePhaseCommit()
@@ -197,7 +203,8 @@ func (t *xaTrial) live(ctx context.Context, watch func(line string), life func(c
 		if e.Is(event.Receive{}) {
 			silence.Reset(t.java.IdleTimeout)
 		}
-		if recorder.Add(e); watch != nil {
+		recorder.Add(e)
+		if watch != nil {
 			watch(e.String())
 		}
 	}
@@ -214,17 +221,25 @@ func stuckOn(err error) (*crashtest.Finding, error) {
 	if !failed {
 		return nil, err
 	}
-	return &crashtest.Finding{Problem: crashtest.Stuck, Hint: endHint, Text: "The worker did not finish: " + failure.Reason + ".", Output: failure.Output}, nil
+	return &crashtest.Finding{
+		Problem: crashtest.Stuck, Hint: endHint, Text: "The worker did not finish: " + failure.Reason + ".",
+		Output: failure.Output,
+	}, nil
 }
 
 var xaExplanations = map[crashtest.Problem]struct {
 	text string
 	hint int
 }{
-	crashtest.Doubled: {"was charged more than once. Its charge was committed and its receive was not, so they were not in one transaction.", enlistHint},
-	crashtest.Lost:    {"has left the broker, and has no charge. Its receive was committed without one.", endHint},
-	crashtest.Dead:    {"is in the DLQ, though it could have been charged. Its receive was rolled back until its attempts ran out.", endHint},
-	crashtest.Stuck:   {"is still on the queue. Its receive was never committed.", endHint},
+	crashtest.Doubled: {
+		"was charged more than once. Its charge was committed and its receive was not, so they were not in one transaction.",
+		enlistHint,
+	},
+	crashtest.Lost: {"has left the broker, and has no charge. Its receive was committed without one.", endHint},
+	crashtest.Dead: {
+		"is in the DLQ, though it could have been charged. Its receive was rolled back until its attempts ran out.", endHint,
+	},
+	crashtest.Stuck: {"is still on the queue. Its receive was never committed.", endHint},
 }
 
 func (t *xaTrial) judge(ctx context.Context, state xa.State) (*crashtest.Finding, error) {
@@ -237,11 +252,16 @@ func (t *xaTrial) judge(ctx context.Context, state xa.State) (*crashtest.Finding
 	for _, o := range t.drawn.Orders {
 		problem := crashtest.Promise{Once: true}.Judge(o, fates[o.ID])
 		if explanation := xaExplanations[problem]; problem != "" && (finding == nil || finding.Problem == crashtest.Stuck) {
-			finding = &crashtest.Finding{Problem: problem, Text: o.Name + " " + explanation.text, Hint: explanation.hint, About: o.ID}
+			finding = &crashtest.Finding{
+				Problem: problem, Text: o.Name + " " + explanation.text, Hint: explanation.hint, About: o.ID,
+			}
 		}
 	}
 	if finding == nil && !state.Settled() {
-		finding = &crashtest.Finding{Problem: crashtest.Stuck, Hint: endHint, Text: fmt.Sprintf("Recovery left a transaction unfinished: %s.", state.Unfinished[0])}
+		finding = &crashtest.Finding{
+			Problem: crashtest.Stuck, Hint: endHint,
+			Text: fmt.Sprintf("Recovery left a transaction unfinished: %s.", state.Unfinished[0]),
+		}
 	}
 	return finding, nil
 }

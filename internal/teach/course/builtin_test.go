@@ -25,7 +25,8 @@ func TestEveryStationHasAllItsParts(t *testing.T) {
 	}
 	owners := map[string]string{}
 	for _, sheet := range sheets {
-		if says := strings.Contains(sheet.Parts[1].Text, "a broker of your own"); says != slices.Contains(sheet.Needs, worksheet.OwnBroker) {
+		if says := strings.Contains(sheet.Parts[1].Text,
+			"a broker of your own"); says != slices.Contains(sheet.Needs, worksheet.OwnBroker) {
 			t.Errorf("%s: its front matter and its introduction differ on whether it needs its own broker", sheet.Name)
 		}
 		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.Exercise != "" && err != nil {
@@ -48,7 +49,10 @@ func checkStation(t *testing.T, sheet *worksheet.Sheet) {
 	for _, section := range sheet.Sections() {
 		titles = append(titles, section.Title)
 	}
-	if want := []string{"", worksheet.Predict, worksheet.Run, worksheet.Break, "Explain", worksheet.Hints, worksheet.Questions, worksheet.Adapt, worksheet.Reflect, worksheet.Checklist, "Clean up"}; !slices.Equal(titles, want) {
+	if want := []string{
+		"", worksheet.Predict, worksheet.Run, worksheet.Break, "Explain", worksheet.Hints, worksheet.Questions,
+		worksheet.Adapt, worksheet.Reflect, worksheet.Checklist, "Clean up",
+	}; !slices.Equal(titles, want) {
 		t.Errorf("%s has the sections %q", sheet.Name, titles)
 	}
 	if len(sheet.Hints()) < 2 || len(sheet.Questions()) < 3 {
@@ -56,7 +60,8 @@ func checkStation(t *testing.T, sheet *worksheet.Sheet) {
 	}
 	for _, question := range sheet.Questions() {
 		right := slices.DeleteFunc(slices.Clone(question.Options), func(o worksheet.Option) bool { return !o.Correct })
-		if len(right) != 1 || slices.ContainsFunc(question.Options, func(o worksheet.Option) bool { return o.Feedback == "" }) {
+		if len(right) != 1 ||
+			slices.ContainsFunc(question.Options, func(o worksheet.Option) bool { return o.Feedback == "" }) {
 			t.Errorf("%s: %q needs one right answer, and feedback on every option", sheet.Name, question.Text)
 		}
 	}
@@ -72,7 +77,8 @@ func TestEveryLanguageHasItsStarterAndItsOwnHint(t *testing.T) {
 	}
 	for _, sheet := range c.Stations {
 		starters, _ := filepath.Glob("../../../exercises/*/" + sheet.Name)
-		if exercise, _ := check.Find(sheet.Exercise, check.MainPart); exercise.File != "" && len(starters) > 0 && len(sheet.Languages) != len(starters)+1 {
+		if exercise, _ := check.Find(sheet.Exercise, check.MainPart); exercise.File != "" && len(starters) > 0 &&
+			len(sheet.Languages) != len(starters)+1 {
 			t.Errorf("%s offers %v, but has Go and %v", sheet.Name, sheet.Languages, starters)
 		}
 		for _, language := range sheet.Languages {
@@ -103,7 +109,8 @@ func TestEveryStationMapsItselfToJMSAndSpring(t *testing.T) {
 			continue
 		}
 		explained := worksheet.Terminal{}.Render(sheet.Section("Explain")...)
-		if all += explained; !strings.Contains(explained, "  in JMS  ") || !strings.Contains(explained, "  in Spring\n") {
+		all += explained
+		if !strings.Contains(explained, "  in JMS  ") || !strings.Contains(explained, "  in Spring\n") {
 			t.Errorf("%s has no table from the lab to JMS and Spring", sheet.Name)
 		}
 	}

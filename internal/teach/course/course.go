@@ -54,7 +54,8 @@ func Open(dir, folder string) (*Course, error) {
 	return c, err
 }
 
-// Load reads the course at the root of files. An error has a line for each fault, which starts with the file, under the name folder, and the line.
+// Load reads the course at the root of files.
+// An error has a line for each fault, which starts with the file, under the name folder, and the line.
 func Load(files fs.FS, folder string) (*Course, error) {
 	c := read(files, folder)
 	if err := c.err(); err != nil {
@@ -68,7 +69,8 @@ func read(files fs.FS, folder string) *Course {
 	c := &Course{Folder: folder, files: files}
 	data, err := readFile(files, ManifestFile)
 	if err != nil {
-		c.blame(ManifestFile, faultAt(1, "The file cannot be read (%v). A course's folder needs it, to list the stations. `lab course new` makes one.", err))
+		c.blame(ManifestFile, faultAt(1,
+			"The file cannot be read (%v). A course's folder needs it, to list the stations. `lab course new` makes one.", err))
 		return c
 	}
 	m, err := parseManifest(data)
@@ -84,7 +86,8 @@ func read(files fs.FS, folder string) *Course {
 			data, err, c.borrowed = builtin, nil, append(c.borrowed, name)
 		}
 		if err != nil {
-			c.blame(ManifestFile, faultAt(m.stationLine(i), "%s cannot be read (%v). Put it beside this file, or take %q off the list.", file, err, name))
+			c.blame(ManifestFile, faultAt(m.stationLine(i),
+				"%s cannot be read (%v). Put it beside this file, or take %q off the list.", file, err, name))
 			continue
 		}
 		sheet, err := worksheet.ParseSheet(name, data)

@@ -34,13 +34,15 @@ func TestANewStationIsAWorksheetAndALine(t *testing.T) {
 		data, _ := fs.ReadFile(worksheets.Files, name)
 		files[name] = &fstest.MapFile{Data: data}
 	}
-	files["course.toml"].Data = []byte(strings.Replace(string(files["course.toml"].Data), `"setup",`, "\"setup\",\n\"extra\",", 1))
+	files["course.toml"].Data = []byte(strings.Replace(string(files["course.toml"].Data), `"setup",`,
+		"\"setup\",\n\"extra\",", 1))
 	c, err := Load(files, "mine")
 	if err != nil {
 		t.Fatal(err)
 	}
 	sheet, err := c.Find("Extra")
-	if err != nil || c.Names()[1] != "extra" || sheet.Goal != "Learn." || sheet.Exercise != "" || len(sheet.Commands()) != 1 {
+	if err != nil || c.Names()[1] != "extra" || sheet.Goal != "Learn." || sheet.Exercise != "" ||
+		len(sheet.Commands()) != 1 {
 		t.Fatalf("%v, %+v, %v", c.Names(), sheet, err)
 	}
 	if _, err := c.Find(""); err == nil {
@@ -54,7 +56,8 @@ func TestFrontMatterIsReadHiddenAndKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	sheet, err := c.Find("o")
-	if err != nil || sheet.Exercise != "once-only" || !slices.Equal(sheet.Needs, []worksheet.Need{worksheet.Artemis, worksheet.Java}) {
+	if err != nil || sheet.Exercise != "once-only" ||
+		!slices.Equal(sheet.Needs, []worksheet.Need{worksheet.Artemis, worksheet.Java}) {
 		t.Fatalf("%+v, %v", sheet, err)
 	}
 	if page := (worksheet.Terminal{}).Render(sheet.Parts...); !strings.HasPrefix(page, "One\n") {
@@ -68,7 +71,8 @@ func TestFrontMatterIsReadHiddenAndKept(t *testing.T) {
 }
 
 func TestRulesAroundABlockHideNoCommand(t *testing.T) {
-	if doc, err := worksheet.Parse([]byte("---\nNote: first\n" + block + "---\n")); err != nil || len(doc.Commands()) != 1 {
+	if doc, err := worksheet.Parse([]byte("---\nNote: first\n" + block + "---\n")); err != nil ||
+		len(doc.Commands()) != 1 {
 		t.Fatalf("%+v, %v", doc, err)
 	}
 }
@@ -78,7 +82,8 @@ func TestPastedSpacesHideNoQuestion(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if questions := c.Stations[0].Questions(); len(questions) != 1 || len(questions[0].Options) != 2 || questions[0].Options[0].Feedback != "No." {
+	if questions := c.Stations[0].Questions(); len(questions) != 1 || len(questions[0].Options) != 2 ||
+		questions[0].Options[0].Feedback != "No." {
 		t.Errorf("%+v", questions)
 	}
 }
@@ -132,7 +137,8 @@ var faults = []struct{ manifest, sheet, want string }{
 
 func TestAFaultNamesItsFileAndLine(t *testing.T) {
 	for _, fault := range faults {
-		if _, err := load(fault.manifest, fault.sheet); exit.CodeOf(err) != exit.Usage || !strings.HasPrefix(err.Error(), "mine/"+fault.want) {
+		if _, err := load(fault.manifest, fault.sheet); exit.CodeOf(err) != exit.Usage ||
+			!strings.HasPrefix(err.Error(), "mine/"+fault.want) {
 			t.Errorf("got %v, want %s", err, fault.want)
 		}
 	}

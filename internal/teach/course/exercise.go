@@ -22,8 +22,10 @@ const (
 // checkExercise holds the front matter against the promises, languages and exercises that the lab has.
 func (c *Course) checkExercise(sheet *worksheet.Sheet) error {
 	if !sheet.IsOwn() {
-		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.Exercise != "" && err != nil && sheet.Lines["promise"] == 0 {
-			return faultAt(sheet.Lines["exercise"], "The lab has no exercise %.80q. For one of your own, add a promise.", sheet.Exercise)
+		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.Exercise != "" && err != nil &&
+			sheet.Lines["promise"] == 0 {
+			return faultAt(sheet.Lines["exercise"], "The lab has no exercise %.80q. For one of your own, add a promise.",
+				sheet.Exercise)
 		}
 		return nil
 	}
@@ -33,11 +35,13 @@ func (c *Course) checkExercise(sheet *worksheet.Sheet) error {
 			sheet.Own.Promise, strings.Join(slices.Sorted(maps.Keys(crashtest.Promises)), ", ")))
 	}
 	if !validName(sheet.Exercise) {
-		faults = append(faults, faultAt(sheet.Lines["exercise"], "%.80q cannot name the exercise's folder. Use %s.", sheet.Exercise, nameRule))
+		faults = append(faults,
+			faultAt(sheet.Lines["exercise"], "%.80q cannot name the exercise's folder. Use %s.", sheet.Exercise, nameRule))
 	}
 	for _, offered := range sheet.Languages {
 		if _, known := language.Find(offered.ID()); !known && sheet.Lines["command"] == 0 {
-			faults = append(faults, faultAt(sheet.Lines["languages"], "The lab cannot start a worker in %s by itself. Add a command, or choose from %s.",
+			faults = append(faults, faultAt(sheet.Lines["languages"],
+				"The lab cannot start a worker in %s by itself. Add a command, or choose from %s.",
 				offered, strings.Join(language.Names(), ", ")))
 		}
 	}

@@ -37,7 +37,8 @@ func (c *Course) StarterDir() string {
 func (c *Course) checkStarters(sheet *worksheet.Sheet) (err error) {
 	for _, project := range Projects(sheet) {
 		if files, _ := os.ReadDir(filepath.Join(c.StarterDir(), project)); len(files) == 0 {
-			err = errors.Join(err, faultAt(sheet.Lines["promise"], "The exercise has no starter. Put it in %s.", path.Join(Exercises, project)))
+			err = errors.Join(err,
+				faultAt(sheet.Lines["promise"], "The exercise has no starter. Put it in %s.", path.Join(Exercises, project)))
 		}
 	}
 	return err
@@ -48,7 +49,8 @@ func claimNamespaces(sheet *worksheet.Sheet, owners map[string]string) (err erro
 	for _, command := range shownCommands(sheet) {
 		name, given := command.Flag("--namespace")
 		if owner := owners[name]; given && owner != "" && owner != sheet.Name {
-			err = errors.Join(err, faultAt(command.Line, "The station %s uses the namespace %.80q too. Give each station its own.", owner, name))
+			err = errors.Join(err,
+				faultAt(command.Line, "The station %s uses the namespace %.80q too. Give each station its own.", owner, name))
 		}
 		if given {
 			owners[name] = sheet.Name

@@ -54,7 +54,8 @@ func parseManifest(data []byte) (manifest, error) {
 		Format int `toml:"format"`
 	}
 	if toml.Unmarshal(m.text, &version) == nil && version.Format > newestFormat {
-		return m, faultAt(m.keyLine("format"), "The course has format %d, and this lab reads up to %d. Use a newer lab.", version.Format, newestFormat)
+		return m, faultAt(m.keyLine("format"), "The course has format %d, and this lab reads up to %d. Use a newer lab.",
+			version.Format, newestFormat)
 	}
 	err = toml.NewDecoder(bytes.NewReader(m.text)).DisallowUnknownFields().Decode(&m)
 	var faults []error
@@ -74,7 +75,8 @@ func parseManifest(data []byte) (manifest, error) {
 	}
 	if count := len(m.Stations); count == 0 || count > mostStations {
 		m.Stations = nil
-		faults = append(faults, faultAt(m.keyLine("stations"), `The course has %d stations. List 1 to %d, as in stations = ["setup"].`, count, mostStations))
+		faults = append(faults, faultAt(m.keyLine("stations"),
+			`The course has %d stations. List 1 to %d, as in stations = ["setup"].`, count, mostStations))
 	}
 	m.stationLines = m.linesOf("stations")
 	for i := range m.Stations {
@@ -88,13 +90,15 @@ func explainTOML(err error) error {
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = located.Position()
 	}
-	return faultAt(line, `This line cannot be read (%v). The file needs format = 1, title = "..." and stations = ["...", "..."].`, err)
+	return faultAt(line,
+		`This line cannot be read (%v). The file needs format = 1, title = "..." and stations = ["...", "..."].`, err)
 }
 
 func (m manifest) faultInStation(i int) error {
 	switch name := m.Stations[i]; {
 	case !validName(name):
-		return faultAt(m.stationLine(i), "%.80q cannot be a station's name. Use %s, with no folder and no .md.", name, nameRule)
+		return faultAt(m.stationLine(i), "%.80q cannot be a station's name. Use %s, with no folder and no .md.",
+			name, nameRule)
 	case name == "index" || name == "live":
 		return faultAt(m.stationLine(i), "%q is one of the guide's own pages. Give the station another name.", name)
 	case slices.Index(m.Stations, name) < i:

@@ -21,7 +21,8 @@ var (
 
 const byteOrderMark = "\ufeff"
 
-// CSV is a gradebook: a row for each student, and for each who is missing. Counts have columns of their own, as Excel reads 3/12 as a date.
+// CSV is a gradebook: a row for each student, and for each who is missing.
+// Counts have columns of their own, as Excel reads 3/12 as a date.
 func (c *Class) CSV() []byte {
 	header := slices.Clone(firstColumns)
 	for _, sheet := range c.Course.Stations {
@@ -45,7 +46,10 @@ func (c *Class) CSV() []byte {
 		} else if c.hasRoster {
 			status = "not on the roster"
 		}
-		row := []string{asText(s.Name), asText(s.ID), asText(listed), status, s.HandedIn.UTC().Format(time.DateTime), strconv.Itoa(s.done()), strconv.Itoa(steps)}
+		row := []string{
+			asText(s.Name), asText(s.ID), asText(listed), status, s.HandedIn.UTC().Format(time.DateTime), strconv.Itoa(s.done()),
+			strconv.Itoa(steps),
+		}
 		rows = append(rows, append(append(row, marks...), asText(s.File), asText(strings.Join(s.Notes, " "))))
 	}
 	for _, person := range c.Missing {
@@ -88,7 +92,8 @@ type column struct{ title, value string }
 
 func (c *Class) columnsOf(hasExercise bool, m Mark) []column {
 	columns := []column{
-		{"done", strconv.Itoa(m.Done)}, {"steps", strconv.Itoa(m.Steps)}, {"quiz", strconv.Itoa(m.Quiz.Right)}, {"questions", strconv.Itoa(m.Quiz.Questions)},
+		{"done", strconv.Itoa(m.Done)}, {"steps", strconv.Itoa(m.Steps)}, {"quiz", strconv.Itoa(m.Quiz.Right)},
+		{"questions", strconv.Itoa(m.Quiz.Questions)},
 	}
 	if hasExercise {
 		columns = append(columns, column{"exercise", string(m.Exercise)})

@@ -66,7 +66,8 @@ type guess struct {
 	late   bool
 }
 
-// Read marks every hand-in in some files and folders. own tells the files that are the instructor's, such as the roster.
+// Read marks every hand-in in some files and folders.
+// own tells the files that are the instructor's, such as the roster.
 func Read(ctx context.Context, c *course.Course, paths []string, own func(path string) bool) (*Class, error) {
 	type result struct {
 		file    string
@@ -79,7 +80,8 @@ func Read(ctx context.Context, c *course.Course, paths []string, own func(path s
 	markers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	err := handin.Find(ctx, paths, func(found handin.Found) {
 		r := &result{file: found.Path, err: found.Err, receipt: found.MayBeReceipt()}
-		if results = append(results, r); r.err == nil {
+		results = append(results, r)
+		if r.err == nil {
 			markers.Go(func() error {
 				r.student, r.err = mark(c, found)
 				return nil
@@ -118,7 +120,8 @@ func (c *Class) Notes() []string {
 
 func mark(c *course.Course, found handin.Found) (*Student, error) {
 	if found.Cover.Course != c.Title {
-		return nil, fmt.Errorf("It is for the course %.80q, not %q. Grade it with that course's folder after --course.", found.Cover.Course, c.Title)
+		return nil, fmt.Errorf("It is for the course %.80q, not %q. Grade it with that course's folder after --course.",
+			found.Cover.Course, c.Title)
 	}
 	r, err := found.Record()
 	if err != nil {
@@ -129,7 +132,8 @@ func mark(c *course.Course, found handin.Found) (*Student, error) {
 		s.note("%d line(s) of the record cannot be read, so some work may not be counted.", r.Damaged)
 	}
 	if strays := straysIn(c, r); strays > 0 {
-		s.note("%d command(s) or answer(s) in the record are not in this course, and do not count. A worksheet may have changed since.", strays)
+		s.note("%d command(s) or answer(s) in the record are not in this course, and do not count. "+
+			"A worksheet may have changed since.", strays)
 	}
 	for _, sheet := range c.Stations {
 		s.Marks = append(s.Marks, markOf(progress.Of(c, sheet, r), r))

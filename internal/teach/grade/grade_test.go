@@ -21,7 +21,9 @@ import (
 func students(texts ...string) (all []*Student) {
 	for i, text := range texts {
 		parts := strings.Split(text+"//", "/")
-		s := &Student{Name: parts[0], ID: parts[1], File: fmt.Sprint(i), HandedIn: time.Unix(int64(i), 0), began: time.Unix(int64(i), 0)}
+		s := &Student{
+			Name: parts[0], ID: parts[1], File: fmt.Sprint(i), HandedIn: time.Unix(int64(i), 0), began: time.Unix(int64(i), 0),
+		}
 		if parts[2] != "" {
 			s.began = time.Unix(-int64(parts[2][0]), 0)
 		}
@@ -56,7 +58,9 @@ func TestWhoseHandInCounts(t *testing.T) {
 }
 
 func TestTheRosterIsMatchedWithoutGuessing(t *testing.T) {
-	people := []roster.Person{{ID: "a", Name: "Lee, Ann"}, {ID: "b", Name: "Lee, Ann"}, {ID: "c", Name: "Åsa O’Neil"}, {ID: "d", Name: "Di"}}
+	people := []roster.Person{
+		{ID: "a", Name: "Lee, Ann"}, {ID: "b", Name: "Lee, Ann"}, {ID: "c", Name: "Åsa O’Neil"}, {ID: "d", Name: "Di"},
+	}
 	for handIns, want := range map[string]string{
 		"Ann Lee/B;Ann Lee/a":  "ba cd",
 		"Ann Lee":              "- abcd",
@@ -109,13 +113,15 @@ func TestLatePredictionsAreCountedApart(t *testing.T) {
 	for _, g := range []guess{{right, false}, {wrong, false}, {wrong, false}, {wrong, true}, {-1, false}} {
 		class.Students = append(class.Students, &Student{Marks: []Mark{{guesses: []guess{g}}}})
 	}
-	if got := class.tallyPrediction(0, 0); got.OnTime != 3 || got.Wrong != 2 || got.Late != 1 || got.Options[wrong].OnTime != 2 {
+	if got := class.tallyPrediction(0, 0); got.OnTime != 3 || got.Wrong != 2 || got.Late != 1 ||
+		got.Options[wrong].OnTime != 2 {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestAnotherCoursesHandInIsNotMarked(t *testing.T) {
-	if _, err := mark(&course.Course{Title: "Ours"}, handin.Found{Cover: handin.Cover{Course: "Theirs"}}); err == nil || !strings.Contains(err.Error(), `"Theirs", not "Ours"`) {
+	if _, err := mark(&course.Course{Title: "Ours"}, handin.Found{Cover: handin.Cover{Course: "Theirs"}}); err == nil ||
+		!strings.Contains(err.Error(), `"Theirs", not "Ours"`) {
 		t.Error(err)
 	}
 }
@@ -125,8 +131,10 @@ func TestWorkForAChangedWorksheetIsNoticed(t *testing.T) {
 	sheet, _ := builtin.Find("dead-letters")
 	asked := sheet.Questions()[0]
 	r := record.Record{
-		Runs:    []record.Run{{Words: []string{"s05", "produce"}, Code: new(0)}},
-		Answers: []record.Answer{{Station: sheet.Name, Kind: record.Quiz, Question: asked.Text, Text: asked.Options[0].Text}, {Kind: record.Note}},
+		Runs: []record.Run{{Words: []string{"s05", "produce"}, Code: new(0)}},
+		Answers: []record.Answer{
+			{Station: sheet.Name, Kind: record.Quiz, Question: asked.Text, Text: asked.Options[0].Text}, {Kind: record.Note},
+		},
 	}
 	before := straysIn(builtin, r)
 	r.Runs[0].Words[1], r.Answers[0].Text = "gone", "reworded"

@@ -70,7 +70,8 @@ func fitName(withID, withName []*roster.Person) []*roster.Person {
 func (s *Student) noteMatch(resembles bool) {
 	switch p := s.Listed; {
 	case p == nil && resembles:
-		s.note("Matched with nobody on the roster, as the name and ID do not single out one person. Somebody who is listed as missing may be this student.")
+		s.note("Matched with nobody on the roster, as the name and ID do not single out one person. " +
+			"Somebody who is listed as missing may be this student.")
 	case p == nil:
 		s.note("Not on the roster.")
 	case p.ID == p.Name || p.ID == "": // The roster has only one of the two.

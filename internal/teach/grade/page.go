@@ -118,7 +118,8 @@ func (c *Class) tallyPrediction(station, number int) tally {
 			t.Options[g.option].Late++
 		default:
 			t.OnTime++
-			if t.Options[g.option].OnTime++; !t.Options[g.option].Correct {
+			t.Options[g.option].OnTime++
+			if !t.Options[g.option].Correct {
 				t.Wrong++
 			}
 		}
@@ -135,7 +136,8 @@ func (c *Class) tallyStation(station int) stationTally {
 	for _, s := range c.Students {
 		m := s.Marks[station]
 		t.QuizRight, t.QuizAnswered = t.QuizRight+m.Quiz.Right, t.QuizAnswered+m.Quiz.Answered
-		if claim := cmp.Or(m.Claimed, m.Exercise); claim == progress.Passed || claim == progress.Failed || m.Exercise == progress.Passed {
+		if claim := cmp.Or(m.Claimed, m.Exercise); claim == progress.Passed || claim == progress.Failed ||
+			m.Exercise == progress.Passed {
 			t.Tried++
 		}
 		switch m.Exercise {
@@ -156,7 +158,8 @@ func (c *Class) tallyStation(station int) stationTally {
 			t.Finished++
 		default:
 			t.UnderWay++
-			if stops[m.Next].Students = append(stops[m.Next].Students, s); m.Differs {
+			stops[m.Next].Students = append(stops[m.Next].Students, s)
+			if m.Differs {
 				stops[m.Next].Differs++
 			}
 		}

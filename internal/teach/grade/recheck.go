@@ -93,7 +93,9 @@ func (j Judge) student(ctx context.Context, c *course.Course, s *Student, found 
 	}
 	for i, sheet := range c.Stations {
 		if s.Marks[i].Claimed != "" && ctx.Err() == nil {
-			s.recheck(&s.Marks[i], sheet.Name, func(claim record.Check) (progress.Verdict, error) { return j.part(ctx, c, sheet, exercises, claim) })
+			s.recheck(&s.Marks[i], sheet.Name, func(claim record.Check) (progress.Verdict, error) {
+				return j.part(ctx, c, sheet, exercises, claim)
+			})
 		}
 	}
 	return nil
@@ -143,7 +145,9 @@ func (s *Student) best(
 }
 
 // part runs one check, in the claim's language.
-func (j Judge) part(ctx context.Context, c *course.Course, sheet *worksheet.Sheet, exercises string, claim record.Check) (progress.Verdict, error) {
+func (j Judge) part(
+	ctx context.Context, c *course.Course, sheet *worksheet.Sheet, exercises string, claim record.Check,
+) (progress.Verdict, error) {
 	args := []string{"check", sheet.Name, "--json", "--course=" + c.Dir, "--part=" + claim.Part}
 	args = append(args, fmt.Sprint("--seed=", j.Seed))
 	if chosen, named := language.Find(claim.Language); named {
@@ -203,7 +207,8 @@ func labRoot() (settings []string) {
 
 func verdictIn(result sandbox.Result) (progress.Verdict, error) {
 	var last event.Event
-	if len(result.Lines) > 0 && last.UnmarshalJSON([]byte(result.Lines[len(result.Lines)-1])) == nil && last.Is(event.Checked{}) {
+	if len(result.Lines) > 0 && last.UnmarshalJSON([]byte(result.Lines[len(result.Lines)-1])) == nil &&
+		last.Is(event.Checked{}) {
 		switch checked := event.As[event.Checked](last); {
 		case checked.Failed > 0:
 			return progress.Failed, nil

@@ -14,14 +14,17 @@ import (
 func straysIn(c *course.Course, r record.Record) (strays int) {
 	seen := map[string]bool{}
 	for _, run := range r.Runs {
-		if command := strings.Join(run.Words, " "); run.Code != nil && !seen[command] { // One with no code was not chosen by the course.
-			if seen[command] = true; !progress.Concerns(c, run) {
+		if command := strings.Join(run.Words, " "); run.Code != nil && !seen[command] {
+			// One with no code was not chosen by the course.
+			seen[command] = true
+			if !progress.Concerns(c, run) {
 				strays++
 			}
 		}
 	}
 	for _, answer := range r.Answers {
-		if answer.Kind != record.Note && !slices.ContainsFunc(c.Stations, func(sheet *worksheet.Sheet) bool { return asks(sheet, answer) }) {
+		if answer.Kind != record.Note &&
+			!slices.ContainsFunc(c.Stations, func(sheet *worksheet.Sheet) bool { return asks(sheet, answer) }) {
 			strays++
 		}
 	}
@@ -30,8 +33,10 @@ func straysIn(c *course.Course, r record.Record) (strays int) {
 
 func asks(sheet *worksheet.Sheet, answer record.Answer) bool {
 	fits := func(q worksheet.Question) bool {
-		return q.Text == answer.Question && (len(q.Options) == 0 || slices.ContainsFunc(q.Options, func(o worksheet.Option) bool { return o.Text == answer.Text }))
+		return q.Text == answer.Question && (len(q.Options) == 0 ||
+			slices.ContainsFunc(q.Options, func(o worksheet.Option) bool { return o.Text == answer.Text }))
 	}
 	return sheet.Name == answer.Station &&
-		(slices.ContainsFunc(sheet.Questions(), fits) || slices.ContainsFunc(sheet.Predictions(), func(p worksheet.Prediction) bool { return fits(p.Question) }))
+		(slices.ContainsFunc(sheet.Questions(), fits) ||
+			slices.ContainsFunc(sheet.Predictions(), func(p worksheet.Prediction) bool { return fits(p.Question) }))
 }

@@ -38,7 +38,8 @@ func (s Source) handIn(ctx context.Context, names []string) string {
 		}
 		shown, _ := seen.worstThenNewest("", nil)
 		if len(shown) < seen.Orders {
-			gaps = append(gaps, fmt.Sprintf("Only %d of the %d orders of %s are drawn: those that went wrong, then the newest. Its totals count all.",
+			gaps = append(gaps, fmt.Sprintf(
+				"Only %d of the %d orders of %s are drawn: those that went wrong, then the newest. Its totals count all.",
 				len(shown), seen.Orders, names[i]))
 		}
 		text := ""

@@ -61,7 +61,8 @@ func (w *watcher) draw(ctx context.Context, r reading) picture {
 	case overdue:
 		p.Stale, p.Trouble = true, seen.trouble
 	case age > 2*staleAfter:
-		p.Trouble = cmp.Or(seen.trouble, fmt.Sprintf("With %d orders, this picture is redrawn only every few seconds.", seen.Orders))
+		p.Trouble = cmp.Or(seen.trouble,
+			fmt.Sprintf("With %d orders, this picture is redrawn only every few seconds.", seen.Orders))
 	default:
 		p.Trouble = seen.trouble
 	}
@@ -98,7 +99,8 @@ func totalsOf(seen snapshot) (list []total) {
 	add("lost", !seen.cannotTell(evidence.Lost), seen.In[evidence.Lost])
 	add("doubled", !seen.unread, seen.Doubled)
 	for _, state := range []evidence.State{
-		evidence.Unannounced, evidence.Phantom, evidence.OutOfOrder, evidence.InDoubt, evidence.Expired, evidence.Reported, evidence.Unknown,
+		evidence.Unannounced, evidence.Phantom, evidence.OutOfOrder, evidence.InDoubt, evidence.Expired, evidence.Reported,
+		evidence.Unknown,
 	} {
 		if seen.In[state] > 0 {
 			add(string(state), true, seen.In[state])
@@ -141,6 +143,7 @@ func flowOf(seen snapshot) flow {
 			dead += counts.Total()
 		}
 	}
-	f.Waiting, f.InHand, f.Retrying, f.Dead = strconv.Itoa(waiting), strconv.Itoa(inHand), strconv.Itoa(retrying), strconv.Itoa(dead)
+	f.Waiting, f.InHand, f.Retrying, f.Dead = strconv.Itoa(waiting), strconv.Itoa(inHand), strconv.Itoa(retrying),
+		strconv.Itoa(dead)
 	return f
 }

@@ -64,8 +64,11 @@ func (s *server) progress(w http.ResponseWriter, r *http.Request) {
 	}
 	for _, station := range stations {
 		shown.Stations = append(shown.Stations, shownStation{
-			Name: station.Sheet.Name, Done: station.Done, Seen: station.Seen, Unseen: len(station.Steps) - station.Seen, Exercise: station.Exercise,
-			Differs: slices.ContainsFunc(station.Steps, func(step progress.Step) bool { return step.State == progress.Differs }),
+			Name: station.Sheet.Name, Done: station.Done, Seen: station.Seen, Unseen: len(station.Steps) - station.Seen,
+			Exercise: station.Exercise,
+			Differs: slices.ContainsFunc(station.Steps, func(step progress.Step) bool {
+				return step.State == progress.Differs
+			}),
 		})
 	}
 	if name != "" {

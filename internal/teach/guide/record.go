@@ -23,7 +23,8 @@ const largestRequest = 64 << 10
 // draft starts the question of a note that holds a choice or text which is not locked.
 const draft = "Draft: "
 
-// answer is a record's, with its time: a tab may have held it since before the record began, or while the guide was down.
+// answer is a record's, with its time: a tab may have held it since before the record began, or while the guide was
+// down.
 type answer struct {
 	record.Answer
 	At time.Time `json:"at"`
@@ -70,7 +71,9 @@ func readJSON(w http.ResponseWriter, r *http.Request, into any) error {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestRequest))
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("It is longer than %d KiB. Shorten it.", largestRequest>>10)}
+		return refusal{
+			http.StatusRequestEntityTooLarge, fmt.Sprintf("It is longer than %d KiB. Shorten it.", largestRequest>>10),
+		}
 	}
 	if err != nil || json.Unmarshal(body, into) != nil {
 		return refusal{http.StatusBadRequest, "That is not what the guide's pages send. Reload the page."}
@@ -96,7 +99,9 @@ func (s *server) startRecord(student struct{ Name, ID string }) (any, error) {
 func (s *server) keepAnswer(given givenAnswer) (any, error) {
 	sheet, err := s.course.Find(given.Station)
 	if err != nil || sheet.Name != given.Station || !asks(sheet, given.Answer) {
-		return nil, refusal{http.StatusUnprocessableEntity, "The worksheet does not ask that now. Download your notes, and reload the page."}
+		return nil, refusal{
+			http.StatusUnprocessableEntity, "The worksheet does not ask that now. Download your notes, and reload the page.",
+		}
 	}
 	if given.At.IsZero() || given.At.After(time.Now()) {
 		given.At = time.Now()
@@ -152,7 +157,9 @@ func asks(sheet *worksheet.Sheet, a record.Answer) bool {
 		return slices.ContainsFunc(sheet.Questions(), answered)
 	case record.Note:
 		return slices.Contains(promptsOf(sheet), a.Question) || slices.Contains(ticksOf(sheet), a.Question) ||
-			slices.ContainsFunc(slices.Concat(predictions, sheet.Questions()), func(q worksheet.Question) bool { return draft+q.Text == a.Question })
+			slices.ContainsFunc(slices.Concat(predictions, sheet.Questions()), func(q worksheet.Question) bool {
+				return draft+q.Text == a.Question
+			})
 	}
 	return false
 }
@@ -163,5 +170,7 @@ func (s *server) makeHandIn(struct{}) (any, error) {
 		return nil, err
 	}
 	file, err := handin.Make(source)
-	return map[string]any{"name": file.Name, "content": file.Content, "leftOut": file.LeftOut, "hasCode": source.Exercises != ""}, err
+	return map[string]any{
+		"name": file.Name, "content": file.Content, "leftOut": file.LeftOut, "hasCode": source.Exercises != "",
+	}, err
 }

@@ -37,7 +37,8 @@ type box struct {
 	Notes []string
 }
 
-// outcome is what an event adds to its attempt's box. Each has a sign and a word, so that colour is never the only signal.
+// outcome is what an event adds to its attempt's box.
+// Each has a sign and a word, so that colour is never the only signal.
 type outcome struct{ kind, note string }
 
 var outcomes = map[event.Declared]outcome{
@@ -96,12 +97,14 @@ func rowOf(placed placedOrder) row {
 	}
 	messages := 0
 	for _, t := range r.Tracks {
-		if t.Title = "the shop"; t.MessageID != "" {
+		t.Title = "the shop"
+		if t.MessageID != "" {
 			messages++
 			t.Title = fmt.Sprint("message ", messages)
 		}
 		if extra := len(t.Boxes) - mostBoxes; extra > 1 {
-			t.Boxes = slices.Replace(t.Boxes, mostBoxes/2, mostBoxes/2+extra, &box{Kind: "more", Title: fmt.Sprintf("… %d more", extra)})
+			t.Boxes = slices.Replace(t.Boxes, mostBoxes/2, mostBoxes/2+extra,
+				&box{Kind: "more", Title: fmt.Sprintf("… %d more", extra)})
 		}
 	}
 	return r
@@ -138,7 +141,8 @@ func (b *box) add(step evidence.Step, state evidence.State) {
 	case outcome.kind == "good" && idle:
 		outcome.kind, outcome.note = "", "○ "+strings.ToLower(step.Name)+", no work"
 	}
-	if b.Notes = append(b.Notes, outcome.note); outcome.kind != "" && b.Kind != "bad" {
+	b.Notes = append(b.Notes, outcome.note)
+	if outcome.kind != "" && b.Kind != "bad" {
 		b.Kind = outcome.kind
 	}
 }
@@ -165,7 +169,10 @@ func boxFor(step evidence.Step) *box {
 	case step.ByQueueReplay():
 		return &box{Kind: "send", Title: "replay", Notes: []string{step.Detail()}}
 	case step.Is(event.Send{}, event.Replay{}):
-		return &box{Kind: "send", Title: strings.ToLower(step.Name), Notes: []string{event.Printable(event.As[event.Send](step.Event).PriorityClass)}}
+		return &box{
+			Kind: "send", Title: strings.ToLower(step.Name),
+			Notes: []string{event.Printable(event.As[event.Send](step.Event).PriorityClass)},
+		}
 	case step.Is(event.Receive{}) && step.Command == evidence.Replay:
 		return &box{Title: "for replay"}
 	case step.Is(event.Receive{}):
@@ -179,7 +186,9 @@ func boxFor(step evidence.Step) *box {
 	case step.Is(event.MessageDiscarded{}):
 		return &box{Kind: "bad", Title: "discarded", Notes: []string{"✗ by lab queue discard"}}
 	case step.Is(event.Recover{}):
-		return &box{Kind: map[bool]string{true: "good", false: "retry"}[event.As[event.Recover](step.Event).Outcome == event.CommitOutcome],
+		return &box{Kind: map[bool]string{
+			true: "good", false: "retry",
+		}[event.As[event.Recover](step.Event).Outcome == event.CommitOutcome],
 			Title: "recovery", Notes: []string{step.Detail()}}
 	case step.Is(event.DeadLetter{}):
 		return &box{Kind: "dead", Title: "DLQ", Notes: []string{"† dead letter"}}

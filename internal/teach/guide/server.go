@@ -51,7 +51,10 @@ func Serve(ctx context.Context, listener net.Listener, c *course.Course, source 
 	routes.HandleFunc("POST /record", posted(s.startRecord))
 	routes.HandleFunc("POST /answer", posted(s.keepAnswer))
 	routes.HandleFunc("POST /handin", posted(s.makeHandIn))
-	web := &http.Server{Handler: guarded(http.NewCrossOriginProtection().Handler(routes)), ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	web := &http.Server{
+		Handler: guarded(http.NewCrossOriginProtection().Handler(routes)), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
 	err = web.Serve(listener)
 	s.awaitLooks()
@@ -75,7 +78,9 @@ func guarded(next http.Handler) http.Handler {
 }
 
 // Windows's registry can give these extensions other types, which nosniff would then enforce.
-var contentTypes = map[string]string{"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+var contentTypes = map[string]string{
+	"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml",
+}
 
 func (s *server) file(w http.ResponseWriter, r *http.Request) {
 	name := cmp.Or(r.PathValue("file"), "index.html")

@@ -64,7 +64,8 @@ var ownIDs = []string{
 
 func anchorOf(title string, earlier []section) string {
 	anchor := strings.Join(wordPattern.FindAllString(strings.ToLower(title), -1), "-")
-	if slices.Contains(ownIDs, anchor) || slices.ContainsFunc(earlier, func(s section) bool { return s.Anchor == anchor }) {
+	if slices.Contains(ownIDs, anchor) ||
+		slices.ContainsFunc(earlier, func(s section) bool { return s.Anchor == anchor }) {
 		return fmt.Sprintf("%s_%d", anchor, len(earlier))
 	}
 	return anchor

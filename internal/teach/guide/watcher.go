@@ -59,7 +59,8 @@ func (s Source) look(ctx context.Context, logs *sharedLogs) snapshot {
 	if errors.Is(err, messaging.ErrCannotManage) {
 		seen.trouble = "Your login may not list the broker's queues, so this shows only what your terminals logged."
 	} else if err != nil {
-		seen.trouble = "The broker is down, or does not answer. This shows only what your terminals logged; `lab broker start` starts yours."
+		seen.trouble = "The broker is down, or does not answer. This shows only what your terminals logged; " +
+			"`lab broker start` starts yours."
 	}
 	if seen.Report, err = logs.Update(holdings); err != nil {
 		seen.unread, seen.trouble = true, "The evidence cannot be read. `lab evidence` says why."

@@ -28,7 +28,8 @@ type Found struct {
 
 var (
 	errOther = errors.New("It is no hand-in. Ask for the file that `lab handin` writes.")
-	errNotes = errors.New("It is Markdown, as the guide's notes download is, and cannot be marked. Read it yourself, or ask for the file that `lab handin` writes.")
+	errNotes = errors.New("It is Markdown, as the guide's notes download is, and cannot be marked. " +
+		"Read it yourself, or ask for the file that `lab handin` writes.")
 	errLoose = errors.New("It is only a part of a hand-in. Give the whole ZIP, or the folder that it was unzipped to.")
 )
 
@@ -50,7 +51,8 @@ type finder struct {
 	visit func(Found)
 }
 
-// Find visits what is in some files, folders and ZIPs, always in the same order. It goes by content, so names do not matter.
+// Find visits what is in some files, folders and ZIPs, always in the same order.
+// It goes by content, so names do not matter.
 func Find(ctx context.Context, paths []string, visit func(Found)) error {
 	f := finder{ctx, visit}
 	for _, given := range paths {
@@ -185,7 +187,8 @@ func ownerOf(name string, handIns map[string][]member) (folder string, owned boo
 	start := 0
 	for part := range strings.SplitSeq(name, "/") {
 		if slices.Contains(ownNames, part) {
-			if _, owned = handIns[name[:start]]; owned {
+			_, owned = handIns[name[:start]]
+			if owned {
 				return name[:start], true
 			}
 		}

@@ -97,7 +97,8 @@ func TestABadFileIsNamedAndStopsNothing(t *testing.T) {
 		"names no student":     with("record.jsonl", `{"student":{"format":1,"name":"\u001b[2J"}}`),
 		"one record.jsonl":     with("./record.jsonl", ""),
 	} {
-		if got := found(t, files{"all.zip": zipped(files{"a": bad, "b": good})}); len(got) != 2 || !strings.Contains(strings.Join(got, "|"), want) ||
+		if got := found(t, files{"all.zip": zipped(files{"a": bad, "b": good})}); len(got) != 2 ||
+			!strings.Contains(strings.Join(got, "|"), want) ||
 			(got[0] != "Good" && got[1] != "Good") {
 			t.Errorf("%s: %q", want, got)
 		}
@@ -108,7 +109,8 @@ func TestUnpackingStaysInItsFolder(t *testing.T) {
 	outer := t.TempDir()
 	root := filepath.Join(outer, "root")
 	_ = os.Mkdir(root, 0o700)
-	content := zipped(parts("", "A", "exercises/a/w.py", "x", "exercises/../../out", "x", `exercises\..\..\out`, "x", filepath.Join(outer, "out"), "x", "worksheets/course.toml", "x"))
+	content := zipped(parts("", "A", "exercises/a/w.py", "x", "exercises/../../out", "x", `exercises\..\..\out`, "x",
+		filepath.Join(outer, "out"), "x", "worksheets/course.toml", "x"))
 	find(t, files{"a.zip": content}, func(f Found) {
 		if f.Err == nil {
 			if err := f.Unpack(root); err != nil {

@@ -64,7 +64,8 @@ func (m member) read(limit int64) ([]byte, error) {
 	if m.size > limit {
 		return nil, fmt.Errorf("it is larger than %d KiB", limit>>10)
 	}
-	if *m.room -= m.size; *m.room < 0 {
+	*m.room -= m.size
+	if *m.room < 0 {
 		return nil, fmt.Errorf("it unpacks to over %d times its size", mostGrowth)
 	}
 	return m.head(m.size + 1) // Reading to the end is what checks a ZIP's checksum.
@@ -77,7 +78,8 @@ type meteredReader struct {
 }
 
 func (r *meteredReader) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= int64(len(p)); r.left < 0 {
+	r.left -= int64(len(p))
+	if r.left < 0 {
 		return 0, fmt.Errorf("its list of files is larger than %d MiB", largestDirectory>>20)
 	}
 	return r.ReaderAt.ReadAt(p, offset)
@@ -98,7 +100,10 @@ func membersOf(outer member, content io.ReaderAt) (members []member, err error) 
 		}
 		unclaimed -= file.CompressedSize64
 		name := strings.ReplaceAll(file.Name, `\`, "/") // as Windows PowerShell writes them
-		m := member{name: path.Clean("/" + name)[1:], size: int64(min(file.UncompressedSize64, math.MaxInt64)), open: file.Open, room: outer.room}
+		m := member{
+			name: path.Clean("/" + name)[1:], size: int64(min(file.UncompressedSize64, math.MaxInt64)), open: file.Open,
+			room: outer.room,
+		}
 		if outer.onDisk != "" { // A room for each, so that one student's file cannot use up the class's.
 			m.room = new(freeGrowth + mostGrowth*int64(file.CompressedSize64))
 		}

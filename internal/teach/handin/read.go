@@ -22,10 +22,12 @@ const (
 )
 
 func readFolder(folder string) Found {
-	found := read(folder, diskMember(CoverFile, filepath.Join(folder, CoverFile)), diskMember(record.FileName, filepath.Join(folder, record.FileName)))
+	found := read(folder, diskMember(CoverFile, filepath.Join(folder, CoverFile)),
+		diskMember(record.FileName, filepath.Join(folder, record.FileName)))
 	found.sources = func() (sources []member, err error) {
 		err = filepath.WalkDir(filepath.Join(folder, SourceFolder), func(file string, entry fs.DirEntry, err error) error {
-			if name, _ := filepath.Rel(folder, file); err == nil && entry.Type().IsRegular() && !isClutter(filepath.ToSlash(name)) {
+			if name, _ := filepath.Rel(folder, file); err == nil && entry.Type().IsRegular() &&
+				!isClutter(filepath.ToSlash(name)) {
 				sources = append(sources, diskMember(filepath.ToSlash(name), file))
 			}
 			return err
@@ -50,7 +52,9 @@ func readMembers(where string, members []member) Found {
 	}
 	found := read(where, parts[0], parts[1])
 	found.sources = func() ([]member, error) {
-		return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !strings.HasPrefix(m.name, SourceFolder+"/") }), nil
+		return slices.DeleteFunc(slices.Clone(members), func(m member) bool {
+			return !strings.HasPrefix(m.name, SourceFolder+"/")
+		}), nil
 	}
 	return found
 }
@@ -63,7 +67,8 @@ func read(where string, cover, kept member) Found {
 	}
 	switch {
 	case f.Cover.Format > Format: // Its other keys may have changed, so this comes before any error.
-		f.Err = fmt.Errorf("It is in format %d, and this lab reads up to %d. Grade it with a newer lab.", f.Cover.Format, Format)
+		f.Err = fmt.Errorf("It is in format %d, and this lab reads up to %d. Grade it with a newer lab.",
+			f.Cover.Format, Format)
 	case err != nil:
 		f.Err = damaged(fmt.Errorf("%s: %w", CoverFile, err))
 	case f.Cover.Format < 1 || f.Cover.At.IsZero():
@@ -92,7 +97,8 @@ func (f Found) Record() (record.Record, error) {
 	switch {
 	case err != nil:
 		return r, fmt.Errorf("Its record cannot be read: %w. Grade it with a newer lab.", err)
-	case r.Student == nil || !record.IsName(r.Student.Name) || !record.IsName(r.Student.ID) || strings.TrimSpace(r.Student.Name) == "":
+	case r.Student == nil || !record.IsName(r.Student.Name) || !record.IsName(r.Student.ID) ||
+		strings.TrimSpace(r.Student.Name) == "":
 		return r, damaged(errors.New("its record names no student"))
 	}
 	return r, nil
@@ -111,7 +117,8 @@ func (f Found) Unpack(root string) error {
 	defer folder.Close()
 	room := int64(MostSources)
 	for _, source := range sources {
-		if room -= source.size; room < 0 || len(sources) > mostSourceFiles {
+		room -= source.size
+		if room < 0 || len(sources) > mostSourceFiles {
 			return fmt.Errorf("its code is over %d MiB or %d files", MostSources>>20, mostSourceFiles)
 		}
 		content, err := source.head(source.size + 1)

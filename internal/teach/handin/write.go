@@ -75,7 +75,8 @@ func Make(s Source) (f File, err error) {
 		return f, err
 	}
 	if r.Student == nil {
-		return f, exit.Errorf(exit.Usage, `There is no record to hand in. Start one with: lab record start --name "YOUR NAME". It takes in the steps that the evidence still shows.`)
+		return f, exit.Errorf(exit.Usage, `There is no record to hand in. Start one with: `+
+			`lab record start --name "YOUR NAME". It takes in the steps that the evidence still shows.`)
 	}
 	files := map[string][]byte{}
 	files[CoverFile], _ = json.Marshal(Cover{Format, time.Now().UTC(), s.Course.Title})

@@ -10,7 +10,9 @@ import (
 
 // PrepareCommand launches a course's own command in a project. Python is the one that Prepare would use,
 // with the libraries of any requirements.txt.
-func PrepareCommand(ctx context.Context, project string, command []string, say func(format string, args ...any)) (Launch, error) {
+func PrepareCommand(
+	ctx context.Context, project string, command []string, say func(format string, args ...any),
+) (Launch, error) {
 	program, args := command[0], command[1:]
 	if program != "python" && program != "python3" {
 		if strings.Contains(program, "/") && !filepath.IsAbs(program) {

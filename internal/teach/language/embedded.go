@@ -9,7 +9,9 @@ import (
 
 // PrepareEmbedded builds a Maven project that lab carries, and returns what starts its main class, from any folder.
 // If overlay names a project's folder, its classes are added. None takes the place of one of lab's.
-func PrepareEmbedded(ctx context.Context, project fs.FS, main, overlay string, say func(format string, args ...any)) (Launch, error) {
+func PrepareEmbedded(
+	ctx context.Context, project fs.FS, main, overlay string, say func(format string, args ...any),
+) (Launch, error) {
 	return prepareIn(ctx, say, func(b builder) (launch Launch, err error) {
 		if b.project, err = b.unpack(ctx, project); err != nil {
 			return Launch{}, err

@@ -32,7 +32,9 @@ var quickStart = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-U
 type javaBuild struct{ runtime, classes, jars string }
 
 func (j javaBuild) launch(main string, entries ...string) Launch {
-	return Launch{Args: slices.Concat([]string{j.runtime}, quickStart, []string{"-cp", classPath(entries...), main}), Env: jvm.Env()}
+	return Launch{
+		Args: slices.Concat([]string{j.runtime}, quickStart, []string{"-cp", classPath(entries...), main}), Env: jvm.Env(),
+	}
 }
 
 func (b builder) java(ctx context.Context) (Launch, error) {
@@ -62,10 +64,12 @@ func findMaven() (string, error) {
 	return mvn, nil
 }
 
-// compileJava has Maven fetch the libraries, and calls javac itself: an edit then costs a second, and an IDE may keep target/.
+// compileJava has Maven fetch the libraries, and calls javac itself: an edit then costs a second, and an IDE may keep
+// target/.
 func (b builder) compileJava(ctx context.Context, name string) (javaBuild, error) {
 	if strings.ContainsRune(b.cache, filepath.ListSeparator) {
-		return javaBuild{}, exit.Errorf(exit.Usage, "Java cannot load classes from %s, because of the %q. Set LAB_CACHE to another folder.",
+		return javaBuild{}, exit.Errorf(exit.Usage,
+			"Java cannot load classes from %s, because of the %q. Set LAB_CACHE to another folder.",
 			b.cache, filepath.ListSeparator)
 	}
 	java, javac, err := jvm.FindJDK(ctx)
@@ -86,7 +90,9 @@ func (b builder) compileJava(ctx context.Context, name string) (javaBuild, error
 	}
 	classes, err := b.cached(ctx, "classes-"+key, func(scratch string) error {
 		b.say("Compiling %s.", name)
-		args := []string{"-encoding", "UTF-8", "-g", "-parameters", "-implicit:none", "-cp", classPath(scratch, jars), "-d", scratch}
+		args := []string{
+			"-encoding", "UTF-8", "-g", "-parameters", "-implicit:none", "-cp", classPath(scratch, jars), "-d", scratch,
+		}
 		for _, flag := range quickStart {
 			args = append(args, "-J"+flag)
 		}
@@ -116,7 +122,8 @@ func (b builder) fetchJars(ctx context.Context) (string, error) {
 			return unwritable(err)
 		}
 		// -U, or Maven would remember a failed download for a day.
-		output, err := run(ctx, scratch, jvm.Env(), mvn, "-q", "-B", "-U", copyJars, "-DincludeScope=runtime", "-DoutputDirectory=.")
+		output, err := run(ctx, scratch, jvm.Env(), mvn, "-q", "-B", "-U", copyJars, "-DincludeScope=runtime",
+			"-DoutputDirectory=.")
 		if strings.Contains(output, "requires Maven version") {
 			return maven.unmet(mvn + " is older")
 		}

@@ -81,7 +81,9 @@ func (l Language) Prepare(ctx context.Context, project string, say func(format s
 }
 
 // prepareIn runs a build in the cache.
-func prepareIn(ctx context.Context, say func(format string, args ...any), prepare func(builder) (Launch, error)) (Launch, error) {
+func prepareIn(
+	ctx context.Context, say func(format string, args ...any), prepare func(builder) (Launch, error),
+) (Launch, error) {
 	cache, err := home.Cache()
 	if err != nil {
 		return Launch{}, unwritable(err)
@@ -98,5 +100,6 @@ func unreadable(err error) error {
 }
 
 func unwritable(err error) error {
-	return exit.Errorf(exit.Usage, "The build cannot be stored (%w). Set LAB_CACHE to a folder that you can write to.", err)
+	return exit.Errorf(exit.Usage,
+		"The build cannot be stored (%w). Set LAB_CACHE to a folder that you can write to.", err)
 }

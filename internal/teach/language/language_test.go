@@ -66,7 +66,10 @@ func TestAMissingOrOldToolIsNamed(t *testing.T) {
 		{"java", tools{"java": `echo 'java version "1.8.0_1"'`, "javac": ""}, "a JDK 17", "is Java 8"},
 		{"spring", tools{"java": java17}, "a JDK 17", "no compiler"},
 		{"java", tools{"java": java17, "javac": ""}, "Maven", "not on PATH"},
-		{"java", tools{"java": java17, "javac": "", "mvn": "echo The plugin requires Maven version 3.6.3; exit 1"}, "Maven", "is older"},
+		{
+			"java", tools{"java": java17, "javac": "", "mvn": "echo The plugin requires Maven version 3.6.3; exit 1"},
+			"Maven", "is older",
+		},
 		{"python", nil, "Python 3", "none is on PATH"},
 		{"python", tools{"python": "echo 2.7 /usr/bin/python"}, "Python 3", "is Python 2.7"},
 		{"python", tools{"python3": "echo 3.9 /usr/bin/python3"}, "Python 3.10", "is Python 3.9"},
@@ -95,7 +98,8 @@ func TestAFailedFetchIsNotBlamedOnTheCodeOrRemembered(t *testing.T) {
 	t.Setenv("PATH", fakeTools(t, map[string]string{"node": "echo v22.1.0", "npm": "echo no network; exit 1"}))
 	for range 2 {
 		_, err := l.Prepare(t.Context(), project, t.Logf)
-		if _, blamed := errors.AsType[*BuildError](err); err == nil || blamed || !strings.Contains(err.Error(), "no network") {
+		if _, blamed := errors.AsType[*BuildError](err); err == nil || blamed ||
+			!strings.Contains(err.Error(), "no network") {
 			t.Fatal(err)
 		}
 	}

@@ -17,8 +17,11 @@ const (
 )
 
 var (
-	node = requirement{fmt.Sprintf("Node.js %d or later", minNode), "sudo apt install nodejs npm", "brew install node", "winget install OpenJS.NodeJS.LTS"}
-	npm  = requirement{"npm", "sudo apt install npm", node.darwin, node.windows}
+	node = requirement{
+		fmt.Sprintf("Node.js %d or later", minNode), "sudo apt install nodejs npm", "brew install node",
+		"winget install OpenJS.NodeJS.LTS",
+	}
+	npm = requirement{"npm", "sudo apt install npm", node.darwin, node.windows}
 )
 
 func (b builder) node(ctx context.Context) (Launch, error) {
@@ -61,7 +64,8 @@ func (b builder) installModules(ctx context.Context) error {
 		}
 		_ = os.Mkdir(modules, 0o755) // npm makes none for a project without dependencies.
 		if err := os.WriteFile(stamp, []byte(key), 0o644); err != nil {
-			return exit.Errorf(exit.Usage, "The exercise's folder cannot be written (%w). Move it to a place where you may write.", err)
+			return exit.Errorf(exit.Usage,
+				"The exercise's folder cannot be written (%w). Move it to a place where you may write.", err)
 		}
 		return nil
 	})

@@ -37,7 +37,9 @@ func TestPrepareFetchesOnceAndFollowsEdits(t *testing.T) {
 				})
 			}
 			must(t, both.Wait())
-			_, err := l.Prepare(t.Context(), project, func(format string, _ ...any) { t.Errorf("nothing changed, but: %s", format) })
+			_, err := l.Prepare(t.Context(), project, func(format string, _ ...any) {
+				t.Errorf("nothing changed, but: %s", format)
+			})
 			must(t, err)
 
 			must(t, os.WriteFile(filepath.Join(project, c.file), []byte("\n} broken\n"), 0o644))
@@ -51,7 +53,8 @@ func TestPrepareFetchesOnceAndFollowsEdits(t *testing.T) {
 			must(t, os.WriteFile(filepath.Join(project, c.file), []byte(c.usesItsLibrary), 0o644))
 			launch, err := l.Prepare(t.Context(), project, say)
 			must(t, err)
-			if output, err := run(t.Context(), launch.Dir, launch.Env, launch.Args[0], launch.Args[1:]...); output != "edited" || err != nil {
+			if output, err := run(t.Context(), launch.Dir, launch.Env, launch.Args[0], launch.Args[1:]...); output != "edited" ||
+				err != nil {
 				t.Errorf("%q gave %q, %v", launch.Args, output, err)
 			}
 			if n := fetches.Load(); n != 1 {

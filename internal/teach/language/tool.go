@@ -39,7 +39,8 @@ func (r requirement) unmet(cause string) error {
 	case "windows":
 		install = r.windows
 	}
-	return exit.Errorf(exit.Usage, "%w", MissingTool(fmt.Sprintf("This exercise needs %s, but %s. Install it (%s), and open a new terminal.", r.name, cause, install)))
+	return exit.Errorf(exit.Usage, "%w", MissingTool(
+		fmt.Sprintf("This exercise needs %s, but %s. Install it (%s), and open a new terminal.", r.name, cause, install)))
 }
 
 // run returns all that a tool printed. When ctx ends, so does all that the tool started.
@@ -80,6 +81,7 @@ func fetchError(tool, file, output string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return exit.Errorf(exit.Usage, "%s could not fetch what %s lists (%w). Check that file and your network, and try again.\n%s",
+	return exit.Errorf(exit.Usage,
+		"%s could not fetch what %s lists (%w). Check that file and your network, and try again.\n%s",
 		tool, file, err, firstLines(output))
 }

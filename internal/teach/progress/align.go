@@ -63,14 +63,16 @@ func (t *task) try(a *attempt, fault string) {
 	if t.shown.IsZero() && (fault == "" || len(a.events) > 0) {
 		t.shown = a.At
 	}
-	if t.differs = fault; fault == "" {
+	t.differs = fault
+	if fault == "" {
 		t.done = a
 	}
 }
 
 func isDone(t *task) bool { return t.done != nil }
 
-// align takes the runs as they came, and gives each to at most one task. ownedElsewhere says whether another station uses a namespace.
+// align takes the runs as they came, and gives each to at most one task.
+// ownedElsewhere says whether another station uses a namespace.
 func align(tasks []*task, runs []record.Run, ownedElsewhere func(namespace string) bool) {
 	linkNames(tasks)
 	byNamespace := map[string][]*task{}
@@ -90,7 +92,8 @@ func align(tasks []*task, runs []record.Run, ownedElsewhere func(namespace strin
 	}
 }
 
-// stopsForOthers reports whether a run stops the broker before this station has given it anything to lose. Other stations stop it too.
+// stopsForOthers reports whether a run stops the broker before this station has given it anything to lose.
+// Other stations stop it too.
 func stopsForOthers(tasks []*task, run *record.Run) bool {
 	return slices.Equal(run.Words, []string{"broker", "stop"}) && len(tasks) > 0 && !tasks[0].Is(run.Words...) &&
 		!slices.ContainsFunc(tasks, func(t *task) bool { return !t.tried.IsZero() })
@@ -116,7 +119,8 @@ func assign(tasks []*task, run *record.Run) (used bool) {
 	}
 	a, next := attemptOf(run), nextOf(tasks)
 	mayBeSkippedTo := func(t *task) bool {
-		if t.isUnproven() && slices.ContainsFunc(named[:slices.Index(named, t)], func(earlier *task) bool { return earlier.done == nil }) {
+		if t.isUnproven() &&
+			slices.ContainsFunc(named[:slices.Index(named, t)], func(earlier *task) bool { return earlier.done == nil }) {
 			return false // It is as likely a try at that earlier one.
 		}
 		return a.showsMessage() || slices.ContainsFunc(tasks, isDone) // Any unused queue is empty.
@@ -132,7 +136,8 @@ func assign(tasks []*task, run *record.Run) (used bool) {
 		}
 	}
 	if !slices.Contains(named, next) {
-		if next = named[0]; slices.ContainsFunc(named, isDone) {
+		next = named[0]
+		if slices.ContainsFunc(named, isDone) {
 			return false // A repeat that found its queue in another state.
 		}
 	}

@@ -53,7 +53,8 @@ func (t *task) match(a *attempt) (names transcript.Names, fault string) {
 			fault = fmt.Sprintf("It is about %s, where an earlier step had %s.", event.Quote(value), event.Quote(latest[m.name]))
 		}
 	}
-	if fault != "" && transcript.Match(t.Command, a.events, latest) == nil { // Past a `...` there may be a second way to read it.
+	if fault != "" && transcript.Match(t.Command, a.events, latest) == nil {
+		// Past a `...` there may be a second way to read it.
 		return latest, ""
 	}
 	return names, fault

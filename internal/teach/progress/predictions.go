@@ -39,7 +39,8 @@ func (s Station) predictions(r record.Record) (all []Prediction) {
 
 func (p *Prediction) settle(step Step) {
 	p.Late = p.Answer != nil && !step.Began.IsZero() && p.Answer.At.After(step.Began)
-	if p.Settled = step.State == Done; !p.Settled {
+	p.Settled = step.State == Done
+	if !p.Settled {
 		return
 	}
 	if at := slices.IndexFunc(p.Options, func(o worksheet.Option) bool { return o.Correct }); at >= 0 {

@@ -81,7 +81,8 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 	})
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		if step.sumUp(); step.State == Done {
+		step.sumUp()
+		if step.State == Done {
 			s.Done++
 		}
 		if step.State != Unseen {
@@ -94,7 +95,8 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 }
 
 func (s *Step) sumUp() {
-	if s.State = Done; len(s.tasks) == 0 {
+	s.State = Done
+	if len(s.tasks) == 0 {
 		s.State = Unseen
 	}
 	// Of a step that was done before the record began, only the evidence logs are known.
@@ -144,7 +146,10 @@ func quizOf(sheet *worksheet.Sheet, r record.Record) Quiz {
 	quiz := Quiz{Questions: len(sheet.Questions())}
 	for _, question := range sheet.Questions() {
 		if answer := r.Answer(sheet.Name, record.Quiz, question.Text); answer != nil {
-			if quiz.Answered++; slices.ContainsFunc(question.Options, func(o worksheet.Option) bool { return o.Correct && o.Text == answer.Text }) {
+			quiz.Answered++
+			if slices.ContainsFunc(question.Options, func(o worksheet.Option) bool {
+				return o.Correct && o.Text == answer.Text
+			}) {
 				quiz.Right++
 			}
 		}

@@ -82,10 +82,13 @@ func leavesTrace(c *worksheet.Command, recording bool) bool {
 	return isLogged(c) || (recording && !c.Wait && !c.Is("broker", "start"))
 }
 
-// isHousekeeping reports whether a station has only what any other's clean-up has too, so that its own runs cannot be told.
+// isHousekeeping reports whether a station has only what any other's clean-up has too, so that its own runs cannot be
+// told.
 func isHousekeeping(sheet *worksheet.Sheet) bool {
 	return !slices.ContainsFunc(sheet.Steps(), func(step worksheet.Step) bool {
-		return slices.ContainsFunc(step.Commands, func(c *worksheet.Command) bool { return !c.Is("namespaces") && !c.Is("broker", "stop") })
+		return slices.ContainsFunc(step.Commands, func(c *worksheet.Command) bool {
+			return !c.Is("namespaces") && !c.Is("broker", "stop")
+		})
 	})
 }
 
@@ -93,7 +96,9 @@ func isHousekeeping(sheet *worksheet.Sheet) bool {
 func Concerns(c *course.Course, run record.Run) bool {
 	for _, sheet := range c.Stations {
 		for _, step := range sheet.Steps() {
-			if slices.ContainsFunc(step.Commands, func(c *worksheet.Command) bool { return c.Is(run.Words...) && leavesTrace(c, true) }) {
+			if slices.ContainsFunc(step.Commands, func(c *worksheet.Command) bool {
+				return c.Is(run.Words...) && leavesTrace(c, true)
+			}) {
 				return true
 			}
 		}

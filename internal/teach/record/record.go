@@ -1,4 +1,5 @@
-// Package record keeps what a student did and answered, once they have asked for that. docs/formats.md describes the file.
+// Package record keeps what a student did and answered, once they have asked for that.
+// docs/formats.md describes the file.
 package record
 
 import (

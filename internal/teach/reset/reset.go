@@ -60,7 +60,8 @@ func (r Reset) Station(ctx context.Context, broker messaging.Broker, sheet *work
 }
 
 // QueuesStay tells a login without the manage permission what it could not remove.
-const QueuesStay = "Note: your login lacks the manage permission, so the queues and their policies stay, as does any order that a worker holds."
+const QueuesStay = "Note: your login lacks the manage permission, so the queues and their policies stay, " +
+	"as does any order that a worker holds."
 
 // emptyNamespaces takes them all at once, since each waits for its delayed orders.
 func (r Reset) emptyNamespaces(ctx context.Context, reader messaging.Unmanaged, namespaces []order.Namespace) error {
@@ -117,12 +118,15 @@ func (r Reset) emptyCreatedQueues(ctx context.Context, broker messaging.Broker, 
 
 // resetGlobalPolicy puts back a global policy that the station may have left. Any other would
 // spoil the second try too, but is somebody's choice, and so gets a note.
-func (r Reset) resetGlobalPolicy(ctx context.Context, admin messaging.Admin, sheet *worksheet.Sheet, global policy.Overrides) error {
+func (r Reset) resetGlobalPolicy(
+	ctx context.Context, admin messaging.Admin, sheet *worksheet.Sheet, global policy.Overrides,
+) error {
 	if global == (policy.Overrides{}) {
 		return nil
 	}
 	if r.Shared || !slices.ContainsFunc(sheet.Commands(), (*worksheet.Command).ChangesGlobalPolicy) {
-		r.Say("Note: the broker has a global policy (%s), and the stations expect none. If it is yours to drop: lab policy reset --all", scenario.SettingNames(global))
+		r.Say("Note: the broker has a global policy (%s), and the stations expect none. If it is yours to drop: "+
+			"lab policy reset --all", scenario.SettingNames(global))
 		return nil
 	}
 	if err := scenario.ChangePolicy(ctx, admin, r.Home, order.Lane{}, scenario.DropPolicy); err != nil {

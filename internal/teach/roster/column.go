@@ -41,7 +41,8 @@ func (t *table) columnNamed(title string) (int, error) {
 	at := slices.IndexFunc(t.header, named)
 	switch {
 	case at < 0:
-		return 0, exit.Errorf(exit.Usage, "The roster %s has no column %q. Give --column one of: %s.", t.path, title, choices(t.header))
+		return 0, exit.Errorf(exit.Usage, "The roster %s has no column %q. Give --column one of: %s.",
+			t.path, title, choices(t.header))
 	case slices.ContainsFunc(t.header[at+1:], named):
 		return 0, exit.Errorf(exit.Usage, "The roster %s has two columns %q. Rename one.", t.path, title)
 	}
@@ -77,7 +78,8 @@ func (t *table) findColumn(given knownIDs) (int, error) {
 		}
 	}
 	if len(rivals) > 1 {
-		return 0, exit.Errorf(exit.Usage, "More than one column of %s could tell the students apart. Give --column one of: %s.", t.path, choices(rivals))
+		return 0, exit.Errorf(exit.Usage,
+			"More than one column of %s could tell the students apart. Give --column one of: %s.", t.path, choices(rivals))
 	}
 	return best.column, nil
 }

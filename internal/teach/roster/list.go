@@ -18,7 +18,8 @@ type List struct {
 	column int      // -1 if it has only names
 }
 
-// Read takes the students' IDs from the column with that title. With none, it finds one, and the IDs that students gave help it.
+// Read takes the students' IDs from the column with that title.
+// With none, it finds one, and the IDs that students gave help it.
 func Read(path, column string, given []string) (list List, err error) {
 	lines, err := readLines(path)
 	if err != nil {
@@ -72,15 +73,17 @@ func plainList(path string, lines []string, column string, given knownIDs) (list
 			continue
 		case strings.ContainsAny(text, separators):
 			cells := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators+`"`, r) })
-			return list, exit.Errorf(exit.Usage, "%s:%d: %+.80q is not one student, and no column has a known title such as Name or Username. "+
-				"Add such a header, or if this is one, give --column one of: %s.", path, i+1, text, choices(trimmed(cells)))
+			return list, exit.Errorf(exit.Usage,
+				"%s:%d: %+.80q is not one student, and no column has a known title such as Name or Username. "+
+					"Add such a header, or if this is one, give --column one of: %s.", path, i+1, text, choices(trimmed(cells)))
 		case len(list.People) == 0 && roleOf(text) != other:
 			list.note("%s:%d, %q, is taken for a student. If it is a header, give it to --column.", path, i+1, text)
 		}
 		list.People = append(list.People, Person{ID: text, Name: text, Line: i + 1})
 	}
 	if column != "" {
-		return list, exit.Errorf(exit.Usage, "The roster %s has no column %q: it is one student a line. Leave out --column.", path, column)
+		return list, exit.Errorf(exit.Usage, "The roster %s has no column %q: it is one student a line. Leave out --column.",
+			path, column)
 	}
 	list.noteDropped(path, dropped)
 	return list, nil

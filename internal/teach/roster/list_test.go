@@ -28,17 +28,21 @@ func people(t *testing.T, content, column string, given ...string) string {
 	return strings.Join(all, "; ")
 }
 
-const canvas = "Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (9)\n,,,,,Manual Posting\n    Points Possible,,,,,10.00\n" +
+const canvas = "Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (9)\n,,,,,Manual Posting\n" +
+	"    Points Possible,,,,,10.00\n" +
 	"\"Lee, Åsa\",1,900,al,A,\n\"Li, Bo\",2,901,bo,A,\n\"Student, Test\",3,,8f3a,A,\n"
 
 func TestExportsOfLearningPlatforms(t *testing.T) {
 	blackboard, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
-		"\"Last Name\"\t\"First Name\"\t\"Username\"\t\"Student ID\"\r\n\"Lee\"\t\"Åsa\"\t\"al\"\t\"\"\r\n\"Li\"\t\"Bo\"\t\"bo\"\t\"9\"\r\n")
+		"\"Last Name\"\t\"First Name\"\t\"Username\"\t\"Student ID\"\r\n\"Lee\"\t\"Åsa\"\t\"al\"\t\"\"\r\n" +
+			"\"Li\"\t\"Bo\"\t\"bo\"\t\"9\"\r\n")
 	for name, content := range map[string]string{
-		"Canvas":       canvas,
-		"Moodle":       "\ufeff\"First name\",\"Last name\",\"ID number\",Institution,\"Email address\"\nÅsa,Lee,al,,a@x.example\nBo,Li,bo,,b@x.example\n",
-		"Blackboard":   blackboard,
-		"Brightspace":  "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#1,#al,Lee,Åsa,#\n#2,#bo,Li,Bo,#\n",
+		"Canvas": canvas,
+		"Moodle": "\ufeff\"First name\",\"Last name\",\"ID number\",Institution,\"Email address\"\n" +
+			"Åsa,Lee,al,,a@x.example\nBo,Li,bo,,b@x.example\n",
+		"Blackboard": blackboard,
+		"Brightspace": "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#1,#al,Lee,Åsa,#\n" +
+			"#2,#bo,Li,Bo,#\n",
 		"Excel":        "sep=;\r\nName;Login;;\r\nLee, Åsa;al;;\r\n;;;\r\nLi, Bo;bo\r\n",
 		"with a title": "Name:,Tuesday\n\n#,name,login\n1,Åsa Lee, al \n#,name,login\n2,Bo Li,bo\n3,Bo Li,bo\n",
 	} {
@@ -68,7 +72,9 @@ func TestWhichColumnIsRead(t *testing.T) {
 }
 
 func TestEveryRowMustHaveAPrefix(t *testing.T) {
-	for content, want := range map[string]string{"name,login\nAl,al\nBo,\n": `class.txt:3: "" in the column "login"`, "name,room\nAl,1\n": "No column"} {
+	for content, want := range map[string]string{
+		"name,login\nAl,al\nBo,\n": `class.txt:3: "" in the column "login"`, "name,room\nAl,1\n": "No column",
+	} {
 		if _, err := read(t, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}

@@ -15,7 +15,8 @@ type Person struct {
 	Line     int
 }
 
-// Fold gives a name or an ID the form in which it is compared: without case, spacing or unseen characters, and with "Last, First" turned.
+// Fold gives a name or an ID the form in which it is compared: without case, spacing or unseen characters, and with
+// "Last, First" turned.
 func Fold(text string) string {
 	parts := strings.Split(cases.Fold().String(norm.NFKC.String(text)), ",")
 	slices.Reverse(parts)

@@ -61,16 +61,19 @@ func (r *Roster) AddFile(path string) error {
 		return err
 	}
 	if list.column < 0 {
-		return exit.Errorf(exit.Usage, "No column of %s is known to hold logins or IDs. Give --column one of: %s.", path, choices(list.header))
+		return exit.Errorf(exit.Usage, "No column of %s is known to hold logins or IDs. Give --column one of: %s.",
+			path, choices(list.header))
 	}
 	r.Notes = append(r.Notes, list.Notes...)
 	for _, person := range list.People {
 		switch {
 		case r.add(person.ID):
 		case list.header == nil:
-			return exit.Errorf(exit.Usage, "%s:%d: %+.80q is not a prefix, so nothing was changed. Write one a line, of %s.", path, person.Line, person.ID, rule)
+			return exit.Errorf(exit.Usage, "%s:%d: %+.80q is not a prefix, so nothing was changed. Write one a line, of %s.",
+				path, person.Line, person.ID, rule)
 		default:
-			return exit.Errorf(exit.Usage, "%s:%d: %+.80q in the column %q is not a prefix of %s, so nothing was changed. Mend it, or give --column one of: %s.",
+			return exit.Errorf(exit.Usage, "%s:%d: %+.80q in the column %q is not a prefix of %s, so nothing was changed. "+
+				"Mend it, or give --column one of: %s.",
 				path, person.Line, person.ID, list.header[list.column], rule, choices(list.header))
 		}
 	}
@@ -87,7 +90,8 @@ func bare(line string) string {
 func readLines(path string) ([]string, error) {
 	data, err := proc.ReadAtMost(path, worksheet.MaxSize+1)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, exit.Errorf(exit.Usage, "The roster %s cannot be read (%w). Check the path after --roster.", path, failed.Err)
+		return nil, exit.Errorf(exit.Usage, "The roster %s cannot be read (%w). Check the path after --roster.",
+			path, failed.Err)
 	}
 	lines, err := worksheet.Lines(data)
 	if err != nil {

@@ -37,7 +37,9 @@ var titles = [other][]string{
 }
 
 func plainTitle(title string) string {
-	return strings.Join(strings.FieldsFunc(Fold(title), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) }), "")
+	return strings.Join(strings.FieldsFunc(Fold(title), func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit)
+	}), "")
 }
 
 func roleOf(title string) role {
@@ -127,7 +129,8 @@ func findHeader(lines []string, column string) (at int, separator rune) {
 			for _, cell := range cells {
 				if column != "" && Fold(cell) == Fold(column) {
 					score += 100
-				} else if roleOf(cell) != other && (len(cells) > 1 || prefixOf(cell) == "") { // A lone "student" is somebody's prefix.
+				} else if roleOf(cell) != other && (len(cells) > 1 || prefixOf(cell) == "") {
+					// A lone "student" is somebody's prefix.
 					score++
 				}
 			}
@@ -146,10 +149,12 @@ func readTable(path string, lines []string, at int, separator rune, given knownI
 		if errors.Is(err, io.EOF) {
 			return t, nil
 		} else if failed, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, exit.Errorf(exit.Usage, "%s:%d: A quote is out of place (%w). Mend that line, or export the file again.", path, at+failed.StartLine, failed.Err)
+			return nil, exit.Errorf(exit.Usage, "%s:%d: A quote is out of place (%w). Mend that line, or export the file again.",
+				path, at+failed.StartLine, failed.Err)
 		}
 		line, _ := reader.FieldPos(0)
-		switch cells = trimmed(cells); {
+		cells = trimmed(cells)
+		switch {
 		case t.header == nil:
 			for _, title := range cells {
 				t.header, t.roles = append(t.header, title), append(t.roles, roleOf(title))
@@ -157,8 +162,10 @@ func readTable(path string, lines []string, at int, separator rune, given knownI
 		case len(filled(cells)) == 0, slices.Equal(cells, t.header), strings.HasPrefix(cells[0], "# "):
 		case isNobody(cells, given):
 			t.dropped = append(t.dropped, filled(cells)[0])
-		case len(cells) < len(t.header) && len(cells) < len(filled(t.header)), len(filled(cells[min(len(cells), len(t.header)):])) > 0:
-			return nil, exit.Errorf(exit.Usage, "%s:%d: This row has %d cell(s), and the header %d. Mend or delete it; a cell with %q in it needs quotes.",
+		case len(cells) < len(t.header) &&
+			len(cells) < len(filled(t.header)), len(filled(cells[min(len(cells), len(t.header)):])) > 0:
+			return nil, exit.Errorf(exit.Usage,
+				"%s:%d: This row has %d cell(s), and the header %d. Mend or delete it; a cell with %q in it needs quotes.",
 				path, at+line, len(cells), len(t.header), separator)
 		default:
 			t.add(row{at + line, append(cells, make([]string, max(0, len(t.header)-len(cells)))...)})

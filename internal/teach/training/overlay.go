@@ -45,7 +45,8 @@ func newOverlay(root, exercises, scratch string, answers []Answer) (*overlay, er
 			if filepath.Ext(file) != ".go" || entry.IsDir() {
 				return err
 			}
-			if o.replace[o.inRoot(name)] = ""; from == exercises {
+			o.replace[o.inRoot(name)] = ""
+			if from == exercises {
 				o.replace[o.inRoot(name)] = file
 			}
 			return err

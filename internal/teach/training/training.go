@@ -32,7 +32,9 @@ type Built struct {
 }
 
 // Build compiles the answers in an exercises folder. One that does not compile spoils no other.
-func Build(ctx context.Context, exercises string, answers []Answer, say func(format string, args ...any)) (Built, error) {
+func Build(
+	ctx context.Context, exercises string, answers []Answer, say func(format string, args ...any),
+) (Built, error) {
 	root, err := findSources()
 	if err != nil {
 		return Built{}, err
@@ -50,7 +52,8 @@ func Build(ctx context.Context, exercises string, answers []Answer, say func(for
 		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
 	}
 	if err != nil {
-		return Built{}, fmt.Errorf("There is nowhere to build your exercises (%w). Set LAB_CACHE to a folder that you may write to.", err)
+		return Built{}, fmt.Errorf(
+			"There is nowhere to build your exercises (%w). Set LAB_CACHE to a folder that you may write to.", err)
 	}
 	defer func() { _ = lock.Unlock() }()
 	built := filepath.Join(dir, "latest.exe")
@@ -70,13 +73,16 @@ func Build(ctx context.Context, exercises string, answers []Answer, say func(for
 			binary, err := runnableCopy(built)
 			return Built{binary, files.broken}, err
 		case !files.standInForBlamed(complaints):
-			return Built{}, fmt.Errorf("Go could not build the exercises. Check that `go version` is 1.26 or later. It said:\n%s", indent(complaints))
+			return Built{}, fmt.Errorf(
+				"Go could not build the exercises. Check that `go version` is 1.26 or later. It said:\n%s", indent(complaints))
 		}
 	}
 }
 
 // compile returns Go's complaints, or "" once target is built.
-func compile(ctx context.Context, root, target string, files *overlay, say func(string, ...any)) (complaints string, err error) {
+func compile(
+	ctx context.Context, root, target string, files *overlay, say func(string, ...any),
+) (complaints string, err error) {
 	overlayFile, err := files.write()
 	if err != nil {
 		return "", err
@@ -91,8 +97,10 @@ func compile(ctx context.Context, root, target string, files *overlay, say func(
 	out, ok := goTool([]string{"GOPROXY=off"}, build...)
 	if !ok && (strings.Contains(out, "GOPROXY=off") || strings.Contains(out, "toolchain not available")) {
 		say("This first build needs the network, to download Go libraries. Later ones do not.")
-		if out, ok = goTool(nil, "list", "-deps", "./internal/cli"); !ok && ctx.Err() == nil {
-			return "", fmt.Errorf("The libraries could not be downloaded. Connect to the network, and run this again. Go said:\n%s", indent(out))
+		out, ok = goTool(nil, "list", "-deps", "./internal/cli")
+		if !ok && ctx.Err() == nil {
+			return "", fmt.Errorf(
+				"The libraries could not be downloaded. Connect to the network, and run this again. Go said:\n%s", indent(out))
 		}
 		out, ok = goTool(nil, build...)
 	}
@@ -127,7 +135,8 @@ func runnableCopy(built string) (string, error) {
 	}
 	older, _ := os.ReadDir(filepath.Dir(built))
 	for _, file := range older {
-		if info, err := file.Info(); err == nil && strings.HasPrefix(file.Name(), "lab-") && time.Since(info.ModTime()) > 5*time.Minute {
+		if info, err := file.Info(); err == nil && strings.HasPrefix(file.Name(), "lab-") &&
+			time.Since(info.ModTime()) > 5*time.Minute {
 			_ = os.Remove(filepath.Join(filepath.Dir(built), file.Name())) // It stays if Windows still runs it.
 		}
 	}

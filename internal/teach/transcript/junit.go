@@ -49,7 +49,9 @@ type Case struct {
 
 // Case is the outcome as a JUnit test. err is what Run returned with it.
 func (o Outcome) Case(err error) Case {
-	return Case{Class: "transcripts", Name: o.Label, Duration: o.Duration, Failure: o.Failure, Error: err, Skipped: o.Skipped}
+	return Case{
+		Class: "transcripts", Name: o.Label, Duration: o.Duration, Failure: o.Failure, Error: err, Skipped: o.Skipped,
+	}
 }
 
 // WriteJUnit reports the cases in the XML that CI systems read. A repeated name

@@ -19,7 +19,8 @@ func (m *Mismatch) Error() string {
 	return fmt.Sprintf("%d: %s\n  expected: %s\n  seen:     %s", m.Line, m.Why, m.Expected, m.Seen)
 }
 
-// The steps of backtracking that many `...` lines and names may cause: before the matcher asks whether any pairing can succeed, and in all.
+// The steps of backtracking that many `...` lines and names may cause: before the matcher asks whether any pairing can
+// succeed, and in all.
 const (
 	stepsBeforeDoubt = 10_000
 	mostSteps        = 1_000_000
@@ -43,7 +44,10 @@ type matcher struct {
 
 // Match compares a command's events with what the transcript expects, and adds to names on success.
 func Match(command *worksheet.Command, seen []event.Event, names Names) *Mismatch {
-	m := &matcher{binder: newBinder(names), command: command, seen: seen, sequences: [][]event.Event{seen}, steps: -2 * len(seen), worstScore: -1}
+	m := &matcher{
+		binder: newBinder(names), command: command, seen: seen, sequences: [][]event.Event{seen}, steps: -2 * len(seen),
+		worstScore: -1,
+	}
 	if command.Unordered {
 		m.sequences, m.sequenceOf = byBusinessID(seen)
 		m.skips = slices.ContainsFunc(command.Expected, isSkip)
@@ -108,7 +112,8 @@ func (m *matcher) candidates(expected worksheet.Expected) (first, end int) {
 
 // step counts one, and reports whether to go on.
 func (m *matcher) step() bool {
-	if m.steps++; m.steps == stepsBeforeDoubt {
+	m.steps++
+	if m.steps == stepsBeforeDoubt {
 		m.hopeless = m.countsDiffer() || slices.ContainsFunc(m.command.Expected, m.fitsNoEvent)
 	}
 	m.hopeless = m.hopeless || m.steps >= mostSteps
@@ -122,7 +127,8 @@ func (m *matcher) countsDiffer() bool {
 		spare[e.Name]++
 	}
 	for _, expected := range m.command.Expected {
-		if spare[expected.Event.Name]--; spare[expected.Event.Name] < 0 && !expected.Skip {
+		spare[expected.Event.Name]--
+		if spare[expected.Event.Name] < 0 && !expected.Skip {
 			return true
 		}
 	}
@@ -147,7 +153,8 @@ func (m *matcher) nothingLeft() bool {
 	}
 	for _, sequence := range m.sequences {
 		if len(sequence) > 0 {
-			m.note(len(m.command.Expected), 0, Mismatch{line, "no more events", sequence[0].String(), "There is an extra event."})
+			m.note(len(m.command.Expected), 0,
+				Mismatch{line, "no more events", sequence[0].String(), "There is an extra event."})
 			return false
 		}
 	}

@@ -13,18 +13,22 @@ func TestAnUnorderedBlockThatCannotFitSaysWhy(t *testing.T) {
 	var seen []event.Event
 	var named string
 	for i := range 12 {
-		seen = append(seen, event.Of(event.Send{Subject: event.Subject{BusinessID: fmt.Sprint(i)}, PriorityClass: "standard"}))
+		seen = append(seen,
+			event.Of(event.Send{Subject: event.Subject{BusinessID: fmt.Sprint(i)}, PriorityClass: "standard"}))
 		if i > 0 {
 			named += fmt.Sprintf("SEND businessId={n%d}\n", i)
 		}
 	}
-	for more, why := range map[string]string{"": "an extra event", "SEND\nSEND\n": "is missing", "SEND priorityClass=express\n": "standard, not express"} {
+	for more, why := range map[string]string{
+		"": "an extra event", "SEND\nSEND\n": "is missing", "SEND priorityClass=express\n": "standard, not express",
+	} {
 		doc, err := worksheet.Parse([]byte("```console unordered\n$ lab\n" + named + more + "```"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		names := Names{}
-		if mismatch := Match(doc.Commands()[0], seen, names); mismatch == nil || !strings.Contains(mismatch.Why, why) || len(names) > 0 {
+		if mismatch := Match(doc.Commands()[0], seen, names); mismatch == nil || !strings.Contains(mismatch.Why, why) ||
+			len(names) > 0 {
 			t.Errorf("%q: %v, leaving %v", more, mismatch, names)
 		}
 	}
@@ -57,7 +61,8 @@ func TestMatch(t *testing.T) {
 		{"unordered", "C businessId=a; ...; R businessId=b", interleaved, true},
 		{"", strings.Repeat("...; R; ", 30) + "C", strings.Repeat("R; ", 90) + "R", false},
 	} {
-		doc, err := worksheet.Parse([]byte("```console " + c.kind + "\n$ lab\n" + strings.ReplaceAll(c.expected, ";", "\n") + "\n```"))
+		doc, err := worksheet.Parse(
+			[]byte("```console " + c.kind + "\n$ lab\n" + strings.ReplaceAll(c.expected, ";", "\n") + "\n```"))
 		if err != nil {
 			t.Fatal(err)
 		}

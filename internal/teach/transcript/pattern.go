@@ -67,7 +67,8 @@ func (b binder) compare(key, pattern string, seen event.Event, bound *[]string) 
 	}
 	for alternative := range strings.SplitSeq(pattern, "|") {
 		if name := namePattern.FindStringSubmatch(alternative); name != nil {
-			if why = b.bind(name[1], value, bound); why == "" {
+			why = b.bind(name[1], value, bound)
+			if why == "" {
 				return ""
 			}
 		} else if alternative == value || inRange(alternative, value) {

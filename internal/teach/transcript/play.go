@@ -107,7 +107,8 @@ func (p *play) brokerFor(ctx context.Context, command *worksheet.Command) ([]str
 	}
 	env := []string{"LAB_BROKER=", "LAB_CA_FILE=", "LAB_ENGINE=" + driver.Default().Name}
 	started := p.hasOwn || command.Is("broker", "start")
-	if p.hasOwn = true; started {
+	p.hasOwn = true
+	if started {
 		return env, nil
 	}
 	owner, err := p.box.Start(sandbox.Command{Args: []string{"broker", "start"}, Env: env})
@@ -121,12 +122,16 @@ func (p *play) finish(ctx context.Context, command *worksheet.Command, process *
 	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	var result sandbox.Result
-	if _, detached := command.Flag("--detach"); command.Is("broker", "start") && !detached && process.WaitFor(ctx, event.NameOf(event.BrokerReady{})) {
+	if _, detached := command.Flag("--detach"); command.Is("broker", "start") && !detached &&
+		process.WaitFor(ctx, event.NameOf(event.BrokerReady{})) {
 		result = process.SoFar()
-		result.Events = result.Events[:slices.IndexFunc(result.Events, func(e event.Event) bool { return e.Is(event.BrokerReady{}) })+1]
+		result.Events = result.Events[:slices.IndexFunc(result.Events, func(e event.Event) bool {
+			return e.Is(event.BrokerReady{})
+		})+1]
 	} else if result = process.Wait(ctx); errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return &worksheet.Error{Line: command.Line, Message: fmt.Sprintf(
-			"`lab %s` was still running after %v, and was ended. Give it a --count, or raise the run's --timeout.", command.Text, p.Timeout)}
+			"`lab %s` was still running after %v, and was ended. Give it a --count, or raise the run's --timeout.",
+			command.Text, p.Timeout)}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -138,7 +143,9 @@ func (p *play) judge(command *worksheet.Command, result sandbox.Result) error {
 	seen := p.withoutPrefix(result.Events)
 	mismatch := Match(command, seen, p.names)
 	if mismatch == nil && result.Code != exit.Code(command.Code) {
-		mismatch = &Mismatch{command.Line, fmt.Sprintf("[%d]", command.Code), fmt.Sprintf("[%d]", result.Code), "The exit code is another."}
+		mismatch = &Mismatch{
+			command.Line, fmt.Sprintf("[%d]", command.Code), fmt.Sprintf("[%d]", result.Code), "The exit code is another.",
+		}
 	}
 	switch {
 	case mismatch == nil:
@@ -151,7 +158,8 @@ func (p *play) judge(command *worksheet.Command, result sandbox.Result) error {
 	for i, line := range lines {
 		lines[i] = "    " + strings.TrimSpace(line) + "\n"
 	}
-	return fmt.Errorf("%w\n  from `lab %s`, which printed:\n%s    [%d]", mismatch, command.Text, strings.Join(lines, ""), result.Code)
+	return fmt.Errorf("%w\n  from `lab %s`, which printed:\n%s    [%d]",
+		mismatch, command.Text, strings.Join(lines, ""), result.Code)
 }
 
 // withPrefix gives the lab's queues, where a command names them in full, the names that they have in this run.

@@ -47,15 +47,19 @@ type Outcome struct {
 // Run replays one transcript. The error is for what keeps any transcript from running.
 func (r Runner) Run(ctx context.Context, source Source) (outcome Outcome, err error) {
 	outcome = Outcome{Label: source.Label}
-	if outcome.Skipped = r.reasonToSkip(source); outcome.Skipped != "" {
+	outcome.Skipped = r.reasonToSkip(source)
+	if outcome.Skipped != "" {
 		return outcome, nil
 	}
-	if outcome.Skipped = r.unmetNeed(ctx, source.Needs); outcome.Skipped != "" {
+	outcome.Skipped = r.unmetNeed(ctx, source.Needs)
+	if outcome.Skipped != "" {
 		outcome.Lacking = true
 		return outcome, ctx.Err()
 	}
 	began := time.Now()
-	p := &play{Runner: r, beside: source.Dir, names: Names{}, updates: map[*worksheet.Command][]string{}, reserved: namesIn(source)}
+	p := &play{
+		Runner: r, beside: source.Dir, names: Names{}, updates: map[*worksheet.Command][]string{}, reserved: namesIn(source),
+	}
 	closeStage, err := p.open(ctx, source)
 	if err != nil {
 		return outcome, err
@@ -84,7 +88,9 @@ func (r Runner) reasonToSkip(source Source) string {
 	if r.Shared == nil {
 		return ""
 	}
-	if !slices.ContainsFunc(source.Commands(), func(c *worksheet.Command) bool { return c.WhenShared != worksheet.SkipShared && !c.Wait }) {
+	if !slices.ContainsFunc(source.Commands(), func(c *worksheet.Command) bool {
+		return c.WhenShared != worksheet.SkipShared && !c.Wait
+	}) {
 		return "it has nothing to run on a shared broker"
 	}
 	for _, command := range source.Commands() {
@@ -117,7 +123,8 @@ func namesIn(source Source) map[string]bool {
 func (p *play) open(ctx context.Context, source Source) (closeStage func() error, err error) {
 	settings := append([]string{"LAB_ENGINE=" + p.Engine}, p.Env...)
 	if p.Shared != nil {
-		if p.prefix = p.Prefix; p.prefix == "" {
+		p.prefix = p.Prefix
+		if p.prefix == "" {
 			if p.prefix, err = p.freshPrefix(ctx); err != nil {
 				return nil, err
 			}

@@ -39,7 +39,8 @@ func Load(stations func() (*course.Course, error), names ...string) ([]Source, e
 		}
 		// A folder may hold prose beside its transcripts. But what checks nothing must not pass.
 		if !AnyRunnable(found) {
-			return nil, exit.Errorf(exit.Usage, "%s:1: There is nothing to run. Put `$ lab ...` lines in a fenced block marked console.", found[0].Label)
+			return nil, exit.Errorf(exit.Usage,
+				"%s:1: There is nothing to run. Put `$ lab ...` lines in a fenced block marked console.", found[0].Label)
 		}
 		sources = append(sources, found...)
 	}
@@ -77,7 +78,8 @@ func load(stations func() (*course.Course, error), name string) ([]Source, error
 		return err
 	})
 	if err == nil && len(sources) == 0 {
-		err = exit.Errorf(exit.Usage, "The folder %s holds no .md file. Name a transcript, or a station from `lab stations`.", name)
+		err = exit.Errorf(exit.Usage,
+			"The folder %s holds no .md file. Name a transcript, or a station from `lab stations`.", name)
 	}
 	return sources, err
 }
@@ -92,7 +94,8 @@ func loadStations(stations func() (*course.Course, error), name string) ([]Sourc
 	if name != c.Folder {
 		sheet, missing := c.Find(name)
 		if missing != nil {
-			return nil, exit.Errorf(exit.Usage, "There is no file, folder or station %q. Check the path, or see `lab stations`.", name)
+			return nil, exit.Errorf(exit.Usage,
+				"There is no file, folder or station %q. Check the path, or see `lab stations`.", name)
 		}
 		sheets = []*worksheet.Sheet{sheet}
 	}
@@ -103,7 +106,8 @@ func loadStations(stations func() (*course.Course, error), name string) ([]Sourc
 func Stations(c *course.Course, sheets ...*worksheet.Sheet) []Source {
 	var sources []Source
 	for _, sheet := range sheets {
-		sources = append(sources, Source{Document: sheet.Document, Label: c.Path(sheet), Embedded: true, Dir: c.Dir, Needs: sheet.Needs})
+		sources = append(sources,
+			Source{Document: sheet.Document, Label: c.Path(sheet), Embedded: true, Dir: c.Dir, Needs: sheet.Needs})
 	}
 	return sources
 }

@@ -19,7 +19,9 @@ var messageID = regexp.MustCompile(`ID:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}
 
 // transcribe writes what was seen as expected lines that will hold on the next run too.
 // A pattern that the author wrote stays if it still fits. reserved are the names that the file uses already.
-func transcribe(command *worksheet.Command, seen []event.Event, code exit.Code, known Names, reserved map[string]bool) []string {
+func transcribe(
+	command *worksheet.Command, seen []event.Event, code exit.Code, known Names, reserved map[string]bool,
+) []string {
 	names := namer{newBinder(known), reserved, map[string]int{}}
 	var lines []string
 	keys := varyingKeys()

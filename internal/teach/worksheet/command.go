@@ -105,12 +105,14 @@ func (b *Block) readLine(line, margin string, number int) error {
 }
 
 func (c *Command) read(line string) error {
-	if c.Wait = line == "wait"; c.Wait {
+	c.Wait = line == "wait"
+	if c.Wait {
 		return nil
 	}
 	program := labPattern.FindString(line)
 	if program == "" {
-		return fmt.Errorf("%.60q is not a lab command, and a transcript runs no shell. Mark its block `console norun` to only show it.", line)
+		return fmt.Errorf(
+			"%.60q is not a lab command, and a transcript runs no shell. Mark its block `console norun` to only show it.", line)
 	}
 	c.Text, c.Background = strings.CutSuffix(line[len(program):], "&")
 	c.Text = strings.TrimSpace(c.Text)
@@ -123,7 +125,8 @@ func (c *Command) read(line string) error {
 		return errors.New("This command has an unclosed quote or a bracket. Put plain quotes around the value that holds it.")
 	}
 	if parser.Position >= 0 {
-		return errors.New("This command uses a pipe, a redirection or a list, and a transcript runs no shell. Give each lab command a line, and quote such characters in a value.")
+		return errors.New("This command uses a pipe, a redirection or a list, and a transcript runs no shell. " +
+			"Give each lab command a line, and quote such characters in a value.")
 	}
 	return nil
 }

@@ -89,7 +89,8 @@ func parse(data []byte) (*Document, error) {
 		if prose := strings.TrimRight(strings.Join(lines[proseStart:at], "\n"), "\n"); strings.TrimSpace(prose) != "" {
 			doc.Parts = append(doc.Parts, Part{Text: prose, Line: proseStart + 1})
 		}
-		if proseStart = next; part != (Part{}) {
+		proseStart = next
+		if part != (Part{}) {
 			part.Line = at + 1
 			doc.Parts = append(doc.Parts, part)
 		}
@@ -99,7 +100,8 @@ func parse(data []byte) (*Document, error) {
 			add(at, at+1, Part{Level: len(heading[1]), Text: heading[2]})
 		} else if fence := fencePattern.FindStringSubmatch(lines[at]); fence != nil {
 			block, end, err := readFenced(lines, at, fence)
-			if faults = append(faults, err); end == len(lines) {
+			faults = append(faults, err)
+			if end == len(lines) {
 				return nil, errors.Join(faults...)
 			}
 			if block != nil {
@@ -114,7 +116,8 @@ func parse(data []byte) (*Document, error) {
 
 var markersPattern = regexp.MustCompile(`^(?:[\s\p{Zs}#>*+\-\d.)]|\[[\p{Zs}xX]\])+`)
 
-// withPlainMarkers undoes what pasting does to the start of a heading or a list item, which would else be read as prose.
+// withPlainMarkers undoes what pasting does to the start of a heading or a list item, which would else be read as
+// prose.
 func withPlainMarkers(line string) string {
 	line = event.Uncolour(line)
 	markers := markersPattern.FindString(line)
@@ -147,10 +150,16 @@ func readFenced(lines []string, at int, opening []string) (block *Block, end int
 	if len(words) == 0 || words[0] != "console" {
 		return nil, end, nil
 	}
-	block = &Block{Unordered: slices.Contains(words, "unordered"), NoRun: slices.Contains(words, "norun"), WhenShared: whenShared}
+	block = &Block{
+		Unordered: slices.Contains(words, "unordered"), NoRun: slices.Contains(words, "norun"), WhenShared: whenShared,
+	}
 	for _, word := range words[1:] {
 		if word != "unordered" && word != "norun" {
-			return nil, end, &Error{at + 1, fmt.Sprintf("%q is not a kind of console block. Write `console`, `console unordered` or `console norun`; `own-broker` or `skip-shared` may follow.", word)}
+			return nil, end, &Error{
+				at + 1,
+				fmt.Sprintf("%q is not a kind of console block. Write `console`, `console unordered` or `console norun`; "+
+					"`own-broker` or `skip-shared` may follow.", word),
+			}
 		}
 	}
 	return block, end, block.read(lines, at+1, end, strings.Contains(opening[1], ">"))

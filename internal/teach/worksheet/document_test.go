@@ -40,7 +40,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"PowerShell": swap("$ lab", `PS C:\my lab> .\scripts\lab.cmd`, "$ wait", "PS> wait"),
 		"cmd":        swap("$ lab", `C:\lab>scripts\lab.cmd`), "bash": swap("$ lab", "ann@box:~/lab$ ./scripts/lab"),
 		"pasted":           swap("SEND businessId=\"é", "\x1b[1;36mSEND\x1b[0m businessId=\"e\u0301"),
-		"no last line end": strings.TrimSpace(clean), "braces": swap("console", "{.console}"), "capital": swap("console", " Console"), "ellipsis": swap("...", "…"),
+		"no last line end": strings.TrimSpace(clean), "braces": swap("console", "{.console}"),
+		"capital": swap("console", " Console"), "ellipsis": swap("...", "…"),
 		"shown only": clean + "````md\n```console\n$ lab x\n```\n````\n```console norun\n$ git status | less\nanything\n```",
 	} {
 		doc, err := Parse([]byte(text))

@@ -84,7 +84,9 @@ func (d *Document) frontMatter() (front FrontMatter, err error) {
 	}
 	pairs := root.Content[0]
 	if pairs.Kind != yaml.MappingNode {
-		return front, &Error{pairs.Line, "The front matter cannot be read. Write one `key: value` a line, with a space after the colon."}
+		return front, &Error{
+			pairs.Line, "The front matter cannot be read. Write one `key: value` a line, with a space after the colon.",
+		}
 	}
 	front.Lines = map[string]int{}
 	var faults []error
@@ -101,7 +103,9 @@ func (d *Document) frontMatter() (front FrontMatter, err error) {
 }
 
 func (f *FrontMatter) set(key, value *yaml.Node) (err error) {
-	if slices.ContainsFunc(append([]*yaml.Node{key}, itemsOf(value)...), func(node *yaml.Node) bool { return node.Kind == yaml.AliasNode }) {
+	if slices.ContainsFunc(append([]*yaml.Node{key}, itemsOf(value)...), func(node *yaml.Node) bool {
+		return node.Kind == yaml.AliasNode
+	}) {
 		return &Error{key.Line, "The front matter takes no YAML aliases. Write the value out."}
 	}
 	switch key.Value {
@@ -122,7 +126,11 @@ func (f *FrontMatter) set(key, value *yaml.Node) (err error) {
 	case "effects":
 		f.Own.Effects, err = textIn(value)
 	default:
-		err = &Error{key.Line, fmt.Sprintf("%.80q is not a key of the front matter. Use needs, exercise, languages, alias, promise, command, body or effects.", key.Value)}
+		err = &Error{
+			key.Line,
+			fmt.Sprintf("%.80q is not a key of the front matter. "+
+				"Use needs, exercise, languages, alias, promise, command, body or effects.", key.Value),
+		}
 	}
 	return err
 }
@@ -146,7 +154,10 @@ func needsIn(value *yaml.Node) (needs []Need, err error) {
 	for _, item := range itemsOf(value) {
 		need := Need(item.Value)
 		if !slices.Contains([]Need{OwnBroker, Artemis, Java}, need) {
-			return nil, &Error{item.Line, fmt.Sprintf("%.80q is not a need. Choose from [%s, %s, %s], in brackets.", need, OwnBroker, Artemis, Java)}
+			return nil, &Error{
+				item.Line,
+				fmt.Sprintf("%.80q is not a need. Choose from [%s, %s, %s], in brackets.", need, OwnBroker, Artemis, Java),
+			}
 		}
 		needs = append(needs, need)
 	}

@@ -46,7 +46,8 @@ func (d *Document) CreatedQueues() []string {
 			continue
 		}
 		for _, command := range part.Block.Commands {
-			if queue := command.ArgumentOf("create"); command.Is("queue", "create") && queue != "" && !slices.Contains(queues, queue) {
+			if queue := command.ArgumentOf("create"); command.Is("queue", "create") && queue != "" &&
+				!slices.Contains(queues, queue) {
 				queues = append(queues, queue)
 			}
 		}

@@ -29,7 +29,9 @@ var (
 func languagesIn(value *yaml.Node) (languages []Language, err error) {
 	for _, item := range itemsOf(value) {
 		if !languagePattern.MatchString(item.Value) {
-			return nil, &Error{item.Line, fmt.Sprintf("%.80q cannot be a language. Write one word for each, as in [Go, Python].", item.Value)}
+			return nil, &Error{
+				item.Line, fmt.Sprintf("%.80q cannot be a language. Write one word for each, as in [Go, Python].", item.Value),
+			}
 		}
 		if _, twice := (FrontMatter{Languages: languages}).Language(item.Value); twice {
 			return nil, &Error{item.Line, item.Value + " is listed twice. Remove one."}
@@ -83,7 +85,8 @@ func (f FrontMatter) In(language Language, parts []Part) []Part {
 		case part.Block != nil:
 			part.Block = f.blockIn(language, *part.Block)
 		default:
-			if part.Text = f.withFlag(language, f.proseIn(language, part.Text)); part.Text == "" {
+			part.Text = f.withFlag(language, f.proseIn(language, part.Text))
+			if part.Text == "" {
 				continue
 			}
 		}
@@ -148,7 +151,8 @@ func (s *Sheet) ChosenLanguage(name string) (Language, error) {
 	case len(s.Languages) == 0:
 		return "", exit.Errorf(exit.Usage, "%s has no choice of language. Leave out --lang.", s.Name)
 	default:
-		return "", exit.Errorf(exit.Usage, "%s is not offered in %.80q. Give --lang one of: %s.", s.Name, name, s.LanguageIDs())
+		return "", exit.Errorf(exit.Usage, "%s is not offered in %.80q. Give --lang one of: %s.",
+			s.Name, name, s.LanguageIDs())
 	}
 }
 

@@ -24,8 +24,11 @@ func (f FrontMatter) IsOwn() bool { return f.Own.Promise != "" }
 
 func textIn(value *yaml.Node) (string, error) {
 	text := strings.TrimSpace(value.Value)
-	if value.Kind != yaml.ScalarNode || value.Tag != "!!str" || text == "" || strings.ContainsFunc(text, unicode.IsControl) {
-		return "", &Error{value.Line, "One line of text belongs here. Write it after the colon, in quotes if it starts with a sign."}
+	if value.Kind != yaml.ScalarNode || value.Tag != "!!str" || text == "" ||
+		strings.ContainsFunc(text, unicode.IsControl) {
+		return "", &Error{
+			value.Line, "One line of text belongs here. Write it after the colon, in quotes if it starts with a sign.",
+		}
 	}
 	return text, nil
 }
@@ -38,14 +41,19 @@ func commandIn(value *yaml.Node) ([]string, error) {
 	var parser shellwords.Parser
 	args, err := parser.Parse(text)
 	if err != nil || parser.Position >= 0 || len(args) == 0 {
-		return nil, &Error{value.Line, "This is not one program with its arguments, and no shell runs it. Close its quotes, and put any pipe or list in a script."}
+		return nil, &Error{
+			value.Line,
+			"This is not one program with its arguments, and no shell runs it. " +
+				"Close its quotes, and put any pipe or list in a script.",
+		}
 	}
 	return args, nil
 }
 
 func fileIn(value *yaml.Node) (string, error) {
 	name, err := textIn(value)
-	if name = strings.TrimPrefix(name, "./"); err == nil && (!fs.ValidPath(name) || strings.Contains(name, `\`)) {
+	name = strings.TrimPrefix(name, "./")
+	if err == nil && (!fs.ValidPath(name) || strings.Contains(name, `\`)) {
 		err = &Error{value.Line, "This is no file in the course's folder. Write its path from there, with / and no two dots."}
 	}
 	return name, err
@@ -56,12 +64,17 @@ func (s *Sheet) settleOwn() (err error) {
 	if s.IsOwn() {
 		s.Exercise = cmp.Or(s.Exercise, s.Name)
 		if s.Lines["command"] == 0 && s.Lines["languages"] == 0 {
-			return &Error{s.Lines["promise"], "Nothing says how to start the worker. Add `command: ...`, or `languages: [Python]`."}
+			return &Error{
+				s.Lines["promise"], "Nothing says how to start the worker. Add `command: ...`, or `languages: [Python]`.",
+			}
 		}
 	}
 	for _, key := range []string{"command", "body", "effects"} {
 		if line := s.Lines[key]; line > 0 && s.Lines["promise"] == 0 {
-			err = errors.Join(err, &Error{line, key + " belongs to an exercise of your own, which needs a promise. Add `promise: once` or `promise: at-least-once`."})
+			err = errors.Join(err, &Error{
+				line, key +
+					" belongs to an exercise of your own, which needs a promise. Add `promise: once` or `promise: at-least-once`.",
+			})
 		}
 	}
 	return err

@@ -32,11 +32,13 @@ func (s *Sheet) readPredictions() ([]Prediction, error) {
 	var faults []error
 	for line, item := range itemsByLine(s.Section(Predict)) {
 		if boxPattern.MatchString(item) {
-			faults = append(faults, &Error{line, "This option belongs to no prediction. Indent it by three spaces under its question."})
+			faults = append(faults,
+				&Error{line, "This option belongs to no prediction. Indent it by three spaces under its question."})
 			continue
 		}
 		if len(predictions) == mostPredictions {
-			faults = append(faults, &Error{line, fmt.Sprintf("A station has at most %d predictions. Remove some.", mostPredictions)})
+			faults = append(faults,
+				&Error{line, fmt.Sprintf("A station has at most %d predictions. Remove some.", mostPredictions)})
 			break
 		}
 		var p Prediction

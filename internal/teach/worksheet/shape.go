@@ -13,11 +13,14 @@ const OptionLetters = "abcdefgh"
 
 var boxPattern = regexp.MustCompile(`^\[([ xX])\] `)
 
-// ParseSheet reads a station's worksheet. It refuses one that the terminal or the guide could not show, with all its Faults.
+// ParseSheet reads a station's worksheet.
+// It refuses one that the terminal or the guide could not show, with all its Faults.
 // A sheet that comes with an error is only good for finding more of them.
 func ParseSheet(name string, data []byte) (*Sheet, error) {
 	if len(data) > largestSheet {
-		return nil, &Error{1, fmt.Sprintf("The worksheet is larger than %d KiB. Split it into several stations.", largestSheet>>10)}
+		return nil, &Error{
+			1, fmt.Sprintf("The worksheet is larger than %d KiB. Split it into several stations.", largestSheet>>10),
+		}
 	}
 	doc, inBlocks := parse(data)
 	if doc == nil {
@@ -35,7 +38,8 @@ func ParseSheet(name string, data []byte) (*Sheet, error) {
 	sheet.questions, inQuestions = readQuestions(doc.Section(Questions))
 	sheet.steps, inSteps = sheet.readSteps()
 	sheet.predictions, inPredictions = sheet.readPredictions()
-	return sheet, errors.Join(inBlocks, inFront, sheet.settleOwn(), sheet.readTop(), sheet.checkSections(), inQuestions, inSteps, inPredictions)
+	return sheet, errors.Join(inBlocks, inFront, sheet.settleOwn(), sheet.readTop(), sheet.checkSections(), inQuestions,
+		inSteps, inPredictions)
 }
 
 func (s *Sheet) readTop() error {
@@ -51,7 +55,9 @@ func (s *Sheet) readTop() error {
 		s.Goal, s.Duration = labelledItem(s.Parts[1], "Goal"), labelledItem(s.Parts[1], "Duration")
 	}
 	if s.Goal == "" || s.Duration == "" {
-		return &Error{top.Line, "The goal or the duration is missing. Under the title, write `- **Goal:** ...` and `- **Duration:** ...`."}
+		return &Error{
+			top.Line, "The goal or the duration is missing. Under the title, write `- **Goal:** ...` and `- **Duration:** ...`.",
+		}
 	}
 	return nil
 }
@@ -71,15 +77,20 @@ func (s *Sheet) checkSections() error {
 	seen := map[string]bool{}
 	for _, section := range s.Sections() {
 		title := section.Title
-		meant := slices.IndexFunc(special, func(name string) bool { return strings.EqualFold(name, strings.Trim(title, " #*:")) })
+		meant := slices.IndexFunc(special, func(name string) bool {
+			return strings.EqualFold(name, strings.Trim(title, " #*:"))
+		})
 		switch {
 		case meant < 0:
 		case special[meant] != title:
-			faults = append(faults, &Error{section.Line, fmt.Sprintf("This section would be read as plain text. Write `## %s`.", special[meant])})
+			faults = append(faults,
+				&Error{section.Line, fmt.Sprintf("This section would be read as plain text. Write `## %s`.", special[meant])})
 		case seen[title]:
-			faults = append(faults, &Error{section.Line, fmt.Sprintf("This is a second %s section. Move what it holds into the first.", title)})
+			faults = append(faults,
+				&Error{section.Line, fmt.Sprintf("This is a second %s section. Move what it holds into the first.", title)})
 		case (title == Predict || title == Reflect || title == Checklist) && len(Items(section.Parts)) == 0:
-			faults = append(faults, &Error{section.Line, fmt.Sprintf("The %s section has no list. Add an item, or remove the heading.", title)})
+			faults = append(faults,
+				&Error{section.Line, fmt.Sprintf("The %s section has no list. Add an item, or remove the heading.", title)})
 		}
 		seen[title] = true
 	}
@@ -104,13 +115,16 @@ func readQuestion(section Section) (Question, error) {
 	for line, item := range itemsByLine(section.Parts) {
 		box := boxPattern.FindStringSubmatch(item)
 		if box == nil {
-			return question, &Error{line, "This option lacks its box or its text. Write `- [ ] text`, or `- [x] text` for the right one."}
+			return question, &Error{
+				line, "This option lacks its box or its text. Write `- [ ] text`, or `- [x] text` for the right one.",
+			}
 		}
 		if len(question.Options) == len(OptionLetters) {
 			return question, &Error{line, fmt.Sprintf("A question has at most %d options. Remove some.", len(OptionLetters))}
 		}
 		text, feedback, _ := strings.Cut(strings.TrimPrefix(item, box[0]), " > ")
-		question.Options = append(question.Options, Option{Text: text, Feedback: strings.ReplaceAll(feedback, " > ", " "), Correct: box[1] != " "})
+		question.Options = append(question.Options,
+			Option{Text: text, Feedback: strings.ReplaceAll(feedback, " > ", " "), Correct: box[1] != " "})
 	}
 	if !slices.ContainsFunc(question.Options, func(o Option) bool { return o.Correct }) {
 		return question, &Error{section.Line, "This question has no right answer. Start one option with `- [x]`."}

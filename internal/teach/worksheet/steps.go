@@ -32,13 +32,18 @@ func (s *Sheet) readSteps() (steps []Step, err error) {
 			if section.Title == Hints || section.Title == Questions || under.Title == "" || (!hasBlock && number == nil) {
 				continue
 			}
-			step := Step{Number: last + 1, Heading: under.Title, Title: under.Title, Commands: (&Document{Parts: under.Parts}).Commands()}
+			step := Step{
+				Number: last + 1, Heading: under.Title, Title: under.Title, Commands: (&Document{Parts: under.Parts}).Commands(),
+			}
 			if number != nil {
 				step.Number, _ = strconv.Atoi(number[1])
 				step.Title = under.Title[len(number[0]):]
 			}
 			if step.Number <= last {
-				faults = append(faults, &Error{under.Line, fmt.Sprintf("Step %d comes after step %d. Number the steps upwards through the whole worksheet.", step.Number, last)})
+				faults = append(faults, &Error{
+					under.Line, fmt.Sprintf("Step %d comes after step %d. Number the steps upwards through the whole worksheet.",
+						step.Number, last),
+				})
 			}
 			steps, last = append(steps, step), step.Number
 		}

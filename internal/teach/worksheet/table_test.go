@@ -6,7 +6,8 @@ import (
 )
 
 func TestATableWrapsIntoItsColumns(t *testing.T) {
-	const markdown = "| here | meaning |\n| --- | --- |\n| `lab s05 consume` | one two three four five six seven eight nine ten eleven twelve thirteen |\n| é\n"
+	const markdown = "| here | meaning |\n| --- | --- |\n" +
+		"| `lab s05 consume` | one two three four five six seven eight nine ten eleven twelve thirteen |\n| é\n"
 	want := "here                       meaning\n" +
 		"-------------------------  " + strings.Repeat("-", 52) + "\n" +
 		"./scripts/lab s05 consume  one two three four five six seven eight nine ten\n" +

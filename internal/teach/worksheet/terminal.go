@@ -99,7 +99,8 @@ func (t Terminal) children(parent ast.Node, source []byte, first, rest string) s
 	var out strings.Builder
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		if node != parent.FirstChild() {
-			if first = rest; parent.Kind() == ast.KindDocument {
+			first = rest
+			if parent.Kind() == ast.KindDocument {
 				out.WriteString("\n")
 			}
 		}
@@ -140,7 +141,8 @@ func inline(parent ast.Node, source []byte) string {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		switch node := node.(type) {
 		case *ast.Text:
-			if out.Write(node.Value(source)); node.SoftLineBreak() || node.HardLineBreak() {
+			out.Write(node.Value(source))
+			if node.SoftLineBreak() || node.HardLineBreak() {
 				out.WriteString(" ")
 			}
 		case *ast.CodeSpan:

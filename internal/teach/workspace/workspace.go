@@ -74,8 +74,9 @@ func (w *Workspace) openCourse() (*course.Course, error) {
 	case folder == "" || folder == inRoot:
 		return course.Open(inRoot, course.RootFolder)
 	case w.Named == "" && !isFolder(folder):
-		return nil, exit.Errorf(exit.Usage, "Your record names the course in %s, which is gone. Run `lab record start` again with --course DIR, "+
-			"or with --course= for the built-in course.", folder)
+		return nil, exit.Errorf(exit.Usage,
+			"Your record names the course in %s, which is gone. Run `lab record start` again with --course DIR, "+
+				"or with --course= for the built-in course.", folder)
 	default:
 		return course.Open(folder, folder)
 	}
@@ -87,7 +88,8 @@ func isFolder(path string) bool {
 }
 
 // findWork returns the exercises or solutions folder that holds any of the signs.
-// With --course and outside a lab root, the working folder's exercises are the ones meant, whatever they lack: nobody is judged by another's code.
+// With --course and outside a lab root, the working folder's exercises are the ones meant, whatever they lack: nobody
+// is judged by another's code.
 func (w *Workspace) findWork(name string, signs ...string) (string, error) {
 	if name == course.Exercises && w.Named != "" && isFolder(name) && !isFolder(course.RootFolder) {
 		return filepath.Abs(name)

@@ -36,7 +36,9 @@ func newConfig(t *testing.T) (Config, <-chan event.Event) {
 	t.Helper()
 	installed(t)
 	events := make(chan event.Event, 100)
-	return Config{Dir: t.TempDir(), User: testUser, Password: testPassword, Events: func(e event.Event) { events <- e }}, events
+	return Config{Dir: t.TempDir(), User: testUser, Password: testPassword, Events: func(e event.Event) {
+		events <- e
+	}}, events
 }
 
 func mustStart(t *testing.T, config Config) *Server {
@@ -98,7 +100,8 @@ func TestBroker(t *testing.T) {
 			crashOn(t, server, "lab.a.orders", attempt)
 		}
 		want := event.Of(event.DeadLetter{
-			Subject: event.Subject{BusinessID: id, Order: "order-2"}, MessageID: "ID:7", Queue: "lab.a.orders", Attempts: 3, To: "lab.a.dlq",
+			Subject: event.Subject{BusinessID: id, Order: "order-2"}, MessageID: "ID:7", Queue: "lab.a.orders", Attempts: 3,
+			To: "lab.a.dlq",
 		})
 		if got := receive(t, events); got.String() != want.String() {
 			t.Errorf("got  %s\nwant %s", got, want)
@@ -111,7 +114,8 @@ func TestBroker(t *testing.T) {
 	t.Run("reports a discard, and no purge", func(t *testing.T) {
 		c := login(t, server)
 		c.createQueue("lab.b.orders")
-		c.manage("broker", "addAddressSettings", "lab.b.orders", `{"maxDeliveryAttempts":5,"redeliveryDelay":3600000,"maxRedeliveryDelay":3600000}`)
+		c.manage("broker", "addAddressSettings", "lab.b.orders",
+			`{"maxDeliveryAttempts":5,"redeliveryDelay":3600000,"maxRedeliveryDelay":3600000}`)
 		c.send("lab.b.orders", "order", "purged")
 		crashOn(t, server, "lab.b.orders", 1)
 		eventually(t, func() bool {
@@ -125,7 +129,8 @@ func TestBroker(t *testing.T) {
 		c.send("lab.b.orders")
 		crashOn(t, server, "lab.b.orders", 1)
 		got := receive(t, events)
-		if dead := event.As[event.DeadLetter](got); dead.To != event.Discard || dead.Order != event.Unknown || number(dead.MessageID) < 0 {
+		if dead := event.As[event.DeadLetter](got); dead.To != event.Discard || dead.Order != event.Unknown ||
+			number(dead.MessageID) < 0 {
 			t.Errorf("got %s", got)
 		}
 	})
@@ -188,7 +193,8 @@ func TestFullDiskRefusesASend(t *testing.T) {
 	eventually(t, func() bool { // The disk is measured once a second.
 		c := login(t, server)
 		defer c.conn.Close()
-		c.write(frame.New("SEND", "destination", "orders", "destination-type", "ANYCAST", "persistent", "true", "receipt", "r"))
+		c.write(frame.New("SEND", "destination", "orders", "destination-type", "ANYCAST", "persistent", "true",
+			"receipt", "r"))
 		return strings.Contains(c.read().Header.Get("message"), "AMQ229119")
 	})
 }

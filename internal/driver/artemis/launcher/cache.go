@@ -86,5 +86,6 @@ func asCacheError(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	return exit.Errorf(exit.Failure, "Cannot put Artemis in the cache: %w. Set LAB_CACHE to a folder that you can write to, with 150 MB free.", err)
+	return exit.Errorf(exit.Failure,
+		"Cannot put Artemis in the cache: %w. Set LAB_CACHE to a folder that you can write to, with 150 MB free.", err)
 }

@@ -28,7 +28,8 @@ func connect(t *testing.T, s *Server, user, password string, headers ...string) 
 	must(t, err)
 	t.Cleanup(func() { conn.Close() })
 	c := &client{t: t, conn: conn, reader: frame.NewReader(conn)}
-	c.write(frame.New("CONNECT", append(headers, "accept-version", "1.2", "host", "localhost", "login", user, "passcode", password)...))
+	c.write(frame.New("CONNECT",
+		append(headers, "accept-version", "1.2", "host", "localhost", "login", user, "passcode", password)...))
 	return c, c.read()
 }
 
@@ -119,7 +120,8 @@ func (c *client) createQueue(name string) {
 
 func (c *client) setRetries(queue string, attempts int, deadLetters string) {
 	c.t.Helper()
-	c.manage("broker", "addAddressSettings", queue, fmt.Sprintf(`{"maxDeliveryAttempts":%d,"deadLetterAddress":%q}`, attempts, deadLetters))
+	c.manage("broker", "addAddressSettings", queue,
+		fmt.Sprintf(`{"maxDeliveryAttempts":%d,"deadLetterAddress":%q}`, attempts, deadLetters))
 }
 
 // eventually polls the broker for a state that it does not announce.

@@ -37,7 +37,8 @@ func (w *doomedWorker) ask(answers int, frames ...string) (last *frame.Frame, er
 	if _, err := w.conn.Write([]byte(strings.Join(frames, "\n\n\x00") + "\n\n\x00")); err != nil {
 		return nil, err
 	}
-	if w.writesLeft--; w.writesLeft == 0 {
+	w.writesLeft--
+	if w.writesLeft == 0 {
 		return nil, errCrashed
 	}
 	_ = w.conn.SetReadDeadline(time.Now().Add(answerLimit))
@@ -60,7 +61,8 @@ func (w *doomedWorker) ask(answers int, frames ...string) (last *frame.Frame, er
 func (w *doomedWorker) work(random *rand.Rand, seen *sync.Map) error {
 	_, err := w.ask(1, "CONNECT\naccept-version:1.2\nhost:localhost\nlogin:"+testUser+"\npasscode:"+testPassword)
 	for err == nil {
-		if _, err = w.ask(1, "SEND\nreceipt:r\ndestination-type:ANYCAST\npersistent:true\ndestination:"+crashQueue); err != nil {
+		if _, err = w.ask(1,
+			"SEND\nreceipt:r\ndestination-type:ANYCAST\npersistent:true\ndestination:"+crashQueue); err != nil {
 			break
 		}
 		id := strconv.Itoa(w.writesLeft)
@@ -120,6 +122,7 @@ func TestCrashesAtAnyMomentHarmNobodyElse(t *testing.T) {
 
 	c = login(t, server)
 	eventually(t, func() bool {
-		return c.manage("queue."+crashQueue, "getConsumerCount") == "[0]" && c.manage("queue."+crashQueue, "getDeliveringCount") == "[0]"
+		return c.manage("queue."+crashQueue, "getConsumerCount") == "[0]" &&
+			c.manage("queue."+crashQueue, "getDeliveringCount") == "[0]"
 	})
 }

@@ -41,7 +41,8 @@ func (i installer) download(ctx context.Context, archive string) error {
 		failures = append(failures, fmt.Sprintf("%s (%s)", withoutPassword(address), excerpt(err.Error())))
 	}
 	return exit.Errorf(exit.Failure, "Cannot download Artemis from %s. Behind a proxy, set HTTPS_PROXY. "+
-		"Try again, or get that file another way and run: lab broker install --from %s", strings.Join(failures, " or "), archiveName)
+		"Try again, or get that file another way and run: lab broker install --from %s",
+		strings.Join(failures, " or "), archiveName)
 }
 
 func withoutPassword(address string) string {

@@ -75,14 +75,16 @@ func (i installer) fromPath(ctx context.Context, path, setting string) (Installa
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return Installation{}, exit.Errorf(exit.Failure, "%s names %s, which cannot be read. Give %s or its unpacked folder, or leave %[1]s out.",
+		return Installation{}, exit.Errorf(exit.Failure,
+			"%s names %s, which cannot be read. Give %s or its unpacked folder, or leave %[1]s out.",
 			setting, path, archiveName)
 	case info.IsDir() && i.matchesFolder(path):
 		source, place = "folder", func(target string) error { return os.CopyFS(target, os.DirFS(path)) }
 	case info.Mode().IsRegular() && i.matchesArchive(path):
 		source, place = "archive", func(target string) error { return unpack(ctx, path, target) }
 	default:
-		return Installation{}, exit.Errorf(exit.Failure, "%s names %s, which is not a whole copy of Artemis %s. Give %s or its unpacked folder, or leave %[1]s out.",
+		return Installation{}, exit.Errorf(exit.Failure,
+			"%s names %s, which is not a whole copy of Artemis %s. Give %s or its unpacked folder, or leave %[1]s out.",
 			setting, path, Version, archiveName)
 	}
 	installation, err := i.fillCache(ctx, i.matchesFolder, func(_ context.Context, scratch string) (string, error) {

@@ -20,7 +20,8 @@ func openLog(path string) (*os.File, error) {
 
 // errorPattern matches a logged error, the JVM's own error message, or the head of a stack trace.
 var errorPattern = regexp.MustCompile(
-	`(?m)^(?:\S+ \S+ ERROR \[\S+\] |Error: |Caused by: |Exception in thread "main" |Terminating due to |[\w.]+(?:Exception|Error): )(.+)$`)
+	`(?m)^(?:\S+ \S+ ERROR \[\S+\] |Error: |Caused by: ` +
+		`|Exception in thread "main" |Terminating due to |[\w.]+(?:Exception|Error): )(.+)$`)
 
 // lastError is the log's best guess at why the JVM ended, or "".
 func lastError(path string) string {

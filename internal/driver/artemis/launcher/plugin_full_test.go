@@ -51,7 +51,8 @@ func disassemble(t *testing.T, class string) []string {
 	t.Helper()
 	var code, constants []string
 	for _, line := range wantedLines.FindAllString(jdk(t, "javap", "-p", "-v", class), -1) {
-		if line = numbering.ReplaceAllString(line, ""); line[0] == '=' {
+		line = numbering.ReplaceAllString(line, "")
+		if line[0] == '=' {
 			constants = append(constants, line)
 		} else {
 			code = append(code, line)

@@ -27,9 +27,11 @@ type release struct {
 }
 
 var official = release{
-	archiveSize:   47473122,
-	archiveSHA512: "270a00dc3028fb3b93c6aa09aa3e40fbe76015029e5308e0aac241589299a72dac9bb50a10e7e86ad66185e2d8bc7224626810df12f1ee05694322054ad32700",
-	jarsSHA512:    "7422e1e352063a32f370ce4e68795dc4fac7c5e26d0bbf5883c4a8ab2f644fbcde82764d8697110946ae3258b70503906f8829896a833636a4425b8cbdd9ae1b",
+	archiveSize: 47473122,
+	archiveSHA512: "270a00dc3028fb3b93c6aa09aa3e40fbe76015029e5308e0aac241589299a72d" +
+		"ac9bb50a10e7e86ad66185e2d8bc7224626810df12f1ee05694322054ad32700",
+	jarsSHA512: "7422e1e352063a32f370ce4e68795dc4fac7c5e26d0bbf5883c4a8ab2f644fbc" +
+		"de82764d8697110946ae3258b70503906f8829896a833636a4425b8cbdd9ae1b",
 	webFolders: []string{
 		"https://repo.maven.apache.org/maven2/org/apache/activemq/apache-artemis/" + Version,
 		"https://archive.apache.org/dist/activemq/activemq-artemis/" + Version, // It throttles a class behind one address.
@@ -64,7 +66,9 @@ func hasDigest(want string, folder fs.FS, names ...string) bool {
 
 // looksInstalled is the quick check that dir holds this version.
 func looksInstalled(dir string) bool {
-	for _, jar := range []string{bootJar, "artemis-server-" + Version + ".jar", "artemis-stomp-protocol-" + Version + ".jar"} {
+	for _, jar := range []string{
+		bootJar, "artemis-server-" + Version + ".jar", "artemis-stomp-protocol-" + Version + ".jar",
+	} {
 		if _, err := os.Stat(filepath.Join(dir, "lib", jar)); err != nil {
 			return false
 		}

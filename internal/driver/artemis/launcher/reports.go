@@ -57,7 +57,8 @@ func traceRecord(fields url.Values) trace.Record {
 	micros, _ := strconv.ParseInt(fields.Get("at"), 10, 64)
 	expires, _ := strconv.ParseInt(fields.Get("expires"), 10, 64)
 	return trace.Record{
-		Time: time.UnixMicro(micros), Kind: trace.Kind(fields.Get("kind")), Queue: fields.Get("queue"), Attempt: number(fields.Get("attempts")),
+		Time: time.UnixMicro(micros), Kind: trace.Kind(fields.Get("kind")), Queue: fields.Get("queue"),
+		Attempt: number(fields.Get("attempts")),
 		Subject: event.SubjectOf(fields.Get), MessageID: messageID(fields), Detail: fields.Get("detail"), Expires: expires,
 	}
 }

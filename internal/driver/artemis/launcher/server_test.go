@@ -79,7 +79,8 @@ func TestReportsKeepLongValuesAndDropACutLine(t *testing.T) {
 	long := strings.Repeat("x", 200_000)
 	var log strings.Builder
 	var got []string
-	readReports(strings.NewReader("noise\nacklab:dead?attempts=3&queue=q&brokerId=12&businessId=a%0Ab+"+long+"\nacklab:dead?att"),
+	readReports(
+		strings.NewReader("noise\nacklab:dead?attempts=3&queue=q&brokerId=12&businessId=a%0Ab+"+long+"\nacklab:dead?att"),
 		&log, nil, func(e event.Event) { got = append(got, e.String()) }, nil)
 	want := `DEAD_LETTER businessId="a\nb ` + long + `" order=unknown JMSMessageID=12 queue=q attempts=3 to=discard`
 	if len(got) != 1 || got[0] != want || log.String() != "noise\nacklab:dead?att" {

@@ -32,10 +32,12 @@ func SharedConfig() (string, error) {
 // ExportPlugin writes the plug-in's class under a folder, readable by the user that the broker runs as.
 func ExportPlugin(etc string) (path string, err error) {
 	if info, err := os.Stat(etc); err != nil || !info.IsDir() {
-		return "", exit.Errorf(exit.Usage, "%q is not a folder. Give --write-plugin the one that holds the broker's broker.xml.", etc)
+		return "", exit.Errorf(exit.Usage,
+			"%q is not a folder. Give --write-plugin the one that holds the broker's broker.xml.", etc)
 	}
 	if path, err = writePlugin(etc); err != nil {
-		return "", exit.Errorf(exit.Failure, "The plug-in cannot be written (%w). Name another folder, and copy its acklab folder into the broker's etc.", err)
+		return "", exit.Errorf(exit.Failure,
+			"The plug-in cannot be written (%w). Name another folder, and copy its acklab folder into the broker's etc.", err)
 	}
 	return path, nil
 }

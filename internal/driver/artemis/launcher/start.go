@@ -58,7 +58,8 @@ func start(ctx context.Context, config Config, values settings) (*Server, error)
 		err = writeEtc(instance, values)
 	}
 	if err != nil {
-		return nil, exit.Errorf(exit.Failure, "Cannot configure Artemis: %w. Check that folder's permissions and free space.", err)
+		return nil, exit.Errorf(exit.Failure,
+			"Cannot configure Artemis: %w. Check that folder's permissions and free space.", err)
 	}
 	if err := checkDisk(instance); err != nil {
 		return nil, err
@@ -68,7 +69,8 @@ func start(ctx context.Context, config Config, values settings) (*Server, error)
 	cmd.Dir = proc.PlainPath(instance)
 	server, err := launch(cmd, filepath.Join(instance, logName), config.Events, config.Trace)
 	if err != nil {
-		return nil, exit.Errorf(exit.Failure, "Cannot run Artemis: %w. Check the Java installation, and the permissions of %s.", err, instance)
+		return nil, exit.Errorf(exit.Failure,
+			"Cannot run Artemis: %w. Check the Java installation, and the permissions of %s.", err, instance)
 	}
 	if err := server.awaitReady(ctx, startLimit); err != nil {
 		return nil, err
@@ -80,7 +82,8 @@ func start(ctx context.Context, config Config, values settings) (*Server, error)
 func checkPort(port int) error {
 	listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return exit.Errorf(exit.Failure, "Port %d is taken or not allowed. Take a free one with: lab broker start --port 0", port)
+		return exit.Errorf(exit.Failure,
+			"Port %d is taken or not allowed. Take a free one with: lab broker start --port 0", port)
 	}
 	return listener.Close()
 }
@@ -88,7 +91,8 @@ func checkPort(port int) error {
 // checkDisk spares the user a broker that starts and then refuses every send.
 func checkDisk(dir string) error {
 	if free, err := proc.FreeBytes(dir); err == nil && free < MinDiskFree {
-		return exit.Errorf(exit.Failure, "The disk that holds %s has %d MB free, and Artemis needs %d MB. Free some space, then try again.",
+		return exit.Errorf(exit.Failure,
+			"The disk that holds %s has %d MB free, and Artemis needs %d MB. Free some space, then try again.",
 			dir, free>>20, MinDiskFree>>20)
 	}
 	return nil
