@@ -12,7 +12,7 @@ import (
 	"acklab/internal/platform/exit"
 )
 
-func (s *school) DoTheStation(t *testing.T, prefix string) {
+func (s *School) DoTheStation(t *testing.T, prefix string) {
 	instructor, student := s.Terminal(t, s.Instructor, prefix), s.Terminal(t, s.Student, prefix)
 	instructor.OK("provision "+prefix, "PROVISIONED prefix="+prefix, "PROVISION students=1")
 	finished := map[string]int{"pilot-ack": 1, "pilot-crash": 1, "pilot-retry": 3}
@@ -32,7 +32,7 @@ func (s *school) DoTheStation(t *testing.T, prefix string) {
 	student.OK("s06 produce --namespace pilot-mine", "SEND")
 }
 
-func (s *school) TellsAStudent(t *testing.T) {
+func (s *School) TellsAStudent(t *testing.T) {
 	s.Terminal(t, s.Instructor, "").OK("provision carol")
 	carol := s.Terminal(t, s.Student, "carol").With("LAB_NAMESPACE=hello")
 	for _, line := range []string{
@@ -51,7 +51,7 @@ func (s *school) TellsAStudent(t *testing.T) {
 	}
 }
 
-func (s *school) VerifiesCertificates(t *testing.T) {
+func (s *School) VerifiesCertificates(t *testing.T) {
 	student := s.Terminal(t, s.Student, "")
 	otherCA, _ := newCertificates(t)
 	otherName := s.Student
@@ -64,7 +64,7 @@ func (s *school) VerifiesCertificates(t *testing.T) {
 		Refuses(exit.NoBroker, "cannot be verified", "localhost")
 }
 
-func (s *school) ShowsNoPassword(t *testing.T) {
+func (s *School) ShowsNoPassword(t *testing.T) {
 	instructor, url, wrong := s.Terminal(t, s.Instructor, ""), s.Instructor.URLWithLogin(), s.Instructor
 	wrong.Password += "x"
 	instructor.Exec("namespaces --broker", wrong.URLWithLogin()).showsNoSecret().

@@ -13,7 +13,7 @@ import (
 	"acklab/internal/teach/transcript"
 )
 
-func (s *school) ReplayAsAlice(t *testing.T, source transcript.Source) {
+func (s *School) ReplayAsAlice(t *testing.T, source transcript.Source) {
 	runner := transcript.Runner{
 		Binary: Binary, Engine: "builtin", Shared: &s.Student, Prefix: "alice",
 		Env: []string{"LAB_CA_FILE=" + s.caFile}, Dir: t.TempDir(), Timeout: Patience,
@@ -25,7 +25,7 @@ func (s *school) ReplayAsAlice(t *testing.T, source transcript.Source) {
 	}
 }
 
-func (s *school) ConfirmsOnlyPresets(t *testing.T) {
+func (s *School) ConfirmsOnlyPresets(t *testing.T) {
 	instructor := s.Terminal(t, s.Instructor, "bob").With("LAB_NAMESPACE=once-topic")
 	bob := s.Terminal(t, s.Student, "bob").With("LAB_NAMESPACE=once-topic")
 	bob.OK("policy set --max-attempts 1", "POLICY maxAttempts=1 onExhausted=topic")
@@ -50,7 +50,7 @@ func (s *school) ConfirmsOnlyPresets(t *testing.T) {
 	instructor.OK("queue list bob~once-topic").Is(exit.OK).Says("No queue's name fits")
 }
 
-func (s *school) DoesNotGuessAtUnseenOrders(t *testing.T) {
+func (s *School) DoesNotGuessAtUnseenOrders(t *testing.T) {
 	instructor := s.Terminal(t, s.Instructor, "bob").With("LAB_NAMESPACE=delay-five")
 	bob := s.Terminal(t, s.Student, "bob").With("LAB_NAMESPACE=delay-five")
 	instructor.OK("policy set --delay 1h")
@@ -70,7 +70,7 @@ func (s *school) DoesNotGuessAtUnseenOrders(t *testing.T) {
 	instructor.OK("s05 stats", "STATS messageCount=0")
 }
 
-func (s *school) KeepsAForeignLetter(t *testing.T) {
+func (s *School) KeepsAForeignLetter(t *testing.T) {
 	bob := s.Terminal(t, s.Student, "bob")
 	trusting, err := s.Student.Trusting(s.caFile)
 	Must(t, err)
@@ -84,7 +84,7 @@ func (s *school) KeepsAForeignLetter(t *testing.T) {
 	bob.OK("queue browse "+queue, "BROWSE", "SUMMARY visible=1")
 }
 
-func (s *school) UndoesADiscard(t *testing.T) {
+func (s *School) UndoesADiscard(t *testing.T) {
 	bob := s.Terminal(t, s.Student, "bob")
 	bob.Dir = t.TempDir()
 	const dlq = " lab.bob~incident-mine.s09.dlq "

@@ -68,9 +68,10 @@ func TestTheWorksheetsMethodSolvesEverySeed(t *testing.T) {
 			d.solve()
 			verdict := d.OK("drill verify", "DRILL lost=0 doubled=0 remaining=0 unwanted=0")
 			done := len(d.OK("s09 ledger").Named("ENTRY"))
-			story := d.OK("evidence --strict")
+			story := d.OK("evidence") // To evidence, the junk that was discarded is lost.
 			if verdict.Number(verdict.Events[0], "recovered") == 0 ||
-				!story.Matches(story.Events[300], fmt.Sprint("EVIDENCE sent=300 pending=0 dead=0 lost=0 doubled=0 done=", done)) {
+				!story.Matches(story.Events[300],
+					fmt.Sprint("EVIDENCE sent=300 pending=0 dead=0 unknown=0 doubled=0 done=", done, " lost=", 300-done)) {
 				l.Fatal(verdict, story)
 			}
 			d.OK("clear")
