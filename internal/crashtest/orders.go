@@ -38,7 +38,7 @@ type Plan struct {
 	Sends  []*Order // in the order of sending; an order that is sent twice is here twice
 }
 
-// Class is an order's priorityClass, in its header and in its body. One of "" is left out.
+// class is an order's priorityClass, in its header and in its body. One of "" is left out.
 type class struct {
 	header, body string
 	Flaw         string // what makes it invalid
