@@ -68,6 +68,14 @@ const (
 
 // rightMutants keep the promise. A station's own test file may add to them in init.
 var rightMutants = map[string]string{
+	"ordering/worker.go repeat line 15":     idempotent,
+	"ordering/worker.go repeat line 18":     idempotent,
+	"ordering/worker.go swap line 15":       independent,
+	"outbox/relay.go drop line 10":          endsTheRun,
+	"outbox/relay.go drop line 18":          endsTheRun,
+	"outbox/relay.go repeat line 9":         idempotent,
+	"outbox/relay.go swap line 9":           endsTheRun,
+	"outbox/relay.go repeat line 17":        idempotent,
 	"deadletters/replay.go drop line 10":    "a letter whose body cannot be edited is kept before the handler sees it",
 	"deadletters/replay.go repeat line 7":   idempotent,
 	"deadletters/replay.go repeat line 8":   idempotent,

@@ -14,9 +14,6 @@ func init() {
 		early   = "if event.Sequence > last+1 { return session.Rollback(nil) }\n"
 		applied = "if err := session.Apply(event); err != nil { return session.Rollback(err) }\nreturn session.Commit()"
 	)
-	rightMutants["ordering/worker.go repeat line 15"] = idempotent
-	rightMutants["ordering/worker.go repeat line 18"] = idempotent
-	rightMutants["ordering/worker.go swap line 15"] = independent
 	answers["ordering/worker.go"] = []answer{
 		{`switch map[string]int{"created": 0, "paid": 1, "shipped": ` +
 			`2}[event.Name] - session.LastApplied(event.OrderID) {` + "\n" +

@@ -64,11 +64,6 @@ func init() {
 		{each + sent + marked + "}\nreturn kit.ErrDeclined", crashtest.Stuck, "although nothing had failed"},
 		{read + "return outbox.Send(rows[len(rows)])", crashtest.Stuck, "panicked at exercises/outbox/"},
 	}
-	rightMutants["outbox/relay.go drop line 10"] = endsTheRun
-	rightMutants["outbox/relay.go drop line 18"] = endsTheRun
-	rightMutants["outbox/relay.go repeat line 9"] = idempotent
-	rightMutants["outbox/relay.go swap line 9"] = endsTheRun
-	rightMutants["outbox/relay.go repeat line 17"] = idempotent
 }
 
 const endsTheRun = "the database's error ends the run even if the relay ignores it"
