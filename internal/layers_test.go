@@ -29,6 +29,7 @@ var layers = [][]string{
 	{"internal/messaging"},
 	{"internal/broker"},
 	{"internal/stomp"},
+	{"internal/remote"},
 	{"internal/event"},
 	{"internal/platform"},
 }

@@ -10,7 +10,7 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/platform/proc"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 	"acklab/internal/teach/guide"
 	"acklab/internal/teach/handin"
 	"acklab/internal/teach/record"
@@ -39,7 +39,7 @@ func (a *app) guideCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			listener, err := net.Listen("tcp", stomp.Loopback(port, "", "").Host)
+			listener, err := net.Listen("tcp", remote.Loopback(port, "", "").Host)
 			if err != nil && !cmd.Flags().Changed("port") {
 				listener, err = net.Listen("tcp", "127.0.0.1:0")
 			}

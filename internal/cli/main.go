@@ -13,7 +13,7 @@ import (
 	"acklab/internal/host/supervisor"
 	"acklab/internal/kit"
 	"acklab/internal/platform/exit"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/workspace"
 )
@@ -45,7 +45,7 @@ func Main(answers kit.Course) int {
 	if code == exit.Interrupted {
 		a.say("Interrupted. Whatever was not confirmed is still with the broker.")
 	} else if err != nil && err.Error() != "" {
-		a.say("%s", stomp.HidePasswords(err.Error())) // An error may quote a URL that was typed in the wrong place.
+		a.say("%s", remote.HidePasswords(err.Error())) // An error may quote a URL that was typed in the wrong place.
 	}
 	return int(code)
 }

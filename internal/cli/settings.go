@@ -11,8 +11,8 @@ import (
 	"acklab/internal/home"
 	"acklab/internal/host/engine"
 	"acklab/internal/messaging"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 )
 
 // settings are the flags that every command takes. Each falls back on a variable,
@@ -57,7 +57,7 @@ func (s *settings) ownPrefix() (string, error) {
 	return namespace.Prefix(), err
 }
 
-func (s *settings) endpoint() (stomp.Endpoint, error) {
+func (s *settings) endpoint() (remote.Endpoint, error) {
 	endpoint, err := s.address()
 	// A LAB_CA_FILE left in the terminal must not bar the way back to one's own broker.
 	if err == nil && s.caFile() != "" && (s.given("ca-file") || s.brokerURL() != "") {
@@ -75,7 +75,7 @@ func (s *settings) endpoint() (stomp.Endpoint, error) {
 	return endpoint, err
 }
 
-func (s *settings) address() (stomp.Endpoint, error) {
+func (s *settings) address() (remote.Endpoint, error) {
 	if url := s.brokerURL(); url != "" {
 		endpoint, err := parseBrokerURL(url)
 		endpoint.Guest = !isOwnLogin(endpoint)
@@ -83,7 +83,7 @@ func (s *settings) address() (stomp.Endpoint, error) {
 	}
 	h, err := home.Locate()
 	if err != nil {
-		return stomp.Endpoint{}, err
+		return remote.Endpoint{}, err
 	}
 	// A home that never ran a broker may use one that somebody else runs on the customary port.
 	if record, err := h.Broker(); err == nil && record.Password == "" && record.Port != 0 {
@@ -93,7 +93,7 @@ func (s *settings) address() (stomp.Endpoint, error) {
 }
 
 // isOwnLogin recognises this home's broker under any address, by the password that it generated.
-func isOwnLogin(endpoint stomp.Endpoint) bool {
+func isOwnLogin(endpoint remote.Endpoint) bool {
 	h, err := home.Locate()
 	if err != nil {
 		return false

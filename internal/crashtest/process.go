@@ -13,8 +13,8 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 )
 
 // Worker is a program in any language, which is given its surroundings in variables.
@@ -25,7 +25,7 @@ type Worker struct {
 }
 
 // variables tell a worker where everything is.
-func variables(endpoint stomp.Endpoint, broker driver.Driver, lane order.Lane, shopURL, stateDir string) []string {
+func variables(endpoint remote.Endpoint, broker driver.Driver, lane order.Lane, shopURL, stateDir string) []string {
 	host, port, _ := net.SplitHostPort(endpoint.Host)
 	env := []string{
 		"LAB_HOST=" + host, "LAB_PORT=" + port, "LAB_USER=" + endpoint.User, "LAB_PASSWORD=" + endpoint.Password,

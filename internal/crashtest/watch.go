@@ -18,11 +18,11 @@ import (
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/scratch"
+	"acklab/internal/remote"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 )
 
 // Scene is a lane on the user's own broker.
@@ -30,7 +30,7 @@ type Scene struct {
 	Home     home.Home
 	Lane     order.Lane
 	Broker   messaging.Broker
-	Endpoint stomp.Endpoint
+	Endpoint remote.Endpoint
 	Emit     event.Sink // of the shop
 	Show     event.Sink // of the broker
 	Say      func(format string, args ...any)

@@ -8,6 +8,7 @@ import (
 	"acklab/internal/broker/server"
 	"acklab/internal/driver/builtin"
 	"acklab/internal/messaging"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
@@ -21,7 +22,7 @@ var builtinDriver = Driver{
 			Port: l.Port, User: l.User, Password: l.Password, Events: l.Events, Trace: l.Trace,
 		})
 	},
-	speak: func(endpoint stomp.Endpoint, conn *stomp.Conn, _ policy.Naming) (messaging.Broker, error) {
+	speak: func(endpoint remote.Endpoint, conn *stomp.Conn, _ policy.Naming) (messaging.Broker, error) {
 		return builtin.New(endpoint, conn)
 	},
 }

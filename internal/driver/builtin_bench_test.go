@@ -8,7 +8,7 @@ import (
 	"acklab/internal/broker/server"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // One worker and the built-in broker in one process, so that -cpuprofile shows both.
@@ -21,7 +21,7 @@ func BenchmarkReceiveAndCommit(b *testing.B) {
 	running, err := server.Start(server.Config{Dir: b.TempDir(), Limits: server.DefaultLimits()})
 	check(err)
 	defer running.Kill()
-	broker, err := Connect(b.Context(), stomp.Loopback(running.Port(), "", ""), policy.Naming{})
+	broker, err := Connect(b.Context(), remote.Loopback(running.Port(), "", ""), policy.Naming{})
 	check(err)
 	defer broker.Close()
 	session := messaging.NewSession(broker, func(event.Event) {}, messaging.Options{})

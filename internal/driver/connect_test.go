@@ -13,11 +13,12 @@ import (
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/server"
 	"acklab/internal/event"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
 // brokerCalled answers one CONNECT under that name, and nothing else.
-func brokerCalled(t *testing.T, name string) stomp.Endpoint {
+func brokerCalled(t *testing.T, name string) remote.Endpoint {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -31,7 +32,7 @@ func brokerCalled(t *testing.T, name string) stomp.Endpoint {
 			_, _ = io.Copy(io.Discard, conn)
 		}
 	}()
-	return stomp.Endpoint{Host: listener.Addr().String()}
+	return remote.Endpoint{Host: listener.Addr().String()}
 }
 
 func TestAnOldArtemisIsRefusedByName(t *testing.T) {
@@ -59,7 +60,7 @@ func TestARefusalNamesTheLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Stop() })
-	endpoint := stomp.Loopback(s.Port(), "u", "p")
+	endpoint := remote.Loopback(s.Port(), "u", "p")
 	first, err := stomp.Dial(t.Context(), endpoint)
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +71,7 @@ func TestARefusalNamesTheLimit(t *testing.T) {
 		t.Error(err)
 	}
 	err = first.Do(frame.New(frame.SEND, frame.Destination, "q", "big", strings.Repeat("x", 70_000)))
-	if refusal, ok := errors.AsType[stomp.Refusal](err); !ok || !strings.Contains(string(refusal), "header size limit") {
+	if refusal, ok := errors.AsType[remote.Refusal](err); !ok || !strings.Contains(string(refusal), "header size limit") {
 		t.Error(err)
 	}
 }

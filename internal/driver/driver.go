@@ -11,6 +11,8 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
+	"acklab/internal/messaging/wire"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
@@ -39,7 +41,7 @@ type Driver struct {
 
 	capabilities []Capability
 	server       string // what it calls itself, before the version
-	speak        func(stomp.Endpoint, *stomp.Conn, policy.Naming) (messaging.Broker, error)
+	speak        func(remote.Endpoint, *stomp.Conn, policy.Naming) (messaging.Broker, error)
 }
 
 // all starts with the default.
@@ -81,8 +83,8 @@ func first(fits func(Driver) bool) Driver {
 }
 
 // Connect logs in, and picks the driver by the name that the broker gives.
-func Connect(ctx context.Context, endpoint stomp.Endpoint, naming policy.Naming) (messaging.Broker, error) {
-	conn, err := messaging.Dial(ctx, endpoint)
+func Connect(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming) (messaging.Broker, error) {
+	conn, err := wire.Dial(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}

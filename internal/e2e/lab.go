@@ -13,6 +13,7 @@ import (
 	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
@@ -132,11 +133,11 @@ func (l Lab) Lane(scenario string) order.Lane {
 	return order.Lane{Namespace: namespace, Scenario: scenario}
 }
 
-func (l Lab) Endpoint() stomp.Endpoint {
+func (l Lab) Endpoint() remote.Endpoint {
 	endpoint, err := l.Box.Endpoint()
 	for _, setting := range l.Env {
 		if url, named := strings.CutPrefix(setting, "LAB_BROKER="); named {
-			endpoint, err = stomp.ParseURL(url)
+			endpoint, err = remote.ParseURL(url)
 		}
 	}
 	Must(l.T, err)

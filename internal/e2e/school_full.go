@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
@@ -21,7 +22,7 @@ const secret = "s3cr3t"
 
 // School is a stock Artemis with what `lab broker config` prints added to it.
 type School struct {
-	admin, Instructor, Student stomp.Endpoint // admin is the stock login, on a plain acceptor
+	admin, Instructor, Student remote.Endpoint // admin is the stock login, on a plain acceptor
 	caFile, Logs               string
 }
 
@@ -29,8 +30,8 @@ func NewSchool(t *testing.T, withPlugin bool) *School {
 	s, l := &School{}, InNewHome(t, "artemis")
 	var serverFile string
 	s.caFile, serverFile = newCertificates(t)
-	s.Instructor = stomp.Endpoint{Host: FreeAddress(t), TLS: true, User: "instructor", Password: "i@/" + secret}
-	s.Student = stomp.Endpoint{Host: s.Instructor.Host, TLS: true, User: "student", Password: "s#" + secret}
+	s.Instructor = remote.Endpoint{Host: FreeAddress(t), TLS: true, User: "instructor", Password: "i@/" + secret}
+	s.Student = remote.Endpoint{Host: s.Instructor.Host, TLS: true, User: "student", Password: "s#" + secret}
 	printed := strings.NewReplacer("LISTEN_ADDRESS", s.Student.Host, "KEY_AND_CERTIFICATE", serverFile,
 		"INSTRUCTOR_PASSWORD", s.Instructor.Password, "STUDENT_PASSWORD", s.Student.Password,
 	).Replace(strings.Join(l.OK("broker config").Lines, "\n"))
@@ -89,7 +90,7 @@ func AddToCore(t *testing.T, path, fragments string) {
 }
 
 // Terminal is a new lab home that logs in as one of the two, and must never hold a password.
-func (s *School) Terminal(t *testing.T, login stomp.Endpoint, prefix string) Lab {
+func (s *School) Terminal(t *testing.T, login remote.Endpoint, prefix string) Lab {
 	l := InNewHome(t, "artemis").With("LAB_BROKER="+login.URLWithLogin(), "LAB_CA_FILE="+s.caFile, "LAB_PREFIX="+prefix)
 	t.Cleanup(func() { HoldsNoSecret(t, string(l.Box.Home)) })
 	return l

@@ -12,6 +12,7 @@ import (
 
 	"acklab/internal/driver/artemis/launcher"
 	"acklab/internal/platform/proc"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
@@ -23,12 +24,12 @@ func FreeAddress(t *testing.T) string {
 }
 
 // StockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
-func StockArtemis(t *testing.T, edit func(etc string)) (Lab, stomp.Endpoint) {
+func StockArtemis(t *testing.T, edit func(etc string)) (Lab, remote.Endpoint) {
 	l := InNewHome(t, "artemis")
 	installed, err := launcher.Install(l.Ctx(), launcher.InstallOptions{Progress: io.Discard})
 	Must(t, err)
 	instance := filepath.Join(t.TempDir(), "instance")
-	admin := stomp.Endpoint{Host: FreeAddress(t), User: "teacher", Password: "te:acher-secret"}
+	admin := remote.Endpoint{Host: FreeAddress(t), User: "teacher", Password: "te:acher-secret"}
 	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent",
 		"--require-login",
 		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M").

@@ -12,7 +12,7 @@ import (
 
 	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Home is the folder's absolute path.
@@ -99,13 +99,13 @@ type Broker struct {
 }
 
 // Endpoint is where the recorded broker listens.
-func (b Broker) Endpoint() stomp.Endpoint { return stomp.Loopback(b.Port, b.User, b.Password) }
+func (b Broker) Endpoint() remote.Endpoint { return remote.Loopback(b.Port, b.User, b.Password) }
 
 func (h Home) recordPath() string { return h.Path("broker.json") }
 
 // Broker reads the record. A home that never ran one has the default port and no login.
 func (h Home) Broker() (Broker, error) {
-	record := Broker{Port: stomp.DefaultPort}
+	record := Broker{Port: remote.DefaultPort}
 	data, err := proc.ReadFile(h.recordPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return record, nil

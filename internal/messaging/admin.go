@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // ErrCannotManage means that the login may send and receive, but not administer.
@@ -13,7 +13,7 @@ var ErrCannotManage = errors.New("This needs the broker's manage permission, whi
 	"Ask your instructor, or use a broker of your own: unset LAB_BROKER and run `lab broker start`.")
 
 // MissingQueue is the refusal that a login meets when it uses a queue that it could not make.
-type MissingQueue struct{ stomp.Refusal }
+type MissingQueue struct{ remote.Refusal }
 
 func (m MissingQueue) Error() string {
 	return "The queue is not there (" + string(m.Refusal) + "), and making one needs the manage permission. " +

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"acklab/internal/event"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 type pendingSend struct {
@@ -98,7 +98,7 @@ func (s *Session) confirm(deliveries []*Delivery) error {
 	}
 	s.drop(deliveries)
 	if err != nil {
-		if s.Atomic() && errors.Is(err, stomp.ErrLost) {
+		if s.Atomic() && errors.Is(err, remote.ErrLost) {
 			return fmt.Errorf("Nothing was committed: %w. Check the broker with `lab broker status`, then run this again.", err)
 		}
 		// Nothing is acknowledged yet, so the refusal of an only send leaves no doubt.

@@ -98,7 +98,7 @@ type TooLarge string
 func (t TooLarge) Error() string { return string(t) }
 
 // Dialect is one broker's way of doing each step over STOMP. Every method returns
-// nil only once the broker has confirmed it. A stomp.Refusal means that the broker
+// nil only once the broker has confirmed it. A remote.Refusal means that the broker
 // said no; after any other error the outcome is unknown.
 type Dialect interface {
 	// Atomic reports whether Stage and Commit take effect together or not at all.

@@ -9,7 +9,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Mode is a JMS acknowledgement mode.
@@ -189,7 +189,7 @@ func (s *Session) failure(operation string, messages []Message, allOrNothing boo
 	if missing, ok := errors.AsType[MissingQueue](cause); ok && allOrNothing {
 		return missing
 	}
-	if refusal, ok := errors.AsType[stomp.Refusal](cause); ok && allOrNothing {
+	if refusal, ok := errors.AsType[remote.Refusal](cause); ok && allOrNothing {
 		return fmt.Errorf("The broker refused the %s: %w. Run `lab doctor` to check it.", operation, refusal)
 	}
 	return s.inDoubt(operation, messages, cause)

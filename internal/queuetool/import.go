@@ -19,7 +19,7 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // ImportOptions say what to import.
@@ -236,7 +236,7 @@ func (im *importer) sendOf(position int, record []byte) (messaging.Outgoing, err
 
 func (im *importer) rehearse(batch importBatch) error {
 	accepted, err := im.Broker.Rehearse(batch.sends)
-	if _, refused := errors.AsType[stomp.Refusal](err); refused && !messaging.IsMissingQueue(err) {
+	if _, refused := errors.AsType[remote.Refusal](err); refused && !messaging.IsMissingQueue(err) {
 		return fmt.Errorf("The broker refused the send of %s, line %d: %w. Nothing was sent.",
 			im.Path, batch.lineNumbers[accepted], err)
 	} else if err != nil {

@@ -12,16 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"acklab/internal/remote"
+
 	"github.com/go-stomp/stomp/v3/frame"
 )
-
-// ErrLost marks every failure after which a request may or may not have taken effect.
-var ErrLost = errors.New("the connection to the broker was lost")
-
-// Refusal is the broker's ERROR in answer to one request, which therefore did not take effect.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
 
 // Conn is a logged-in connection. It is safe for concurrent use.
 type Conn struct {
@@ -165,7 +159,7 @@ func (c *Conn) readLoop() {
 			// Let the broker close first, as the specification has it do: closing both ends at once can deadlock it.
 			_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
 			_, _ = io.Copy(io.Discard, c.socket.Conn)
-			c.answer(f, Refusal(reasonOf(f)))
+			c.answer(f, remote.Refusal(reasonOf(f)))
 			c.fail(reasonOf(f))
 			return
 		}
@@ -198,7 +192,7 @@ func (c *Conn) fail(why string) {
 	if c.err != nil {
 		return
 	}
-	c.err = fmt.Errorf("%w: %s", ErrLost, why)
+	c.err = fmt.Errorf("%w: %s", remote.ErrLost, why)
 	for _, waiting := range c.receipts {
 		waiting <- c.err
 	}

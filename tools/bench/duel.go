@@ -10,8 +10,8 @@ import (
 
 	artemisengine "acklab/internal/driver/artemis/launcher"
 	"acklab/internal/messaging"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 )
 
 const (
@@ -24,7 +24,7 @@ var duelLane = order.Lane{Namespace: "bench", Scenario: order.Acknowledgement}
 // duel is one Artemis, and one queue on it, that both lab and Artemis's own client can reach.
 type duel struct {
 	*broker
-	endpoint stomp.Endpoint
+	endpoint remote.Endpoint
 	script   string // Artemis's launcher
 }
 

@@ -16,7 +16,7 @@ import (
 	"acklab/internal/broker/store"
 	"acklab/internal/broker/trace"
 	"acklab/internal/event"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Config says where and how to serve.
@@ -66,7 +66,7 @@ func Start(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", stomp.Loopback(config.Port, "", "").Host)
+	listener, err := net.Listen("tcp", remote.Loopback(config.Port, "", "").Host)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("Port %d cannot be used (%w). Try `lab broker start --port 0`.", config.Port, err),
 			opened.Close())

@@ -19,13 +19,14 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
 type dialect struct {
 	wire.Holdings
 	naming   policy.Naming
-	endpoint stomp.Endpoint
+	endpoint remote.Endpoint
 	server   string
 	patience time.Duration // for what may never happen; a connection's own is for answers that are owed
 
@@ -53,12 +54,12 @@ func isTooOld(version string) bool {
 const busyPatience = time.Minute
 
 // New speaks to Artemis over a connection that has logged in at the endpoint.
-func New(endpoint stomp.Endpoint, conn *stomp.Conn, naming policy.Naming) (messaging.Broker, error) {
+func New(endpoint remote.Endpoint, conn *stomp.Conn, naming policy.Naming) (messaging.Broker, error) {
 	if _, version, _ := strings.Cut(conn.Server, "/"); isTooOld(version) {
 		return nil, fmt.Errorf("The broker at %s is Artemis %q, and lab needs 2.%d or later to set a queue's policy. "+
 			"Upgrade it, or run `lab broker start`.", endpoint, strings.Fields(version)[0], oldestMinor)
 	}
-	patience := cmp.Or(endpoint.ReplyTimeout, stomp.DefaultReplyTimeout)
+	patience := cmp.Or(endpoint.ReplyTimeout, remote.DefaultReplyTimeout)
 	if endpoint.ReplyTimeout == 0 {
 		endpoint.ReplyTimeout, conn.ReplyTimeout = busyPatience, busyPatience
 	}
@@ -128,7 +129,7 @@ func (a *dialect) receivingConn(ctx context.Context, independent bool) (*stomp.C
 	if !independent && a.worker != nil {
 		return a.worker, nil
 	}
-	conn, err := messaging.Dial(ctx, a.endpoint)
+	conn, err := wire.Dial(ctx, a.endpoint)
 	switch {
 	case err != nil:
 		return nil, err

@@ -204,7 +204,7 @@ func (a *dialect) peek(ctx context.Context, queue string, counts messaging.Count
 			"%s has %d messages, and Artemis could run out of memory showing the bodies of more than %d. "+
 				"Use `browse` without --body.", queue, counts.Visible, mostPeeked)
 	}
-	conn, err := messaging.Dial(ctx, a.endpoint)
+	conn, err := wire.Dial(ctx, a.endpoint)
 	if err != nil {
 		return listing, err
 	}

@@ -16,6 +16,7 @@ import (
 	"acklab/internal/broker/protocol"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
@@ -129,7 +130,7 @@ func (a *dialect) managementLost(ctx context.Context, cause error) error {
 	if !slices.ContainsFunc(refusals, func(sign string) bool { return strings.Contains(cause.Error(), sign) }) {
 		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
 	}
-	conn, err := messaging.Dial(ctx, a.endpoint) // The refusal ended the connection.
+	conn, err := wire.Dial(ctx, a.endpoint) // The refusal ended the connection.
 	if err != nil {
 		return err
 	}
@@ -174,10 +175,10 @@ func (t *jsonText) UnmarshalJSON(data []byte) error {
 
 // explainRefusal rewords the refusals whose own text misleads, or gives no fix.
 func explainRefusal(err error) error {
-	refusal, refused := errors.AsType[stomp.Refusal](err)
+	refusal, refused := errors.AsType[remote.Refusal](err)
 	switch {
 	case refused && strings.Contains(string(refusal), "AMQ229119"):
-		return stomp.Refusal("its disk is full (AMQ229119); free some space")
+		return remote.Refusal("its disk is full (AMQ229119); free some space")
 	case refused && strings.Contains(string(refusal), "does not exist"):
 		return messaging.MissingQueue{Refusal: refusal}
 	default:
@@ -197,7 +198,7 @@ func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp
 		return inbox, nil
 	// These refusals name no receipt, so they read as a lost connection. The second is of making the queue on demand.
 	case strings.Contains(err.Error(), "AMQ339001"), strings.Contains(err.Error(), "permission='CREATE_DURABLE_QUEUE'"):
-		return nil, messaging.MissingQueue{Refusal: stomp.Refusal(queue + " does not exist")}
+		return nil, messaging.MissingQueue{Refusal: remote.Refusal(queue + " does not exist")}
 	default:
 		return nil, wire.CannotRead(queue, explainRefusal(err))
 	}

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"acklab/internal/messaging"
-	"acklab/internal/stomp"
+	"acklab/internal/messaging/wire"
+	"acklab/internal/remote"
 )
 
 // CheckSize passes everything: Artemis's limit depends on its journal, and shows only in a refusal.
@@ -23,11 +24,11 @@ func (a *dialect) blameSize(out messaging.Outgoing, err error) error {
 	for key, value := range out.Headers {
 		size += len(key) + len(value)
 	}
-	refusal, _ := errors.AsType[stomp.Refusal](err)
+	refusal, _ := errors.AsType[remote.Refusal](err)
 	if size < suspectHeaderBytes || !strings.Contains(string(refusal), "AMQ339011") {
 		return err
 	}
-	conn, dialErr := messaging.Dial(context.Background(), a.endpoint)
+	conn, dialErr := wire.Dial(context.Background(), a.endpoint)
 	if dialErr != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
-	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 	"acklab/internal/stomp"
 )
@@ -83,7 +82,7 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 		if refusals == mostRefusals || !errors.Is(err, errNoSubscription) {
 			return false, err
 		}
-		conn, err := messaging.Dial(ctx, a.endpoint) // The refusal ended the connection.
+		conn, err := wire.Dial(ctx, a.endpoint) // The refusal ended the connection.
 		if err == nil {
 			a.control, a.replies = conn, nil
 		}

@@ -19,7 +19,7 @@ import (
 
 // subscribed lends a subscription on a connection of its own. What is not acknowledged goes back uncounted.
 func (a *dialect) subscribed(ctx context.Context, queue string, use func(*stomp.Inbox) error, headers ...string) error {
-	conn, err := messaging.Dial(ctx, a.endpoint)
+	conn, err := wire.Dial(ctx, a.endpoint)
 	if err != nil {
 		return err
 	}

@@ -15,12 +15,13 @@ import (
 	"acklab/internal/broker/server"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
 type dialect struct {
 	wire.Holdings
-	endpoint stomp.Endpoint
+	endpoint remote.Endpoint
 	conn     *stomp.Conn
 	staged   bool // a transaction is open
 	replies  *stomp.Inbox
@@ -30,7 +31,7 @@ type dialect struct {
 }
 
 // New speaks to the built-in broker over a connection that has logged in.
-func New(endpoint stomp.Endpoint, conn *stomp.Conn) (messaging.Broker, error) {
+func New(endpoint remote.Endpoint, conn *stomp.Conn) (messaging.Broker, error) {
 	if conn.Server != protocol.ServerName+"/"+protocol.Version {
 		return nil, errors.New("The broker that is running was started by another version of lab. Restart it: " +
 			"`lab broker stop`, then `lab broker start`.")

@@ -11,13 +11,13 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Target is a dialect with a running broker.
 type Target struct {
-	Connect  func(context.Context, stomp.Endpoint, policy.Naming) (messaging.Broker, error)
-	Endpoint func() stomp.Endpoint
+	Connect  func(context.Context, remote.Endpoint, policy.Naming) (messaging.Broker, error)
+	Endpoint func() remote.Endpoint
 	Naming   policy.Naming // its Main has two wildcards
 	Features
 

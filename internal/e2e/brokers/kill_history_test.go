@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // knowledge is what a client knows about a request.
@@ -21,7 +21,7 @@ const (
 )
 
 func knowledgeFrom(err error) knowledge {
-	if _, no := errors.AsType[stomp.Refusal](err); no {
+	if _, no := errors.AsType[remote.Refusal](err); no {
 		return refused
 	} else if err != nil {
 		return unanswered

@@ -16,6 +16,7 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/e2e"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
 	"acklab/internal/stomp"
 )
@@ -114,7 +115,7 @@ func (k killer) killUnderLoad(owner e2e.Running, round int) {
 		}
 	}
 	ended := func(err error) {
-		if !killed.Load() || !errors.Is(err, stomp.ErrLost) {
+		if !killed.Load() || !errors.Is(err, remote.ErrLost) {
 			k.Errorf("round %d: a client failed, and not by the kill: %v", round, err)
 		}
 		strike()

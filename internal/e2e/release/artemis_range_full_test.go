@@ -15,7 +15,7 @@ import (
 	"acklab/internal/driver/drivertest"
 	"acklab/internal/e2e"
 	"acklab/internal/platform/exit"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // The ends of the range in docs/platforms.md. Every other test runs the release that lab installs.
@@ -29,7 +29,7 @@ type otherArtemis struct {
 	version, jars, stockEtc string
 }
 
-var teacher = stomp.Endpoint{User: "teacher", Password: "teacher-secret"}
+var teacher = remote.Endpoint{User: "teacher", Password: "teacher-secret"}
 
 // fetchArtemisRange gives both releases the oldest one's stock settings, since the newest comes as jars alone.
 func fetchArtemisRange(t *testing.T) []otherArtemis {

@@ -14,7 +14,7 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/platform/exit"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // The control socket takes one line, "PASSWORD VERB", and answers with the state.
@@ -110,7 +110,7 @@ func ask(ctx context.Context, h home.Home, verb string) (state string, record ho
 }
 
 func exchange(record home.Broker, verb string) (state string, err error) {
-	conn, err := net.DialTimeout("tcp", stomp.Loopback(record.Control, "", "").Host, controlTimeout)
+	conn, err := net.DialTimeout("tcp", remote.Loopback(record.Control, "", "").Host, controlTimeout)
 	if err != nil {
 		return "", err
 	}

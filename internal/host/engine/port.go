@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"acklab/internal/home"
+	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
 
@@ -17,7 +18,7 @@ func choosePort(ctx context.Context, record *home.Broker, asked int) (int, error
 	if asked != LastPort {
 		port, record.AnyPort = asked, asked == 0
 	}
-	endpoint := stomp.Loopback(port, "", "")
+	endpoint := remote.Loopback(port, "", "")
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", endpoint.Host)
 	switch {
 	case err == nil:
@@ -32,9 +33,9 @@ func choosePort(ctx context.Context, record *home.Broker, asked int) (int, error
 	}
 	const fix = "Run `lab broker start --port 0` to take a free one; other lab commands will find it."
 	switch {
-	case errors.Is(dialErr, stomp.ErrNotSTOMP):
+	case errors.Is(dialErr, remote.ErrProtocol):
 		return 0, fmt.Errorf("Port %d is taken by a program that is not a STOMP broker. %s", port, fix)
-	case dialErr == nil || errors.Is(dialErr, stomp.ErrLogin) || errors.Is(dialErr, stomp.ErrRefused):
+	case dialErr == nil || errors.Is(dialErr, remote.ErrLogin) || errors.Is(dialErr, remote.ErrRefused):
 		return 0, fmt.Errorf("Port %d is taken by another STOMP broker, such as that of another lab home. %s", port, fix)
 	default:
 		return 0, fmt.Errorf("Port %d cannot be used (%w). %s", port, errors.Unwrap(err), fix)

@@ -7,12 +7,12 @@ import (
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/home"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Endpoint is where the home's own broker serves, or ErrNotRunning. The record alone would not
 // do: in a copy of a home, it holds the port and the login of the original's broker.
-func Endpoint(h home.Home) (stomp.Endpoint, error) {
+func Endpoint(h home.Home) (remote.Endpoint, error) {
 	running := Running(h)
 	record, err := h.Broker()
 	if err == nil && (!running || record.Starting || record.Password == "") {

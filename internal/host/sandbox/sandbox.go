@@ -16,7 +16,7 @@ import (
 	"acklab/internal/home"
 	"acklab/internal/host/engine"
 	"acklab/internal/platform/scratch"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Sandbox is a lab home that disappears, with its processes, on Close.
@@ -75,7 +75,7 @@ func (s *Sandbox) StartBroker(ctx context.Context) error {
 }
 
 // Endpoint is where the home's broker listens, with its login.
-func (s *Sandbox) Endpoint() (stomp.Endpoint, error) {
+func (s *Sandbox) Endpoint() (remote.Endpoint, error) {
 	record, err := s.Home.Broker()
 	return record.Endpoint(), err
 }

@@ -6,11 +6,11 @@ import (
 
 	"acklab/internal/driver"
 	"acklab/internal/messaging"
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // Connect logs in to a broker that is to hold the shop's queues.
-func Connect(ctx context.Context, endpoint stomp.Endpoint) (messaging.Broker, error) {
+func Connect(ctx context.Context, endpoint remote.Endpoint) (messaging.Broker, error) {
 	return driver.Connect(ctx, endpoint, Naming)
 }
 

@@ -14,8 +14,8 @@ import (
 	"acklab/internal/broker/policy"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 )
 
 const (
@@ -156,7 +156,7 @@ func (p *probe) send() bool {
 	out, began := p.newOrder("doctor"), time.Now()
 	p.sent = out.Message
 	err := p.broker.Send(out)()
-	if _, refused := errors.AsType[stomp.Refusal](err); refused {
+	if _, refused := errors.AsType[remote.Refusal](err); refused {
 		p.report("send", fail,
 			fmt.Sprintf("The broker refused an order: %v. Put that right, or show it to whoever runs the broker.", err))
 	} else if err != nil {

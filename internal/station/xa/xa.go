@@ -11,12 +11,12 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
+	"acklab/internal/remote"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/ledger"
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
-	"acklab/internal/stomp"
 )
 
 //go:embed worker/pom.xml worker/src
@@ -66,7 +66,7 @@ func (c Commit) Points() []Point {
 // Worker runs the Java program in one lane. Its database and its manager's log are in the namespace's folder.
 type Worker struct {
 	scenario.Run
-	Endpoint stomp.Endpoint
+	Endpoint remote.Endpoint
 	Program  supervisor.Command
 }
 

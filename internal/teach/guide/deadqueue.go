@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"acklab/internal/messaging"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 )
 
 // deepestDLQ is in letters. Past it the panel would keep the broker from its workers.
@@ -149,7 +149,7 @@ func (q *deadQueue) readBodies(ctx context.Context, broker messaging.Broker, nam
 	case !q.draining:
 		err = onlooker.BorrowBodies(ctx, name, isMissing, keep)
 	}
-	if err != nil && !errors.Is(err, stomp.ErrLost) {
+	if err != nil && !errors.Is(err, remote.ErrLost) {
 		q.failedAt = time.Now()
 	}
 }

@@ -7,9 +7,9 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/home"
+	"acklab/internal/remote"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/worksheet"
@@ -57,7 +57,7 @@ func Neutral(text, prefix string) string {
 	if prefix != "" {
 		text = strings.ReplaceAll(text, prefix+order.PrefixSeparator, "")
 	}
-	return stomp.HidePasswords(text)
+	return remote.HidePasswords(text)
 }
 
 const outbox = "outbox"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"acklab/internal/stomp"
+	"acklab/internal/remote"
 )
 
 // JUnitMarker opens every report whose suite is named after a lab command.
@@ -92,7 +92,7 @@ func WriteJUnit(out io.Writer, name string, cases []Case) error {
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
 
 func noteOf(err error) *junitNote {
-	detail := stomp.HidePasswords(err.Error())
+	detail := remote.HidePasswords(err.Error())
 	headline, _, _ := strings.Cut(detail, "\n")
 	return &junitNote{headline, detail}
 }

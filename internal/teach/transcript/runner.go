@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"acklab/internal/host/sandbox"
+	"acklab/internal/remote"
 	"acklab/internal/shop/order"
-	"acklab/internal/stomp"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -20,8 +20,8 @@ import (
 type Runner struct {
 	Binary  string
 	Engine  string
-	Shared  *stomp.Endpoint // a broker to use, under a fresh prefix, instead of a throwaway one
-	Prefix  string          // with Shared: a provisioned one to use instead, which needs no manage permission, and stays
+	Shared  *remote.Endpoint // a broker to use, under a fresh prefix, instead of a throwaway one
+	Prefix  string           // with Shared: a provisioned one to use instead, which needs no manage permission, and stays
 	Env     []string
 	Dir     string        // where the commands run; "" for the caller's folder
 	Timeout time.Duration // for each command

@@ -1,4 +1,4 @@
-package stomp
+package remote
 
 import (
 	"cmp"
@@ -90,3 +90,6 @@ func (e Endpoint) url() *url.URL {
 	}
 	return &url.URL{Scheme: "stomp", Host: e.Host}
 }
+
+// Patience bounds each wait for an answer.
+func (e Endpoint) Patience() time.Duration { return cmp.Or(e.ReplyTimeout, DefaultReplyTimeout) }

@@ -1,0 +1,23 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"acklab/internal/remote"
+	"acklab/internal/stomp"
+)
+
+const loginTries = 3
+
+// Dial is stomp.Dial, with errors that carry an exit code and say what to try next.
+func Dial(ctx context.Context, endpoint remote.Endpoint) (*stomp.Conn, error) {
+	conn, err := stomp.Dial(ctx, endpoint)
+	// A busy broker's thread can be stuck, and a new connection gets another. A patience that the user set is kept to.
+	for try := 1; try < loginTries && endpoint.ReplyTimeout == 0 && errors.Is(err, remote.ErrProtocol) &&
+		errors.Is(err, os.ErrDeadlineExceeded); try++ {
+		conn, err = stomp.Dial(ctx, endpoint)
+	}
+	return conn, remote.Explain(endpoint, err)
+}
