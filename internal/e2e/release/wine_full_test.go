@@ -4,6 +4,7 @@ package release_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +26,8 @@ type wine struct {
 	env             []string
 }
 
+var forWindows = []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}
+
 func underWine(t *testing.T) wine {
 	w := wine{l: e2e.Lab{T: t}, prefix: t.TempDir(), labRoot: e2e.Unpacked(t, "windows")}
 	t.Cleanup(func() {
@@ -43,6 +46,29 @@ func underWine(t *testing.T) wine {
 	e2e.MustShell(t, filepath.Join(w.prefix, "drive_c", "windows", "system32"), nil,
 		"x86_64-w64-mingw32-gcc", "-shared", "-nostdlib", "-Wl,-e,0", "-o", "bcryptprimitives.dll", exports)
 	return w
+}
+
+// olderDelete makes os.RemoveAll delete as it does on an older Windows, by a switch that Go has for its own tests.
+const olderDelete = `package main
+
+import _ "unsafe"
+
+//go:linkname olderDelete internal/syscall/windows.TestDeleteatFallback
+var olderDelete bool
+
+func init() { olderDelete = true }
+`
+
+// rebuildToDelete replaces the shipped lab.exe with one that can delete a folder under Wine 8, which lacks the call
+// that os.RemoveAll tries first.
+func (w wine) rebuildToDelete() {
+	t, dir := w.l.T, w.l.TempDir()
+	source, overlay := filepath.Join(dir, "wine.go"), filepath.Join(dir, "overlay.json")
+	replacements := fmt.Appendf(nil, `{"Replace": {"cmd/lab/wine.go": %q}}`, source)
+	e2e.Must(t, os.WriteFile(source, []byte(olderDelete), 0o600))
+	e2e.Must(t, os.WriteFile(overlay, replacements, 0o600))
+	e2e.MustShell(t, e2e.Root, forWindows, "go", "build", "-trimpath", "-overlay", overlay, "-ldflags=-checklinkname=0",
+		"-o", filepath.Join(w.labRoot, "bin", "lab.exe"), "./cmd/lab")
 }
 
 func (w wine) command(ctx context.Context, program string, args ...string) *exec.Cmd {
@@ -149,6 +175,7 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 
 	w.ctrlC("broker start", "BROKER_READY").Is(exit.Interrupted, "BROKER_READY", "BROKER_STOPPED")
 
+	w.rebuildToDelete()
 	w.run("broker start --detach").Is(exit.OK, "BROKER_READY")
 	w.ctrlC("s05 consume --work 5m", "RECEIVE").Is(exit.Interrupted).Says("Interrupted")
 	w.run("s05 consume --timeout 1m").Is(exit.OK, `RECEIVE businessId="two words"`, "WORK", "COMMIT")
@@ -166,8 +193,7 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 func (w wine) passes(t *testing.T, pkg, names string) {
 	w.l = e2e.Lab{T: t}
 	tests := filepath.Join(t.TempDir(), "tests.exe")
-	e2e.MustShell(t, e2e.Root, []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}, "go", "test", "-c", "-trimpath",
-		"-o", tests, pkg)
+	e2e.MustShell(t, e2e.Root, forWindows, "go", "test", "-c", "-trimpath", "-o", tests, pkg)
 	_, finish := w.launch(tests, "-test.v", "-test.run="+names)
 	w.l.Finds(strings.Join(finish().Is(exit.OK).Lines, "\n"), "--- PASS: "+names)
 }

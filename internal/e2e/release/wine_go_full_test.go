@@ -24,9 +24,8 @@ func (w wine) withGo() wine {
 		e2e.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(goroot, name)), 0o700))
 		e2e.Must(t, os.Symlink(filepath.Join(goEnv("GOROOT"), name), filepath.Join(goroot, name)))
 	}
-	windows := []string{"GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0"}
-	e2e.MustShell(t, goroot, windows, "go", "build", "-trimpath", "-o", "bin/", "cmd/go")
-	e2e.MustShell(t, goroot, windows, "go", "build", "-trimpath", "-o", "pkg/tool/windows_amd64/", "cmd/asm",
+	e2e.MustShell(t, goroot, forWindows, "go", "build", "-trimpath", "-o", "bin/", "cmd/go")
+	e2e.MustShell(t, goroot, forWindows, "go", "build", "-trimpath", "-o", "pkg/tool/windows_amd64/", "cmd/asm",
 		"cmd/compile", "cmd/link")
 	onZ := func(path string) string { return "Z:" + strings.ReplaceAll(path, "/", `\`) }
 	// With -work, Go keeps its scratch folder, which Wine 8 would not let it delete.
@@ -40,6 +39,7 @@ func TestAStudentsEditUnderWine(t *testing.T) {
 		t.Skip("it takes minutes; ask for it with -wine.go")
 	}
 	w := underWine(t).withGo()
+	w.rebuildToDelete()
 	w.run("broker start --detach --port 0").Is(exit.OK, "BROKER_READY")
 	w.run("s06 produce --invalid 1 --count 2").Is(exit.OK)
 	w.run("--training s06 consume").Is(exit.OK, "RECEIVE order=order-1", "WORK", "COMMIT").Says("Running your code")

@@ -17,7 +17,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/platform/exit"
-	"acklab/internal/platform/proc"
 )
 
 // LastPort asks for the port that the home used last.
@@ -156,7 +155,7 @@ func Reset(ctx context.Context, h home.Home) error {
 		paths = append(paths, dataDir(h, engine))
 	}
 	for _, path := range paths {
-		if err := proc.RemoveAll(path); err != nil {
+		if err := os.RemoveAll(path); err != nil {
 			return fmt.Errorf("The reset is incomplete (%w). End every running lab command, then run it again.", err)
 		}
 	}

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-
-	"acklab/internal/platform/proc"
 )
 
 const (
@@ -75,7 +73,7 @@ func (s *Space) LockPath() string { return s.lock.Path() }
 
 // Remove deletes whatever is at the path. If it cannot, the lock file stays, so that a later run tries again.
 func (s *Space) Remove() error {
-	if err := proc.RemoveAll(s.Path); err != nil {
+	if err := os.RemoveAll(s.Path); err != nil {
 		return errors.Join(err, s.lock.Close())
 	}
 	return s.release()

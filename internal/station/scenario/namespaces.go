@@ -13,7 +13,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/messaging"
-	"acklab/internal/platform/proc"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/outbox"
@@ -177,7 +176,7 @@ func clearClaimed(
 
 func clearFolder(h home.Home, namespace order.Namespace, messages int, existed bool) (event.Cleared, error) {
 	name := namespace.Name()
-	if err := errors.Join(markCleared(h, namespace), proc.RemoveAll(h.NamespaceDir(string(namespace)))); err != nil {
+	if err := errors.Join(markCleared(h, namespace), os.RemoveAll(h.NamespaceDir(string(namespace)))); err != nil {
 		return event.Cleared{}, fmt.Errorf("The messages are gone, but not the evidence and ledger (%w). "+
 			"End every lab command that uses them, then run: lab clear --namespace %s", err, name)
 	}

@@ -1,10 +1,10 @@
 package training
 
 import (
+	"os"
 	"path/filepath"
 
 	"acklab/internal/home"
-	"acklab/internal/platform/proc"
 )
 
 // Forget deletes what was built from an exercises folder that is itself thrown away.
@@ -13,5 +13,5 @@ func Forget(exercises string) error {
 	if err != nil {
 		return err
 	}
-	return proc.RemoveAll(filepath.Join(cache, "training", digest([]byte(exercises))))
+	return os.RemoveAll(filepath.Join(cache, "training", digest([]byte(exercises))))
 }

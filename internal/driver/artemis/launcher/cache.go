@@ -48,10 +48,10 @@ func (i installer) fillCache(ctx context.Context, good func(home string) bool, f
 		return Installation{cache.home(), "cache"}, nil
 	}
 
-	if err := cmp.Or(proc.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
+	if err := cmp.Or(os.RemoveAll(cache.scratch()), os.Mkdir(cache.scratch(), 0o755)); err != nil {
 		return Installation{}, asCacheError(err)
 	}
-	defer func() { _ = proc.RemoveAll(cache.scratch()) }()
+	defer func() { _ = os.RemoveAll(cache.scratch()) }()
 	source, err := fill(ctx, cache.scratch())
 	if err != nil {
 		return Installation{}, err
@@ -76,7 +76,7 @@ func (i installer) lock(ctx context.Context, c cache) (*flock.Flock, error) {
 }
 
 func replace(old, with string) error {
-	if err := proc.RemoveAll(old); err != nil {
+	if err := os.RemoveAll(old); err != nil {
 		return err
 	}
 	return proc.Rename(with, old)

@@ -12,8 +12,6 @@ import (
 	"text/template"
 	"unicode"
 	"unicode/utf16"
-
-	"acklab/internal/platform/proc"
 )
 
 //go:generate go test -tags full -run TestPluginClassMatchesItsSource . -update
@@ -68,7 +66,7 @@ func writeEtc(instance string, values settings) error {
 	if err != nil {
 		return err
 	}
-	if err := proc.RemoveAll(etc); err != nil {
+	if err := os.RemoveAll(etc); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(etc, 0o700); err != nil {
