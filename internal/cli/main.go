@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"acklab/internal/host/sandbox"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/kit"
@@ -55,6 +57,7 @@ type app struct {
 	*streams
 	settings
 	answers kit.Course // the Go answers that are built in
+	root    *cobra.Command
 	args    []string
 	endRun  func(exit.Code) // tells the student's record
 

@@ -89,7 +89,9 @@ func (a *app) clearCommand() *cobra.Command {
 }
 
 func (a *app) resetIn(h home.Home) reset.Reset {
-	return reset.Reset{Home: h, Prefix: a.prefix(), Shared: a.brokerURL() != "", Emit: a.emit, Say: a.say}
+	return reset.Reset{
+		Home: h, Prefix: a.prefix(), Shared: a.brokerURL() != "", Emit: a.emit, Say: a.say, ArgumentOf: a.argumentOf,
+	}
 }
 
 func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {

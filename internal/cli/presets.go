@@ -15,10 +15,10 @@ import (
 )
 
 // presetsOf finds the steps that a student on a shared broker will type, but may lack the permission for.
-func presetsOf(stations *worksheet.Document, prefix string) ([]scenario.Preset, error) {
+func (a *app) presetsOf(stations *worksheet.Document, prefix string) ([]scenario.Preset, error) {
 	var presets []scenario.Preset
 	for _, command := range stations.SharedCommands() {
-		preset, err := presetFor(command)
+		preset, err := a.presetFor(command)
 		if err == nil && (preset.Policy != nil || preset.Subscriber != "") {
 			name, _ := command.Flag("--namespace")
 			preset.Lane.Scenario = command.Scenario()
@@ -33,7 +33,7 @@ func presetsOf(stations *worksheet.Document, prefix string) ([]scenario.Preset, 
 	return presets, nil
 }
 
-func presetFor(command *worksheet.Command) (preset scenario.Preset, err error) {
+func (a *app) presetFor(command *worksheet.Command) (preset scenario.Preset, err error) {
 	switch {
 	case command.Code != 0 || command.ChangesGlobalPolicy():
 	case command.Is("drill", "start"):
@@ -47,7 +47,7 @@ func presetFor(command *worksheet.Command) (preset scenario.Preset, err error) {
 		err = flags.Parse(command.Args)
 		preset.Policy = func(own policy.Overrides) policy.Overrides { return changes.Over(own) }
 	case command.Is(command.Scenario(), "subscribe"):
-		preset.Subscriber, err = order.NewSubscriber(command.ArgumentOf("subscribe"))
+		preset.Subscriber, err = order.NewSubscriber(a.argumentOf(command))
 	}
 	return preset, err
 }

@@ -78,7 +78,7 @@ func (a *app) provision(ctx context.Context, typed []string, o provisionOptions)
 		if class[i].Lanes, err = stations.Lanes(prefix); err != nil {
 			return err
 		}
-		if class[i].Presets, err = presetsOf(&stations, prefix); err != nil {
+		if class[i].Presets, err = a.presetsOf(&stations, prefix); err != nil {
 			return err
 		}
 	}

@@ -2,15 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"io"
 	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
+	"acklab/internal/teach/worksheet"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -53,7 +56,21 @@ func (a *app) rootCommand() *cobra.Command {
 	addSection(root, "Teach:", a.courseCommand(), a.runCommand(), a.gradeCommand(), a.provisionCommand())
 	root.SetHelpCommandGroupID(machine)
 	root.SetCompletionCommandGroupID(machine)
+	a.root = root
 	return root
+}
+
+// argumentOf returns the first argument of a worksheet's command, as the command tree reads it; "" for none.
+func (a *app) argumentOf(command *worksheet.Command) string {
+	cmd, words, _ := a.root.Find(command.Args)
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.AddFlagSet(cmd.Flags())
+	flags.AddFlagSet(cmd.InheritedFlags())
+	setNothing := func(*pflag.Flag, string) error { return nil } // The running command shares these flags.
+	_ = flags.ParseAll(words, setNothing)                        // A replay reports a faulty command.
+	return flags.Arg(0)
 }
 
 func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {

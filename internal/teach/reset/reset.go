@@ -25,6 +25,8 @@ type Reset struct {
 	Shared bool // the broker is not the home's own
 	Emit   event.Sink
 	Say    func(format string, args ...any)
+
+	ArgumentOf func(*worksheet.Command) string // its first word that is no command, flag or flag's value
 }
 
 // Station clears the station's namespaces, empties the queues that it makes, and drops a global policy that it sets.
@@ -83,7 +85,7 @@ func (r Reset) emptyNamespaces(ctx context.Context, reader messaging.Unmanaged, 
 // emptyCreatedQueues empties those that the station makes with `queue create`, and their side queues.
 // Their names have no prefix, so on a shared broker they are everybody's.
 func (r Reset) emptyCreatedQueues(ctx context.Context, broker messaging.Broker, sheet *worksheet.Sheet) error {
-	for _, created := range sheet.CreatedQueues() {
+	for _, created := range sheet.CreatedQueues(r.ArgumentOf) {
 		if r.Shared {
 			r.Say("Note: %s was left as it is, since others may use it on this broker.", created)
 			continue

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -168,19 +167,6 @@ func (c *Command) Flag(name string) (value string, given bool) {
 		}
 	}
 	return "", false
-}
-
-// ArgumentOf returns the first word after a subcommand that is neither a flag nor a flag's value; "" for none.
-func (c *Command) ArgumentOf(subcommand string) string {
-	for i := slices.Index(c.Args, subcommand) + 1; i > 0 && i < len(c.Args); i++ {
-		switch arg := c.Args[i]; {
-		case !strings.HasPrefix(arg, "-"):
-			return arg
-		case !strings.Contains(arg, "=") && !slices.Contains([]string{"--yes", "--json", "--training"}, arg):
-			i++
-		}
-	}
-	return ""
 }
 
 // Is reports whether the command is the one named by these words, such as broker start.

@@ -39,15 +39,18 @@ func (d *Document) Lanes(prefix string) ([]order.Lane, error) {
 }
 
 // CreatedQueues lists those that the document makes with `queue create`, shown-only commands included.
-func (d *Document) CreatedQueues() []string {
+// argumentOf finds a command's first argument, for which it must know the flags.
+func (d *Document) CreatedQueues(argumentOf func(*Command) string) []string {
 	var queues []string
 	for _, part := range d.Parts {
 		if part.Block == nil {
 			continue
 		}
 		for _, command := range part.Block.Commands {
-			if queue := command.ArgumentOf("create"); command.Is("queue", "create") && queue != "" &&
-				!slices.Contains(queues, queue) {
+			if !command.Is("queue", "create") {
+				continue
+			}
+			if queue := argumentOf(command); queue != "" && !slices.Contains(queues, queue) {
 				queues = append(queues, queue)
 			}
 		}
