@@ -53,7 +53,7 @@ func findJava(ctx context.Context, need func(cause string) error) (Java, error) 
 	}
 	bounded, cancel := context.WithTimeout(ctx, javaVersionLimit)
 	defer cancel()
-	output, err := Command(bounded, path, "-version").CombinedOutput()
+	output, err := proc.Command(bounded, Env(), path, "-version").CombinedOutput()
 	if ctx.Err() != nil {
 		return Java{}, ctx.Err()
 	}
@@ -115,18 +115,6 @@ func javaMajor(versionOutput string) (int, bool) {
 	}
 	major, err := strconv.Atoi(match[1])
 	return major, err == nil
-}
-
-// Command prepares a program that runs on a JVM. When ctx ends, so does all that it started.
-func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, path, args...)
-	if env := Env(); env != nil {
-		cmd.Env = append(os.Environ(), env...)
-	}
-	proc.Isolate(cmd)
-	cmd.Cancel = func() error { return proc.KillTree(cmd.Process) }
-	cmd.WaitDelay = 5 * time.Second
-	return cmd
 }
 
 // Env is what a JVM needs added to its environment.

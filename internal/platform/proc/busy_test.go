@@ -13,7 +13,7 @@ func TestRenameWaitsForAReader(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = RemoveAll(dir) })
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	record, draft := filepath.Join(dir, "record"), filepath.Join(dir, "draft")
 	if err := os.WriteFile(draft, []byte("new"), 0o600); err != nil {
 		t.Fatal(err)

@@ -2,11 +2,23 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 )
+
+// Command prepares a tool, with env added to our own environment. When ctx ends, so does all that it started.
+func Command(ctx context.Context, env []string, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(os.Environ(), env...)
+	Isolate(cmd)
+	cmd.Cancel = func() error { return KillTree(cmd.Process) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
 
 func attributes(cmd *exec.Cmd) *syscall.SysProcAttr {
 	if cmd.SysProcAttr == nil {

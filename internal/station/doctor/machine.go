@@ -91,10 +91,8 @@ func (e *Exam) checkDisk() {
 func goVersion(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "go", "env", "GOVERSION")
-	cmd.Env = append(os.Environ(), "GOTOOLCHAIN=local") // A check must not start a download.
-	cmd.WaitDelay = time.Second
-	output, err := cmd.Output()
+	env := []string{"GOTOOLCHAIN=local"} // A check must not start a download.
+	output, err := proc.Command(ctx, env, "go", "env", "GOVERSION").Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return "none"
 	}

@@ -14,6 +14,7 @@ import (
 	"acklab/internal/home"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/proc"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )
@@ -98,14 +99,10 @@ func (w Worker) lock(ctx context.Context, dir string) (*flock.Flock, error) {
 	if err := home.MakeDir(dir); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
+	return proc.Lock(ctx, filepath.Join(dir, "lock"), func() {
 		w.Say("Waiting for another xa command in %s to end: its database takes one process at a time.",
 			w.Lane.Namespace.Name())
-		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
-	}
-	return lock, err
+	})
 }
 
 // nameTransactions finds each transaction's order, which neither the database's list nor the log knows.

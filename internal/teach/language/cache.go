@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"acklab/internal/platform/proc"
 	"acklab/internal/platform/scratch"
@@ -49,16 +46,13 @@ func (b builder) unless(ctx context.Context, name string, done func() bool, work
 	if err := os.MkdirAll(b.cache, 0o755); err != nil {
 		return unwritable(err)
 	}
-	lock := flock.New(filepath.Join(b.cache, name+".lock"))
-	defer lock.Close()
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
+	lock, err := proc.Lock(ctx, filepath.Join(b.cache, name+".lock"), func() {
 		b.say("Waiting for another lab command to finish the same build.")
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
-	}
+	})
 	if err != nil {
 		return unwritable(err)
 	}
+	defer lock.Close()
 	if done() {
 		return nil
 	}

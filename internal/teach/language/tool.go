@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -47,12 +46,8 @@ func (r requirement) unmet(cause string) error {
 func run(ctx context.Context, dir string, env []string, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, toolLimit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
+	cmd := proc.Command(ctx, env, program, args...)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), env...)
-	proc.Isolate(cmd)
-	cmd.Cancel = func() error { return proc.KillTree(cmd.Process) }
-	cmd.WaitDelay = 5 * time.Second
 	output, err := cmd.CombinedOutput()
 	return strings.TrimSpace(strings.ReplaceAll(string(output), "\r\n", "\n")), cmp.Or(ctx.Err(), err)
 }

@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"acklab/internal/home"
 	"acklab/internal/platform/outfile"
+	"acklab/internal/platform/proc"
 )
 
 const mainPackage = "./cmd/lab-training"
@@ -42,20 +41,18 @@ func Build(
 	if _, err := exec.LookPath("go"); err != nil {
 		return Built{}, ErrNoGo
 	}
-	cache, err := home.Cache()
-	dir := filepath.Join(cache, "training", digest([]byte(exercises)))
+	dir, err := buildFolder(exercises)
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	if err == nil {
-		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
-	}
 	if err != nil {
-		return Built{}, fmt.Errorf(
-			"There is nowhere to build your exercises (%w). Set LAB_CACHE to a folder that you may write to.", err)
+		return Built{}, unwritable(err)
 	}
-	defer func() { _ = lock.Unlock() }()
+	lock, err := proc.Lock(ctx, filepath.Join(dir, "lock"), func() {})
+	if err != nil {
+		return Built{}, unwritable(err)
+	}
+	defer lock.Close()
 	built := filepath.Join(dir, "latest.exe")
 	if _, err := os.Stat(built); err != nil {
 		say("Building your exercises for the first time; this can take a minute.")
@@ -79,6 +76,25 @@ func Build(
 	}
 }
 
+// Forget deletes what was built from an exercises folder that is itself thrown away.
+func Forget(exercises string) error {
+	dir, err := buildFolder(exercises)
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(dir)
+}
+
+func buildFolder(exercises string) (string, error) {
+	cache, err := home.Cache()
+	return filepath.Join(cache, "training", digest([]byte(exercises))), err
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("There is nowhere to build your exercises (%w). Set LAB_CACHE to a folder that you may write to.",
+		err)
+}
+
 // compile returns Go's complaints, or "" once target is built.
 func compile(
 	ctx context.Context, root, target string, files *overlay, say func(string, ...any),
@@ -88,8 +104,8 @@ func compile(
 		return "", err
 	}
 	goTool := func(env []string, args ...string) (string, bool) {
-		cmd := exec.CommandContext(ctx, "go", args...)
-		cmd.Dir, cmd.Env = root, append(append(os.Environ(), "GOOS=", "GOARCH=", "GOWORK=off"), env...)
+		cmd := proc.Command(ctx, append([]string{"GOOS=", "GOARCH=", "GOWORK=off"}, env...), "go", args...)
+		cmd.Dir = root
 		out, err := cmd.CombinedOutput()
 		return strings.TrimSpace(string(out)), err == nil
 	}

@@ -6,9 +6,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"acklab/internal/home"
 	"acklab/internal/platform/exit"
@@ -39,7 +36,12 @@ func (i installer) fillCache(ctx context.Context, good func(home string) bool, f
 	if good(cache.home()) { // Before the lock, so that a read-only cache works.
 		return Installation{cache.home(), "cache"}, nil
 	}
-	lock, err := i.lock(ctx, cache)
+	if err := os.MkdirAll(string(cache), 0o755); err != nil {
+		return Installation{}, asCacheError(err)
+	}
+	lock, err := proc.Lock(ctx, cache.home()+".lock", func() {
+		i.note("Waiting for another lab command to finish installing Artemis.")
+	})
 	if err != nil {
 		return Installation{}, asCacheError(err)
 	}
@@ -60,19 +62,6 @@ func (i installer) fillCache(ctx context.Context, good func(home string) bool, f
 		return Installation{}, asCacheError(err)
 	}
 	return Installation{cache.home(), source}, nil
-}
-
-func (i installer) lock(ctx context.Context, c cache) (*flock.Flock, error) {
-	if err := os.MkdirAll(string(c), 0o755); err != nil {
-		return nil, err
-	}
-	lock := flock.New(c.home() + ".lock")
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		i.note("Waiting for another lab command to finish installing Artemis.")
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
-	}
-	return lock, err
 }
 
 func replace(old, with string) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"acklab/internal/platform/jvm"
+	"acklab/internal/platform/proc"
 )
 
 const mavenLimit = 15 * time.Minute
@@ -20,7 +21,7 @@ func (i installer) fetchWithMaven(ctx context.Context, mvn, archive string) erro
 	ctx, cancel := context.WithTimeout(ctx, mavenLimit)
 	defer cancel()
 	// No path among the arguments: on Windows they pass through a batch file.
-	cmd := jvm.Command(ctx, mvn, "-q", "-B", "dependency:copy",
+	cmd := proc.Command(ctx, jvm.Env(), mvn, "-q", "-B", "dependency:copy",
 		"-Dartifact=org.apache.activemq:apache-artemis:"+Version+":tar.gz:bin", "-DoutputDirectory=.")
 	cmd.Dir = filepath.Dir(archive)
 	if output, err := cmd.CombinedOutput(); err != nil {

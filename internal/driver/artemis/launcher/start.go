@@ -65,7 +65,7 @@ func start(ctx context.Context, config Config, values settings) (*Server, error)
 		return nil, err
 	}
 
-	cmd := jvm.Command(context.WithoutCancel(ctx), java.Path, javaArguments(installation.Dir, instance)...)
+	cmd := proc.Command(context.WithoutCancel(ctx), jvm.Env(), java.Path, javaArguments(installation.Dir, instance)...)
 	cmd.Dir = proc.PlainPath(instance)
 	server, err := launch(cmd, filepath.Join(instance, logName), config.Events, config.Trace)
 	if err != nil {
