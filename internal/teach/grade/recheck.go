@@ -24,6 +24,7 @@ import (
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/training"
 	"acklab/internal/teach/worksheet"
+	"acklab/internal/teach/workspace"
 )
 
 // Unknown is the verdict of a recheck that could not run.
@@ -150,11 +151,14 @@ func (j Judge) part(
 ) (progress.Verdict, error) {
 	args := []string{"check", sheet.Name, "--json", "--course=" + c.Dir, "--part=" + claim.Part}
 	args = append(args, fmt.Sprint("--seed=", j.Seed))
+	answer := workspace.Answer{Language: workspace.Go}
 	if chosen, named := language.Find(claim.Language); named {
+		answer.Language = chosen.Name
 		args = append(args, "--lang="+chosen.Name)
 	}
+	_ = answer.Choose(sheet, claim.Part) // The check itself refuses an unknown part or language.
 	// Without the student's code, the check would look further, and judge the instructor's own.
-	code := codeOf(sheet, claim)
+	code := answer.Path()
 	if _, err := os.Stat(filepath.Join(exercises, code)); err != nil {
 		return Unknown, fmt.Errorf("The hand-in has no %s.", path.Join(handin.SourceFolder, filepath.ToSlash(code)))
 	}
@@ -178,23 +182,6 @@ func (j Judge) part(
 		return Unknown, fmt.Errorf("It had no verdict after %v.", longestCheck)
 	}
 	return verdictIn(result)
-}
-
-// codeOf is the file or folder under exercises/ that a check will judge.
-func codeOf(sheet *worksheet.Sheet, claim record.Check) string {
-	chosen, named := language.Find(claim.Language)
-	exercise, _ := check.Find(sheet.Exercise, claim.Part) // The check itself refuses an unknown part.
-	switch {
-	case sheet.Own.Command != nil:
-		return sheet.Exercise
-	case named:
-		return filepath.Join(chosen.Name, sheet.Exercise)
-	case sheet.IsOwn() && len(sheet.Languages) > 0:
-		return filepath.Join(sheet.Languages[0].ID(), sheet.Exercise)
-	case exercise.IsXA():
-		return filepath.Join("java", sheet.Exercise)
-	}
-	return exercise.File
 }
 
 // labRoot tells a check, which runs elsewhere, of the lab's sources that a Go exercise is built with.

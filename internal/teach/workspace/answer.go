@@ -62,6 +62,20 @@ func (a *Answer) Choose(sheet *worksheet.Sheet, part string) (err error) {
 	return nil
 }
 
+// Path is where the answer is under exercises/ or solutions/: a file if it is in Go, and else a folder.
+func (a *Answer) Path() string {
+	switch {
+	case a.Own != nil && a.Own.Own.Command != nil:
+		return a.Exercise.Name
+	case a.Exercise.IsXA():
+		return filepath.Join(Java, a.Exercise.Name)
+	case a.Language == Go:
+		return a.Exercise.File
+	default:
+		return filepath.Join(a.Language, a.Exercise.Name)
+	}
+}
+
 // Promise is what the answer must keep, if it is to run as a worker of its own.
 func (a *Answer) Promise() (crashtest.Promise, error) {
 	promise, isWorker := a.Exercise.Keeps()
@@ -154,7 +168,7 @@ func (w *Workspace) project(a *Answer, doing string) (string, error) {
 
 func (w *Workspace) builtinProject(a *Answer, folder string) (string, error) {
 	chosen, _ := language.Find(a.Language)
-	root, err := w.findWork(folder, filepath.Join(chosen.Name, a.Exercise.Name))
+	root, err := w.findWork(folder, a.Path())
 	if err != nil {
 		root, err = w.findWork(folder, chosen.Name)
 	}
@@ -164,7 +178,7 @@ func (w *Workspace) builtinProject(a *Answer, folder string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	project := chosen.Project(root, a.Exercise.Name)
+	project := filepath.Join(root, a.Path())
 	if _, err := os.Stat(project); err != nil {
 		return "", exit.Errorf(exit.Usage, "There is no %s version of this exercise at %s. "+
 			"Choose another --lang, or give your own worker's command after --.", chosen.Title, project)
@@ -173,10 +187,7 @@ func (w *Workspace) builtinProject(a *Answer, folder string) (string, error) {
 }
 
 func (w *Workspace) ownProject(a *Answer, folder string) (string, error) {
-	project := filepath.Join(a.Language, a.Own.Exercise)
-	if a.Own.Own.Command != nil {
-		project = a.Own.Exercise
-	}
+	project := a.Path()
 	root, err := w.findWork(folder, project)
 	switch {
 	case err == nil && isFolder(filepath.Join(root, project)):

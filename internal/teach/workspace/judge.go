@@ -50,7 +50,7 @@ func (w *Workspace) judgeGo(ctx context.Context, a *Answer, o crashtest.Options)
 	if err != nil {
 		return nil, err
 	}
-	w.Say("Checking your code, with --seed %d: %s", o.Seed, filepath.Join(exercises, a.Exercise.File))
+	w.Say("Checking your code, with --seed %d: %s", o.Seed, filepath.Join(exercises, a.Path()))
 	built, err := training.Build(ctx, exercises, check.Answers(), w.Say)
 	if err != nil {
 		return nil, err
