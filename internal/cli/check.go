@@ -140,7 +140,7 @@ func (a *app) judge(ctx context.Context, c *checkRun) (outcomes []crashtest.Outc
 
 func (a *app) judgeByPromise(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
 	campaign := crashtest.Campaign{
-		Worker: c.Worker, Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: true,
+		Program: c.Program, Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: true,
 	}
 	if c.body != "" {
 		if campaign.Body, err = readBodyTemplate(c.body); err != nil {

@@ -58,7 +58,7 @@ func (a *app) consumeCommand(name string) *cobra.Command {
 				return err
 			}
 			consumer := o.consumer(handler)
-			return a.inLane(cmd, meter{event.Receive{}, o.Count}, func(ctx context.Context, run scenario.Run) error {
+			return a.inLane(cmd, meter{event.Receive{}, o.Count}, func(ctx context.Context, run scenario.LaneRun) error {
 				return run.ConsumeTogether(ctx, consumer, o.Workers)
 			})
 		},

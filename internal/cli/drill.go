@@ -89,7 +89,7 @@ func (a *app) workDrill(ctx context.Context, at drillSite) error {
 		a.brokerURL() == "", a.say)
 	defer recorder.Close()
 	bar := a.startProgress("working", unknownTotal)
-	counts, err := drill.Work(ctx, scenario.Run{Broker: at.broker, Home: at.home, Lane: lane, Say: a.say,
+	counts, err := drill.Work(ctx, scenario.LaneRun{Broker: at.broker, Home: at.home, Lane: lane, Say: a.say,
 		Emit: func(e event.Event) {
 			recorder.Add(e)
 			if e.Is(event.Receive{}) {

@@ -105,7 +105,7 @@ func (a *app) crashPoints(cmd *cobra.Command) func() messaging.CrashPlan {
 }
 
 func (a *app) exerciseCommand() *cobra.Command {
-	o := check.Practice{Course: a.answers, Batch: 3}
+	o := check.ExerciseOptions{Course: a.answers, Batch: 3}
 	o.Intake = scenario.Intake{Timeout: defaultTimeout, WhenIdle: scenario.Drain}
 	var answer workspace.Answer
 	var follow bool
@@ -146,7 +146,7 @@ func (a *app) exerciseCommand() *cobra.Command {
 		}
 		o.Session.CrashAt = plan()
 		return a.inLaneAs(cmd.Context(), exercise.Scenario, exercise.Role, meter{},
-			func(ctx context.Context, run scenario.Run) error {
+			func(ctx context.Context, run scenario.LaneRun) error {
 				return exercise.Run(ctx, run, o)
 			})
 	}
@@ -185,7 +185,7 @@ func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follo
 			"unset LAB_BROKER and run `lab broker start`.")
 	}
 	return a.inLaneAs(cmd.Context(), answer.Exercise.Scenario, evidence.Shop, meter{},
-		func(ctx context.Context, run scenario.Run) error {
+		func(ctx context.Context, run scenario.LaneRun) error {
 			if needed, why := answer.NeededEngine(); why != "" && driver.Of(run.Broker).Name != needed.Name {
 				return usagef("%s Run %s, and send your orders again.", why, switchTo(needed))
 			}
@@ -199,6 +199,6 @@ func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follo
 			scene := crashtest.Scene{
 				Home: run.Home, Lane: run.Lane, Broker: run.Broker, Endpoint: endpoint, Emit: run.Emit, Show: a.emit, Say: run.Say,
 			}
-			return crashtest.Watch(ctx, scene, answer.Worker, follow)
+			return crashtest.Watch(ctx, scene, answer.Program, follow)
 		})
 }

@@ -29,7 +29,7 @@ func (a *app) produceEventsCommand() *cobra.Command {
 				return err
 			}
 			return a.inLane(cmd, meter{event.Send{}, o.Count * len(order.EventNames())},
-				func(ctx context.Context, run scenario.Run) error {
+				func(ctx context.Context, run scenario.LaneRun) error {
 					return run.ProduceEvents(ctx, o)
 				})
 		},

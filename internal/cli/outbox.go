@@ -35,7 +35,7 @@ func (a *app) placeCommand() *cobra.Command {
 				return err
 			}
 			counts := meter{event.OrderSaved{}, o.Count}
-			place := func(ctx context.Context, run scenario.Run) error { return run.Place(ctx, o) }
+			place := func(ctx context.Context, run scenario.LaneRun) error { return run.Place(ctx, o) }
 			if o.Way == outbox.ViaOutbox {
 				return a.placeWithoutBroker(cmd.Context(), counts, place)
 			}
@@ -53,7 +53,7 @@ func (a *app) placeCommand() *cobra.Command {
 }
 
 func (a *app) placeWithoutBroker(
-	ctx context.Context, counts meter, place func(context.Context, scenario.Run) error,
+	ctx context.Context, counts meter, place func(context.Context, scenario.LaneRun) error,
 ) error {
 	run, err := a.locateLane(order.OnceOnly)
 	if err != nil {
@@ -80,7 +80,7 @@ func (a *app) relayCommand() *cobra.Command {
 				}
 			}
 			return a.inLaneAs(cmd.Context(), order.OnceOnly, evidence.Relay, meter{event: event.Send{}},
-				func(ctx context.Context, run scenario.Run) error {
+				func(ctx context.Context, run scenario.LaneRun) error {
 					return run.Relay(ctx, o)
 				})
 		},

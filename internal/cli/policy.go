@@ -103,7 +103,7 @@ func (a *app) atScope(use, short string, change scenario.PolicyChange) *cobra.Co
 					return err
 				}
 			}
-			return scenario.Run{Broker: broker, Emit: a.emit, Say: a.say}.ShowPolicy(cmd.Context(), scope)
+			return scenario.LaneRun{Broker: broker, Emit: a.emit, Say: a.say}.ShowPolicy(cmd.Context(), scope)
 		}}
 	cmd.Flags().BoolVar(&all, "all", false, "every namespace; on the built-in broker, every other queue too")
 	choiceVar(cmd.Flags(), &scope.Scenario, "scenario", "only this scenario's queue in the namespace",

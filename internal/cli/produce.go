@@ -29,7 +29,7 @@ func (a *app) produceCommand(name string) *cobra.Command {
 			if err := cmp.Or(queuetool.CheckHeaders(o.Headers), checkProduce(cmd, o)); err != nil {
 				return err
 			}
-			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.Run) error {
+			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.LaneRun) error {
 				return run.Produce(ctx, o)
 			})
 		},

@@ -203,7 +203,7 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 							tool.Tick()
 						}
 					}
-					return scenario.Run{Broker: tool.Broker, Emit: emit, Say: a.say, Die: a.die}.Consume(ctx, consumer)
+					return scenario.LaneRun{Broker: tool.Broker, Emit: emit, Say: a.say, Die: a.die}.Consume(ctx, consumer)
 				})
 		},
 	}

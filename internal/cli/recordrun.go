@@ -20,7 +20,7 @@ func (a *app) recordRun(cmd *cobra.Command, args []string) {
 	}
 	prefix, _ := a.ownPrefix()
 	namespace, err := a.namespace()
-	run := record.Run{Words: strings.Fields(cmd.CommandPath())[1:], Namespace: namespace.Name()}
+	run := record.CommandRun{Words: strings.Fields(cmd.CommandPath())[1:], Namespace: namespace.Name()}
 	if err != nil || len(run.Words) == 0 {
 		return
 	}

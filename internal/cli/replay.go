@@ -48,7 +48,7 @@ func (a *app) replayCommand(name string) *cobra.Command {
 					return err
 				}
 			}
-			return a.inLane(cmd, meter{event: event.Replay{}}, func(ctx context.Context, run scenario.Run) error {
+			return a.inLane(cmd, meter{event: event.Replay{}}, func(ctx context.Context, run scenario.LaneRun) error {
 				return run.Replay(ctx, o)
 			})
 		},

@@ -33,13 +33,13 @@ type meter struct {
 }
 
 // inLane is inLaneAs for a command under s05, s06 or s09.
-func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Context, scenario.Run) error) error {
+func (a *app) inLane(cmd *cobra.Command, counts meter, action func(context.Context, scenario.LaneRun) error) error {
 	return a.inLaneAs(cmd.Context(), cmd.Parent().Name(), cmd.Name(), counts, action)
 }
 
 // inLaneAs connects, makes the lane's queues on first use, and runs the action, logging its events as evidence.
 func (a *app) inLaneAs(
-	ctx context.Context, name, command string, counts meter, action func(context.Context, scenario.Run) error,
+	ctx context.Context, name, command string, counts meter, action func(context.Context, scenario.LaneRun) error,
 ) error {
 	run, err := a.locateLane(name)
 	if err != nil {
@@ -58,7 +58,7 @@ func (a *app) inLaneAs(
 }
 
 // locateLane begins a run with the lab home and the scenario's lane.
-func (a *app) locateLane(name string) (run scenario.Run, err error) {
+func (a *app) locateLane(name string) (run scenario.LaneRun, err error) {
 	run.Lane.Scenario = name
 	if run.Lane.Namespace, err = a.namespace(); err == nil {
 		run.Home, err = home.Locate()
@@ -68,7 +68,8 @@ func (a *app) locateLane(name string) (run scenario.Run, err error) {
 
 // recorded runs the action with its events going to the terminal, the evidence and the progress bar.
 func (a *app) recorded(
-	ctx context.Context, run scenario.Run, command string, counts meter, action func(context.Context, scenario.Run) error,
+	ctx context.Context, run scenario.LaneRun, command string, counts meter,
+	action func(context.Context, scenario.LaneRun) error,
 ) error {
 	recorder := evidence.Record(run.Home, run.Lane, command, a.brokerURL() == "", a.say)
 	defer recorder.Close()
@@ -101,7 +102,7 @@ func (a *app) browseCommand(name string) *cobra.Command {
 		if o.BrowseOptions, err = options(); err != nil {
 			return err
 		}
-		return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.Run) error {
+		return a.inLane(cmd, meter{event: event.Browse{}}, func(ctx context.Context, run scenario.LaneRun) error {
 			return run.Browse(ctx, o)
 		})
 	}
@@ -118,7 +119,9 @@ func (a *app) statsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "stats", Short: "Show a queue's counts and settings", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.inLane(cmd, meter{}, func(ctx context.Context, run scenario.Run) error { return run.Stats(ctx, target) })
+			return a.inLane(cmd, meter{}, func(ctx context.Context, run scenario.LaneRun) error {
+				return run.Stats(ctx, target)
+			})
 		},
 	}
 	choiceVar(cmd.Flags(), &target, "target", "the queue to look at", order.Targets()...)

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) subscribeCommand(name string) *cobra.Command {
-	cmd := a.onSubscriber("subscribe NAME", "Add a durable subscriber to the error topic", scenario.Run.Subscribe)
+	cmd := a.onSubscriber("subscribe NAME", "Add a durable subscriber to the error topic", scenario.LaneRun.Subscribe)
 	cmd.Example = "  lab " + name +
 		" subscribe alerts --namespace demo\n  lab policy set --on-exhausted topic --namespace demo"
 	return cmd
@@ -19,7 +19,7 @@ func (a *app) subscribeCommand(name string) *cobra.Command {
 func (a *app) unsubscribeCommand() *cobra.Command {
 	var force bool
 	cmd := a.onSubscriber("unsubscribe NAME", "Drop a subscriber of the error topic",
-		func(run scenario.Run, ctx context.Context, target order.Target) error {
+		func(run scenario.LaneRun, ctx context.Context, target order.Target) error {
 			return run.Unsubscribe(ctx, target, force)
 		})
 	cmd.Flags().BoolVar(&force, "force", false, "drop it even while it holds letters")
@@ -27,14 +27,16 @@ func (a *app) unsubscribeCommand() *cobra.Command {
 }
 
 func (a *app) onSubscriber(
-	use, short string, action func(scenario.Run, context.Context, order.Target) error,
+	use, short string, action func(scenario.LaneRun, context.Context, order.Target) error,
 ) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: takes(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
 		target, err := order.NewSubscriber(args[0])
 		if err != nil {
 			return err
 		}
-		return a.inLane(cmd, meter{}, func(ctx context.Context, run scenario.Run) error { return action(run, ctx, target) })
+		return a.inLane(cmd, meter{}, func(ctx context.Context, run scenario.LaneRun) error {
+			return action(run, ctx, target)
+		})
 	}}
 }
 

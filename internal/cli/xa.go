@@ -26,19 +26,19 @@ func (a *app) xaCommand() *cobra.Command {
 
 // withXAWorker runs an action in the namespace's xa lane. role is the command that the evidence takes it for.
 func (a *app) withXAWorker(
-	ctx context.Context, role, project string, action func(context.Context, xa.Worker) error,
+	ctx context.Context, role, project string, action func(context.Context, xa.JavaWorker) error,
 ) error {
 	if a.brokerURL() != "" {
 		return usagef("XA runs only on a broker of your own: its crashes leave transactions there that only you can end. " +
 			"Unset LAB_BROKER, leave out --broker, and run `lab broker start --engine artemis`.")
 	}
-	return a.inLaneAs(ctx, order.XA, role, meter{}, func(ctx context.Context, run scenario.Run) (err error) {
+	return a.inLaneAs(ctx, order.XA, role, meter{}, func(ctx context.Context, run scenario.LaneRun) (err error) {
 		if !driver.Of(run.Broker).Can(driver.XA) {
 			able := driver.With(driver.XA)
 			return usagef("XA needs %s, and this is %s. Run %s, and send your orders again.",
 				able.Title, driver.Of(run.Broker).Title, switchTo(able))
 		}
-		w := xa.Worker{Run: run}
+		w := xa.JavaWorker{LaneRun: run}
 		if w.Endpoint, err = a.endpoint(); err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (a *app) withXAWorker(
 	})
 }
 
-func (a *app) xaAction(use, short, role string, action func(context.Context, xa.Worker) error) *cobra.Command {
+func (a *app) xaAction(use, short, role string, action func(context.Context, xa.JavaWorker) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
 		return a.withXAWorker(cmd.Context(), role, "", action)
 	}}
@@ -58,7 +58,7 @@ func (a *app) xaAction(use, short, role string, action func(context.Context, xa.
 func (a *app) xaConsumeCommand() *cobra.Command {
 	c := xa.Consumer{Commit: xa.Global, Count: 1, Timeout: defaultTimeout}
 	cmd := a.xaAction("consume", "Receive orders and charge them in the database, or die half-way",
-		evidence.Consume, func(ctx context.Context, w xa.Worker) error {
+		evidence.Consume, func(ctx context.Context, w xa.JavaWorker) error {
 			received, err := w.Consume(ctx, c)
 			if err == nil && received < c.Count {
 				return w.TimedOut(ctx, c, received)
@@ -96,7 +96,7 @@ func (a *app) showUnfinished(state xa.State) {
 func (a *app) xaPreparedCommand() *cobra.Command {
 	return a.xaAction("prepared",
 		"List the unfinished transactions of the broker, the database and the manager's log", "prepared",
-		func(ctx context.Context, w xa.Worker) error {
+		func(ctx context.Context, w xa.JavaWorker) error {
 			state, err := w.Inspect(ctx)
 			if err == nil {
 				a.showUnfinished(state)
@@ -107,7 +107,7 @@ func (a *app) xaPreparedCommand() *cobra.Command {
 
 func (a *app) xaRecoverCommand() *cobra.Command {
 	return a.xaAction("recover", "Have the transaction manager end what a crash left unfinished",
-		evidence.Consume, func(ctx context.Context, w xa.Worker) error {
+		evidence.Consume, func(ctx context.Context, w xa.JavaWorker) error {
 			state, err := w.Recover(ctx)
 			if err != nil {
 				return err
@@ -123,7 +123,7 @@ func (a *app) xaRecoverCommand() *cobra.Command {
 
 func (a *app) xaLedgerCommand() *cobra.Command {
 	return a.xaAction("ledger", "List the charges that the database has committed",
-		"ledger", func(ctx context.Context, w xa.Worker) error {
+		"ledger", func(ctx context.Context, w xa.JavaWorker) error {
 			state, err := w.Inspect(ctx)
 			if err != nil {
 				return err
@@ -141,7 +141,7 @@ func (a *app) xaLedgerCommand() *cobra.Command {
 func (a *app) xaRateCommand() *cobra.Command {
 	count := 200
 	cmd := a.xaAction("rate", "Measure one worker's orders a second, with two separate commits and with XA",
-		"rate", func(ctx context.Context, w xa.Worker) error {
+		"rate", func(ctx context.Context, w xa.JavaWorker) error {
 			bar := a.showProgress("measuring", xa.RateDeliveries(count))
 			defer bar.stop()
 			var rates []event.Event
@@ -168,7 +168,7 @@ func (a *app) exerciseXA(cmd *cobra.Command, answer *workspace.Answer, failFirst
 	if err != nil {
 		return err
 	}
-	return a.withXAWorker(cmd.Context(), evidence.Consume, project, func(ctx context.Context, w xa.Worker) error {
+	return a.withXAWorker(cmd.Context(), evidence.Consume, project, func(ctx context.Context, w xa.JavaWorker) error {
 		_, err := w.Restart(ctx,
 			xa.Consumer{Commit: xa.Exercise, Count: mostOrders, Timeout: time.Second, FailFirst: failFirst})
 		return err

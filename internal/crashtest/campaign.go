@@ -22,7 +22,7 @@ import (
 
 // Campaign says what a worker is held to.
 type Campaign struct {
-	Worker
+	Program
 	Promise Promise
 	Body    []byte // optional: the message to send, with BodyPlaceholder for the business ID
 	Effects string // optional: a shell command that lists the effects of a worker that calls no shop

@@ -173,7 +173,9 @@ func (c *campaign) jmsHint() string {
 }
 
 func discardedByNack(story evidence.Order) bool {
-	return slices.ContainsFunc(story.Steps, func(step evidence.Step) bool { return event.As[event.Ack](step.Event).Nack })
+	return slices.ContainsFunc(story.Steps, func(step evidence.OrderStep) bool {
+		return event.As[event.Ack](step.Event).Nack
+	})
 }
 
 // OnlyForDeclined ends the explanation of a needless notice.

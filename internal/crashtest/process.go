@@ -17,8 +17,8 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// Worker is a program in any language, which is given its surroundings in variables.
-type Worker struct {
+// Program is a program in any language, which is given its surroundings in variables.
+type Program struct {
 	Command      supervisor.Command
 	StartTimeout time.Duration // for each start, until it has subscribed
 	IdleTimeout  time.Duration // without progress, from then on

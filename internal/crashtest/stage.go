@@ -97,12 +97,12 @@ func (s *Stage) Illustrate(ctx context.Context, finding *Finding) error {
 
 // Logged reports whether the order has a step of that kind.
 func Logged(o evidence.Order, kind event.Declared) bool {
-	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool { return step.Is(kind) })
+	return slices.ContainsFunc(o.Steps, func(step evidence.OrderStep) bool { return step.Is(kind) })
 }
 
 // cameBack reports whether the broker counted a second attempt for any of the order's messages.
 func cameBack(o evidence.Order) bool {
-	return slices.ContainsFunc(o.Steps, func(step evidence.Step) bool {
+	return slices.ContainsFunc(o.Steps, func(step evidence.OrderStep) bool {
 		return step.Is(event.Receive{}) && event.As[event.Receive](step.Event).Attempt > 1
 	})
 }

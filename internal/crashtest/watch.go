@@ -38,7 +38,7 @@ type Scene struct {
 
 // Watch runs a worker against the user's own broker, with a shop, and emits what the broker and the shop saw.
 // It ends when the queue has been emptied, unless it is to follow.
-func Watch(ctx context.Context, r Scene, w Worker, follow bool) (err error) {
+func Watch(ctx context.Context, r Scene, w Program, follow bool) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	seen := &seenOrders{names: map[string]string{}}

@@ -23,8 +23,8 @@ const crowd = 16
 var benchLane = order.Lane{Namespace: "bench", Scenario: order.Retry}
 
 // open is what `lab s06 ...` sets up before it runs, with a sink in place of the terminal.
-func (b *broker) open(ctx context.Context, emit event.Sink) (scenario.Run, error) {
-	run := scenario.Run{
+func (b *broker) open(ctx context.Context, emit event.Sink) (scenario.LaneRun, error) {
+	run := scenario.LaneRun{
 		Lane: benchLane,
 		Emit: emit, Say: func(string, ...any) {},
 	}
@@ -62,7 +62,7 @@ func (b *broker) consume(ctx context.Context, workers, each int) (time.Duration,
 	consumer := scenario.Consumer{
 		Intake: scenario.Intake{Count: each, Timeout: time.Minute}, Routine: worker.HandleEach(kit.Adapt(deadletters.Handle)),
 	}
-	var runs []scenario.Run
+	var runs []scenario.LaneRun
 	for range workers {
 		run, err := b.open(ctx, count)
 		if err != nil {

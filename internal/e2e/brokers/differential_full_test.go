@@ -80,7 +80,7 @@ func (p *player) note(format string, args ...any) {
 }
 
 // command runs one of lab's commands on a connection of its own, as a process would.
-func (p *player) command(run func(scenario.Run, context.Context) error) {
+func (p *player) command(run func(scenario.LaneRun, context.Context) error) {
 	connect := func(ctx context.Context) (messaging.Broker, error) { return order.Connect(ctx, p.Endpoint()) }
 	broker := p.Connect()
 	defer p.awaitRest()
@@ -88,7 +88,7 @@ func (p *player) command(run func(scenario.Run, context.Context) error) {
 	var err error
 	var process sync.WaitGroup
 	process.Go(func() {
-		err = run(scenario.Run{
+		err = run(scenario.LaneRun{
 			Broker: broker, Connect: connect, Lane: p.Lane(order.Retry),
 			Emit: p.record, Say: func(string, ...any) {},
 			Die: func() {

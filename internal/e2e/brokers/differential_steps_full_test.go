@@ -58,7 +58,7 @@ func (p *player) produce() {
 		NonPersistent: p.oneIn(4), Transacted: p.oneIn(3), Rollback: p.oneIn(8),
 	}
 	p.note("$ produce %+v", o)
-	p.command(func(r scenario.Run, ctx context.Context) error { return r.Produce(ctx, o) })
+	p.command(func(r scenario.LaneRun, ctx context.Context) error { return r.Produce(ctx, o) })
 }
 
 func (p *player) consume() {
@@ -96,7 +96,7 @@ func (p *player) consume() {
 	p.note("$ consume count=%d %s batch=%d listener=%v alone=%v noAck=%v crash=%q %+v",
 		o.Intake.Count, o.Session.Mode, o.Session.Batch, o.Session.Listener, o.Session.AckTimeout > 0,
 		o.Routine.OnEach == nil, crash, o.Conditions)
-	p.command(func(r scenario.Run, ctx context.Context) error { return r.Consume(ctx, o) })
+	p.command(func(r scenario.LaneRun, ctx context.Context) error { return r.Consume(ctx, o) })
 }
 
 func (p *player) browse() {
@@ -106,7 +106,7 @@ func (p *player) browse() {
 		o.Target = order.Orders
 	}
 	p.note("$ browse %+v", o)
-	p.command(func(r scenario.Run, ctx context.Context) error { return r.Browse(ctx, o) })
+	p.command(func(r scenario.LaneRun, ctx context.Context) error { return r.Browse(ctx, o) })
 }
 
 func (p *player) replay() {
@@ -125,7 +125,7 @@ func (p *player) replay() {
 	run := func() {
 		p.note("$ replay count=%d all=%v id=%q dryRun=%v rollback=%v repair=%v crash=%v",
 			o.Count, o.All, o.ID, o.DryRun, o.Rollback, o.Repair != nil, o.CrashAt != nil)
-		p.command(func(r scenario.Run, ctx context.Context) error { return r.Replay(ctx, o) })
+		p.command(func(r scenario.LaneRun, ctx context.Context) error { return r.Replay(ctx, o) })
 	}
 	switch p.random.IntN(5) {
 	case 0:

@@ -80,7 +80,7 @@ func TestAHandInOfALongRecordIsGraded(t *testing.T) {
 	l := inOwnHome(t, "builtin")
 	l.OK("record start --name A")
 	l.Does("dead-letters", 1, 2, 3)
-	look := record.Run{Words: []string{"s06", "browse"}, Namespace: "pilot-retry", Code: new(0)}
+	look := record.CommandRun{Words: []string{"s06", "browse"}, Namespace: "pilot-retry", Code: new(0)}
 	for range 300 {
 		look.Add("BROWSE businessId=a body=" + strings.Repeat("x", 600))
 	}

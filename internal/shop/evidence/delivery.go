@@ -23,7 +23,7 @@ type deliveryTracker struct {
 }
 
 // track records a step, and returns the delivery that it belongs to; nil for none.
-func (t *deliveryTracker) track(step Step) *Delivery {
+func (t *deliveryTracker) track(step OrderStep) *Delivery {
 	sameMessage := func(d *Delivery) bool { return d.messageID == step.MessageID }
 	if step.Is(event.Receive{}) {
 		t.last = &Delivery{messageID: step.MessageID}
@@ -82,7 +82,7 @@ type clientTracker struct {
 	confirmed  map[*Delivery]bool
 }
 
-func (t *clientTracker) track(step Step) *Delivery {
+func (t *clientTracker) track(step OrderStep) *Delivery {
 	if step.Is(event.Receive{}) {
 		t.receive(step.MessageID)
 	}

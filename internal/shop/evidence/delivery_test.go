@@ -16,10 +16,10 @@ func TestAnotherClientsWorkGoesToOneDeliveryEach(t *testing.T) {
 		"RECEIVE:1 RECEIVE:2 ROLLBACK:1 WORK ACK:2 RECEIVE:1 WORK ACK:1": "21",
 		"RECEIVE:1 WORK WORK ACK:1":                                      "11",
 	} {
-		var steps []Step
+		var steps []OrderStep
 		for word := range strings.FieldsSeq(story) {
 			name, message, traced := strings.Cut(word, ":")
-			step := Step{Event: event.Event{Name: name}, Command: Shop, MessageID: message}
+			step := OrderStep{Event: event.Event{Name: name}, Command: Shop, MessageID: message}
 			if traced {
 				step.Command = Client
 			}

@@ -25,7 +25,7 @@ func (l *Logs) otherEngine(fates []*fate) string {
 	return ""
 }
 
-func (s Step) onOwnBroker() bool { return s.Command == "" || s.run.ownBroker }
+func (s OrderStep) onOwnBroker() bool { return s.Command == "" || s.run.ownBroker }
 
 // elsewhere words where a message was last seen, if that is not the broker that was asked; else "".
 func (l *Logs) elsewhere(fates []*fate) string {

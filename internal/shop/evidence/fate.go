@@ -11,8 +11,8 @@ import (
 // fate is what the logs say of one of an order's messages.
 type fate struct {
 	messageID string
-	send      *Step     // nil when it came from elsewhere
-	queued    time.Time // when it was last known to be on the orders queue
+	send      *OrderStep // nil when it came from elsewhere
+	queued    time.Time  // when it was last known to be on the orders queue
 	worked    bool
 	dead      bool      // it went to the DLQ, or to the error topic
 	published bool      // to the error topic
@@ -21,7 +21,7 @@ type fate struct {
 	left      time.Time // when it left the broker; zero when the logs do not show that it did
 	how       string    // the way in which it left, worded for the `why` of an ORDER event
 	expired   bool      // before it left
-	last      *Step
+	last      *OrderStep
 }
 
 // outage is a time without this home's broker. from is zero when it was killed, and so logged no end.
@@ -32,7 +32,7 @@ type outage struct {
 
 // fates follows each of an order's messages. An order is called lost only if the logs show
 // how each left the broker, since a worker on another machine may have taken it.
-func (l *Logs) fates(steps []Step) []*fate {
+func (l *Logs) fates(steps []OrderStep) []*fate {
 	var fates []*fate
 	byID := map[string]*fate{}
 	for i, step := range steps {

@@ -30,9 +30,9 @@ type index struct {
 	watched     []int32
 	links       []link
 	deadLetters map[digest]int32 // by message ID: its last link
-	sources     []*run
-	traced      []Step // the trace has a limit, and its files come and go, so its steps stay in memory
-	files       map[*run]*os.File
+	sources     []*commandLog
+	traced      []OrderStep // the trace has a limit, and its files come and go, so its steps stay in memory
+	files       map[*commandLog]*os.File
 }
 
 // entry is all that memory holds of one order.
@@ -84,17 +84,17 @@ func (x *index) watch(n int32) {
 	}
 }
 
-func (x *index) addSource(r *run) *run {
+func (x *index) addSource(r *commandLog) *commandLog {
 	r.number, x.sources = int32(len(x.sources)), append(x.sources, r)
 	return r
 }
 
-func (x *index) chain(r *run, at int64, previous int32) int32 {
+func (x *index) chain(r *commandLog, at int64, previous int32) int32 {
 	x.links = append(x.links, link{at, r.number, previous})
 	return int32(len(x.links))
 }
 
-func (x *index) addStep(r *run, e event.Event, at int64) {
+func (x *index) addStep(r *commandLog, e event.Event, at int64) {
 	n := x.number(digestOf(key{r.scenario, e.Get(event.BusinessIDKey)}))
 	o := &x.entries[n]
 	o.began, o.last = min(o.began, e.Time.UnixMicro()), x.chain(r, at, o.last)
@@ -102,7 +102,7 @@ func (x *index) addStep(r *run, e event.Event, at int64) {
 }
 
 // load reads a chain of steps, in the order in which they were indexed.
-func (x *index) load(last int32) (steps []Step, err error) {
+func (x *index) load(last int32) (steps []OrderStep, err error) {
 	for ; last > 0; last = x.links[last-1].previous {
 		at, r := x.links[last-1].at, x.sources[x.links[last-1].source]
 		if r.command == Client {
@@ -114,7 +114,7 @@ func (x *index) load(last int32) (steps []Step, err error) {
 			return nil, fmt.Errorf("The evidence changed while it was read (%w), as it does in a `lab clear`. Run this again.",
 				err)
 		}
-		steps = append(steps, Step{Event: e, Command: r.command, MessageID: event.As[event.Message](e).ID, run: r})
+		steps = append(steps, OrderStep{Event: e, Command: r.command, MessageID: event.As[event.Message](e).ID, run: r})
 	}
 	slices.Reverse(steps)
 	trackDeliveries(steps)
@@ -122,8 +122,8 @@ func (x *index) load(last int32) (steps []Step, err error) {
 }
 
 // trackDeliveries gives each step of lab's own commands to the delivery that it belongs to.
-func trackDeliveries(steps []Step) {
-	trackers := map[*run]*deliveryTracker{}
+func trackDeliveries(steps []OrderStep) {
+	trackers := map[*commandLog]*deliveryTracker{}
 	for i := range steps {
 		step := &steps[i]
 		if step.Command == "" || step.Command == Client || step.Command == Shop ||
@@ -142,7 +142,7 @@ func trackDeliveries(steps []Step) {
 
 const mostOpenFiles = 64
 
-func (x *index) readAt(r *run, at int64) (event.Event, error) {
+func (x *index) readAt(r *commandLog, at int64) (event.Event, error) {
 	if x.files[r] == nil {
 		if len(x.files) == mostOpenFiles {
 			x.closeFiles()

@@ -41,7 +41,7 @@ type Order struct {
 	Sent             bool   // a send of it was confirmed
 	Deliveries       int    // to workers
 	Work             int    // times that its work took effect
-	Steps            []Step
+	Steps            []OrderStep
 	Sequence         []order.Event // of one that is out of order: its order's events, as they took effect
 
 	provisional bool // the verdict rests on more than the order's own steps and places
@@ -193,8 +193,8 @@ func (o Order) despiteWork(fates []*fate, message digest, where string) string {
 }
 
 // mayStillWork reports whether a worker that received the order has yet to say what it did with it.
-func mayStillWork(steps []Step) bool {
-	undecided := map[*run]bool{}
+func mayStillWork(steps []OrderStep) bool {
+	undecided := map[*commandLog]bool{}
 	for _, step := range steps {
 		switch {
 		case step.Is(event.Receive{}):

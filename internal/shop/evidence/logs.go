@@ -14,18 +14,18 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// Step is one event in an order's life.
-type Step struct {
+// OrderStep is one event in an order's life.
+type OrderStep struct {
 	event.Event
 	Command   string    // the part that its command plays, such as consume, or client; "" for the broker's own
 	MessageID string    // the send that it concerns; "" when the log does not say
 	Delivery  *Delivery // shared by a RECEIVE and what came of it; nil for other steps
 
-	run *run
+	run *commandLog
 }
 
-// run is one command's log, as far as it has been read.
-type run struct {
+// commandLog is one command's log, as far as it has been read.
+type commandLog struct {
 	number    int32
 	path      string
 	offset    int64
@@ -48,19 +48,19 @@ type Logs struct {
 	Shared    bool   // the broker that is asked is not this home's
 
 	index
-	runs    map[string]*run
-	broker  *run
+	runs    map[string]*commandLog
+	broker  *commandLog
 	outages []outage  // of this home's broker
 	stopped time.Time // when it logged its end, unless it has started since
 	damaged int
 	owners  map[digest]digest // by message ID: the order of a message whose business ID may be only in its body
 
 	refreshed        time.Time // when the last refresh began
-	shops            []*run
+	shops            []*commandLog
 	trace            trace.Reader
-	witnesses        map[string]*run      // by scenario: of every step from the trace
-	cleared          time.Time            // the trace before this is void
-	unlabelledNotice map[string]time.Time // by scenario: when another client last sent one with no business ID
+	witnesses        map[string]*commandLog // by scenario: of every step from the trace
+	cleared          time.Time              // the trace before this is void
+	unlabelledNotice map[string]time.Time   // by scenario: when another client last sent one with no business ID
 
 	books
 	holdings *Holdings
@@ -72,13 +72,13 @@ type Logs struct {
 func (l *Logs) startAfresh() {
 	*l = Logs{
 		Home: l.Home, Namespace: l.Namespace, Progress: l.Progress, Shared: l.Shared,
-		index:  index{numbers: map[digest]int32{}, deadLetters: map[digest]int32{}, files: map[*run]*os.File{}},
+		index:  index{numbers: map[digest]int32{}, deadLetters: map[digest]int32{}, files: map[*commandLog]*os.File{}},
 		owners: map[digest]digest{},
-		runs:   map[string]*run{}, witnesses: map[string]*run{}, unlabelledNotice: map[string]time.Time{},
+		runs:   map[string]*commandLog{}, witnesses: map[string]*commandLog{}, unlabelledNotice: map[string]time.Time{},
 		trace: trace.Reader{Dir: l.Home.Trace(), QueuePrefix: order.Naming.Prefix() + string(l.Namespace) + "."},
 		books: books{effects: map[digest]effect{}, saved: map[digest]savedRow{}, unlogged: map[digest]event.Subject{}},
 	}
-	l.broker = l.addSource(&run{path: l.Home.BrokerLog()})
+	l.broker = l.addSource(&commandLog{path: l.Home.BrokerLog()})
 }
 
 func (l *Logs) logFiles() ([]fs.DirEntry, error) {
@@ -105,7 +105,7 @@ func (l *Logs) refresh() error {
 	for _, file := range files {
 		r := l.runs[file.Name()]
 		if r == nil {
-			r = l.addSource(&run{path: filepath.Join(dir, file.Name())})
+			r = l.addSource(&commandLog{path: filepath.Join(dir, file.Name())})
 			l.runs[file.Name()] = r
 		}
 		if r.ended {
@@ -144,7 +144,7 @@ func (l *Logs) anyLogDeleted(files []fs.DirEntry) bool {
 	return known < len(l.runs) || (l.broker.offset > 0 && (err != nil || info.Size() < l.broker.offset))
 }
 
-func (l *Logs) add(r *run, e event.Event, at int64) {
+func (l *Logs) add(r *commandLog, e event.Event, at int64) {
 	if l.Progress != nil {
 		l.Progress()
 	}
@@ -175,16 +175,16 @@ func (l *Logs) add(r *run, e event.Event, at int64) {
 }
 
 // takesOrders is false for a `queue consume` of dead letters, expired orders or notices.
-func (r *run) takesOrders() bool { return r.target == "" || r.target == order.Orders }
+func (r *commandLog) takesOrders() bool { return r.target == "" || r.target == order.Orders }
 
 // doesWork is false for a `queue consume` where the work is an entry in the shop's books, of which it knows nothing.
-func (r *run) doesWork() bool {
+func (r *commandLog) doesWork() bool {
 	keepsNoBooks := r.scenario == order.Acknowledgement || r.scenario == order.Retry
 	return r.via != "queue consume" || (r.takesOrders() && keepsNoBooks)
 }
 
 // noteOwner passes over what a scenario has produced, which has its business ID as a header.
-func (l *Logs) noteOwner(r *run, e event.Event) {
+func (l *Logs) noteOwner(r *commandLog, e event.Event) {
 	k := key{r.scenario, e.Get(event.BusinessIDKey)}
 	mayLackHeader := r.via != "" || e.Is(event.Replay{}) || (e.Is(event.Receive{}) && !l.hasSteps(k))
 	if mayLackHeader && e.Is(event.Send{}, event.Replay{}, event.Receive{}) {
@@ -193,7 +193,7 @@ func (l *Logs) noteOwner(r *run, e event.Event) {
 }
 
 // addFromShop takes effects and kills. A crash there is the worker's, and does not end the log.
-func (l *Logs) addFromShop(r *run, e event.Event, at int64) {
+func (l *Logs) addFromShop(r *commandLog, e event.Event, at int64) {
 	if e.Is(event.LogEnd{}) {
 		r.ended, r.running = true, false
 	}
@@ -223,7 +223,7 @@ func (l *Logs) addFromBroker(e event.Event, at int64) {
 }
 
 // timeline is everything logged about an order, in the order in which it happened.
-func (l *Logs) timeline(logged []Step) ([]Step, error) {
+func (l *Logs) timeline(logged []OrderStep) ([]OrderStep, error) {
 	steps, seen := logged, map[string]bool{}
 	for _, step := range logged {
 		// Dead letters are matched by message ID, so that those from before a `lab clear` stay out.
@@ -235,7 +235,7 @@ func (l *Logs) timeline(logged []Step) ([]Step, error) {
 			seen[step.MessageID], steps = true, append(steps, dead...)
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(steps, func(a, b OrderStep) int { return a.Time.Compare(b.Time) })
 	joinDeliveries(steps)
 	// Each process logs an event when the broker's answer reaches it, so an effect can be logged an instant before its
 	// cause.
@@ -250,14 +250,14 @@ func (l *Logs) timeline(logged []Step) ([]Step, error) {
 
 // isSentAgain reports whether the step is a send under an ID that was used before, as when a client copies every
 // header.
-func isSentAgain(step Step, before []Step) bool {
-	return step.Command == Client && slices.ContainsFunc(before, func(s Step) bool {
+func isSentAgain(step OrderStep, before []OrderStep) bool {
+	return step.Command == Client && slices.ContainsFunc(before, func(s OrderStep) bool {
 		return s.MessageID == step.MessageID && s.Is(event.Send{}, event.Replay{})
 	})
 }
 
 // causes reports whether the step that was logged later must have happened first.
-func causes(later, earlier Step) bool {
+func causes(later, earlier OrderStep) bool {
 	if later.Time.Sub(earlier.Time) > time.Second || (later.run == earlier.run && later.Command != Client) {
 		return false
 	}

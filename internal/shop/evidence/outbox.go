@@ -38,7 +38,7 @@ func (l *Logs) amendSaved(o *Order, row savedRow, holdings *Holdings) {
 		o.State, o.Why = Pending, "it was sent, but its row still waits in the outbox, so it will be sent again"
 	case row.waiting:
 		o.State, o.Why = Pending, "it waits in the outbox"
-	case row.changed > l.refreshed.UnixMicro() || slices.ContainsFunc(senders, (*run).isRunning):
+	case row.changed > l.refreshed.UnixMicro() || slices.ContainsFunc(senders, (*commandLog).isRunning):
 		o.State, o.Why = Pending, "the shop is still at work on it"
 	case holdings == nil:
 		o.State, o.Why = Unknown, "the broker could not be asked"
@@ -54,7 +54,7 @@ func (l *Logs) amendSaved(o *Order, row savedRow, holdings *Holdings) {
 func amendUnsaved(o *Order, holdings *Holdings) {
 	switch placers := o.runsOf(event.OrderPlaced{}); {
 	case len(placers) == 0: // Another producer's order, which the shop's database need not have.
-	case slices.ContainsFunc(placers, (*run).isRunning):
+	case slices.ContainsFunc(placers, (*commandLog).isRunning):
 		o.State, o.Why = Pending, "the shop is still at work on it"
 	case !o.announced(holdings):
 		o.State, o.Why = Unknown, "it was never saved, and these logs do not say whether it was sent"
@@ -68,10 +68,10 @@ func amendUnsaved(o *Order, holdings *Holdings) {
 // neverHappened reports whether an order that is not saved was begun, and certainly not sent either.
 func (o Order) neverHappened(holdings *Holdings) bool {
 	placers := o.runsOf(event.OrderPlaced{})
-	if len(placers) == 0 || o.announced(holdings) || slices.ContainsFunc(placers, (*run).isRunning) {
+	if len(placers) == 0 || o.announced(holdings) || slices.ContainsFunc(placers, (*commandLog).isRunning) {
 		return false
 	}
-	sendsFirst := slices.ContainsFunc(o.Steps, func(s Step) bool {
+	sendsFirst := slices.ContainsFunc(o.Steps, func(s OrderStep) bool {
 		return s.Is(event.OrderPlaced{}) && event.As[event.OrderPlaced](s.Event).Way == string(outbox.SendThenSave)
 	})
 	return !sendsFirst || !o.mayHaveBeenSent(placers)
@@ -87,12 +87,12 @@ func (o Order) isHeld(holdings *Holdings) bool {
 }
 
 // mayHaveBeenSent reports whether a send went unanswered, or a sender was killed before it could log one.
-func (o Order) mayHaveBeenSent(senders []*run) bool {
-	return len(o.runsOf(event.InDoubt{})) > 0 || slices.ContainsFunc(senders, func(r *run) bool { return !r.ended })
+func (o Order) mayHaveBeenSent(senders []*commandLog) bool {
+	return len(o.runsOf(event.InDoubt{})) > 0 || slices.ContainsFunc(senders, func(r *commandLog) bool { return !r.ended })
 }
 
 // runsOf lists the commands that logged such an event of the order.
-func (o Order) runsOf(kind event.Declared) (runs []*run) {
+func (o Order) runsOf(kind event.Declared) (runs []*commandLog) {
 	for _, step := range o.Steps {
 		if step.Is(kind) {
 			runs = append(runs, step.run)
@@ -101,4 +101,4 @@ func (o Order) runsOf(kind event.Declared) (runs []*run) {
 	return runs
 }
 
-func (r *run) isRunning() bool { return r.running && !r.ended }
+func (r *commandLog) isRunning() bool { return r.running && !r.ended }

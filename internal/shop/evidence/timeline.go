@@ -66,12 +66,12 @@ func Span(d time.Duration) string {
 }
 
 // ByQueueReplay reports whether the step is a REPLAY of `lab queue`, which knows nothing of an order's class.
-func (s Step) ByQueueReplay() bool {
+func (s OrderStep) ByQueueReplay() bool {
 	return s.Is(event.Replay{}) && event.As[event.MessageReplayed](s.Event).To != ""
 }
 
 // Detail says in a few words what a step's name does not.
-func (s Step) Detail() string {
+func (s OrderStep) Detail() string {
 	switch e := s.Event; {
 	case e.Is(event.Send{}) && s.Command == Client:
 		return "by another client"

@@ -16,7 +16,7 @@ const Client = "client"
 const workLag = 3 * time.Second
 
 // ByWorker reports whether a worker on the orders queue took the step, be it lab's or another client.
-func (s Step) ByWorker() bool {
+func (s OrderStep) ByWorker() bool {
 	return s.Command == Client || (s.Command == Consume && s.run.takesOrders())
 }
 
@@ -30,9 +30,9 @@ func (l *Logs) addFromTrace(r trace.Record) {
 		l.Progress()
 	}
 	if l.witnesses[lane.Scenario] == nil {
-		l.witnesses[lane.Scenario] = l.addSource(&run{command: Client, scenario: lane.Scenario, ownBroker: true})
+		l.witnesses[lane.Scenario] = l.addSource(&commandLog{command: Client, scenario: lane.Scenario, ownBroker: true})
 	}
-	k, step := key{lane.Scenario, r.BusinessID}, Step{
+	k, step := key{lane.Scenario, r.BusinessID}, OrderStep{
 		Event: r.Event(), Command: Client, MessageID: r.MessageID, run: l.witnesses[lane.Scenario],
 	}
 	isNotice := target == order.Errors && r.Kind == trace.Sent
@@ -62,7 +62,7 @@ func (l *Logs) addFromTrace(r trace.Record) {
 
 // joinDeliveries gives the trace's and the shop's steps, which are in order of time, to the deliveries that they belong
 // to.
-func joinDeliveries(steps []Step) {
+func joinDeliveries(steps []OrderStep) {
 	var tracker clientTracker
 	for i := range steps {
 		step := &steps[i]
@@ -77,7 +77,7 @@ func joinDeliveries(steps []Step) {
 }
 
 // shopAt returns a shop that was taking the scenario's work at that time; nil for none.
-func (l *Logs) shopAt(scenario string, t time.Time) *run {
+func (l *Logs) shopAt(scenario string, t time.Time) *commandLog {
 	for _, shop := range l.shops {
 		if shop.scenario == scenario && !t.Before(shop.began) && (shop.running || !t.After(shop.latest)) {
 			return shop

@@ -72,7 +72,7 @@ func (l *Logs) Transactions() (map[string]event.Subject, error) {
 
 // amendForXA counts as work only what the database has committed, and finds an order that is in doubt.
 func (l *Logs) amendForXA(o *Order) {
-	if !o.anonymous() && slices.ContainsFunc(o.Steps, func(s Step) bool { return s.Command == Consume }) {
+	if !o.anonymous() && slices.ContainsFunc(o.Steps, func(s OrderStep) bool { return s.Command == Consume }) {
 		o.dropEchoes()
 		o.applyBranches(followBranches(o.Steps, l.audited.At), l.audited.Charges[o.BusinessID])
 	}
@@ -80,7 +80,7 @@ func (l *Logs) amendForXA(o *Order) {
 
 // dropEchoes removes the broker's trace of lab's own Java worker, which to the broker is just another client.
 func (o *Order) dropEchoes() {
-	o.Steps = slices.DeleteFunc(o.Steps, func(s Step) bool {
+	o.Steps = slices.DeleteFunc(o.Steps, func(s OrderStep) bool {
 		return s.Command == Client && !s.Is(event.Send{}, event.Report{})
 	})
 	o.Deliveries = 0
@@ -100,7 +100,7 @@ type branches struct {
 	decided   map[string]bool       // by xid
 }
 
-func followBranches(steps []Step, audited time.Time) branches {
+func followBranches(steps []OrderStep, audited time.Time) branches {
 	b := branches{prepared: map[event.Branch]bool{}, decided: map[string]bool{}}
 	uncommitted, promised := 0, map[string]int{} // charges: of the current delivery, and of each prepared xid
 	for _, step := range steps {

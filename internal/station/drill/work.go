@@ -12,7 +12,7 @@ import (
 )
 
 // Work drains the lane's orders with a worker that does not deduplicate, and counts what it confirmed.
-func Work(ctx context.Context, run scenario.Run) (counts event.DrillWorked, err error) {
+func Work(ctx context.Context, run scenario.LaneRun) (counts event.DrillWorked, err error) {
 	emit := run.Emit
 	run.Emit = func(e event.Event) {
 		emit(e)

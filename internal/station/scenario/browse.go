@@ -19,10 +19,12 @@ type BrowseOptions struct {
 	Timeout time.Duration
 }
 
-func (r Run) tool() queuetool.Tool { return queuetool.Tool{Broker: r.Broker, Emit: r.Emit, Say: r.Say} }
+func (r LaneRun) tool() queuetool.Tool {
+	return queuetool.Tool{Broker: r.Broker, Emit: r.Emit, Say: r.Say}
+}
 
 // Browse lists a queue's ready messages, consuming nothing.
-func (r Run) Browse(ctx context.Context, o BrowseOptions) error {
+func (r LaneRun) Browse(ctx context.Context, o BrowseOptions) error {
 	if err := r.checkTarget(ctx, o.Target); err != nil {
 		return err
 	}
@@ -68,7 +70,7 @@ func (o BrowseOptions) describe(m messaging.Stored) event.Declared {
 	return browsed
 }
 
-func (r Run) waitForVisible(ctx context.Context, queue string, o BrowseOptions) error {
+func (r LaneRun) waitForVisible(ctx context.Context, queue string, o BrowseOptions) error {
 	for end := time.Now().Add(o.Timeout); o.WaitFor > 0 && time.Now().Before(end); {
 		visible, err := Visible(ctx, r.Broker, queue)
 		if err != nil || visible >= o.WaitFor {

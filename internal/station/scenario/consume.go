@@ -39,7 +39,7 @@ const (
 )
 
 // Consume takes deliveries and hands them to the consumer's routine.
-func (r Run) Consume(ctx context.Context, c Consumer) (err error) {
+func (r LaneRun) Consume(ctx context.Context, c Consumer) (err error) {
 	w := &worker.Worker{Session: r.session(c.Session), Lane: r.Lane, Conditions: c.Conditions}
 	if r.Lane.Scenario == order.OnceOnly || r.Lane.Scenario == order.Ordering {
 		if w.Ledger, err = ledger.Open(r.Home, r.Lane.Namespace); err != nil {
@@ -65,7 +65,7 @@ func (r Run) Consume(ctx context.Context, c Consumer) (err error) {
 	return err
 }
 
-func (r Run) receiveEach(
+func (r LaneRun) receiveEach(
 	ctx context.Context, session *messaging.Session, queue string, o Intake, handle func(*messaging.Delivery) error,
 ) error {
 	options, receive := messaging.ReceiveOptions{Queue: queue, Timeout: o.Timeout}, session.Receive
@@ -103,7 +103,7 @@ func (r Run) receiveEach(
 
 // receiveUnlessEmpty waits for as long as the queue has a message that could still come to this session.
 // Where the broker gives no counts, an ordinary timeout must stand for empty.
-func (r Run) receiveUnlessEmpty(
+func (r LaneRun) receiveUnlessEmpty(
 	ctx context.Context, session *messaging.Session, options messaging.ReceiveOptions,
 ) (*messaging.Delivery, error) {
 	brief := options

@@ -20,7 +20,7 @@ type EventOptions struct {
 }
 
 // ProduceEvents sends each order's events in sequence.
-func (r Run) ProduceEvents(ctx context.Context, o EventOptions) error {
+func (r LaneRun) ProduceEvents(ctx context.Context, o EventOptions) error {
 	r.warnOfLeftovers(ctx)
 	return r.session(messaging.Options{}).Produce(ctx, r.Lane.Queue(order.Orders), o.messages, order.Sent)
 }
@@ -44,7 +44,7 @@ func (o EventOptions) messages(yield func(messaging.Message) bool) {
 }
 
 // ConsumeTogether runs several copies of a consumer, each on a connection of its own.
-func (r Run) ConsumeTogether(ctx context.Context, c Consumer, workers int) error {
+func (r LaneRun) ConsumeTogether(ctx context.Context, c Consumer, workers int) error {
 	var printing sync.Mutex
 	emit := r.Emit
 	r.Emit = func(e event.Event) {
@@ -52,7 +52,7 @@ func (r Run) ConsumeTogether(ctx context.Context, c Consumer, workers int) error
 		defer printing.Unlock()
 		emit(e)
 	}
-	runs := []Run{r}
+	runs := []LaneRun{r}
 	for len(runs) < workers {
 		other, err := r.Connect(ctx)
 		if err != nil {

@@ -17,7 +17,7 @@ type PlaceOptions struct {
 }
 
 // Place saves orders in the shop's database, and announces them in the chosen way.
-func (r Run) Place(ctx context.Context, o PlaceOptions) error {
+func (r LaneRun) Place(ctx context.Context, o PlaceOptions) error {
 	var orders []messaging.Content
 	for number, id := range (ProduceOptions{Count: o.Count, ID: o.ID}).businessIDs() {
 		orders = append(orders, order.New(id, number, order.Standard))
@@ -35,11 +35,11 @@ type RelayOptions struct {
 }
 
 // Relay announces the orders that wait in the shop's outbox.
-func (r Run) Relay(ctx context.Context, o RelayOptions) error {
+func (r LaneRun) Relay(ctx context.Context, o RelayOptions) error {
 	return r.inShop(o.CrashAt, func(shop outbox.Shop) error { return shop.Relay(ctx, o.Relay, o.Failing) })
 }
 
-func (r Run) inShop(crashAt messaging.CrashPlan, action func(outbox.Shop) error) error {
+func (r LaneRun) inShop(crashAt messaging.CrashPlan, action func(outbox.Shop) error) error {
 	store, err := outbox.Open(r.Home, r.Lane.Namespace)
 	if err != nil {
 		return err

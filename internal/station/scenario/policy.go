@@ -55,7 +55,7 @@ func Prepare(ctx context.Context, admin messaging.Admin, h home.Home, lane order
 }
 
 // ShowPolicy reads the settings back from the broker, so that it prints only what is stored.
-func (r Run) ShowPolicy(ctx context.Context, lane order.Lane) error {
+func (r LaneRun) ShowPolicy(ctx context.Context, lane order.Lane) error {
 	var layers []policy.Overrides
 	for _, link := range lane.Chain() {
 		layer, err := order.Overrides(ctx, r.Broker, link)

@@ -109,7 +109,7 @@ func (o ProduceOptions) message(next messaging.Content) messaging.Message {
 }
 
 // Produce sends orders.
-func (r Run) Produce(ctx context.Context, o ProduceOptions) error {
+func (r LaneRun) Produce(ctx context.Context, o ProduceOptions) error {
 	r.warnOfLeftovers(ctx)
 	r.warnOfReuse(o)
 	queue, session := r.Lane.Queue(order.Orders), r.session(messaging.Options{})
@@ -126,7 +126,7 @@ func (r Run) Produce(ctx context.Context, o ProduceOptions) error {
 	})
 }
 
-func (r Run) showUncommitted(ctx context.Context, queue string) error {
+func (r LaneRun) showUncommitted(ctx context.Context, queue string) error {
 	outsider, err := r.Connect(ctx)
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (r Run) showUncommitted(ctx context.Context, queue string) error {
 	return err
 }
 
-func (r Run) warnOfLeftovers(ctx context.Context) {
+func (r LaneRun) warnOfLeftovers(ctx context.Context) {
 	queues, _ := order.QueuesIn(ctx, r.Broker, r.Lane.Namespace)
 	left := 0
 	for _, counts := range queues {
@@ -151,7 +151,7 @@ func (r Run) warnOfLeftovers(ctx context.Context) {
 	}
 }
 
-func (r Run) warnOfReuse(o ProduceOptions) {
+func (r LaneRun) warnOfReuse(o ProduceOptions) {
 	if o.ID == "" {
 		return
 	}

@@ -35,7 +35,7 @@ type ReplayOptions struct {
 
 // replay is one run of the command.
 type replay struct {
-	Run
+	LaneRun
 	ReplayOptions
 	source    order.Target
 	queue     string
@@ -48,8 +48,8 @@ type replay struct {
 }
 
 // Replay moves dead letters back to the orders queue, repaired.
-func (r Run) Replay(ctx context.Context, o ReplayOptions) error {
-	p := &replay{Run: r, ReplayOptions: o, source: cmp.Or(o.From, order.DLQ)}
+func (r LaneRun) Replay(ctx context.Context, o ReplayOptions) error {
+	p := &replay{LaneRun: r, ReplayOptions: o, source: cmp.Or(o.From, order.DLQ)}
 	if err := r.checkTarget(ctx, p.source); err != nil {
 		return err
 	}

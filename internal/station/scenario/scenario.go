@@ -20,8 +20,8 @@ import (
 	"acklab/internal/shop/outbox"
 )
 
-// Run is one command's surroundings.
-type Run struct {
+// LaneRun is one command's surroundings.
+type LaneRun struct {
 	Broker  messaging.Broker
 	Connect messaging.Connect // a second connection
 	Home    home.Home
@@ -33,14 +33,14 @@ type Run struct {
 	StartOver func() string
 }
 
-func (r Run) session(options messaging.Options) *messaging.Session {
+func (r LaneRun) session(options messaging.Options) *messaging.Session {
 	options.Die = r.Die
 	return messaging.NewSession(r.Broker, r.Emit, options)
 }
 
 // closeAfter closes a job's session. The job's own error comes first, being the cause; a failure to close is then only
 // mentioned.
-func (r Run) closeAfter(session *messaging.Session, jobErr error) error {
+func (r LaneRun) closeAfter(session *messaging.Session, jobErr error) error {
 	closeErr := session.Close()
 	if jobErr != nil && closeErr != nil {
 		r.Say("Note: the session did not close cleanly. %v", closeErr)
@@ -48,12 +48,12 @@ func (r Run) closeAfter(session *messaging.Session, jobErr error) error {
 	return cmp.Or(jobErr, closeErr)
 }
 
-func (r Run) emitTimeout(queue string, waited time.Duration, received, wanted int) {
+func (r LaneRun) emitTimeout(queue string, waited time.Duration, received, wanted int) {
 	r.Emit(event.Of(event.Timeout{Queue: queue, Waited: &waited, Received: received, Wanted: wanted}))
 }
 
 // timedOut is the error after a TIMEOUT, which points to where orders are waiting.
-func (r Run) timedOut(ctx context.Context, queue string) error {
+func (r LaneRun) timedOut(ctx context.Context, queue string) error {
 	if r.Lane == (order.Lane{}) {
 		return exit.Errorf(exit.Timeout, "Nothing more came to %s in time. See `lab queue list`, or raise --timeout.", queue)
 	}
@@ -63,7 +63,7 @@ func (r Run) timedOut(ctx context.Context, queue string) error {
 
 // explainEmpty tells a worker that waits on for its count when the queue has nothing left for it, and reports whether
 // it did.
-func (r Run) explainEmpty(ctx context.Context, queue string) bool {
+func (r LaneRun) explainEmpty(ctx context.Context, queue string) bool {
 	if stats, err := r.Broker.Stats(ctx, queue); err != nil || stats.Total() > 0 {
 		return false
 	}
@@ -73,7 +73,7 @@ func (r Run) explainEmpty(ctx context.Context, queue string) bool {
 	return true
 }
 
-func (r Run) startOverNote() string {
+func (r LaneRun) startOverNote() string {
 	if r.StartOver == nil {
 		return ""
 	}
@@ -84,14 +84,14 @@ func (r Run) startOverNote() string {
 }
 
 // unusedNote catches a mistyped namespace, whose queues are as empty as a finished one's.
-func (r Run) unusedNote() string {
+func (r LaneRun) unusedNote() string {
 	if evidence.HasProduced(r.Home, r.Lane.Namespace) {
 		return ""
 	}
 	return "You have not run produce in the namespace " + r.Lane.Namespace.Name() + ". "
 }
 
-func (r Run) whereOrdersWait(ctx context.Context, watched string) string {
+func (r LaneRun) whereOrdersWait(ctx context.Context, watched string) string {
 	if r.Lane.Scenario == order.OnceOnly {
 		saved, _ := outbox.Read(r.Home, r.Lane.Namespace)
 		if waiting := outbox.Summarise(saved).Waiting; waiting > 0 {

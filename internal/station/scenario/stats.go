@@ -11,7 +11,7 @@ import (
 )
 
 // Stats prints how the broker runs one of the lane's queues.
-func (r Run) Stats(ctx context.Context, target order.Target) error {
+func (r LaneRun) Stats(ctx context.Context, target order.Target) error {
 	if err := r.checkTarget(ctx, target); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // Subscribe gives the lane's error topic a durable subscriber, unless it has that one.
-func (r Run) Subscribe(ctx context.Context, target order.Target) error {
+func (r LaneRun) Subscribe(ctx context.Context, target order.Target) error {
 	present, err := order.Subscribers(ctx, r.Broker, r.Lane)
 	if reader, refused := order.WithoutManage(r.Broker, err); refused {
 		return r.confirmPreset(ctx, reader, target)
@@ -43,7 +43,7 @@ func (r Run) Subscribe(ctx context.Context, target order.Target) error {
 }
 
 // confirmPreset is Subscribe for a login that can only find a subscriber, and make none.
-func (r Run) confirmPreset(ctx context.Context, reader messaging.Unmanaged, target order.Target) error {
+func (r LaneRun) confirmPreset(ctx context.Context, reader messaging.Unmanaged, target order.Target) error {
 	err := reader.Probe(ctx, r.Lane.Queue(target))
 	if err != nil {
 		return fmt.Errorf("No subscriber was made, and no preset one named %s was found. %w", target.Subscriber(), err)
@@ -55,7 +55,7 @@ func (r Run) confirmPreset(ctx context.Context, reader messaging.Unmanaged, targ
 }
 
 // Unsubscribe drops a subscriber. Unless forced, it refuses one that holds letters or is being read.
-func (r Run) Unsubscribe(ctx context.Context, target order.Target, force bool) error {
+func (r LaneRun) Unsubscribe(ctx context.Context, target order.Target, force bool) error {
 	name := target.Subscriber()
 	counts, err := r.findSubscriber(ctx, name)
 	switch {
@@ -82,7 +82,7 @@ func (r Run) Unsubscribe(ctx context.Context, target order.Target, force bool) e
 	return order.RefreshNotice(ctx, r.Broker, r.Lane)
 }
 
-func (r Run) findSubscriber(ctx context.Context, name string) (messaging.Counts, error) {
+func (r LaneRun) findSubscriber(ctx context.Context, name string) (messaging.Counts, error) {
 	present, err := order.Subscribers(ctx, r.Broker, r.Lane)
 	if counts, found := present[name]; found || err != nil {
 		return counts, err
@@ -96,7 +96,7 @@ func (r Run) findSubscriber(ctx context.Context, name string) (messaging.Counts,
 }
 
 // checkTarget refuses a subscriber that does not exist. Without the manage permission, using it is the test.
-func (r Run) checkTarget(ctx context.Context, target order.Target) error {
+func (r LaneRun) checkTarget(ctx context.Context, target order.Target) error {
 	if target.Subscriber() == "" {
 		return nil
 	}

@@ -3,4 +3,4 @@ package scenario
 import "context"
 
 // TimedOut is the error after a TIMEOUT, for a worker that receives outside this process.
-func (r Run) TimedOut(ctx context.Context, queue string) error { return r.timedOut(ctx, queue) }
+func (r LaneRun) TimedOut(ctx context.Context, queue string) error { return r.timedOut(ctx, queue) }

@@ -32,7 +32,7 @@ func (f *Failure) Error() string {
 }
 
 // run has the program do the tasks, and passes on its reports as they come.
-func (w Worker) run(ctx context.Context, c Consumer, shopURL string, tasks ...string) (*reports, error) {
+func (w JavaWorker) run(ctx context.Context, c Consumer, shopURL string, tasks ...string) (*reports, error) {
 	seen := &reports{emit: w.Emit}
 	dir := filepath.Join(w.Home.NamespaceDir(string(w.Lane.Namespace)), "xa")
 	lock, err := w.lock(ctx, dir)
@@ -78,7 +78,7 @@ func (w Worker) run(ctx context.Context, c Consumer, shopURL string, tasks ...st
 
 // explain looks for the cause at the broker first. Java's output helps only with a student's
 // own code, or where the program could give no reason.
-func (w Worker) explain(ctx context.Context, failure *Failure, withOutput bool) error {
+func (w JavaWorker) explain(ctx context.Context, failure *Failure, withOutput bool) error {
 	_, err := w.Broker.Stats(ctx, w.Lane.Queue(order.Orders))
 	switch {
 	case ctx.Err() != nil:
@@ -95,7 +95,7 @@ func (w Worker) explain(ctx context.Context, failure *Failure, withOutput bool) 
 }
 
 // lock keeps the folder for one process: H2 allows no second, and recovery would roll back another's live transaction.
-func (w Worker) lock(ctx context.Context, dir string) (*flock.Flock, error) {
+func (w JavaWorker) lock(ctx context.Context, dir string) (*flock.Flock, error) {
 	if err := home.MakeDir(dir); err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (w Worker) lock(ctx context.Context, dir string) (*flock.Flock, error) {
 }
 
 // nameTransactions finds each transaction's order, which neither the database's list nor the log knows.
-func (w Worker) nameTransactions(ctx context.Context, seen *reports) (err error) {
+func (w JavaWorker) nameTransactions(ctx context.Context, seen *reports) (err error) {
 	logs := evidence.Logs{Home: w.Home, Namespace: w.Lane.Namespace}
 	if seen.subjects, err = logs.Transactions(); err != nil {
 		return err
@@ -118,7 +118,7 @@ func (w Worker) nameTransactions(ctx context.Context, seen *reports) (err error)
 	return err
 }
 
-func (w Worker) settings(c Consumer, shopURL string) (env []string) {
+func (w JavaWorker) settings(c Consumer, shopURL string) (env []string) {
 	for name, value := range map[string]any{
 		"URL": "tcp://" + w.Endpoint.Host, "USER": w.Endpoint.User, "PASSWORD": w.Endpoint.Password,
 		"QUEUE": w.Lane.Queue(order.Orders), "NODE": w.Lane.Namespace.Node(), "SHOP_URL": shopURL,

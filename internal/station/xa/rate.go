@@ -16,7 +16,7 @@ import (
 
 // Rate times one worker on so many orders with each way of committing, and calls progress for each delivery.
 // Its orders must mix with nobody's, so it uses a namespace of its own, and removes that.
-func (w Worker) Rate(ctx context.Context, count int, progress func()) (err error) {
+func (w JavaWorker) Rate(ctx context.Context, count int, progress func()) (err error) {
 	if w.Lane.Namespace, err = order.NewNamespace(w.Lane.Namespace.Prefix(), "xa-rate-"+rand.Text()[:6]); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (w Worker) Rate(ctx context.Context, count int, progress func()) (err error
 // RateDeliveries is how many deliveries Rate makes for that count: an untimed round first warms up each JVM.
 func RateDeliveries(count int) int { return 4 * count }
 
-func (w Worker) time(ctx context.Context, commit Commit, count int) (time.Duration, error) {
+func (w JavaWorker) time(ctx context.Context, commit Commit, count int) (time.Duration, error) {
 	if err := w.Produce(ctx, scenario.ProduceOptions{Count: 2 * count, Priority: messaging.DefaultPriority}); err != nil {
 		return 0, err
 	}

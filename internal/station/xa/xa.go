@@ -63,9 +63,9 @@ func (c Commit) Points() []Point {
 	return []Point{AfterReceive, AfterWork, BetweenPrepares, AfterPrepare, AfterDecision, BetweenCommits, AfterCommit}
 }
 
-// Worker runs the Java program in one lane. Its database and its manager's log are in the namespace's folder.
-type Worker struct {
-	scenario.Run
+// JavaWorker runs the Java program in one lane. Its database and its manager's log are in the namespace's folder.
+type JavaWorker struct {
+	scenario.LaneRun
 	Endpoint remote.Endpoint
 	Program  supervisor.Command
 }
@@ -85,7 +85,7 @@ type Consumer struct {
 var ErrCrashed = exit.Silently(exit.Crash)
 
 // Consume takes deliveries, and charges for each. It returns how many came, which is fewer than wanted after a timeout.
-func (w Worker) Consume(ctx context.Context, c Consumer) (received int, err error) {
+func (w JavaWorker) Consume(ctx context.Context, c Consumer) (received int, err error) {
 	var shopURL string
 	if c.Ship {
 		shop, err := httpshop.Open(httpshop.Config{Emit: func(event.Event) {}, Find: func(string, []byte) []httpshop.Order {
@@ -115,19 +115,19 @@ func (s State) Settled() bool { return len(s.Unfinished) == 0 }
 func (s State) ChargesByID() map[string]int { return ledger.ByBusinessID(s.Charges) }
 
 // Inspect asks each of the three, and changes nothing.
-func (w Worker) Inspect(ctx context.Context) (State, error) { return w.stateAfter(ctx, Consumer{}) }
+func (w JavaWorker) Inspect(ctx context.Context) (State, error) { return w.stateAfter(ctx, Consumer{}) }
 
 // Recover has Narayana end what is unfinished, and returns what is left.
-func (w Worker) Recover(ctx context.Context) (State, error) {
+func (w JavaWorker) Recover(ctx context.Context) (State, error) {
 	return w.stateAfter(ctx, Consumer{}, "recover")
 }
 
 // Restart does what a server does when it starts: it recovers, and then consumes.
-func (w Worker) Restart(ctx context.Context, c Consumer) (State, error) {
+func (w JavaWorker) Restart(ctx context.Context, c Consumer) (State, error) {
 	return w.stateAfter(ctx, c, "recover", string(c.Commit))
 }
 
-func (w Worker) stateAfter(ctx context.Context, c Consumer, tasks ...string) (state State, err error) {
+func (w JavaWorker) stateAfter(ctx context.Context, c Consumer, tasks ...string) (state State, err error) {
 	seen, err := w.run(ctx, c, "", append(tasks, "prepared", "ledger")...)
 	if err != nil {
 		return state, err
@@ -153,7 +153,7 @@ func (w Worker) stateAfter(ctx context.Context, c Consumer, tasks ...string) (st
 }
 
 // TimedOut reports a consumer that got fewer deliveries than it wanted, and why.
-func (w Worker) TimedOut(ctx context.Context, c Consumer, received int) error {
+func (w JavaWorker) TimedOut(ctx context.Context, c Consumer, received int) error {
 	queue := w.Lane.Queue(order.Orders)
 	w.Emit(event.Of(event.Timeout{Queue: queue, Waited: &c.Timeout, Received: received, Wanted: c.Count}))
 	if prepared, _ := order.PreparedIn(ctx, w.Broker, w.Lane.Namespace); len(prepared) > 0 {
@@ -162,5 +162,5 @@ func (w Worker) TimedOut(ctx context.Context, c Consumer, received int) error {
 				"See `lab xa prepared --namespace %s`; `lab xa recover --namespace %[3]s` ends them.", queue, len(prepared),
 			w.Lane.Namespace.Name())
 	}
-	return w.Run.TimedOut(ctx, queue)
+	return w.LaneRun.TimedOut(ctx, queue)
 }

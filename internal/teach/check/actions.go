@@ -15,27 +15,27 @@ import (
 	"acklab/internal/station/scenario"
 )
 
-// Practice is one run of `lab exercise`.
-type Practice struct {
+// ExerciseOptions is one run of `lab exercise`.
+type ExerciseOptions struct {
 	scenario.Consumer // with no routine
 	Course            kit.Course
 	Batch             int
 	FailAfter         int // a relay's sends that go well before any fails
 }
 
-func runHandler(pick func(kit.Course) kit.Handler) func(context.Context, scenario.Run, Practice) error {
-	return func(ctx context.Context, r scenario.Run, p Practice) error {
+func runHandler(pick func(kit.Course) kit.Handler) func(context.Context, scenario.LaneRun, ExerciseOptions) error {
+	return func(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 		p.Routine = worker.HandleEach(kit.Adapt(pick(p.Course)))
 		return r.Consume(ctx, p.Consumer)
 	}
 }
 
-func runBatch(ctx context.Context, r scenario.Run, p Practice) error {
+func runBatch(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 	p.Intake.Count, p.Session.Mode, p.Routine = p.Batch, messaging.Individual, kit.AdaptBatch(p.Course.HandleBatch)
 	return r.Consume(ctx, p.Consumer)
 }
 
-func runReplay(ctx context.Context, r scenario.Run, p Practice) error {
+func runReplay(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 	return r.Replay(ctx, scenario.ReplayOptions{
 		All: true, Timeout: p.Intake.Timeout, CrashAt: p.Session.CrashAt, Repair: kit.Adapt(p.Course.Replay),
 	})
@@ -48,7 +48,7 @@ const (
 )
 
 // runOptions sends an order and then a quote, each as the course's answer says.
-func runOptions(ctx context.Context, r scenario.Run, p Practice) error {
+func runOptions(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 	var chosen [2]kit.Delivery
 	if err := kit.Guard(func() error {
 		chosen[0], chosen[1] = p.Course.Options()
@@ -81,7 +81,7 @@ func runOptions(ctx context.Context, r scenario.Run, p Practice) error {
 }
 
 // runPolicy makes the course's answer the policy of the namespace.
-func runPolicy(ctx context.Context, r scenario.Run, p Practice) error {
+func runPolicy(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 	var chosen kit.Policy
 	if err := kit.Guard(func() error {
 		chosen = p.Course.Policy()

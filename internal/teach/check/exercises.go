@@ -20,8 +20,8 @@ type Exercise struct {
 	Scenario string
 	Promise  string // all that is judged; the starter's comment has the same words
 
-	Run  func(context.Context, scenario.Run, Practice) error // what `lab exercise` does
-	Role string                                              // the command that the evidence takes that run for
+	Run  func(context.Context, scenario.LaneRun, ExerciseOptions) error // what `lab exercise` does
+	Role string                                                         // the command that the evidence takes that run for
 
 	keeps  crashtest.Promise
 	own    bool     // a course defines it

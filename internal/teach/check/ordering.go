@@ -26,7 +26,7 @@ func orderingExercise() Exercise {
 		},
 		Promise: "Each order's events take effect once each, and in sequence, however they arrive, " +
 			"whatever crashes or is sent twice. None ends in the DLQ.",
-		Run: func(ctx context.Context, r scenario.Run, p Practice) error {
+		Run: func(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 			p.Routine = worker.HandleEach(kit.AdaptSequence(p.Course.Apply))
 			return r.Consume(ctx, p.Consumer)
 		},

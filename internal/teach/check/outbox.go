@@ -29,7 +29,7 @@ func outboxExercise() Exercise {
 	}
 }
 
-func runRelay(ctx context.Context, r scenario.Run, p Practice) error {
+func runRelay(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error {
 	failing := outbox.FailingSends{After: p.FailAfter, Count: p.Conditions.FailFirst}
 	return r.Relay(ctx, scenario.RelayOptions{
 		Relay: kit.AdaptRelay(p.Course.Relay), Failing: failing, CrashAt: p.Session.CrashAt,

@@ -43,21 +43,21 @@ const (
 type xaTrial struct {
 	*crashtest.Outcome
 	crashtest.Stage
-	java   crashtest.Worker
-	worker xa.Worker
+	java   crashtest.Program
+	worker xa.JavaWorker
 	drawn  crashtest.Plan
 }
 
 // xaSubject kills the worker at each point of two-phase commit, recovers, and lets it finish. The verdict comes from
 // the database's rows, the queues and the three lists of unfinished transactions.
 type xaSubject struct {
-	java crashtest.Worker
+	java crashtest.Program
 	seed int
 	box  *sandbox.Sandbox
 }
 
 // XASubject is the lab's Java worker, with a student's class in it.
-func XASubject(java crashtest.Worker, seed int) crashtest.Subject {
+func XASubject(java crashtest.Program, seed int) crashtest.Subject {
 	return &xaSubject{java: java, seed: seed}
 }
 
@@ -95,8 +95,8 @@ func (x *xaSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch 
 	if err := t.Send(ctx, order.Orders, t.drawn); err != nil {
 		return err
 	}
-	t.worker = xa.Worker{
-		Run:     scenario.Run{Broker: t.Broker, Home: t.Box.Home, Lane: t.Lane, Say: crashtest.IgnoreWarning},
+	t.worker = xa.JavaWorker{
+		LaneRun: scenario.LaneRun{Broker: t.Broker, Home: t.Box.Home, Lane: t.Lane, Say: crashtest.IgnoreWarning},
 		Program: t.java.Command,
 	}
 	if t.worker.Endpoint, err = t.Box.Endpoint(); err != nil {
@@ -173,19 +173,19 @@ func (t *xaTrial) findOnePhaseCommit() (*crashtest.Finding, error) {
 }
 
 // preparedAfterWork reports whether the last delivery went straight to its work, and then to two prepares.
-func preparedAfterWork(steps []evidence.Step) bool {
+func preparedAfterWork(steps []evidence.OrderStep) bool {
 	wanted := []event.Declared{event.Receive{}, event.Work{}, event.Prepare{}, event.Prepare{}}
-	var last []evidence.Step
+	var last []evidence.OrderStep
 	for _, step := range steps {
 		switch {
 		case step.Command != evidence.Consume: // Only the worker's own log has these steps in their order.
 		case step.Is(event.Receive{}):
-			last = []evidence.Step{step}
+			last = []evidence.OrderStep{step}
 		default:
 			last = append(last, step)
 		}
 	}
-	is := func(step evidence.Step, kind event.Declared) bool { return step.Is(kind) }
+	is := func(step evidence.OrderStep, kind event.Declared) bool { return step.Is(kind) }
 	return slices.EqualFunc(last[:min(len(last), len(wanted))], wanted, is)
 }
 

@@ -131,7 +131,7 @@ func TestWorkForAChangedWorksheetIsNoticed(t *testing.T) {
 	sheet, _ := builtin.Find("dead-letters")
 	asked := sheet.Questions()[0]
 	r := record.Record{
-		Runs: []record.Run{{Words: []string{"s05", "produce"}, Code: new(0)}},
+		Runs: []record.CommandRun{{Words: []string{"s05", "produce"}, Code: new(0)}},
 		Answers: []record.Answer{
 			{Station: sheet.Name, Kind: record.Quiz, Question: asked.Text, Text: asked.Options[0].Text}, {Kind: record.Note},
 		},

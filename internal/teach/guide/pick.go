@@ -66,7 +66,7 @@ const shortestIDPart = 6
 // matches looks for lower-case text in all that a row's heading and tracks are labelled with.
 func matches(o evidence.Order, find string) bool {
 	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), find) }
-	inMessageID := func(step evidence.Step) bool { return holds(step.MessageID) }
+	inMessageID := func(step evidence.OrderStep) bool { return holds(step.MessageID) }
 	return holds(o.BusinessID) || strings.EqualFold(o.Name, find) || find == o.Scenario || find == string(o.State) ||
 		(find == "doubled" && o.Doubled()) || (find == "dlq" && o.State == evidence.Dead) ||
 		(len(find) >= shortestIDPart && slices.ContainsFunc(o.Steps, inMessageID))

@@ -66,7 +66,7 @@ func (s *server) progress(w http.ResponseWriter, r *http.Request) {
 		shown.Stations = append(shown.Stations, shownStation{
 			Name: station.Sheet.Name, Done: station.Done, Seen: station.Seen, Unseen: len(station.Steps) - station.Seen,
 			Exercise: station.Exercise,
-			Differs: slices.ContainsFunc(station.Steps, func(step progress.Step) bool {
+			Differs: slices.ContainsFunc(station.Steps, func(step progress.StepResult) bool {
 				return step.State == progress.Differs
 			}),
 		})

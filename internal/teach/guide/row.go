@@ -59,7 +59,7 @@ var outcomes = map[event.Declared]outcome{
 	event.CrashBeforeCommit{}: {"bad", "✗ crash"},
 }
 
-func outcomeOf(step evidence.Step) (result outcome, shown bool) {
+func outcomeOf(step evidence.OrderStep) (result outcome, shown bool) {
 	for kind, result := range outcomes {
 		if step.Is(kind) {
 			return result, true
@@ -121,7 +121,7 @@ func effectsOf(o evidence.Order) (boxes []*box) {
 }
 
 // add notes on an attempt what came of it.
-func (b *box) add(step evidence.Step, state evidence.State) {
+func (b *box) add(step evidence.OrderStep, state evidence.State) {
 	outcome, shown := outcomeOf(step)
 	if !shown {
 		return
@@ -156,7 +156,7 @@ func (r *row) track(messageID string) *track {
 	return r.Tracks[i]
 }
 
-func boxFor(step evidence.Step) *box {
+func boxFor(step evidence.OrderStep) *box {
 	switch {
 	case step.Is(event.OrderPlaced{}):
 		return &box{Title: "begun", Notes: []string{event.Printable(event.As[event.OrderPlaced](step.Event).Way)}}

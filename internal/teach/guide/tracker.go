@@ -78,13 +78,13 @@ func (t *tracker) read(recording bool) error {
 		}
 	}
 	known.Runs = append(known.Runs, cleared...)
-	slices.SortStableFunc(known.Runs, func(a, b record.Run) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(known.Runs, func(a, b record.CommandRun) int { return a.At.Compare(b.At) })
 	t.stamp, t.known, t.stations = stamp, known, map[*worksheet.Sheet]progress.Station{}
 	return nil
 }
 
 // clearedRuns are the course's runs that were known from their logs alone, which a clean-up has since removed.
-func (t *tracker) clearedRuns(now record.Record) (cleared []record.Run) {
+func (t *tracker) clearedRuns(now record.Record) (cleared []record.CommandRun) {
 	if t.known.Student != nil {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (t *tracker) clearedRuns(now record.Record) (cleared []record.Run) {
 	return cleared
 }
 
-func entriesOf(runs []record.Run) (entries []record.Entry) {
+func entriesOf(runs []record.CommandRun) (entries []record.Entry) {
 	for _, run := range runs {
 		entries = append(entries, record.Entry{At: run.At, Run: &run})
 	}

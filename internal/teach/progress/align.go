@@ -22,7 +22,7 @@ type task struct {
 	tried   time.Time // when it was first run
 	shown   time.Time // when it first printed something, and so may have given a prediction away
 
-	decidedBy []*record.Run // the runs that changed any of those, or brought in a name
+	decidedBy []*record.CommandRun // the runs that changed any of those, or brought in a name
 }
 
 // fault says how a run differs from what the worksheet expects; "" if it does not.
@@ -45,7 +45,7 @@ func (t *task) accept(a *attempt) (fits bool) {
 		return false
 	}
 	if t.learn(names) {
-		t.decidedBy = append(t.decidedBy, a.Run)
+		t.decidedBy = append(t.decidedBy, a.CommandRun)
 	}
 	if t.done == nil {
 		t.try(a, "")
@@ -55,7 +55,7 @@ func (t *task) accept(a *attempt) (fits bool) {
 
 func (t *task) try(a *attempt, fault string) {
 	if fault == "" || t.differs == "" || (t.shown.IsZero() && len(a.events) > 0) {
-		t.decidedBy = append(t.decidedBy, a.Run)
+		t.decidedBy = append(t.decidedBy, a.CommandRun)
 	}
 	if t.tried.IsZero() {
 		t.tried = a.At
@@ -73,13 +73,13 @@ func isDone(t *task) bool { return t.done != nil }
 
 // align takes the runs as they came, and gives each to at most one task.
 // ownedElsewhere says whether another station uses a namespace.
-func align(tasks []*task, runs []record.Run, ownedElsewhere func(namespace string) bool) {
+func align(tasks []*task, runs []record.CommandRun, ownedElsewhere func(namespace string) bool) {
 	linkNames(tasks)
 	byNamespace := map[string][]*task{}
 	for _, t := range tasks {
 		byNamespace[t.namespace] = append(byNamespace[t.namespace], t)
 	}
-	var unused []*record.Run // since the last run that was used
+	var unused []*record.CommandRun // since the last run that was used
 	for i := range runs {
 		if run := &runs[i]; len(run.Words) > 0 && !stopsForOthers(tasks, run) && assign(byNamespace[run.Namespace], run) {
 			unused = nil
@@ -94,7 +94,7 @@ func align(tasks []*task, runs []record.Run, ownedElsewhere func(namespace strin
 
 // stopsForOthers reports whether a run stops the broker before this station has given it anything to lose.
 // Other stations stop it too.
-func stopsForOthers(tasks []*task, run *record.Run) bool {
+func stopsForOthers(tasks []*task, run *record.CommandRun) bool {
 	return slices.Equal(run.Words, []string{"broker", "stop"}) && len(tasks) > 0 && !tasks[0].Is(run.Words...) &&
 		!slices.ContainsFunc(tasks, func(t *task) bool { return !t.tried.IsZero() })
 }
@@ -112,7 +112,7 @@ func nextOf(tasks []*task) (next *task) {
 
 // assign finds a run's task among those of its namespace. The likeliest reading wins: it is the next command,
 // or it mends one that went wrong, or it is a repeat, or the student has skipped.
-func assign(tasks []*task, run *record.Run) (used bool) {
+func assign(tasks []*task, run *record.CommandRun) (used bool) {
 	named := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !t.Is(run.Words...) })
 	if len(named) == 0 {
 		return false
@@ -153,7 +153,7 @@ func assign(tasks []*task, run *record.Run) (used bool) {
 }
 
 // blameNamespace looks for the next task's command, typed with another namespace.
-func blameNamespace(next *task, unused []*record.Run, begun bool, ownedElsewhere func(string) bool) {
+func blameNamespace(next *task, unused []*record.CommandRun, begun bool, ownedElsewhere func(string) bool) {
 	for _, run := range unused {
 		if len(run.Words) > 0 && run.Namespace != next.namespace && next.Is(run.Words...) && !ownedElsewhere(run.Namespace) {
 			if _, fault := next.fault(attemptOf(run)); !begun && fault != "" {

@@ -12,12 +12,12 @@ import (
 // attempt is a run, with its events. Each has only its name until it is read: most of a long run is passed over
 // by a `...`, and reading it all would be half the time of grading.
 type attempt struct {
-	*record.Run
+	*record.CommandRun
 	events []event.Event
 }
 
-func attemptOf(run *record.Run) *attempt {
-	a := &attempt{Run: run, events: make([]event.Event, len(run.Events))}
+func attemptOf(run *record.CommandRun) *attempt {
+	a := &attempt{CommandRun: run, events: make([]event.Event, len(run.Events))}
 	for i, line := range run.Events {
 		a.events[i].Name, _, _ = strings.Cut(line, " ")
 	}

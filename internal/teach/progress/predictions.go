@@ -29,7 +29,7 @@ const mostShown = 6
 func (s Station) predictions(r record.Record) (all []Prediction) {
 	for _, written := range s.Sheet.Predictions() {
 		p := Prediction{Prediction: written, Answer: r.Answer(s.Sheet.Name, record.Prediction, written.Text)}
-		if at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.Number == p.Step }); at >= 0 {
+		if at := slices.IndexFunc(s.Steps, func(step StepResult) bool { return step.Number == p.Step }); at >= 0 {
 			p.settle(s.Steps[at])
 		}
 		all = append(all, p)
@@ -37,7 +37,7 @@ func (s Station) predictions(r record.Record) (all []Prediction) {
 	return all
 }
 
-func (p *Prediction) settle(step Step) {
+func (p *Prediction) settle(step StepResult) {
 	p.Late = p.Answer != nil && !step.Began.IsZero() && p.Answer.At.After(step.Began)
 	p.Settled = step.State == Done
 	if !p.Settled {

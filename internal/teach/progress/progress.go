@@ -23,8 +23,8 @@ const (
 	Unseen  State = "unseen" // it leaves no trace
 )
 
-// Step is a worksheet's step, and what the student made of it.
-type Step struct {
+// StepResult is a worksheet's step, and what the student made of it.
+type StepResult struct {
 	worksheet.Step
 	State State
 	Why   string             // how it differs
@@ -50,7 +50,7 @@ const (
 // Station is how far the student is with one station.
 type Station struct {
 	Sheet       *worksheet.Sheet
-	Steps       []Step
+	Steps       []StepResult
 	Done, Seen  int // Seen counts the steps that are not unseen
 	Predictions []Prediction
 	Quiz        Quiz
@@ -66,7 +66,7 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 	var tasks []*task
 	distinct := !isHousekeeping(sheet)
 	for _, written := range sheet.Steps() {
-		step := Step{Step: written}
+		step := StepResult{Step: written}
 		for _, command := range written.Commands {
 			if distinct && leavesTrace(command, r.Student != nil) {
 				step.tasks = append(step.tasks, &task{Command: command, namespace: namespaceOf(command)})
@@ -94,7 +94,7 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 	return s
 }
 
-func (s *Step) sumUp() {
+func (s *StepResult) sumUp() {
 	s.State = Done
 	if len(s.tasks) == 0 {
 		s.State = Unseen
@@ -123,12 +123,12 @@ func (s *Step) sumUp() {
 
 // Begun reports whether any of the station's commands has been run.
 func (s Station) Begun() bool {
-	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.tried || step.State == Differs })
+	return slices.ContainsFunc(s.Steps, func(step StepResult) bool { return step.tried || step.State == Differs })
 }
 
 // Next is the step at which the student stopped; nil if they came to the end.
-func (s Station) Next() *Step {
-	if at := slices.IndexFunc(s.Steps, func(step Step) bool { return step.Next != nil && !step.Skipped }); at >= 0 {
+func (s Station) Next() *StepResult {
+	if at := slices.IndexFunc(s.Steps, func(step StepResult) bool { return step.Next != nil && !step.Skipped }); at >= 0 {
 		return &s.Steps[at]
 	}
 	return nil

@@ -32,13 +32,15 @@ func Known(h home.Home, prefix string) (record.Record, error) {
 			})
 		}
 	}
-	slices.SortStableFunc(r.Runs, func(a, b record.Run) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(r.Runs, func(a, b record.CommandRun) int { return a.At.Compare(b.At) })
 	return r, err
 }
 
-func runOf(namespace order.Namespace, events []event.Event) record.Run {
+func runOf(namespace order.Namespace, events []event.Event) record.CommandRun {
 	start := event.As[event.LogStart](events[0])
-	run := record.Run{At: events[0].Time, Words: []string{start.Scenario, start.Command}, Namespace: namespace.Name()}
+	run := record.CommandRun{
+		At: events[0].Time, Words: []string{start.Scenario, start.Command}, Namespace: namespace.Name(),
+	}
 	if start.Via != "" {
 		run.Words = strings.Fields(start.Via)
 	} else if start.Command == evidence.Place || start.Command == evidence.Relay {
@@ -93,7 +95,7 @@ func isHousekeeping(sheet *worksheet.Sheet) bool {
 }
 
 // Concerns reports whether a run is worth keeping: the course has such a command. Work on any other queue is not.
-func Concerns(c *course.Course, run record.Run) bool {
+func Concerns(c *course.Course, run record.CommandRun) bool {
 	for _, sheet := range c.Stations {
 		for _, step := range sheet.Steps() {
 			if slices.ContainsFunc(step.Commands, func(c *worksheet.Command) bool {
@@ -112,8 +114,8 @@ func namespaceOf(c *worksheet.Command) string {
 }
 
 // Counting returns the record's runs on which any step's state rests. Without the others, each mark is the same.
-func Counting(c *course.Course, r record.Record) (runs []record.Run) {
-	counts := map[*record.Run]bool{}
+func Counting(c *course.Course, r record.Record) (runs []record.CommandRun) {
+	counts := map[*record.CommandRun]bool{}
 	for _, sheet := range c.Stations {
 		for _, step := range Of(c, sheet, r).Steps {
 			for _, t := range step.tasks {

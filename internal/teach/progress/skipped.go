@@ -12,7 +12,7 @@ var looks = []string{
 	"export", "doctor", "version", "clear", "station",
 }
 
-func (s Step) onlyLooks() bool {
+func (s StepResult) onlyLooks() bool {
 	return !slices.ContainsFunc(s.tasks, func(t *task) bool {
 		return !slices.ContainsFunc(looks, func(word string) bool { return t.Is(word) || t.Is(t.Args[0], word) })
 	})
@@ -20,7 +20,7 @@ func (s Step) onlyLooks() bool {
 
 // markSkipped tells the steps that were passed over from those not yet reached. A step that acts vouches for all
 // before it; one that only looks, for the looks just before it.
-func markSkipped(steps []Step) {
+func markSkipped(steps []StepResult) {
 	var actedLater, lookedLater bool
 	stop := len(steps)
 	for i, step := range slices.Backward(steps) {

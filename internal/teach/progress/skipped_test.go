@@ -13,7 +13,7 @@ func stationOf(letters string) (s Station) {
 		if letter == 'l' || letter == 'L' {
 			command.Args[1] = "browse"
 		}
-		step := Step{Step: worksheet.Step{Number: i + 1}, State: Done, tasks: []*task{{Command: command}}}
+		step := StepResult{Step: worksheet.Step{Number: i + 1}, State: Done, tasks: []*task{{Command: command}}}
 		if letter >= 'a' {
 			step.State, step.Next = Todo, command
 		}

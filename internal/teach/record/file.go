@@ -69,7 +69,7 @@ func Read(h home.Home) (Record, error) {
 }
 
 // Start begins a record with the runs so far. If there is one, it only corrects the student.
-func Start(h home.Home, student Student, earlier []Run) error {
+func Start(h home.Home, student Student, earlier []CommandRun) error {
 	student.Format = Format
 	entries := []Entry{{Student: &student}}
 	return inTurn(h, func(path string) error {
@@ -121,7 +121,7 @@ func Forget(h home.Home) error {
 }
 
 // WithRuns returns a record's file with these runs in the place of its own. Its other lines stay as they are.
-func WithRuns(data []byte, runs []Run) (thinned []byte) {
+func WithRuns(data []byte, runs []CommandRun) (thinned []byte) {
 	for line := range bytes.Lines(data) {
 		var e Entry
 		if json.Unmarshal(line, &e) != nil || e.Run == nil {

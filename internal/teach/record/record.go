@@ -18,11 +18,11 @@ const Format = 1
 
 // Entry is one line of the record: a time, and one of the others.
 type Entry struct {
-	At      time.Time `json:"at"`
-	Student *Student  `json:"student,omitempty"`
-	Run     *Run      `json:"run,omitempty"`
-	Answer  *Answer   `json:"answer,omitempty"`
-	Check   *Check    `json:"check,omitempty"`
+	At      time.Time   `json:"at"`
+	Student *Student    `json:"student,omitempty"`
+	Run     *CommandRun `json:"run,omitempty"`
+	Answer  *Answer     `json:"answer,omitempty"`
+	Check   *Check      `json:"check,omitempty"`
 }
 
 // Student opens a record. A later one corrects it.
@@ -38,8 +38,8 @@ func IsName(text string) bool {
 	return len(text) <= 200 && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-// Run is one command that the student typed.
-type Run struct {
+// CommandRun is one command that the student typed.
+type CommandRun struct {
 	At        time.Time `json:"-"`     // when it began
 	Words     []string  `json:"words"` // its name, and the queue or station that it is about; never a flag
 	Namespace string    `json:"namespace"`
@@ -54,7 +54,7 @@ const mostEvents = 1000
 const longestEvent = 16 << 10
 
 // Add appends an event, keeping the start and the end of a long run, and the start of a long line.
-func (r *Run) Add(line string) {
+func (r *CommandRun) Add(line string) {
 	if len(line) > longestEvent {
 		line = strings.Clone(line[:longestEvent])
 	}
@@ -96,10 +96,10 @@ type Check struct {
 
 // Record is all the entries.
 type Record struct {
-	Student *Student  // nil when nobody is recording
-	Began   time.Time // of the first `record start`, which tells one record from another
-	Runs    []Run     // in the order in which they began
-	Answers []Answer  // those that count
+	Student *Student     // nil when nobody is recording
+	Began   time.Time    // of the first `record start`, which tells one record from another
+	Runs    []CommandRun // in the order in which they began
+	Answers []Answer     // those that count
 	Checks  []Check
 	Damaged int // lines that cannot be read, as after a kill in mid-write
 }
@@ -133,7 +133,7 @@ func Parse(data []byte) (r Record, err error) {
 			r.Damaged++
 		}
 	}
-	slices.SortStableFunc(r.Runs, func(a, b Run) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(r.Runs, func(a, b CommandRun) int { return a.At.Compare(b.At) })
 	return r, nil
 }
 

@@ -27,7 +27,7 @@ const (
 
 // Answer is somebody's code for an exercise. Its Command is empty until Prepare, unless the user gave one.
 type Answer struct {
-	crashtest.Worker
+	crashtest.Program
 	Language      string // "" for a station whose worksheet gives the command
 	LanguageGiven bool
 	Solution      bool // the worked answer, and not the student's

@@ -67,7 +67,7 @@ func (w *Workspace) judgeXA(ctx context.Context, a *Answer, o crashtest.Options)
 	if err != nil {
 		return nil, err
 	}
-	worker := a.Worker
+	worker := a.Program
 	if worker.Command, err = w.XAProgram(ctx, project); err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (w *Workspace) campaignFor(ctx context.Context, a *Answer) (campaign crasht
 		w.Say("The worksheet lists the worker's effects with the shell command: %s", event.Printable(campaign.Effects))
 	}
 	err = w.Prepare(ctx, a, "Checking")
-	campaign.Worker = a.Worker
+	campaign.Program = a.Program
 	return campaign, err
 }
 
