@@ -42,14 +42,14 @@ const faultAttempts = 10
 type campaign struct {
 	Campaign
 	Stage
-	planner *Planner
-	trials  [][]*wave // the clean one first
-	shop    *httpshop.Shop
-	link    *proxy.Proxy
-	process process
-	output  tail
-	watch   supervision
-	catchUp func() // with the broker's trace
+	planner  *Planner
+	trials   [][]*wave // the clean one first
+	shop     *httpshop.Shop
+	link     *proxy.Proxy
+	process  process
+	output   tail
+	observed supervision
+	catchUp  func() // with the broker's trace
 
 	mu       sync.Mutex // guards what follows against the shop's and the proxy's goroutines
 	sent     []*sentOrder
@@ -169,7 +169,7 @@ func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line str
 	at := slices.IndexFunc(c.trials, func(waves []*wave) bool { return waves[0].Outcome == *trial && !waves[0].played })
 	c.trials[at][0].played = true
 	for _, w := range c.trials[at] {
-		err := c.play(ctx, w, watch)
+		err := c.playWave(ctx, w, watch)
 		*trial = w.Outcome
 		if err != nil || w.Finding != nil {
 			return err
@@ -178,15 +178,15 @@ func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line str
 	return nil
 }
 
-// play sends one wave with its fault armed, lets the worker finish, and gives the wave its finding, if any.
-func (c *campaign) play(ctx context.Context, w *wave, watch func(line string)) (err error) {
+// playWave gives a wave its finding, if any, with the worker's output and the order's timeline.
+func (c *campaign) playWave(ctx context.Context, w *wave, watch func(line string)) (err error) {
 	c.mu.Lock()
 	c.show = nil
 	if watch != nil {
 		c.show = func(e event.Event) { watch(e.String()) }
 	}
 	c.mu.Unlock()
-	w.Finding, err = c.run(ctx, w)
+	w.Finding, err = c.tryWave(ctx, w)
 	c.catchUp()
 	if w.Finding == nil || err != nil {
 		return err
@@ -196,7 +196,7 @@ func (c *campaign) play(ctx context.Context, w *wave, watch func(line string)) (
 		return nil
 	}
 	story, err := c.Story(ctx, w.Finding.About)
-	// The campaign has seen more than evidence can.
+	// The timeline comes with a verdict from the logs, and the campaign has seen more than those.
 	if w.Finding.Problem == Lost || (c.Effects != "" && w.Finding.Problem != Untried) {
 		story.State, story.Why = evidence.State(w.Finding.Problem), "as told above"
 	}
@@ -204,7 +204,8 @@ func (c *campaign) play(ctx context.Context, w *wave, watch func(line string)) (
 	return err
 }
 
-func (c *campaign) run(ctx context.Context, w *wave) (*Finding, error) {
+// tryWave sends a wave with its fault armed, lets the worker finish, and judges it.
+func (c *campaign) tryWave(ctx context.Context, w *wave) (*Finding, error) {
 	limit := Attempts
 	if w.fault != nil {
 		limit = faultAttempts
@@ -216,7 +217,7 @@ func (c *campaign) run(ctx context.Context, w *wave) (*Finding, error) {
 	if w.fault != nil && w.fault.filter != nil {
 		// A fault that is timed from the delivery needs a worker that is waiting for one.
 		if stuck, err := c.supervise(ctx, func() bool {
-			return c.watch.subscribed && time.Since(c.watch.progressed) > quietTime
+			return c.observed.subscribed && time.Since(c.observed.progressed) > quietTime
 		}); stuck != nil || err != nil {
 			return stuck, err
 		}
@@ -252,6 +253,8 @@ func (c *campaign) launch(ctx context.Context, w *wave) error {
 		c.sent = append(c.sent, &sentOrder{Order: o, faultsBefore: c.faults})
 	}
 	c.mu.Unlock()
-	c.watch.fewestQueued, c.watch.progressed, c.watch.emptySince = len(w.Sends), time.Now(), time.Time{}
+	c.observed.fewestQueued = len(w.Sends)
+	c.observed.progressed = time.Now()
+	c.observed.emptySince = time.Time{}
 	return c.Send(ctx, order.Orders, w.Plan)
 }

@@ -28,7 +28,7 @@ func (c *campaign) explain(ctx context.Context, w *wave, o *sentOrder, f Fate, p
 			nil
 	case Dead:
 		return c.whyDead(ctx, w, o, f)
-	default:
+	default: // Lost. A stuck worker is explained where it stalls.
 		story, err := c.Story(ctx, o.ID)
 		return " was lost. " + c.whyLost(w, o, story), err
 	}
@@ -135,7 +135,7 @@ func (c *campaign) survivesAlone(ctx context.Context, o *sentOrder) (bool, error
 }
 
 func (c *campaign) explainStall(limit time.Duration) *Finding {
-	switch s := &c.watch; {
+	switch s := &c.observed; {
 	case !c.connected():
 		return Found(Stuck, 0, "The worker never connected to the broker within %v. It must use LAB_HOST and LAB_PORT; "+
 			"if it is only slow to start, raise --start-timeout.%s", limit, c.jmsHint())
@@ -154,18 +154,18 @@ func (c *campaign) explainStall(limit time.Duration) *Finding {
 }
 
 func (c *campaign) explainExits(code int) *Finding {
-	if c.watch.falseStarts > 0 {
+	if c.observed.falseStarts > 0 {
 		return Found(Stuck, 0,
 			"The worker exited at once, %d times in a row, and never connected to the broker. Its last exit code was %d.%s",
-			c.watch.falseStarts, code, c.jmsHint())
+			c.observed.falseStarts, code, c.jmsHint())
 	}
 	return Found(Stuck, 0,
 		"The worker connected and then exited, %d times in a row, without finishing an order. Its last exit code was %d.%s",
-		c.watch.idleExits, code, c.jmsHint())
+		c.observed.idleExits, code, c.jmsHint())
 }
 
 func (c *campaign) jmsHint() string {
-	if driver.Of(c.Broker).Can(driver.JMS) || c.watch.answered > 0 {
+	if driver.Of(c.Broker).Can(driver.JMS) || c.observed.answered > 0 {
 		return ""
 	}
 	able := driver.With(driver.JMS)

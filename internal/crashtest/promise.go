@@ -43,14 +43,14 @@ func (p Promise) Judge(o *Order, f Fate) Problem {
 		return Stuck
 	case o.Kind == Invalid || o.Kind == Unworkable:
 		if f.Dead == 0 {
-			return Lost
+			return Lost // It belongs in the DLQ.
 		}
 	case f.Dead > 0:
 		return Dead
 	case o.Kind == Declined && f.Notices == 0:
 		return Unreported
 	case o.Kind == Valid && f.Effects == 0:
-		return Lost
+		return Lost // It is on no queue either, or a case above would have held.
 	case o.Kind == Valid && p.Declined && f.Notices > 0:
 		return Misreported
 	}

@@ -37,7 +37,7 @@ func (s *supervision) drained() bool {
 
 // supervise keeps the worker running until done says so. It returns a finding if the worker gets nowhere.
 func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, error) {
-	s := &c.watch
+	s := &c.observed
 	for {
 		stats, err := c.Broker.Stats(ctx, c.Lane.Queue(order.Orders))
 		if err != nil {
@@ -67,7 +67,7 @@ func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, e
 
 // noteProgress counts only what cannot go on for ever, so that a worker in a loop runs out of time too.
 func (c *campaign) noteProgress(counts messaging.Counts) {
-	s := &c.watch
+	s := &c.observed
 	s.counts = counts
 	if counts.Total() > 0 {
 		s.emptySince = time.Time{}
@@ -87,11 +87,11 @@ func (c *campaign) noteProgress(counts messaging.Counts) {
 	}
 }
 
-func (c *campaign) connected() bool { return c.link.Accepted() > c.watch.connectionsBefore }
+func (c *campaign) connected() bool { return c.link.Accepted() > c.observed.connectionsBefore }
 
 // keepRunning starts the worker, and starts it again when it has ended, as a supervisor would.
 func (c *campaign) keepRunning(ctx context.Context) (*Finding, error) {
-	s := &c.watch
+	s := &c.observed
 	if s.started {
 		ended, byItself, code := c.process.ended()
 		if !ended || c.armed.striking() {

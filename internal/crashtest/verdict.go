@@ -16,7 +16,7 @@ const (
 
 // awaitVerdict lets the worker finish the wave, and judges every order so far.
 func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) {
-	s := &c.watch
+	s := &c.observed
 	var owedSince time.Time
 	for {
 		next := time.Now().Add(quietTime / 2)
@@ -36,13 +36,13 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 		case problem == "":
 			return nil, nil
 		case stuck == nil && (problem == Lost || problem == Unreported):
-			if ended, _, _ := c.process.ended(); ended && s.idleExits == 0 {
+			if ended, _, _ := c.process.ended(); s.idleExits == 0 && (ended || !s.subscribed) {
 				continue // The next life may finish the work, and has yet to start.
 			}
-			if owedSince.IsZero() && (s.subscribed || s.idleExits > 0) {
+			if owedSince.IsZero() {
 				owedSince = time.Now()
 			}
-			if owedSince.IsZero() || time.Since(owedSince) < lateWorkTime || (!s.subscribed && s.idleExits == 0) {
+			if time.Since(owedSince) < lateWorkTime {
 				continue
 			}
 		}
@@ -86,7 +86,7 @@ func (c *campaign) sendAlone(ctx context.Context, o *Order) (like *Order, err er
 	if err := c.launch(ctx, &wave{Plan: PlanOf(like)}); err != nil {
 		return nil, err
 	}
-	_, err = c.supervise(ctx, c.watch.drained)
+	_, err = c.supervise(ctx, c.observed.drained)
 	return like, err
 }
 
@@ -98,8 +98,8 @@ func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate Fate
 	}
 	gravity := []Problem{"", Stuck, Misreported, Unreported, Lost, Dead, Doubled, InvalidWorked}
 	for _, o := range c.sent {
-		if problem := c.Promise.Judge(o.Order, fates[o.ID]); !o.failed &&
-			slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
+		problem := c.Promise.Judge(o.Order, fates[o.ID])
+		if !o.failed && slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
 			worst, itsFate, itsProblem = o, fates[o.ID], problem
 		}
 	}

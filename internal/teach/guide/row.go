@@ -185,11 +185,10 @@ func boxFor(step evidence.OrderStep) *box {
 		return &box{Kind: "dead", Title: "error topic", Notes: []string{"† dead letter"}}
 	case step.Is(event.MessageDiscarded{}):
 		return &box{Kind: "bad", Title: "discarded", Notes: []string{"✗ by lab queue discard"}}
+	case step.Is(event.Recover{}) && event.As[event.Recover](step.Event).Outcome == event.CommitOutcome:
+		return &box{Kind: "good", Title: "recovery", Notes: []string{step.Detail()}}
 	case step.Is(event.Recover{}):
-		return &box{Kind: map[bool]string{
-			true: "good", false: "retry",
-		}[event.As[event.Recover](step.Event).Outcome == event.CommitOutcome],
-			Title: "recovery", Notes: []string{step.Detail()}}
+		return &box{Kind: "retry", Title: "recovery", Notes: []string{step.Detail()}}
 	case step.Is(event.DeadLetter{}):
 		return &box{Kind: "dead", Title: "DLQ", Notes: []string{"† dead letter"}}
 	case !step.Is(event.InDoubt{}): // Its delivery is not on record.
