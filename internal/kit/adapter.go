@@ -13,6 +13,7 @@ import (
 // The shop's worker calls exercises through this file. They need nothing of it.
 
 // Worker is the shop's worker, taking the handlers of exercises.
+// The lab no longer uses it, but a name that the kit has released stays.
 type Worker worker.Worker
 
 // Run calls the handler on one delivery.
