@@ -13,7 +13,7 @@ NODE_PROJECTS := $(dir $(wildcard exercises/node/*/worker.js solutions/node/*/wo
 MVN := MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 BIOME := npx --yes @biomejs/biome@$(BIOME_VERSION) lint --error-on-warnings
 
-.PHONY: build docs training dist test test-full test-rest release-check race soak bench lint lint-java lint-python lint-node
+.PHONY: build docs training dist test test-full test-rest release-check race soak bench lint lint-go lint-scripts lint-java lint-python lint-node
 
 build:
 	go build -o bin/ ./cmd/...
@@ -44,12 +44,13 @@ test-full: $(CLIENTS)/node_modules
 test-rest:
 	ACKLAB_TESTS_PASSED="$$(go test -list . ./internal/e2e/...)" $(MAKE) test-full
 
-# What is too slow for every change: the six bundles, Wine, qemu, the range of Artemis releases and the mutants.
+# What is too slow for every change: the six bundles, Wine, qemu, the range of Artemis releases, the mutants,
+# and the repetitions that the other end-to-end tests leave to it.
 # Beyond test-full it needs Debian's wine, wine64, gcc-mingw-w64-x86-64-win32 and qemu-user.
 release-check: dist
 	cd dist && sha256sum --check --strict SHA256SUMS && test "$$(wc -l <SHA256SUMS)" -eq 6
 	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/release
-	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/crashtest -run Mutant
+	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/course ./internal/e2e/crashtest
 
 $(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json
 	cd $(CLIENTS) && npm ci --ignore-scripts --no-audit --no-fund
@@ -72,16 +73,20 @@ soak:
 bench:
 	@go run ./tools/bench $(BENCH)
 
+# Its parts are independent, so `make -j2 lint` is quicker.
+lint: lint-java lint-go lint-python lint-node lint-scripts
+
 # With -trimpath, as in dist, which then finds those two systems compiled.
-lint: $(filter $(GOLANGCI_OWN),$(GOLANGCI)) lint-java lint-python lint-node
+lint-go: $(filter $(GOLANGCI_OWN),$(GOLANGCI))
 	$(GOLANGCI) run --build-tags full,release
 	go vet -tags full,release ./...
 	GOOS=windows go vet -trimpath -tags full,release ./...
 	GOOS=darwin go vet -trimpath -tags full,release ./...
+
+lint-scripts:
 	shellcheck $(SHELL_SCRIPTS)
 	flake8 --extend-exclude node_modules internal/e2e/testdata
 	rubocop --cache false $(CLIENTS)/*.rb
-	$(BIOME) internal/teach/guide/static/*.js $(CLIENTS)/*.js
 
 # Checkstyle, and javac's warnings as errors. Classes left by another build would hide those.
 lint-java:
@@ -103,7 +108,7 @@ lint-python: .tools/python/bin/mypy
 	.tools/python/bin/pip install --quiet mypy==$(MYPY_VERSION)
 
 lint-node:
-	$(BIOME) $(addsuffix *.js,$(NODE_PROJECTS))
+	$(BIOME) $(addsuffix *.js,$(NODE_PROJECTS)) internal/teach/guide/static/*.js $(CLIENTS)/*.js
 	for project in $(NODE_PROJECTS); do \
 		(cd $$project && npm ci --no-audit --no-fund --prefer-offline && npm run --silent typecheck) || exit 1; \
 	done

@@ -71,6 +71,22 @@ func skipRepeat(t *testing.T, engine string) {
 	}
 }
 
+// LeaveToRelease skips a slow repetition of what another test or row covers, unless `make release-check` runs it.
+func LeaveToRelease(t *testing.T) {
+	t.Helper()
+	if !releasing {
+		t.Skip("it needs -tags full,release")
+	}
+}
+
+// LeaveArtemisToRelease is for a test that hardly depends on the engine, and is slow on Artemis.
+func (l Lab) LeaveArtemisToRelease() {
+	l.Helper()
+	if l.Engine == "artemis" {
+		LeaveToRelease(l.T)
+	}
+}
+
 func Must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

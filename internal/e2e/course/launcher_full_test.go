@@ -27,6 +27,7 @@ func throughLauncher(l e2e.Lab, checkout string) {
 }
 
 func TestLauncherInACRLFCheckout(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	t.Parallel()
 	checkout := e2e.CloneOfTheSources(t, "core.autocrlf=true")
 	e2e.MustShell(t, checkout, []string{"LAB_ENGINE=builtin"}, "./scripts/lab", "run", "dead-letters",

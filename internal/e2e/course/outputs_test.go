@@ -123,6 +123,7 @@ func TestWhatPassesInARunPlaysInADemo(t *testing.T) {
 
 func TestEveryDemoScriptPlays(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		l.Exec("demo", filepath.Join(e2e.Root, "scripts", "demos")).Is(exit.OK).Says("throwaway " + l.Engine)
 	})
 }

@@ -46,6 +46,7 @@ func doSteps(l e2e.Lab, sheetDir string, last int) {
 }
 
 func TestFromTheStudentZIPToAGradedClassWithNoGo(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	t.Parallel()
 	teacher, labRoot := e2e.InLinuxBundle(t)
 	env := []string{e2e.PathWithOnly(t, "dirname", "/usr/bin/python3"), "LAB_CACHE=" + t.TempDir()}
@@ -142,6 +143,7 @@ func TestCheckAllGoesOnPastCodeThatDoesNotCompile(t *testing.T) {
 
 // Not in parallel with other tests: it links a binary, and the check takes long silence for a hang.
 func TestAPackedCourseBuildsTheGoExerciseOfAStationThatItLists(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	l := withNewCourse(t)
 	edit(l, "mine/course.toml", `"setup"`, `"dead-letters"`)
 	l.With("LAB_ROOT=" + e2e.Root).OK("course pack mine --out out")

@@ -84,6 +84,7 @@ func TestAStudentOnATerminalGetsEveryStepOfEveryStation(t *testing.T) {
 	e2e.EachEngineIn(t, func(t *testing.T, engine string) e2e.Lab {
 		return e2e.Lab{T: t, Engine: engine}
 	}, func(on e2e.Lab) {
+		on.LeaveArtemisToRelease()
 		for _, sheet := range e2e.BuiltinCourse(t).Stations {
 			if on.Engine != "artemis" && slices.Contains(sheet.Needs, worksheet.Artemis) {
 				continue

@@ -81,6 +81,7 @@ func TestTheLabsOwnWorkerIsNoAnswerToXA(t *testing.T) {
 
 // Each is given only a trial that catches it, to spare restarts.
 func TestWrongXAAnswersAreCaught(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	for _, c := range []struct {
 		name, flags, failure string
 		edits                []string
@@ -116,6 +117,7 @@ func TestWrongXAAnswersAreCaught(t *testing.T) {
 }
 
 func TestAnOddXAAnswerPasses(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	l := answeringXA(t, enlistDatabase, "", enlistBroker, enlistDatabase+enlistBroker,
 		"manager.commit();",
 		"transaction.delistResource(shop.database(), javax.transaction.xa.XAResource.TMSUCCESS); manager.commit();")
@@ -192,6 +194,7 @@ func TestXAConsumeSaysThatTheBrokerWentAway(t *testing.T) {
 }
 
 func TestXASurvivesALabThatIsKilledAtAnyMoment(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	t.Parallel()
 	l := e2e.InNewHome(t, "artemis")
 	e2e.Must(t, l.Box.StartBroker(l.Ctx()))

@@ -162,10 +162,16 @@ var answers = map[string][]answer{
 }
 
 // Not in parallel with other tests: each links a binary, and the check takes long silence for a hang.
+// Short of a release, only the first answer with each problem is tried.
 func TestOtherAnswersGetTheRightVerdict(t *testing.T) {
+	tried := map[crashtest.Problem]bool{}
 	for _, exercise := range goExercises() {
 		for i, answer := range answers[exercise.File] {
 			t.Run(fmt.Sprint(exercise.Name, "-", exercise.Part, "-", i), func(t *testing.T) {
+				if tried[answer.problem] {
+					e2e.LeaveToRelease(t)
+				}
+				tried[answer.problem] = true
 				t.Parallel()
 				l, command := answersIn(e2e.Student(t), exercise.File, answer.body), checkCommand(exercise)
 				for _, seed := range seedsFrom(i, *answerSeeds) {

@@ -51,6 +51,9 @@ func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
 		{"spring", "once-only", crashtest.Doubled},
 	} {
 		t.Run(c.language+" "+c.station, func(t *testing.T) {
+			if c.station != "once-only" { // Its promise includes the others'.
+				e2e.LeaveToRelease(t)
+			}
 			l := e2e.InNewHome(t, "").With("LAB_ROOT=" + e2e.Root)
 			command := "check " + c.station + " --lang " + c.language
 			l.Exec(command + " --seed 1").Finds(c.problem)
@@ -64,6 +67,7 @@ func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
 // Each is given only the trial that catches it, to spare restarts. The clean trial comes first
 // regardless, and its failure would be the one reported.
 func TestWrongJVMWorkersAreCaught(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	const firstKill = "crash --crash-at 1"
 	for _, c := range []struct {
 		jvmVariant
@@ -108,6 +112,7 @@ func TestWrongJVMWorkersAreCaught(t *testing.T) {
 }
 
 func TestRightJVMWorkersPass(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	for _, v := range []jvmVariant{
 		{"java", "once-only", "prefetches", e2e.JavaWorker, "factory.setConsumerWindowSize(0);", ""},
 		{"spring", "once-only", "has several consumers that prefetch", e2e.SpringProperties,

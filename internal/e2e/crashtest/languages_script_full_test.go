@@ -31,6 +31,9 @@ func TestScriptStartersFailAndSolutionsPass(t *testing.T) {
 				l.Run(lang+" "+station, func(t *testing.T) {
 					l := l
 					l.T = t
+					if station != "once-only" { // Its promise includes the other's.
+						l.LeaveArtemisToRelease()
+					}
 					for _, seed := range seedsFrom(1, *workerSeeds) {
 						check := fmt.Sprintf("check %s --lang %s --engine %s --seed %d", station, lang, l.Engine, seed)
 						l.Exec(check).Is(exit.Failure, "FAIL trial=clean problem="+problem, "CHECKED failed=1")
@@ -209,6 +212,9 @@ func TestWrongScriptWorkersAreCaught(t *testing.T) {
 				continue
 			}
 			t.Run(lang+" "+m.name, func(t *testing.T) {
+				if lang != "python" {
+					e2e.LeaveToRelease(t)
+				}
 				t.Parallel()
 				for _, seed := range seedsFrom(i, *workerSeeds) {
 					m.isCaught(m.check(t, lang, cmp.Or(m.engine, "builtin"), seed))

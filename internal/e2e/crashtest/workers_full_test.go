@@ -39,12 +39,14 @@ func TestOddRightWorkersPass(t *testing.T) {
 			for seed := range *workerSeeds {
 				t.Run(fmt.Sprint(c.habits, "-", engine, "-", seed), func(t *testing.T) {
 					t.Parallel()
+					l := e2e.InNewHome(t, engine)
+					l.LeaveArtemisToRelease()
 					command := withHabits(c.habits)
 					if c.habits == "script" {
 						command = slices.Insert(command, 1, "sh",
 							e2e.WriteTemp(t, "run worker.sh", "echo starting\n\"$@\" | cat &\nwait\n"))
 					}
-					seen := e2e.InNewHome(t, engine).Exec(fmt.Sprint("check ", c.check, " --seed ", seed), command...).Is(exit.OK)
+					seen := l.Exec(fmt.Sprint("check ", c.check, " --seed ", seed), command...).Is(exit.OK)
 					if len(seen.Named("PASS")) != 5 {
 						t.Error(seen)
 					}
@@ -96,6 +98,7 @@ func TestAFailureCanBeRepeatedAndReported(t *testing.T) {
 
 func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		body := e2e.WriteTemp(l.T, "payment.json", "\ufeff"+`{"payment": {"ref": "{businessId}"}}`)
 		run := func(promise, habits string) e2e.Outcome {
 			list := strings.Join(withHabits("list")[1:], " ")

@@ -60,7 +60,8 @@ func buildRelease(commit string) (string, error) {
 	if err := os.CopyFS(dir, files); err != nil {
 		return "", err
 	}
-	_, err = output(dir, "go", "build", "-buildvcs=false", "-o", "lab.exe", "./cmd/lab")
+	// With -trimpath, Go's cache serves the build although its folder is new on every run.
+	_, err = output(dir, "go", "build", "-trimpath", "-buildvcs=false", "-o", "lab.exe", "./cmd/lab")
 	return dir, err
 }
 
@@ -217,7 +218,7 @@ func TestReleasedKitNamesRemain(t *testing.T) {
 // kitNames lists what a tree's kit exports, with each type's fields and methods.
 func kitNames(t *testing.T, tree string) (names []string) {
 	kit, err := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
-		file, err := output(tree, "go", "list", "-export", "-f", "{{.Export}}", path)
+		file, err := output(tree, "go", "list", "-trimpath", "-export", "-f", "{{.Export}}", path)
 		e2e.Must(t, err)
 		return os.Open(strings.TrimSpace(file))
 	}).Import("acklab/internal/kit")

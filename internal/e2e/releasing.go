@@ -1,0 +1,5 @@
+//go:build !release
+
+package e2e
+
+const releasing = false
