@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"internal/home"},
 	{"internal/messaging"},
 	{"internal/broker"},
-	{"internal/stomp"},
+	{"internal/stomp", "internal/amqp"},
 	{"internal/remote"},
 	{"internal/event"},
 	{"internal/platform"},

@@ -97,6 +97,12 @@ type Admin interface {
 	SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error
 }
 
+// Addressed is a broker on which a queue is bound to an address, which may have another name.
+type Addressed interface {
+	// Addresses maps each queue to its address.
+	Addresses(ctx context.Context) (map[string]string, error)
+}
+
 // Broker is a connection to one broker.
 type Broker interface {
 	Dialect

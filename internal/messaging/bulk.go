@@ -82,3 +82,31 @@ func CheckNothingStaged(ctx context.Context, admin Admin, queues ...string) erro
 	}
 	return err
 }
+
+// Load is what is about to be put on a queue.
+type Load struct {
+	Messages, Bytes int
+	Moved           bool // by a replay; otherwise it is sent
+}
+
+// Unfit says why a queue would not keep a load, or would push other messages out for it.
+type Unfit string
+
+func (u Unfit) Error() string { return string(u) }
+
+// Recount fails unless the queue has gained so many messages since it was admitted to, and has pushed none out.
+type Recount func(ctx context.Context, sent int) error
+
+// Gate is a broker whose queues may drop what it has confirmed. Its Transfer asks by itself.
+type Gate interface {
+	// Admit changes nothing. It returns Unfit, or the check to make after the sends.
+	Admit(ctx context.Context, queue string, load Load) (Recount, error)
+}
+
+// Admit asks a broker that is a Gate. Any other keeps what it confirms.
+func Admit(ctx context.Context, broker Broker, queue string, load Load) (Recount, error) {
+	if gate, mayDrop := broker.(Gate); mayDrop {
+		return gate.Admit(ctx, queue, load)
+	}
+	return func(context.Context, int) error { return nil }, nil
+}

@@ -9,12 +9,48 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"acklab/internal/amqp"
 )
 
-// Content is what a sender wrote. Its methods never change the map or slice that it holds.
+// Content is what a sender wrote. Its methods never change the maps or the slice that it holds.
 type Content struct {
-	Headers map[string]string
+	Headers map[string]string // each value as amqp.Format writes it
 	Body    []byte
+	Form
+}
+
+// Form is what Content needs beyond text and bytes to be sent again as it came. The zero value adds nothing.
+type Form struct {
+	// Types has the headers that are not strings. It has a string too, if a protocol uses that name for something else.
+	Types      map[string]amqp.Type `json:"types,omitempty"`
+	Kind       Kind                 `json:"kind,omitempty"`
+	FieldTypes map[string]amqp.Type `json:"fieldTypes,omitempty"` // of a structured body, as amqp.ToJSON gives them
+}
+
+// IsPlain reports whether STOMP can carry the content as it is.
+func (f Form) IsPlain() bool { return len(f.Types) == 0 && f.Kind == "" }
+
+// Kind is what a body is, if it is neither text nor bytes.
+type Kind string
+
+// The kinds.
+const (
+	MapKind      Kind = "map"      // a MapMessage
+	StreamKind   Kind = "stream"   // a StreamMessage
+	ObjectKind   Kind = "object"   // an ObjectMessage; the body is Java's serialisation
+	NoBody       Kind = "none"     // a Message, or with Text a TextMessage whose text is null
+	ValueKind    Kind = "value"    // any other AMQP value
+	SequenceKind Kind = "sequence" // several AMQP sequences
+	BinaryValue  Kind = "binary"   // bytes that were sent as an AMQP value
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{MapKind, StreamKind, ObjectKind, NoBody, ValueKind, SequenceKind, BinaryValue}
+
+// IsStructured reports whether the body is typed values, written as JSON.
+func (k Kind) IsStructured() bool {
+	return k == MapKind || k == StreamKind || k == ValueKind || k == SequenceKind
 }
 
 // IsText reports whether there is a body that STOMP can carry as text, which a NUL would end.
@@ -50,12 +86,29 @@ func (c Content) Fields() map[string]any {
 // ErrNotObject is why a body has no fields.
 var ErrNotObject = errors.New("its body is not a JSON object")
 
-// WithHeader returns the content with one header set.
-func (c Content) WithHeader(key, value string) Content {
+// WithHeader returns the content with one header set to a text.
+func (c Content) WithHeader(key, value string) Content { return c.WithTypedHeader(key, value, "") }
+
+// WithTypedHeader returns the content with one header set. The empty type is a plain text's.
+func (c Content) WithTypedHeader(key, value string, kind amqp.Type) Content {
+	c = c.WithoutHeader(key)
+	c.Headers[key] = value
+	if kind != "" {
+		types := map[string]amqp.Type{key: kind}
+		maps.Copy(types, c.Types)
+		c.Types = types
+	}
+	return c
+}
+
+// WithoutHeader returns the content less one header.
+func (c Content) WithoutHeader(key string) Content {
 	headers := map[string]string{}
 	maps.Copy(headers, c.Headers)
-	headers[key] = value
-	return Content{headers, c.Body}
+	c.Headers, c.Types = headers, maps.Clone(c.Types)
+	delete(c.Headers, key)
+	delete(c.Types, key)
+	return c
 }
 
 // WithField returns the content with one text field of its body set.
@@ -73,7 +126,8 @@ func (c Content) WithValue(path []string, value json.RawMessage) (Content, error
 	if err != nil {
 		return c, err
 	}
-	return Content{c.Headers, body}, nil
+	c.Body = body
+	return c, nil
 }
 
 // splice sets every copy of a repeated key, since readers differ on which counts.

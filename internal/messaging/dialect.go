@@ -24,6 +24,7 @@ const GroupHeader = "JMSXGroupID"
 type Message struct {
 	Content
 	ID         string // the JMSMessageID
+	IDType     string // how a driver must send the ID for a client to read it so again; "" for the usual way
 	Persistent bool
 	Priority   int
 	Expires    time.Time // zero for never
@@ -39,15 +40,15 @@ type Stored struct {
 	BrokerID string    // stable while the message stays on one queue
 	From     string    // the queue that a dead letter or an expired message left
 	Sent     time.Time // zero when the broker did not say
-	Opaque   string    // with ScanOptions.Whole: what of it STOMP cannot carry, such as a property's type; "" for nothing
+	Opaque   string    // with ScanOptions.Whole: why it cannot be written anew as it is; "" if it can
 
 	BodyUnknown bool // the broker cannot show it, though a scan may have asked for it
 }
 
 // Edited is the message with other content, under a new JMSMessageID, on its way to a queue.
 func (m Stored) Edited(content Content, queue string) Outgoing {
-	out := Outgoing{Message: m.Message, Queue: queue}
-	out.Content, out.ID = content, NewMessage(content).ID
+	out := Outgoing{Message: m.Message, Queue: queue, Sent: m.Sent}
+	out.Content, out.ID, out.IDType = content, NewMessage(content).ID, ""
 	return out
 }
 
@@ -72,6 +73,8 @@ type Outgoing struct {
 	Key string
 	// From, when set, is the queue that it is to be known to have left, as a dead letter is. Stage heeds it.
 	From string
+	// Sent, when set, is the timestamp that it is to keep.
+	Sent time.Time
 }
 
 // ReceiveOptions describe the delivery to wait for.

@@ -104,8 +104,7 @@ func (b *dialect) apply(ctx context.Context, listing *stomp.Inbox, batch []decis
 				continue
 			}
 			d.id, request.Transaction = out.ID, wire.TransactionID
-			frames = append(frames, wire.SendFrame(out, frame.Transaction, wire.TransactionID,
-				stomp.HeaderTimestamp, strconv.FormatInt(d.message.Sent.UnixMilli(), 10)))
+			frames = append(frames, wire.SendFrame(out, frame.Transaction, wire.TransactionID))
 		}
 		id, _ := strconv.ParseInt(d.message.BrokerID, 10, 64)
 		request.Moves, asked = append(request.Moves, protocol.Move{ID: id, To: d.action.To, Edited: d.action.Edited != nil}),

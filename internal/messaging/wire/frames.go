@@ -30,11 +30,17 @@ func SendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
 	if !out.Expires.IsZero() {
 		f.Header.Add(stomp.HeaderExpires, strconv.FormatInt(out.Expires.UnixMilli(), 10))
 	}
+	if !out.Sent.IsZero() {
+		f.Header.Add(stomp.HeaderTimestamp, strconv.FormatInt(out.Sent.UnixMilli(), 10))
+	}
+	if !out.IsPlain() || out.IDType != "" {
+		f.Header.Add(formHeader, formOf(out.Message))
+	}
 	if !out.Text || slices.Contains(out.Body, 0) {
 		f.Header.Add(frame.ContentLength, strconv.Itoa(len(out.Body)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(out.Headers)) {
-		if IsSendersOwn(key) {
+		if IsSendersOwn(key) && (out.Types[key] == "" || fitsFrame(key, out.Headers[key])) {
 			f.Header.Add(key, out.Headers[key])
 		}
 	}
@@ -50,7 +56,7 @@ func IsSendersOwn(key string) bool {
 		frame.ContentLength,
 		stomp.HeaderMessageID, stomp.HeaderPersistent, stomp.HeaderPriority, stomp.HeaderExpires, stomp.HeaderTimestamp,
 		stomp.HeaderRedelivered, stomp.HeaderDeliveryCount, "destination-type", "JMSXUserID", "ingress-timestamp",
-		protocol.From, protocol.OriginID, protocol.State, protocol.Logged:
+		protocol.From, protocol.OriginID, protocol.State, protocol.Logged, formHeader:
 		return false
 	}
 	return !strings.HasPrefix(key, "_AMQ_") && !strings.HasPrefix(key, "__AMQ_")
@@ -81,6 +87,7 @@ func ReadMessage(f *frame.Frame, stableID string) messaging.Message {
 	}
 	_, sized := f.Header.Contains(frame.ContentLength)
 	m.Text = !sized
+	readForm(f.Header.Get(formHeader), &m)
 	return m
 }
 
