@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
+	"io"
 	"net"
 	"sync"
 
@@ -17,11 +19,12 @@ const (
 	Pass   Verdict = iota
 	Cut            // close every connection instead of passing the frame on
 	Stall          // pass nothing more, and close nothing until lab does
-	Refuse         // answer it with an ERROR
+	Refuse         // answer it with an ERROR; over AMQP, end its connection
 	Linger         // pass it on once an order has been delivered
 )
 
-// proxy stands between lab and its real broker, to inject a fault. judge may also edit a frame.
+// proxy stands between lab and its real broker, to inject a fault. judge may also edit a STOMP frame.
+// It sees an AMQP frame as likeSTOMP describes.
 type proxy struct {
 	mu      sync.Mutex
 	judge   func(f *frame.Frame) Verdict
@@ -59,8 +62,7 @@ func (l Lab) Through(judge func(f *frame.Frame) Verdict) Lab {
 			p.mu.Lock()
 			p.sockets = append(p.sockets, near, far)
 			p.mu.Unlock()
-			go p.relay(near, far)
-			go p.relay(far, near)
+			go p.join(near, far)
 		}
 	}()
 	front := broker
@@ -74,9 +76,21 @@ func (p *proxy) closeAll() {
 	}
 }
 
-func (p *proxy) relay(from, to net.Conn) {
+// join tells the protocol by what the client writes first.
+func (p *proxy) join(near, far net.Conn) {
+	fromNear, fromFar := bufio.NewReader(near), bufio.NewReader(far)
+	if beginsWithAMQP(fromNear) {
+		go p.relayAMQP(fromNear, far, true)
+		p.relayAMQP(fromFar, near, false)
+		return
+	}
+	go p.relaySTOMP(fromNear, near, far)
+	p.relaySTOMP(fromFar, far, near)
+}
+
+func (p *proxy) relaySTOMP(in io.Reader, from, to net.Conn) {
 	defer to.Close()
-	reader := stomp.NewReader(from, stomp.Limits{Header: 1 << 20, Body: 1 << 26})
+	reader := stomp.NewReader(in, stomp.Limits{Header: 1 << 20, Body: 1 << 26})
 	var encoder stomp.Encoder
 	write := func(socket net.Conn, f *frame.Frame) {
 		encoded, _ := encoder.Encode(f)
