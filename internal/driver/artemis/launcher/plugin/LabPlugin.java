@@ -24,6 +24,7 @@ import java.util.stream.Stream;
 
 import io.netty.channel.EventLoop;
 import org.apache.activemq.artemis.api.core.ActiveMQRemoteDisconnectException;
+import org.apache.activemq.artemis.api.core.ICoreMessage;
 import org.apache.activemq.artemis.api.core.Message;
 import org.apache.activemq.artemis.api.core.RoutingType;
 import org.apache.activemq.artemis.api.core.SimpleString;
@@ -33,6 +34,7 @@ import org.apache.activemq.artemis.core.protocol.stomp.StompConnection;
 import org.apache.activemq.artemis.core.protocol.stomp.StompFrame;
 import org.apache.activemq.artemis.core.protocol.stomp.StompFrameInterceptor;
 import org.apache.activemq.artemis.core.protocol.stomp.StompProtocolManager;
+import org.apache.activemq.artemis.core.protocol.stomp.v12.StompFrameV12;
 import org.apache.activemq.artemis.core.remoting.FailureListener;
 import org.apache.activemq.artemis.core.remoting.impl.netty.NettyConnection;
 import org.apache.activemq.artemis.core.server.ActivateCallback;
@@ -59,6 +61,7 @@ public final class LabPlugin extends TransactionOperationAbstract
     implements ActiveMQServerPlugin, ActivateCallback, StompFrameInterceptor {
 
     private static final String MESSAGE_ID = "labMessageId";
+    private static final String DELIVERY_COUNT = "JMSXDeliveryCount";
     private static final Pattern UUID_MESSAGE_ID = Pattern.compile("ID:([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})");
 
     private static final long LONGEST_SYNC_MS = 5000;
@@ -67,6 +70,10 @@ public final class LabPlugin extends TransactionOperationAbstract
     private static final String LOGGED = "labLogged";
     /** Connections that log their own steps, and so stay out of the trace. Static, since an interceptor is another instance. */
     private static final Set<RemotingConnection> LABS_OWN = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+    /** How lab's AMQP connections name their container. */
+    private static final String LABS_CONTAINER = "acklab-";
+    /** The AMQP message that this thread is delivering. It is never changed, so its STOMP frame gets the stamps. */
+    private static final ThreadLocal<MessageReference> UNSTAMPED = new ThreadLocal<>();
 
     private final Map<Transaction, List<Runnable>> awaitingCommit = new ConcurrentHashMap<>();
     private final Set<String> transactedSessions = ConcurrentHashMap.newKeySet();
@@ -118,7 +125,7 @@ public final class LabPlugin extends TransactionOperationAbstract
     /** A JMS client reads a message's ID from its user ID, and lab from a header: each gets the one that the sender set. */
     @Override
     public void beforeSend(ServerSession session, Transaction tx, Message message, boolean direct, boolean noAutoCreateQueue) {
-        if (!isLabQueue(message.getAddress())) {
+        if (!(message instanceof ICoreMessage) || !isLabQueue(message.getAddress())) {
             return;
         }
         if (message.getUserID() instanceof UUID id) {
@@ -147,7 +154,13 @@ public final class LabPlugin extends TransactionOperationAbstract
     }
 
     private boolean isTraced(ServerSession session, Object queue) {
-        return ownedByLab && session != null && isLabQueue(queue) && !LABS_OWN.contains(session.getRemotingConnection());
+        return ownedByLab && session != null && isLabQueue(queue) && !isLabsOwn(session.getRemotingConnection());
+    }
+
+    private static boolean isLabsOwn(RemotingConnection connection) {
+        return "AMQP".equals(connection.getProtocolName())
+            ? String.valueOf(connection.getClientID()).startsWith(LABS_CONTAINER)
+            : LABS_OWN.contains(connection);
     }
 
     /** Artemis runs every acknowledgement in a transaction. Only a session that does so with its sends too has one of its own. */
@@ -210,7 +223,11 @@ public final class LabPlugin extends TransactionOperationAbstract
     @Override
     public void beforeDeliver(ServerConsumer consumer, MessageReference reference) {
         if (ownedByLab || reference.getQueue().getName().toString().startsWith("lab.")) {
-            reference.getMessage().putIntProperty("JMSXDeliveryCount", reference.getDeliveryCount());
+            if (!(reference.getMessage() instanceof ICoreMessage)) {
+                UNSTAMPED.set(reference);
+            } else if (!"AMQP".equals(consumer.getConnectionProtocolName())) { // AMQP has a count of its own.
+                reference.getMessage().putIntProperty(DELIVERY_COUNT, reference.getDeliveryCount());
+            }
         }
         if (!ownedByLab || consumer.isBrowseOnly()) {
             return;
@@ -226,6 +243,25 @@ public final class LabPlugin extends TransactionOperationAbstract
         }
     }
 
+    @Override
+    public void afterDeliver(ServerConsumer consumer, MessageReference reference) {
+        UNSTAMPED.remove();
+    }
+
+    /** Artemis has already encoded the frame that it made, so a stamped one goes in its place. */
+    private static void sendStamped(StompFrame delivery, MessageReference reference, StompConnection connection) {
+        Map<String, String> headers = new LinkedHashMap<>(delivery.getHeadersMap());
+        headers.put(DELIVERY_COUNT, String.valueOf(reference.getDeliveryCount()));
+        Object id = messageIdOf(reference.getMessage());
+        if (id != null && isLabQueue(reference.getQueue().getName())) {
+            headers.put(MESSAGE_ID, id.toString());
+        }
+        StompFrame stamped = new StompFrameV12(delivery.getCommand());
+        headers.forEach(stamped::addHeader);
+        stamped.setByteBody(delivery.getBodyAsBytes());
+        connection.getManager().send(connection, stamped);
+    }
+
     private void traceAcknowledgement(Transaction tx, MessageReference reference, ServerConsumer consumer, String session) {
         String key = keyOf(reference);
         String fields = describe(reference);
@@ -236,7 +272,11 @@ public final class LabPlugin extends TransactionOperationAbstract
                 held.put(key, Map.entry(tx, fields));
             }
         }
-        String kind = transactedSessions.contains(session) ? "committed" : "acknowledged";
+        // Every AMQP session looks transacted, but only the transactions that its client began have an XID.
+        boolean transacted = "AMQP".equals(consumer.getConnectionProtocolName())
+            ? tx != null && tx.getXid() != null
+            : transactedSessions.contains(session);
+        String kind = transacted ? "committed" : "acknowledged";
         String detail = "STOMP".equals(consumer.getConnectionProtocolName()) && calledFrom("onNack") ? "nack" : null;
         onCommit(tx, () -> {
             release(key);
@@ -291,6 +331,13 @@ public final class LabPlugin extends TransactionOperationAbstract
     /** Sees frames in both directions. */
     @Override
     public boolean intercept(StompFrame frame, RemotingConnection remote) {
+        // Only where the client acknowledges: Artemis would not do so itself for a frame that was held back.
+        if (UNSTAMPED.get() != null && frame instanceof StompFrameV12 && frame.hasHeader("ack")) {
+            MessageReference reference = UNSTAMPED.get();
+            UNSTAMPED.remove();
+            sendStamped(frame, reference, (StompConnection) remote);
+            return false;
+        }
         if (!"SEND".equals(frame.getCommand()) && !"SUBSCRIBE".equals(frame.getCommand())) {
             return sendsHere(frame, remote);
         }
@@ -371,7 +418,7 @@ public final class LabPlugin extends TransactionOperationAbstract
         }
         traceReturn(reference);
         // A purge is also KILLED, and its message may be at a limit that was lowered since: only the caller tells.
-        if (reason == AckReason.KILLED && calledFrom("checkRedelivery")) {
+        if (reason == AckReason.KILLED && (calledFrom("checkRedelivery") || calledFrom("reject"))) {
             reportDeadLetter(tx, reference);
         }
     }
@@ -423,9 +470,27 @@ public final class LabPlugin extends TransactionOperationAbstract
         return "attempts=" + attempts
             + field("queue", queue)
             + field("brokerId", message.getMessageID())
-            + field("businessId", message.getObjectProperty("businessId"))
-            + field("order", message.getObjectProperty("order"))
-            + field(MESSAGE_ID, message.getObjectProperty(MESSAGE_ID));
+            + field("businessId", propertyOf(message, "businessId"))
+            + field("order", propertyOf(message, "order"))
+            + field(MESSAGE_ID, messageIdOf(message));
+    }
+
+    /** An AMQP message's own ID stands for the header that beforeSend gives to any other. */
+    private static Object messageIdOf(Message message) {
+        Object own = message instanceof ICoreMessage ? null : message.getUserID();
+        if (own instanceof java.util.UUID) {
+            return "ID:" + own;
+        }
+        return own instanceof String ? own : propertyOf(message, MESSAGE_ID);
+    }
+
+    /** Artemis takes an AMQP message without reading its properties, so they may be malformed. */
+    private static Object propertyOf(Message message, String name) {
+        try {
+            return message.getObjectProperty(name);
+        } catch (RuntimeException malformed) {
+            return null;
+        }
     }
 
     private static void trace(String kind, String fields, String detail) {
