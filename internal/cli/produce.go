@@ -18,15 +18,17 @@ func (a *app) produceCommand(name string) *cobra.Command {
 	if name == order.Retry {
 		o.Invalid = 2
 	}
-	var content func() ([]byte, map[string]string, error)
+	var content func() ([]byte, []queuetool.Header, error)
 	cmd := &cobra.Command{
 		Use: "produce", Short: "Send orders", Args: takes(0, 0),
 		Example: "  lab " + name + " produce --count 3 --namespace demo",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if o.Body, o.Headers, err = content(); err != nil {
+			var headers []queuetool.Header
+			if o.Body, headers, err = content(); err != nil {
 				return err
 			}
-			if err := cmp.Or(queuetool.CheckHeaders(o.Headers), checkProduce(cmd, o)); err != nil {
+			o.Headers, err = queuetool.TextHeaders(headers)
+			if err := cmp.Or(err, checkProduce(cmd, o)); err != nil {
 				return err
 			}
 			return a.inLane(cmd, meter{event.Send{}, o.Sends()}, func(ctx context.Context, run scenario.LaneRun) error {

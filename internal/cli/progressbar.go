@@ -16,7 +16,29 @@ const unknownTotal = -1
 // progressBar is a bar on the terminal, for a long command.
 type progressBar struct {
 	count atomic.Int64
-	stop  func() // erases the bar; safe to call again
+	draw  func() (erase func())
+
+	drawing sync.Mutex
+	erase   func() // nil unless the bar is being drawn
+}
+
+// stop erases the bar for good. It is safe to call again.
+func (p *progressBar) stop() { p.pause() }
+
+// pause erases the bar, to make room for a question.
+func (p *progressBar) pause() (resume func()) {
+	p.drawing.Lock()
+	defer p.drawing.Unlock()
+	if p.erase == nil {
+		return func() {}
+	}
+	p.erase()
+	p.erase = nil
+	return func() {
+		p.drawing.Lock()
+		defer p.drawing.Unlock()
+		p.erase = p.draw()
+	}
 }
 
 func (p *progressBar) tick() { p.count.Add(1) }
@@ -35,21 +57,23 @@ func (p *progressBar) yieldingTo(emit event.Sink) event.Sink {
 // startProgress shows no bar where the events themselves show the progress.
 func (s *streams) startProgress(doing string, total int) *progressBar {
 	if isTerminal(os.Stdout) {
-		return &progressBar{stop: func() {}}
+		return &progressBar{}
 	}
 	return s.showProgress(doing, total)
 }
 
 func (s *streams) showProgress(doing string, total int) *progressBar {
-	p := &progressBar{stop: func() {}}
-	if !isTerminal(os.Stderr) {
-		return p
+	p := &progressBar{}
+	if isTerminal(os.Stderr) {
+		p.draw = func() (erase func()) { return s.keepDrawing(doing, total, &p.count) }
+		p.erase = p.draw()
 	}
+	s.bar = p
+	return p
+}
+
+func (s *streams) keepDrawing(doing string, total int, count *atomic.Int64) (erase func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
-	p.stop = sync.OnceFunc(func() {
-		close(stopping)
-		<-stopped
-	})
 	go func() {
 		defer close(stopped)
 		var bar *progressbar.ProgressBar
@@ -66,8 +90,11 @@ func (s *streams) showProgress(doing string, total int) *progressBar {
 				bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetDescription(doing),
 					progressbar.OptionShowCount(), progressbar.OptionSetWidth(30), progressbar.OptionSetSpinnerChangeInterval(0))
 			}
-			_ = bar.Set64(p.count.Load())
+			_ = bar.Set64(count.Load())
 		}
 	}()
-	return p
+	return func() {
+		close(stopping)
+		<-stopped
+	}
 }

@@ -34,37 +34,41 @@ type queueUse struct {
 	changes bool
 	role    string // the command that evidence takes it for, on a scenario's queue; "" logs nothing
 	total   int    // for the progress bar; 0 for the queue's ready messages
+	moves   int    // the most letters that a replay will take
 }
 
+// queueAction is a command's work. It gets the queue's plain name, however the user wrote it.
+type queueAction func(ctx context.Context, tool queuetool.Tool, queue string) error
+
 // onQueue connects, makes sure that the queue exists, and runs the action.
-func (a *app) onQueue(
-	cmd *cobra.Command, queue string, use queueUse, action func(context.Context, queuetool.Tool) error,
-) error {
+func (a *app) onQueue(cmd *cobra.Command, typed string, use queueUse, action queueAction) error {
 	return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
-		counts, err := tool.Find(ctx, queue)
+		queue, counts, err := tool.Find(ctx, typed)
 		// No broker of the lab's makes one of its queues on demand, so using it is the test.
 		if errors.Is(err, messaging.ErrCannotManage) && strings.HasPrefix(queue, order.QueuePrefix) {
-			err = nil
+			err, counts.Visible = nil, messaging.Unknown
 		}
 		if err != nil {
 			return err
 		}
 		bar := a.showProgress(cmd.Name(), cmp.Or(use.total, counts.Visible, unknownTotal))
 		defer bar.stop()
-		tool.Tick, tool.Emit = bar.tick, bar.yieldingTo(tool.Emit)
+		if counts.Visible != messaging.Unknown {
+			use.moves = min(use.moves, counts.Visible)
+		}
+		emit, flush := a.tallied(use.moves, bar, bar.yieldingTo(tool.Emit))
+		defer flush()
+		tool.Tick, tool.Emit = bar.tick, emit
 		tool.Say = func(format string, args ...any) {
 			bar.stop()
 			a.say(format, args...)
 		}
 		if use.changes && a.mustAsk(cmd, queue) {
-			tool.Confirm = func(question string) error {
-				bar.stop()
-				return a.confirmChange(cmd, queue, question)
-			}
+			tool.Confirm = func(question string) error { return a.confirmChange(cmd, queue, question) }
 		}
 		lane, _, ours := order.ParseQueue(queue)
 		if !ours {
-			return action(ctx, tool)
+			return action(ctx, tool, queue)
 		}
 		h, err := home.Locate()
 		if err != nil {
@@ -72,7 +76,7 @@ func (a *app) onQueue(
 		}
 		tool.Saved = drill.CopyNotes(h, lane.Namespace)
 		if use.role == "" {
-			return action(ctx, tool)
+			return action(ctx, tool, queue)
 		}
 		recorder := evidence.RecordOn(queue, "queue "+cmd.Name(), h, use.role, a.brokerURL() == "", a.say)
 		defer recorder.Close()
@@ -82,7 +86,7 @@ func (a *app) onQueue(
 			recorder.Add(e)
 			show(e)
 		}
-		return action(ctx, tool)
+		return action(ctx, tool, queue)
 	})
 }
 
@@ -187,9 +191,9 @@ func (a *app) queueConsumeCommand() *cobra.Command {
 				return err
 			}
 			consumer := o.consumer(worker.Stock{}.Handle)
-			consumer.Queue = args[0]
 			return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Consume, total: o.Count},
-				func(ctx context.Context, tool queuetool.Tool) error {
+				func(ctx context.Context, tool queuetool.Tool, queue string) error {
+					consumer.Queue = queue
 					share := "every message"
 					if o.Count > 0 {
 						share = queuetool.Messages(o.Count)
@@ -241,8 +245,8 @@ func (a *app) queueBrowseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error {
-			return tool.Browse(ctx, args[0], o)
+		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool, queue string) error {
+			return tool.Browse(ctx, queue, o)
 		})
 	}
 	return cmd

@@ -19,11 +19,11 @@ import (
 const largestBody = 100 << 20
 
 // contentFlags adds --body, --file and --header, and returns what reads them. The body is nil if none was given.
-func (a *app) contentFlags(cmd *cobra.Command) func() (body []byte, headers map[string]string, err error) {
+func (a *app) contentFlags(cmd *cobra.Command) func() (body []byte, headers []queuetool.Header, err error) {
 	text := cmd.Flags().String("body", "", "the message's body, as `text`")
 	path := cmd.Flags().String("file", "", "take the body from this `file`, byte for byte; - for stdin")
 	pairs := cmd.Flags().StringArray("header", nil, "add the header `NAME=VALUE`; may be repeated")
-	return func() (body []byte, headers map[string]string, err error) {
+	return func() (body []byte, headers []queuetool.Header, err error) {
 		headers, err = queuetool.ParseHeaders("--header", *pairs)
 		switch given := cmd.Flags().Changed; {
 		case err != nil:
@@ -55,6 +55,7 @@ func (a *app) queueSendCommand() *cobra.Command {
 		Example: "  lab queue send payments --file payment.json --header tenant=north --header priority=7",
 	}
 	content := a.contentFlags(cmd)
+	cmd.Flag("header").Usage = "add the header `NAME=TEXT`, or NAME:=VALUE for a number or a boolean; may be repeated"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		body, headers, err := content()
 		if err == nil && body == nil {
@@ -68,8 +69,8 @@ func (a *app) queueSendCommand() *cobra.Command {
 			return err
 		}
 		return a.onQueue(cmd, args[0], queueUse{changes: true, role: evidence.Produce, total: count},
-			func(ctx context.Context, tool queuetool.Tool) error {
-				return tool.Send(ctx, args[0], m, count)
+			func(ctx context.Context, tool queuetool.Tool, queue string) error {
+				return tool.Send(ctx, queue, m, count)
 			})
 	}
 	boundedVar(cmd.Flags(), &count, "count", "how many copies, each with its own JMSMessageID", 1, mostOrders)
@@ -94,8 +95,8 @@ func (a *app) queueExportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool) error {
-			return tool.Export(ctx, args[0], o)
+		return a.onQueue(cmd, args[0], queueUse{}, func(ctx context.Context, tool queuetool.Tool, queue string) error {
+			return tool.Export(ctx, queue, o)
 		})
 	}
 	cmd.Flags().BoolVar(&o.Force, "force", false, "replace the file if it is there")
@@ -116,10 +117,9 @@ func (a *app) queueImportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o := queuetool.ImportOptions{Path: args[1], Journals: importJournals(h, args[0])}
 			use := queueUse{changes: true, role: evidence.Import, total: unknownTotal}
-			return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool) error {
-				return tool.Import(ctx, args[0], o)
+			return a.onQueue(cmd, args[0], use, func(ctx context.Context, tool queuetool.Tool, queue string) error {
+				return tool.Import(ctx, queue, queuetool.ImportOptions{Path: args[1], Journals: importJournals(h, queue)})
 			})
 		},
 	}

@@ -30,7 +30,7 @@ func (a *app) replayCommand(name string) *cobra.Command {
 			if o.Edits, err = edits(); err != nil {
 				return err
 			}
-			if err := cmp.Or(checkID(cmd, o.ID), refuseClashes(cmd,
+			if err := cmp.Or(o.Edits.CheckTextOnly(), checkID(cmd, o.ID), refuseClashes(cmd,
 				clash{"all", []string{"count"}, "each says how many to replay"},
 				clash{"crash", []string{"rollback"}, "a process that dies tells the broker nothing"},
 				clash{"dry-run", []string{"crash", "rollback"}, "a dry run starts no transaction"},

@@ -27,8 +27,9 @@ type streams struct {
 	stdin          *bufio.Reader
 	stdout, stderr io.Writer
 	printer        event.Printer
-	listener       event.Sink // optional; hears each event, however it is shown
-	table          *table     // optional; takes the printer's place for a listing
+	listener       event.Sink   // optional; hears each event, however it is shown
+	table          *table       // optional; takes the printer's place for a listing
+	bar            *progressBar // optional; the latest that was shown
 	abort          context.CancelCauseFunc
 	program        string // how the user calls lab
 }
@@ -147,6 +148,9 @@ func (s *streams) narrate(text string) { _, _ = io.WriteString(s.stderr, text) }
 
 // ask prompts for one line. It returns io.EOF when nobody is there to answer.
 func (s *streams) ask(ctx context.Context, prompt string) (string, error) {
+	if s.bar != nil {
+		defer s.bar.pause()()
+	}
 	s.narrate(prompt)
 	answer := make(chan string, 1)
 	go func() {

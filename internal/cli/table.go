@@ -45,10 +45,12 @@ func (t *table) add(e event.Event) {
 }
 
 // longFields go under their row, where they push no column off the screen.
-var longFields = []string{"headers", "body"}
+var longFields = []string{"headers", "types", "body"}
 
-func cellOf(row event.Event, key string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(event.Printable(row.Get(key)))
+func cellOf(row event.Event, key string) string { return oneLine(row.Get(key)) }
+
+func oneLine(text string) string {
+	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(event.Printable(text))
 }
 
 // columns leaves out those with nothing to say.

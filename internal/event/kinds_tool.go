@@ -12,6 +12,7 @@ type Queue struct {
 	Scheduled  int    `key:"scheduled"`
 	Delivering int    `key:"delivering"`
 	Consumers  int    `key:"consumers"`
+	Address    string `key:"address,optional"` // where it is not the name
 }
 
 // Created is a queue that is there now.
@@ -47,7 +48,9 @@ type MessageBrowsed struct {
 	Priority   int     `key:"priority"`
 	From       string  `key:"from,optional"`
 	SentAt     string  `key:"sentAt,optional"`
+	Kind       string  `key:"kind,optional"` // of a body that is neither text nor bytes
 	Headers    Headers `key:"headers,optional"`
+	Types      Headers `key:"types,optional"` // of the headers that are not strings
 	Body
 }
 
@@ -86,6 +89,7 @@ type MessageDryRun struct {
 	Replaces string  `key:"replaces"`
 	To       string  `key:"to"`
 	Headers  Headers `key:"headers,optional"`
+	Types    Headers `key:"types,optional"`
 	Body
 }
 

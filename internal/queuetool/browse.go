@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"acklab/internal/amqp"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
@@ -81,10 +82,13 @@ func (t Tool) Browse(ctx context.Context, queue string, o BrowseOptions) error {
 			SentAt: sentAt(m),
 		}
 		if o.Headers {
-			browsed.Headers = m.Headers
+			browsed.Headers, browsed.Types = m.Headers, shownTypes(m.Form)
 		}
 		if o.Body {
-			browsed.Body = event.BodyOf(m.Body)
+			browsed.Body = ShownBody(m)
+		}
+		if o.Headers || o.Body {
+			browsed.Kind = string(m.Kind)
 		}
 		return browsed
 	})
@@ -92,6 +96,32 @@ func (t Tool) Browse(ctx context.Context, queue string, o BrowseOptions) error {
 		t.emit(summary)
 	}
 	return err
+}
+
+// ShownBody lets neither a body that the broker cannot show, nor the lack of one, pass for an empty one.
+func ShownBody(m messaging.Stored) event.Body {
+	switch {
+	case m.BodyUnknown:
+		return event.Body{Text: new(event.Unknown)}
+	case m.Kind == messaging.NoBody:
+		return event.Body{}
+	default:
+		return event.BodyOf(m.Body)
+	}
+}
+
+// shownTypes is nil if every header is a string.
+func shownTypes(form messaging.Form) event.Headers {
+	shown := event.Headers{}
+	for name, kind := range form.Types {
+		if kind != amqp.String {
+			shown[name] = string(kind)
+		}
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	return shown
 }
 
 // What the groups may take of the memory.

@@ -71,7 +71,7 @@ func (d *discard) question(share string) string {
 }
 
 func (d *discard) remove(ctx context.Context) error {
-	err := d.confirm(ctx, 0, func(messaging.Stored) {}, d.question)
+	err := d.confirm(ctx, 0, false, func(messaging.Stored) {}, d.question)
 	if err != nil {
 		return err
 	}

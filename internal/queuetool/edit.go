@@ -1,82 +1,103 @@
 package queuetool
 
 import (
-	"cmp"
-	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 	"acklab/internal/platform/exit"
 )
 
+// EditFlags are the edits as the user typed them.
+type EditFlags struct {
+	SetHeaders, RemoveHeaders, Replacements, SetFields []string
+}
+
 // Edits are the changes that a replay makes to each message.
 type Edits struct {
-	headers map[string]string
-	fields  []fieldEdit
+	headers      []Header
+	removed      []string
+	replacements []replacement
+	fields       []fieldEdit
 }
 
-type fieldEdit struct {
-	path  []string
-	value json.RawMessage
-}
-
-// ParseEdits reads each --set-field and --set-header.
-func ParseEdits(fields, headers []string) (e Edits, err error) {
-	for _, text := range fields {
-		path, value, found := strings.Cut(text, "=")
-		path, raw := strings.CutSuffix(path, ":")
-		edit := fieldEdit{strings.Split(strings.TrimPrefix(path, "."), "."), json.RawMessage(value)}
-		if !raw {
-			edit.value = messaging.JSONText(value)
+// ParseEdits reads the flags.
+func ParseEdits(flags EditFlags) (e Edits, err error) {
+	if e.headers, err = ParseHeaders("--set-header", flags.SetHeaders); err != nil {
+		return e, err
+	}
+	for _, name := range flags.RemoveHeaders {
+		if name == "" || strings.Contains(name, "=") {
+			return e, exit.Errorf(exit.Usage, "%.200q cannot follow --remove-header. Write only the header's name.", name)
 		}
-		if !found || slices.Contains(edit.path, "") || !json.Valid(edit.value) || !utf8.ValidString(text) {
+		if slices.ContainsFunc(e.headers, func(h Header) bool { return h.name == name }) {
 			return e, exit.Errorf(exit.Usage,
-				"%.200q cannot follow --set-field. Write a path inside the body: currency=EUR sets a text, "+
-					"and payment.sum:=1.5 any other JSON value.", text)
+				"--remove-header contradicts --set-header: both name %.80q. Drop one of them.", name)
 		}
-		e.fields = append(e.fields, edit)
 	}
-	e.headers, err = ParseHeaders("--set-header", headers)
-	return e, cmp.Or(err, CheckHeaders(e.headers))
+	e.removed = flags.RemoveHeaders
+	if e.replacements, err = parseEach(flags.Replacements, parseReplacement); err != nil {
+		return e, err
+	}
+	e.fields, err = parseEach(flags.SetFields, parseFieldEdit)
+	return e, err
 }
 
-// ParseHeaders reads a flag's NAME=VALUE texts. Of a repeated name, the last counts.
-func ParseHeaders(flag string, texts []string) (map[string]string, error) {
-	headers := map[string]string{}
-	for _, text := range texts {
-		name, value, found := strings.Cut(text, "=")
-		if !found || name == "" || !utf8.ValidString(text) {
-			return nil, exit.Errorf(exit.Usage, "%.200q cannot follow %s. Write NAME=VALUE.", text, flag)
+func parseEach[T any](texts []string, parse func(string) (T, error)) (parsed []T, err error) {
+	parsed = make([]T, len(texts))
+	for i, text := range texts {
+		if parsed[i], err = parse(text); err != nil {
+			return nil, err
 		}
-		headers[name] = value
 	}
-	return headers, nil
+	return parsed, nil
 }
 
-// CheckHeaders refuses a header that a sender cannot pass on.
-func CheckHeaders(headers map[string]string) error {
-	for name := range headers {
-		if !wire.IsSendersOwn(name) {
-			return exit.Errorf(exit.Usage,
-				"The header %.80q describes one send or one delivery, and cannot be set here. Leave it out.", name)
-		}
+// CheckTextOnly refuses the edits that a command which sends over STOMP cannot make.
+func (e Edits) CheckTextOnly() error {
+	if _, err := TextHeaders(e.headers); err != nil {
+		return err
 	}
-	return nil
+	return checkHeaderNames(e.removed)
 }
 
 // IsEmpty reports whether there is nothing to change.
-func (e Edits) IsEmpty() bool { return len(e.headers)+len(e.fields) == 0 }
+func (e Edits) IsEmpty() bool { return !e.changeHeaders() && !e.changeBody() }
 
-// Apply makes the changes, and no others.
+func (e Edits) changeHeaders() bool { return len(e.headers)+len(e.removed) > 0 }
+
+func (e Edits) changeBody() bool { return len(e.replacements)+len(e.fields) > 0 }
+
+func (e Edits) headerNames() []string {
+	names := slices.Clone(e.removed)
+	for _, h := range e.headers {
+		names = append(names, h.name)
+	}
+	return names
+}
+
+// Apply makes the changes, and no others. Replacements come before fields, so that one can mend a body's JSON.
 func (e Edits) Apply(c messaging.Content) (edited messaging.Content, err error) {
-	for name, value := range e.headers {
-		c = c.WithHeader(name, value)
+	for _, name := range e.removed {
+		c = c.WithoutHeader(name)
+	}
+	for _, header := range e.headers {
+		if !wire.IsSendersOwn(header.name) && c.Types[header.name] == "" {
+			return c, fmt.Errorf("it has no header %.80s of its sender's, and that name cannot be added", header.name)
+		}
+		if c, err = header.setOn(c); err != nil {
+			return c, err
+		}
+	}
+	for _, replacement := range e.replacements {
+		if c, err = replacement.apply(c); err != nil {
+			return c, err
+		}
 	}
 	for _, field := range e.fields {
-		if c, err = c.WithValue(field.path, field.value); err != nil {
+		if c, err = field.apply(c); err != nil {
 			return c, err
 		}
 	}

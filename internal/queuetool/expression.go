@@ -1,19 +1,15 @@
 package queuetool
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
 
-	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 )
@@ -25,6 +21,7 @@ type Expression struct {
 	path       []string
 	needsBody  bool
 	expected   map[string][]string // the fields that it takes to be there
+	namesBody  bool                // it reads the body itself, and not just its size
 	entersBody bool                // it names a field of the body
 }
 
@@ -70,6 +67,7 @@ func parseExpression(flag, text string, purpose Purpose) (*Expression, error) {
 	}
 	paths := findPaths(query)
 	e := &Expression{text: text, needsBody: !readsNoBody(query), expected: paths.expected()}
+	e.namesBody = e.needsBody && findQuery(query, indexesBody) != nil
 	if purpose == ToChange {
 		e.entersBody = paths.entersBody()
 		makeSelectATest(query)
@@ -92,11 +90,24 @@ func parsePath(text string) *Expression {
 	if name, isHeader := strings.CutPrefix(text, "headers."); isHeader {
 		path = []string{"headers", name}
 	}
-	return &Expression{text: text, path: path, needsBody: isFromBody(path[0])}
+	return &Expression{text: text, path: path, needsBody: isFromBody(path[0]), namesBody: path[0] == "body"}
+}
+
+// parsePlainPath reads what must be a path, with or without its first dot. It returns nil for anything else.
+func parsePlainPath(text string) *Expression {
+	if path := strings.TrimPrefix(text, "."); plainPath.MatchString(path) {
+		return parsePath(path)
+	}
+	return nil
+}
+
+func indexesBody(q *gojq.Query) bool {
+	isBody := func(step *gojq.Suffix) bool { return nameOf(step.Index) == "body" }
+	return q.Term != nil && (nameOf(q.Term.Index) == "body" || slices.ContainsFunc(q.Term.SuffixList, isBody))
 }
 
 // readsNoBody recognises the common queries that reach their input only through fields other than the body.
-// Artemis can answer those without hiding a message.
+// Those spare the broker sending the bodies.
 func readsNoBody(q *gojq.Query) bool {
 	switch {
 	case len(q.FuncDefs) > 0 || len(q.Patterns) > 0:
@@ -128,49 +139,13 @@ func readsNoBody(q *gojq.Query) bool {
 	}
 }
 
-// viewOf is a message as expressions see it.
-func viewOf(m messaging.Stored, withBody bool) map[string]any {
-	headers := make(map[string]any, len(m.Headers))
-	for key, value := range m.Headers {
-		headers[key] = value
-	}
-	view := map[string]any{"id": m.ID, "headers": headers, "from": nil, "sentAt": nil}
-	if m.From != "" {
-		view["from"] = m.From
-	}
-	if !m.Sent.IsZero() {
-		view["sentAt"] = sentAt(m)
-	}
-	if withBody {
-		view["body"], view["size"] = bodyValue(m.Body), len(m.Body)
-	}
-	return view
-}
-
-func sentAt(m messaging.Stored) string {
-	if m.Sent.IsZero() {
-		return ""
-	}
-	return event.Moment(m.Sent)
-}
-
-// bodyValue is the body parsed if it is JSON, else its text, else nil.
-func bodyValue(body []byte) (value any) {
-	if !utf8.Valid(body) {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber() // A long ID must not be rounded.
-	if !json.Valid(body) || decoder.Decode(&value) != nil {
-		return string(body)
-	}
-	return value
-}
-
 // checkReadable keeps a body that cannot be seen, or seen into, from passing for an empty one.
 func (e *Expression) checkReadable(m messaging.Stored) error {
 	if e.needsBody && m.BodyUnknown {
 		return undecided{errors.New("the broker cannot show its body; pick it by its headers")}
+	}
+	if e.namesBody && m.Kind == messaging.ObjectKind {
+		return undecided{errors.New("its body is a Java object, which only Java can read; pick it by its headers")}
 	}
 	if e.entersBody && !utf8.Valid(m.Body) {
 		return undecided{errors.New("its body is binary, and has no fields")}
@@ -178,31 +153,11 @@ func (e *Expression) checkReadable(m messaging.Stored) error {
 	return nil
 }
 
-func follow(value any, path []string) any {
-	for _, step := range path {
-		object, _ := value.(map[string]any)
-		list, _ := value.([]any)
-		value = object[step]
-		if list != nil {
-			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
-				value = list[i]
-			}
-		}
-	}
-	return value
-}
-
-// bare writes a value without a string's quotes.
-func bare(value any) string {
-	if text, isText := value.(string); isText {
-		return text
-	}
-	encoded, _ := gojq.Marshal(value)
-	return string(encoded)
-}
-
 // Key is the expression's value for a message, as a group's name.
 func (e *Expression) Key(ctx context.Context, m messaging.Stored) (string, error) {
+	if err := e.checkReadable(m); err != nil {
+		return "", err
+	}
 	var first any
 	err := e.run(ctx, viewOf(m, e.needsBody), func(result any) bool {
 		first = result

@@ -51,13 +51,13 @@ func ParseFilter(purpose Purpose, wheres, matches []string) (Filter, error) {
 	}
 	for _, text := range matches {
 		path, value, found := strings.Cut(text, "=")
-		path = strings.TrimPrefix(path, ".")
-		if !found || !plainPath.MatchString(path) || strings.HasPrefix(value, "=") {
+		compared := parsePlainPath(path)
+		if !found || compared == nil || strings.HasPrefix(value, "=") {
 			return f, exit.Errorf(exit.Usage,
 				"%.200q cannot follow --match. Write headers.NAME=VALUE or body.FIELD=VALUE, with one =; "+
 					"the other fields are id, from, sentAt and size.", text)
 		}
-		f.matches = append(f.matches, match{parsePath(path), value})
+		f.matches = append(f.matches, match{compared, value})
 	}
 	return f, nil
 }

@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/text/encoding/unicode"
@@ -89,14 +90,42 @@ func (im *importer) run(ctx context.Context) error {
 	if err := im.findStart(ctx); err != nil {
 		return err
 	}
-	if err := im.Ask("Import %s?", Messages(im.total-im.start.Confirmed)); err != nil {
+	load, err := im.weigh(ctx)
+	if err != nil {
+		return err
+	}
+	if err := im.Ask("Import %s?", Messages(load.Messages)); err != nil {
+		return err
+	}
+	recount, err := im.admit(ctx, im.queue, load)
+	if err != nil {
 		return err
 	}
 	if err := im.eachBatch(ctx, im.rehearse); err != nil {
 		return err
 	}
-	return im.send(ctx)
+	return im.send(ctx, recount)
 }
+
+// weigh sums up what is yet to be sent. It refuses a message that would expire as it arrived.
+func (im *importer) weigh(ctx context.Context) (load messaging.Load, err error) {
+	err = im.eachBatch(ctx, func(batch importBatch) error {
+		for i, out := range batch.sends {
+			// The lines of a batch that was cut short can no longer be changed.
+			if !out.Expires.IsZero() && out.Expires.Before(time.Now()) && !im.wasCutShort(batch) {
+				return exit.Errorf(exit.Usage, "%s, line %d, expired at %s, so %s would not keep it. Nothing was sent; "+
+					"remove that line's expires, or give it a later one, and run this again.",
+					im.Path, batch.lineNumbers[i], event.Moment(out.Expires), im.queue)
+			}
+			load.Messages, load.Bytes = load.Messages+1, load.Bytes+sizeOf(out.Content)
+		}
+		return nil
+	})
+	return load, err
+}
+
+// wasCutShort is true of the batch that the broker may have already, and whose repeats it drops.
+func (im *importer) wasCutShort(batch importBatch) bool { return batch.Offered <= im.start.Offered }
 
 // text reads the file from its start, as editors and PowerShell save it: with a byte-order mark, or in UTF-16.
 func (im *importer) text() io.Reader {
@@ -245,8 +274,9 @@ func (im *importer) rehearse(batch importBatch) error {
 	return nil
 }
 
-func (im *importer) send(ctx context.Context) error {
-	steady, confirmed := context.WithoutCancel(ctx), 0 // Ctrl-C would only turn an answer into doubt.
+func (im *importer) send(ctx context.Context, recount messaging.Recount) error {
+	steady := context.WithoutCancel(ctx) // Ctrl-C would only turn an answer into doubt.
+	confirmed, surelyNew := 0, 0
 	err := im.eachBatch(ctx, func(batch importBatch) error {
 		if err := im.journal.write(batch.importProgress); err != nil {
 			return err
@@ -260,20 +290,29 @@ func (im *importer) send(ctx context.Context) error {
 			im.log(sent(out.Message, im.queue))
 		}
 		confirmed += len(batch.sends)
+		if !im.wasCutShort(batch) {
+			surelyNew += len(batch.sends)
+		}
 		return nil
 	})
 	if errors.Is(err, messaging.ErrUnknownRun) {
 		return err
 	}
-	im.emit(event.Imported{Messages: confirmed, Earlier: im.start.Confirmed})
+	var missing error
+	if err == nil || errors.Is(err, context.Canceled) { // After any other error, the broker may not answer.
+		missing = recount(steady, surelyNew)
+	}
+	if missing == nil {
+		im.emit(event.Imported{Messages: confirmed, Earlier: im.start.Confirmed})
+	}
 	if im.start.Confirmed+confirmed < im.total {
 		im.Say("The import stopped after %d of %d message(s). Run it again to send the rest: none goes twice.",
 			im.start.Confirmed+confirmed, im.total)
-		return cmp.Or(err, fmt.Errorf("%s became shorter meanwhile.", im.Path))
+		return cmp.Or(missing, err, fmt.Errorf("%s became shorter meanwhile.", im.Path))
 	}
 	if err := im.journal.drop(); err != nil {
 		return err
 	}
 	_ = im.Broker.EndRun(steady, im.start.Run) // All is sent, and an error would invite a second import.
-	return nil
+	return missing
 }

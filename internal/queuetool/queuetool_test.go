@@ -48,7 +48,7 @@ func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 		{`{"a":[1]}`, "a.1=x", ""},
 		{`{"a":1} x`, "a=x", ""},
 	} {
-		edits, err := ParseEdits([]string{c.edit}, nil)
+		edits, err := ParseEdits(EditFlags{SetFields: []string{c.edit}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,7 +3,6 @@ package queuetool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,8 +17,9 @@ import (
 // ReplayOptions say which messages go where, and how.
 type ReplayOptions struct {
 	Filter Filter
-	Count  int    // 0 for all
-	To     string // "" for the queue that each came from
+	Count  int         // 0 for all
+	To     string      // "" for the queue that each came from
+	ToPath *Expression // optional, in place of To: where each message names its own destination
 	Edits  Edits
 	Rate   int // messages a second; 0 for no limit
 	DryRun bool
@@ -32,35 +32,31 @@ type ReplayOptions struct {
 type replay struct {
 	*selection
 	ReplayOptions
-	queues          map[string]bool  // those that exist; nil where only a send can tell
+	routes          routes
 	allowed         map[string]error // Allow's answers
 	decided, landed int
 }
 
 // Replay moves messages to another queue. It covers those that were there at its start.
 func (t Tool) Replay(ctx context.Context, queue string, o ReplayOptions) error {
-	edited := !o.Edits.IsEmpty()
-	r := &replay{
-		selection:     t.selecting(messaging.ScanOptions{Queue: queue, Bodies: edited, Whole: edited}, o.Filter),
-		ReplayOptions: o,
-		queues:        map[string]bool{}, allowed: map[string]error{},
-	}
-	if _, err := t.Broker.Queues(ctx, func(name string) bool {
-		r.queues[name] = true
-		return false
-	}); errors.Is(err, messaging.ErrCannotManage) {
-		r.queues = nil
-	} else if err != nil {
+	routes, err := t.findRoutes(ctx, queue, o)
+	if err != nil {
 		return err
 	}
 	if err := t.refuseAbsentFields(ctx, queue, o.Filter); err != nil {
 		return err
 	}
+	if err := t.refuseReservedHeaders(ctx, queue, o.Edits); err != nil {
+		return err
+	}
+	edited := !o.Edits.IsEmpty()
+	scan := messaging.ScanOptions{Queue: queue, Bodies: edited || routes.needBody(), Whole: edited}
+	r := &replay{selection: t.selecting(scan, o.Filter), ReplayOptions: o, routes: routes, allowed: map[string]error{}}
 	run := r.move
 	if o.DryRun {
 		run = r.preview
 	}
-	err := run(ctx)
+	err = run(ctx)
 	if err == nil || r.landed > 0 {
 		r.emit(event.Replayed{Matched: r.matched, Replayed: r.landed, Kept: r.kept, Undecided: r.undecided})
 	}
@@ -74,8 +70,11 @@ func (r *replay) enough() bool { return r.Count > 0 && r.decided == r.Count }
 
 // plan returns what to do with a message. One that cannot be replayed is reported, and gets no action.
 func (r *replay) plan(m messaging.Stored) messaging.Action {
-	action := messaging.Action{To: cmp.Or(r.To, m.From)}
-	err := r.checkDestination(action.To)
+	to, err := r.routes.destination(m)
+	if err == nil {
+		err = r.checkAllowed(to)
+	}
+	action := messaging.Action{To: to}
 	if err == nil && !r.Edits.IsEmpty() {
 		action.Edited, err = r.edit(m, action.To)
 	}
@@ -87,13 +86,8 @@ func (r *replay) plan(m messaging.Stored) messaging.Action {
 	return action
 }
 
-func (r *replay) checkDestination(queue string) error {
-	switch {
-	case queue == "" || queue == r.options.Queue:
-		return errors.New("the broker does not say which other queue it came from; name one with --to")
-	case r.queues != nil && !r.queues[queue]:
-		return fmt.Errorf("the queue that it came from, %s, is gone; name another with --to", queue)
-	case r.Allow == nil || r.DryRun:
+func (r *replay) checkAllowed(queue string) error {
+	if r.Allow == nil || r.DryRun {
 		return nil
 	}
 	if _, asked := r.allowed[queue]; !asked {
@@ -117,11 +111,14 @@ func (r *replay) edit(m messaging.Stored, to string) (*messaging.Content, error)
 func (r *replay) confirmMove(ctx context.Context) error {
 	const mostNamed = 5
 	destinations := map[string]bool{}
-	note := func(m messaging.Stored) { destinations[cmp.Or(r.To, m.From)] = true }
-	return r.confirm(ctx, r.Count, note, func(share string) string {
-		delete(destinations, "")
+	note := func(m messaging.Stored) {
+		if to, err := r.routes.destination(m); err == nil {
+			destinations[to] = true
+		}
+	}
+	return r.confirm(ctx, r.Count, r.routes.needBody(), note, func(share string) string {
 		question := "Replay " + share
-		if len(destinations) > mostNamed {
+		if len(destinations) > mostNamed && r.ToPath == nil { // A path may lead anywhere, so all of those are named.
 			question += fmt.Sprintf(" to %d queues", len(destinations))
 		} else if len(destinations) > 0 {
 			question += " to " + strings.Join(slices.Sorted(maps.Keys(destinations)), ", ")
@@ -163,16 +160,22 @@ func (r *replay) move(ctx context.Context) error {
 }
 
 func (r *replay) preview(ctx context.Context) error {
+	answers := map[string]error{} // the broker's, about each destination
 	_, err := r.scan(ctx, func(m messaging.Stored) error {
-		if action := r.plan(m); action.To != "" {
-			dry := event.MessageDryRun{Subject: m.Subject(), Replaces: m.ID, To: action.To}
-			if len(r.Edits.headers) > 0 {
-				dry.Headers = action.Edited.Headers
-			}
-			if len(r.Edits.fields) > 0 {
-				dry.Body = event.BodyOf(action.Edited.Body)
-			}
-			r.emit(dry)
+		action := r.plan(m)
+		if action.To == "" {
+			return nil
+		}
+		if _, asked := answers[action.To]; !asked {
+			_, answers[action.To] = r.askGate(ctx, action.To, messaging.Load{Messages: 1, Moved: true})
+		}
+		switch answer := answers[action.To]; {
+		case isUnfit(answer):
+			r.keep(m, answer)
+		case answer != nil:
+			return answer
+		default:
+			r.emit(r.dryRunOf(m, action))
 		}
 		if r.enough() {
 			return messaging.ErrEnough
@@ -180,4 +183,15 @@ func (r *replay) preview(ctx context.Context) error {
 		return nil
 	})
 	return err
+}
+
+func (r *replay) dryRunOf(m messaging.Stored, action messaging.Action) event.MessageDryRun {
+	dry := event.MessageDryRun{Subject: m.Subject(), Replaces: m.ID, To: action.To}
+	if r.Edits.changeHeaders() {
+		dry.Headers, dry.Types = action.Edited.Headers, shownTypes(action.Edited.Form)
+	}
+	if r.Edits.changeBody() {
+		dry.Body = event.BodyOf(action.Edited.Body)
+	}
+	return dry
 }

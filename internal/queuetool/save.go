@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -102,14 +103,17 @@ func (t Tool) finishSaving(ctx context.Context, path string) error {
 	return err
 }
 
-// How lineOf's lines begin.
-var (
-	exportStart  = []byte(`{"format":`)
-	messageStart = []byte(`{"format":1,"id":"`)
-)
+var exportStart = []byte(`{"format":`)
 
+// beginsAsMessage recognises the start of a line that this lab wrote, or an earlier one.
 func beginsAsMessage(text []byte) bool {
-	return bytes.HasPrefix(text, messageStart) || bytes.HasPrefix(messageStart, text)
+	for format := 1; format <= recordFormat; format++ {
+		start := fmt.Appendf(nil, `%s%d,"id":"`, exportStart, format)
+		if bytes.HasPrefix(text, start) || bytes.HasPrefix(start, text) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkIsExport refuses a file that import would not read. It mends the last line, which a full disk may have torn.

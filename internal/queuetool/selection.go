@@ -31,13 +31,13 @@ func (t Tool) selecting(options messaging.ScanOptions, filter Filter) *selection
 // confirm counts the matching messages, up to a limit unless that is 0, and asks the question about them.
 // The selection then takes no others, such as one that came while the question waited.
 func (s *selection) confirm(
-	ctx context.Context, limit int, each func(messaging.Stored), question func(share string) string,
+	ctx context.Context, limit int, withBodies bool, each func(messaging.Stored), question func(share string) string,
 ) error {
 	if s.Confirm == nil {
 		return nil
 	}
 	quiet := Tool{Broker: s.Broker, Say: func(string, ...any) {}}
-	count := quiet.selecting(messaging.ScanOptions{Queue: s.options.Queue}, s.filter)
+	count := quiet.selecting(messaging.ScanOptions{Queue: s.options.Queue, Bodies: withBodies}, s.filter)
 	s.agreed = map[string]bool{}
 	scanned, err := count.scan(ctx, func(m messaging.Stored) error {
 		s.agreed[m.BrokerID] = true

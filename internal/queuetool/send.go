@@ -2,6 +2,8 @@ package queuetool
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 
 	"acklab/internal/event"
@@ -11,9 +13,10 @@ import (
 )
 
 // Compose makes a message of a body and a user's headers. Those that STOMP clients use for delivery options set them.
-func Compose(body []byte, headers map[string]string) (m messaging.Message, err error) {
+func Compose(body []byte, headers []Header) (m messaging.Message, err error) {
 	m = messaging.NewMessage(messaging.Content{Headers: map[string]string{}, Body: body})
-	for name, value := range headers {
+	for _, header := range headers {
+		name, value := header.name, header.value
 		switch name {
 		case stomp.HeaderPersistent:
 			m.Persistent, err = strconv.ParseBool(value)
@@ -22,14 +25,16 @@ func Compose(body []byte, headers map[string]string) (m messaging.Message, err e
 				err = strconv.ErrRange
 			}
 		default:
-			m.Headers[name] = value
+			if m.Content, err = header.setOn(m.Content); err != nil {
+				return m, exit.Errorf(exit.Usage, "The message cannot be sent: %w. Write NAME=VALUE for a text.", err)
+			}
 		}
 		if err != nil {
 			return m, exit.Errorf(exit.Usage,
 				"%s=%.40s cannot be sent. Give persistent true or false, and a priority from 0 to 9.", name, value)
 		}
 	}
-	return m, CheckHeaders(m.Headers)
+	return m, checkHeaderNames(slices.Collect(maps.Keys(m.Headers)))
 }
 
 // Send sends so many copies of a message, each under a JMSMessageID of its own.
@@ -40,16 +45,26 @@ func (t Tool) Send(ctx context.Context, queue string, m messaging.Message, count
 	if err := t.Ask("Send %s?", Messages(count)); err != nil {
 		return err
 	}
+	recount, err := t.admit(ctx, queue, messaging.Load{Messages: count, Bytes: count * sizeOf(m.Content)})
+	if err != nil {
+		return err
+	}
 	copies := func(yield func(messaging.Message) bool) {
 		for ; count > 0 && yield(m); count-- {
 			m.ID = messaging.NewMessage(m.Content).ID
 		}
 	}
 	session := messaging.NewSession(t.Broker, t.Emit, messaging.Options{})
-	return session.Produce(ctx, queue, copies, func(m messaging.Message) event.Declared {
+	confirmed := 0
+	err = session.Produce(ctx, queue, copies, func(m messaging.Message) event.Declared {
 		t.tick()
+		confirmed++
 		return sent(m, queue)
 	})
+	if err != nil {
+		return err
+	}
+	return recount(context.WithoutCancel(ctx), confirmed)
 }
 
 func sent(m messaging.Message, queue string) event.MessageSent {

@@ -224,9 +224,9 @@ func checkComparable(left, right any, ordering bool) error {
 	one := func(kind string) bool { return leftType == kind || rightType == kind }
 	switch {
 	case one("string") && one("number"):
-		return errors.New(useTonumber + ", or put the number in double quotes")
+		return errors.New(useTonumber + ", or write a text in double quotes, and a number without")
 	case one("string") && one("boolean"):
-		return errors.New(`compare a text with "true" or "false", in double quotes`)
+		return errors.New(`compare a text with "true" or "false", in double quotes, and a boolean without them`)
 	case !ordering:
 		return nil
 	case one("null"):

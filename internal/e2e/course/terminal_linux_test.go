@@ -1,10 +1,6 @@
 package course_test
 
 import (
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,44 +9,14 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/teach/worksheet"
 
-	"golang.org/x/sys/unix"
-
 	"acklab/internal/e2e"
 )
 
 // onTerminal runs a command that must succeed on a pseudo-terminal, and returns what it showed on stdout.
 func onTerminal(l e2e.Lab, line string) string {
-	shown, err := startOnTerminal(l, false, strings.Fields(line))()
+	shown, err := l.StartOnTerminal(false, strings.Fields(line))()
 	e2e.Must(l.T, err)
 	return shown
-}
-
-// startOnTerminal gives a command a pseudo-terminal of 80 columns as its stdout, and if whole as its stdin and stderr.
-func startOnTerminal(l e2e.Lab, whole bool, args []string) (wait func() (shown string, err error)) {
-	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
-	e2e.Must(l.T, err)
-	l.Cleanup(func() { _ = screen.Close() })
-	fd := int(screen.Fd())
-	e2e.Must(l.T, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
-	e2e.Must(l.T, unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 80}))
-	number, err := unix.IoctlGetInt(fd, unix.TIOCGPTN)
-	e2e.Must(l.T, err)
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-	e2e.Must(l.T, err)
-	cmd := exec.CommandContext(l.Ctx(), e2e.Binary, args...)
-	cmd.Env = slices.Concat(os.Environ(), []string{"LAB_HOME=" + string(l.Box.Home), "NO_COLOR=1"}, l.Env)
-	cmd.Dir, cmd.Stdout = l.Dir, terminal
-	if whole {
-		cmd.Stdin, cmd.Stderr = terminal, terminal
-	}
-	e2e.Must(l.T, cmd.Start())
-	e2e.Must(l.T, terminal.Close())
-	read := make(chan []byte, 1)
-	go func() {
-		shown, _ := io.ReadAll(screen) // It ends in an error, once the command has closed its side.
-		read <- shown
-	}()
-	return func() (string, error) { return strings.ReplaceAll(string(<-read), "\r", ""), cmd.Wait() }
 }
 
 // typesAll types a worksheet as a student would, and returns what the terminal showed.
@@ -71,9 +37,9 @@ func typesAll(l e2e.Lab, sheet *worksheet.Sheet) (screen string) {
 		case command.Is("broker", "start"):
 			l.Start("", command.Args...).Await("BROKER_READY")
 		case command.Background:
-			beside = append(beside, startOnTerminal(l, true, command.Args))
+			beside = append(beside, l.StartOnTerminal(true, command.Args))
 		default:
-			finish(startOnTerminal(l, true, command.Args))
+			finish(l.StartOnTerminal(true, command.Args))
 		}
 	}
 	finish(beside...)

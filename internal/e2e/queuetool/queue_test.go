@@ -252,7 +252,7 @@ func TestAnExportImportsHoweverItWasSaved(t *testing.T) {
 	for _, bad := range []string{`{"body":`, `{"bdy":"x"}`, `{}`, `{"body":"x"} x`, `{"body":"x","priority":10}`,
 		`{"body":"x","headers":{"a":1}}`,
 		`{"body":"x","headers":{"destination":"elsewhere"}}`,
-		`{"format":2,"body":"x"}`, "{\"body\":\"\xe9\"}", `{"bodyBase64":"?"}`} {
+		`{"format":3,"body":"x"}`, "{\"body\":\"\xe9\"}", `{"bodyBase64":"?"}`} {
 		l.Exec("queue import "+queue+" "+e2e.WriteTemp(t, "bad", string(exported)+"\n"+bad)).
 			Refuses(exit.Usage, "line 4", "Nothing was sent")
 	}

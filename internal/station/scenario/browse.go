@@ -65,7 +65,7 @@ func (o BrowseOptions) describe(m messaging.Stored) event.Declared {
 		browsed.Headers = m.Headers
 	}
 	if o.Body {
-		browsed.Body = event.BodyOf(m.Body)
+		browsed.Body = queuetool.ShownBody(m)
 	}
 	return browsed
 }
