@@ -57,6 +57,7 @@ func TestALineWhoseTypesDoNotFitIsRefused(t *testing.T) {
 	for keys, want := range map[string]string{
 		`"body":"","headers":{"n":"300"},"types":{"n":"byte"}`:      `header "n"`,
 		`"body":"","headers":{"n":"3"},"types":{"n":"integer"}`:     "type integer",
+		`"body":"","headers":{"n":"3"},"types":{"n":null}`:          "no type",
 		`"body":"","types":{"n":"int"}`:                             "not among the headers",
 		`"body":"","headers":{"priority":"3"}`:                      "a sender can set",
 		`"body":"","kind":"mapp"`:                                   "none of",

@@ -56,9 +56,12 @@ func normalised(c messaging.Content) (messaging.Content, error) {
 		if !exists {
 			return c, fmt.Errorf("types has %.40q, which is not among the headers", name)
 		}
+		if kind == "" {
+			return c, fmt.Errorf("types gives the header %.40q no type", name)
+		}
 		value, err := kind.Parse(text)
 		if err != nil {
-			return c, fmt.Errorf("in the header %.40q, %w", name, err)
+			return c, fmt.Errorf("in the header %.40q, %w, or that type is misspelt", name, err)
 		}
 		if _, spelt := amqp.Format(value); spelt != text && kind != amqp.Other {
 			c = c.WithTypedHeader(name, spelt, kind)
