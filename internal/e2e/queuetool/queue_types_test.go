@@ -50,7 +50,8 @@ func TestABrowseAndAFilterSeeTypes(t *testing.T) {
 	l.OK("queue browse "+queue+" --where .headers.n>101 --headers --body",
 		`BROWSE kind=map types="{\"n\":\"long\"}" body="{\"z\":1,\"ż\":\"AAE=\"}"`,
 		"BROWSE kind=object bodyBase64=\"rO0ABQ==\"", "BROWSE kind=none", "SUMMARY matched=3")
-	l.OK("queue browse "+queue+" --group-by body.z", "GROUP key=null count=2", "GROUP key=1 count=1", "SUMMARY undecided=1")
+	l.OK("queue browse "+queue+" --group-by body.z", "GROUP key=null count=2", "GROUP key=1 count=1",
+		"SUMMARY undecided=1")
 	l.OK("queue discard "+queue+" --where .headers.n>103", "DISCARDED messages=1")
 }
 
