@@ -15,7 +15,8 @@ func parseBrokerURL(url string) (remote.Endpoint, error) {
 		err = usagef("The broker URL has a port that cannot exist. Give one from 1 to 65535.")
 	case err != nil:
 		err = usagef("The broker URL (--broker or LAB_BROKER) is not valid. " +
-			"Write stomp://user:password@host:port or stomp+ssl://..., percent-encoding any / ? # %% or space in the password.")
+			"Write stomp://user:password@host:port or stomp+ssl://..., or for `lab queue` amqp:// or amqps://, " +
+			"percent-encoding any / ? # %% or space in the password.")
 	}
 	return endpoint, err
 }
@@ -29,7 +30,7 @@ func trustCAFile(endpoint remote.Endpoint, caFile string) (remote.Endpoint, erro
 			caFile, unreadable.Err)
 	case errors.Is(err, remote.ErrPlainEndpoint):
 		err = usagef("A CA file is given, but %s is not a TLS address. "+
-			"Use a stomp+ssl:// URL in --broker or LAB_BROKER, or drop --ca-file and LAB_CA_FILE.", endpoint)
+			"Use a %s:// URL in --broker or LAB_BROKER, or drop --ca-file and LAB_CA_FILE.", endpoint, endpoint.Scheme(true))
 	case errors.Is(err, remote.ErrNoCertificate):
 		err = usagef("The CA file %s holds no PEM certificate. "+
 			"Give --ca-file or LAB_CA_FILE a UTF-8 text file with a BEGIN CERTIFICATE line.", caFile)

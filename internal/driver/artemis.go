@@ -8,7 +8,7 @@ import (
 )
 
 var artemisDriver = Driver{
-	Name: launcher.Engine, Title: "Artemis", server: "ActiveMQ-Artemis",
+	Name: launcher.Engine, Title: "Artemis", server: artemis.ServerName,
 	capabilities: []Capability{JMS, XA},
 	NeedsJava:    true,
 	DiskReserve:  launcher.MinDiskFree,

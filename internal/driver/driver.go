@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"acklab/internal/broker/policy"
+	"acklab/internal/driver/artemis"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 	"acklab/internal/remote"
@@ -84,6 +85,9 @@ func first(fits func(Driver) bool) Driver {
 
 // Connect logs in, and picks the driver by the name that the broker gives.
 func Connect(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming) (messaging.Broker, error) {
+	if endpoint.AMQP && endpoint.AnyMessage {
+		return artemis.ConnectOverAMQP(ctx, endpoint, naming)
+	}
 	conn, err := wire.Dial(ctx, endpoint)
 	if err != nil {
 		return nil, err

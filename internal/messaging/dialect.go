@@ -42,7 +42,8 @@ type Stored struct {
 	Sent     time.Time // zero when the broker did not say
 	Opaque   string    // with ScanOptions.Whole: why it cannot be written anew as it is; "" if it can
 
-	BodyUnknown bool // the broker cannot show it, though a scan may have asked for it
+	CutShort    []string // the headers of which the broker shows only the start
+	BodyUnknown bool     // the broker cannot show it, though a scan may have asked for it
 }
 
 // Edited is the message with other content, under a new JMSMessageID, on its way to a queue.

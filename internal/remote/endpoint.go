@@ -15,12 +15,23 @@ import (
 // DefaultPort is STOMP's customary port.
 const DefaultPort = 61613
 
+// scheme is how a URL names a protocol.
+type scheme struct {
+	amqp, tls bool
+	port      int
+}
+
+var schemes = map[string]scheme{
+	"stomp": {false, false, DefaultPort}, "stomp+ssl": {false, true, DefaultPort},
+	"amqp": {true, false, 5672}, "amqps": {true, true, 5671},
+}
+
 // DefaultReplyTimeout applies to an Endpoint that sets none.
 const DefaultReplyTimeout = 10 * time.Second
 
 // Why ParseURL failed.
 var (
-	ErrURL     = errors.New("not a stomp:// or stomp+ssl:// URL")
+	ErrURL     = errors.New("not a stomp://, stomp+ssl://, amqp:// or amqps:// URL")
 	ErrURLPort = errors.New("the URL's port is not from 1 to 65535")
 )
 
@@ -29,6 +40,8 @@ type Endpoint struct {
 	Host           string // host:port
 	User, Password string
 	TLS            bool
+	AMQP           bool           // the port may speak nothing else
+	AnyMessage     bool           // the client works with whatever others sent, so it is to use AMQP on a port that has both
 	Roots          *x509.CertPool // nil trusts the system's authorities
 	ReplyTimeout   time.Duration  // bounds each wait for an answer; DefaultReplyTimeout when zero
 	HeartBeat      time.Duration  // 10 s when zero
@@ -44,11 +57,14 @@ func Loopback(port int, user, password string) Endpoint {
 // text, which may hold a password.
 func ParseURL(text string) (Endpoint, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || (u.Scheme != "stomp" && u.Scheme != "stomp+ssl") || u.Hostname() == "" ||
-		strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
+	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
 		return Endpoint{}, ErrURL
 	}
-	port := cmp.Or(u.Port(), strconv.Itoa(DefaultPort))
+	protocol, known := schemes[u.Scheme]
+	if !known {
+		return Endpoint{}, ErrURL
+	}
+	port := cmp.Or(u.Port(), strconv.Itoa(protocol.port))
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		return Endpoint{}, ErrURLPort
 	}
@@ -56,7 +72,7 @@ func ParseURL(text string) (Endpoint, error) {
 	return Endpoint{
 		Host: net.JoinHostPort(u.Hostname(), port),
 		User: u.User.Username(), Password: password,
-		TLS: u.Scheme == "stomp+ssl",
+		TLS: protocol.tls, AMQP: protocol.amqp,
 	}, nil
 }
 
@@ -84,11 +100,16 @@ func (e Endpoint) URLWithLogin() string {
 	return u.String()
 }
 
-func (e Endpoint) url() *url.URL {
-	if e.TLS {
-		return &url.URL{Scheme: "stomp+ssl", Host: e.Host}
+func (e Endpoint) url() *url.URL { return &url.URL{Scheme: e.Scheme(e.TLS), Host: e.Host} }
+
+// Scheme names the endpoint's protocol, with TLS or without.
+func (e Endpoint) Scheme(tls bool) (name string) {
+	for candidate, protocol := range schemes {
+		if protocol.amqp == e.AMQP && protocol.tls == tls {
+			name = candidate
+		}
 	}
-	return &url.URL{Scheme: "stomp", Host: e.Host}
+	return name
 }
 
 // Patience bounds each wait for an answer.

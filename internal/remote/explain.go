@@ -14,7 +14,10 @@ func Explain(to Endpoint, err error) error {
 		return err
 	}
 	const check = "check --broker and LAB_BROKER"
-	timeout := to.Patience()
+	timeout, broker := to.Patience(), "a STOMP broker"
+	if to.AMQP {
+		broker = "an AMQP 1.0 broker"
+	}
 	switch kind, cause := failure.Kind, failure.Cause; {
 	case errors.Is(kind, ErrLookup):
 		return exit.Errorf(exit.NoBroker, "The host name of %s cannot be looked up (%v). Join its network or VPN, or %s.",
@@ -30,7 +33,8 @@ func Explain(to Endpoint, err error) error {
 		return exit.Errorf(exit.NoBroker, "The certificate of %s cannot be verified (%v). "+
 			"Check the host name, and pass its authority's PEM file with --ca-file.", to, cause)
 	case errors.Is(kind, ErrNotTLS):
-		return exit.Errorf(exit.NoBroker, "%s does not answer with TLS. Check the port, or use stomp:// for a plain one.", to)
+		return exit.Errorf(exit.NoBroker, "%s does not answer with TLS. Check the port, or use %s:// for a plain one.",
+			to, to.Scheme(false))
 	case errors.Is(kind, ErrLoginText):
 		return exit.Errorf(exit.Usage,
 			"The login in the broker URL holds a control character. Check --broker and LAB_BROKER.")
@@ -41,11 +45,12 @@ func Explain(to Endpoint, err error) error {
 			"The broker at %s refused the login (%v). Check the user and password in --broker or LAB_BROKER; "+
 				"`lab broker url` prints those of your own broker.", to, cause)
 	case errors.Is(kind, ErrProtocol) && errors.Is(cause, os.ErrDeadlineExceeded):
-		return exit.Errorf(exit.NoBroker, "The program at %s does not answer as a STOMP broker within %v. "+
-			"If it is a busy broker, try again; otherwise check the port.", to, timeout)
+		return exit.Errorf(exit.NoBroker, "The program at %s does not answer as %s within %v. "+
+			"If it is a busy broker, try again; otherwise check the port.", to, broker, timeout)
 	case errors.Is(kind, ErrProtocol):
 		return exit.Errorf(exit.NoBroker,
-			"The program at %s does not answer as a STOMP broker. Check the port, and whether it needs stomp+ssl://.", to)
+			"The program at %s does not answer as %s. Check the port, and whether it needs %s://.",
+			to, broker, to.Scheme(true))
 	default:
 		return exit.Errorf(exit.NoBroker, "%s cannot be reached (%v). Check the network, or %s.", to, cause, check)
 	}

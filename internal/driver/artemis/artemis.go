@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/amqp"
 	"acklab/internal/broker/policy"
 	"acklab/internal/broker/protocol"
 	"acklab/internal/event"
@@ -30,23 +32,28 @@ type dialect struct {
 	server   string
 	patience time.Duration // for what may never happen; a connection's own is for answers that are owed
 
-	control     *stomp.Conn              // sends and management; outlives rollbacks
+	control     *stomp.Conn              // sends and management; outlives rollbacks; nil on an AMQP endpoint
 	worker      *stomp.Conn              // receives; a rollback drops it
 	independent map[*stomp.Conn]struct{} // one delivery each
 	staged      bool                     // a transaction is open on control
 
-	replies      *stomp.Inbox
-	replyAddress string
-	replyTag     string
+	amqp        *amqp.Conn // browses, and sends what STOMP cannot carry; nil until it is needed
+	lacksAMQP   bool
+	senders     map[route]*amqp.Sender
+	transaction amqp.Transaction // nil when none is open
+
+	routes       map[string]route
+	described    map[string]queueRow
+	manager      manager
 	cannotManage bool
 }
 
 const oldestMinor = 33
 
-func isTooOld(version string) bool {
+func isOlderThan(wantedMinor int, server string) bool {
 	var major, minor int
-	_, err := fmt.Sscanf(version, "%d.%d", &major, &minor)
-	return err == nil && (major < 2 || major == 2 && minor < oldestMinor)
+	_, err := fmt.Sscanf(server, ServerName+"/%d.%d", &major, &minor)
+	return err == nil && (major < 2 || major == 2 && minor < wantedMinor)
 }
 
 // busyPatience is the wait for an answer unless the user set one. A whole class can keep a
@@ -55,27 +62,38 @@ const busyPatience = time.Minute
 
 // New speaks to Artemis over a connection that has logged in at the endpoint.
 func New(endpoint remote.Endpoint, conn *stomp.Conn, naming policy.Naming) (messaging.Broker, error) {
-	if _, version, _ := strings.Cut(conn.Server, "/"); isTooOld(version) {
+	a, err := newDialect(endpoint, strings.Fields(conn.Server)[0], naming)
+	if err != nil {
+		return nil, err
+	}
+	a.control, conn.ReplyTimeout = conn, a.endpoint.ReplyTimeout
+	return a, nil
+}
+
+func newDialect(endpoint remote.Endpoint, server string, naming policy.Naming) (*dialect, error) {
+	if isOlderThan(oldestMinor, server) {
 		return nil, fmt.Errorf("The broker at %s is Artemis %q, and lab needs 2.%d or later to set a queue's policy. "+
-			"Upgrade it, or run `lab broker start`.", endpoint, strings.Fields(version)[0], oldestMinor)
+			"Upgrade it, or run `lab broker start`.", endpoint, strings.TrimPrefix(server, ServerName+"/"), oldestMinor)
 	}
-	patience := cmp.Or(endpoint.ReplyTimeout, remote.DefaultReplyTimeout)
-	if endpoint.ReplyTimeout == 0 {
-		endpoint.ReplyTimeout, conn.ReplyTimeout = busyPatience, busyPatience
-	}
+	patience := endpoint.Patience()
+	endpoint.ReplyTimeout = cmp.Or(endpoint.ReplyTimeout, busyPatience)
 	return &dialect{
-		Holdings: wire.Holdings{}, naming: naming, endpoint: endpoint, server: conn.Server, patience: patience,
-		control: conn, independent: map[*stomp.Conn]struct{}{},
+		Holdings: wire.Holdings{}, naming: naming, endpoint: endpoint, server: server, patience: patience,
+		independent: map[*stomp.Conn]struct{}{}, senders: map[route]*amqp.Sender{}, routes: map[string]route{},
+		described: map[string]queueRow{},
 	}, nil
 }
 
-func (a *dialect) Server() string { return strings.Fields(a.server)[0] }
+func (a *dialect) Server() string { return a.server }
 
 func (a *dialect) Atomic() bool { return false }
 
 // Close says goodbye on the connections that hold nothing, where it changes no message. Artemis clears
 // up after clients that just vanish one at a time, and falls far behind when a whole class does.
 func (a *dialect) Close() {
+	if a.amqp != nil {
+		a.amqp.Close()
+	}
 	for conn := range a.independent {
 		conn.Close()
 	}
@@ -90,21 +108,6 @@ func (a *dialect) Close() {
 	}
 }
 
-// Without the type, a send to a new name is multicast to nobody and lost.
-func sendFrame(out messaging.Outgoing, extra ...string) *frame.Frame {
-	destination, routingType := addressed(out.Queue)
-	out.Queue = destination
-	if out.From != "" {
-		extra = append(extra, originalQueue, out.From)
-	}
-	return wire.SendFrame(out, append(extra, "destination-type", routingType)...)
-}
-
-func (a *dialect) Send(out messaging.Outgoing) func() error {
-	wait := a.control.Request(sendFrame(out))
-	return func() error { return explainRefusal(wait()) }
-}
-
 func (a *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions) (*messaging.Delivery, error) {
 	conn, err := a.receivingConn(ctx, options.Independent)
 	if err != nil {
@@ -114,7 +117,7 @@ func (a *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 	if options.BusinessID != "" {
 		headers = append(headers, stomp.HeaderSelector, event.BusinessIDKey+" = "+quoted(options.BusinessID))
 	}
-	inbox, err := subscribeToQueue(conn, options.Queue, headers...)
+	inbox, err := a.subscribe(ctx, conn, options.Queue, headers...)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +126,29 @@ func (a *dialect) Receive(ctx context.Context, options messaging.ReceiveOptions)
 		a.retire(conn)
 	}
 	return d, err
+}
+
+func (a *dialect) subscribe(
+	ctx context.Context, conn *stomp.Conn, queue string, headers ...string,
+) (*stomp.Inbox, error) {
+	from, err := a.routeTo(ctx, queue)
+	if err != nil {
+		return nil, err
+	}
+	inbox := conn.NewInbox()
+	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", from.routingType)
+	if !slices.Contains(headers, protocol.Logged) {
+		headers = append(headers, protocol.Logged, "true")
+	}
+	switch err := conn.Do(inbox.Subscribe(from.destination, headers...)); {
+	case err == nil:
+		return inbox, nil
+	// These refusals name no receipt, so they read as a lost connection. The second is of making the queue on demand.
+	case strings.Contains(err.Error(), "AMQ339001"), strings.Contains(err.Error(), "permission='CREATE_DURABLE_QUEUE'"):
+		return nil, messaging.MissingQueue{Refusal: remote.Refusal(queue + " does not exist")}
+	default:
+		return nil, wire.CannotRead(queue, explainRefusal(err))
+	}
 }
 
 func (a *dialect) receivingConn(ctx context.Context, independent bool) (*stomp.Conn, error) {
@@ -152,13 +178,17 @@ func (a *dialect) retire(conn *stomp.Conn) {
 // The message-id header is "<consumer>,<message>"; only the second part is stable.
 func readArtemis(f *frame.Frame) messaging.Stored {
 	_, brokerID, _ := strings.Cut(f.Header.Get(frame.MessageId), ",")
-	stableID := cmp.Or(f.Header.Get(originalID), brokerID)
-	m := wire.ReadMessage(f, stableID)
+	sendersID := strings.Replace(f.Header.Get(nativeID), "ID:AMQP_UUID:", "ID:", 1)
+	m := wire.ReadMessage(f, cmp.Or(f.Header.Get(openWireID), sendersID, f.Header.Get(originalID), brokerID))
+	maps.DeleteFunc(m.Headers, func(name, _ string) bool {
+		return isBookkeeping(name) || strings.HasPrefix(name, amqpPrefix)
+	})
 	if len(f.Body) > 0 {
 		m.Text = !sizedBySender(f)
 	}
 	return messaging.Stored{
-		Message: m, BrokerID: brokerID, From: origin(f.Header.Get(originalQueue)), Sent: wire.SentAt(f),
+		Message: m, BrokerID: brokerID, Sent: wire.SentAt(f),
+		From: origin(cmp.Or(f.Header.Get(originalQueue), f.Header.Get(annotationPrefix+originalQueueNote))),
 	}
 }
 
@@ -173,46 +203,8 @@ func sizedBySender(f *frame.Frame) bool {
 	return true
 }
 
-// Artemis puts these on a dead letter, which gets a new broker ID.
-const (
-	originalID    = "_AMQ_ORIG_MESSAGE_ID"
-	originalQueue = "_AMQ_ORIG_QUEUE"
-)
-
-// duplicateKey is the header by which Artemis knows a send that it has had before.
-const duplicateKey = "_AMQ_DUPL_ID"
-
-// Stage publishes keyed sends at once: outside a transaction a repeat is
-// dropped quietly, while inside one it would fail the commit.
-func (a *dialect) Stage(sends []messaging.Outgoing) error {
-	var frames []*frame.Frame
-	for _, out := range sends {
-		if out.Key != "" {
-			frames = append(frames, sendFrame(out, duplicateKey, out.Key))
-			continue
-		}
-		if !a.staged {
-			frames, a.staged = append(frames, wire.TransactionFrame(frame.BEGIN)), true
-		}
-		frames = append(frames, sendFrame(out, frame.Transaction, wire.TransactionID))
-	}
-	err := explainRefusal(wire.DoInChunks(a.control, frames))
-	if len(sends) == 1 && !a.staged {
-		return a.blameSize(sends[0], err)
-	}
-	return err
-}
-
-func (a *dialect) endTransaction(command string) error {
-	if !a.staged {
-		return nil
-	}
-	a.staged = false
-	return a.control.Do(wire.TransactionFrame(command))
-}
-
 func (a *dialect) Commit(deliveries []*messaging.Delivery) error {
-	if err := a.endTransaction(frame.COMMIT); err != nil {
+	if err := a.endTransaction(true); err != nil {
 		return err
 	}
 	grouped := slices.ContainsFunc(deliveries, func(d *messaging.Delivery) bool {
@@ -248,7 +240,7 @@ func acknowledge(conn *stomp.Conn, holds []wire.Hold, grouped bool) error {
 
 // Rollback sends DISCONNECT, the only thing over STOMP that counts an attempt and applies the delay.
 func (a *dialect) Rollback(deliveries []*messaging.Delivery) error {
-	if err := a.endTransaction(frame.ABORT); err != nil {
+	if err := a.endTransaction(false); err != nil {
 		return err
 	}
 	consumers := map[string]bool{}
@@ -278,13 +270,13 @@ const redeliveryPause = 100 * time.Millisecond
 func (a *dialect) awaitDeparture(queue string, consumers map[string]bool) error {
 	ctx := context.Background()
 	var heldByOthers int
-	gone, err := wire.Poll(ctx, a.control.ReplyTimeout, func() (bool, error) {
+	gone, err := wire.Poll(ctx, a.endpoint.ReplyTimeout, func() (bool, error) {
 		var present []struct {
 			ConsumerID        jsonText
 			MessagesInTransit int
 		}
 		err := a.manage(ctx, operation("queue."+queue, "listConsumersAsJSON").intoEmbedded(&present))
-		if _, failed := errors.AsType[managementError](err); failed {
+		if isAnswer(err) {
 			return false, nil // The listing trips over a consumer that is half closed.
 		} else if err != nil {
 			return false, err

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"acklab/internal/broker/policy"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
 )
@@ -16,14 +15,12 @@ func (a *dialect) queueNames(ctx context.Context, keep func(queue string) bool) 
 	plain, bound := operation("broker", "getQueueNames", "ANYCAST"), operation("broker", "getQueueNames", "MULTICAST")
 	plain.result, bound.result = &names, &subscriptions
 	err := a.manage(ctx, plain, bound)
-	names = append(names,
-		slices.DeleteFunc(subscriptions, func(name string) bool { return policy.ErrorTopicOf(name) == "" })...)
-	return slices.DeleteFunc(names, func(name string) bool { return !keep(name) }), err
+	return slices.DeleteFunc(append(names, subscriptions...), func(name string) bool { return !keep(name) }), err
 }
 
 func (a *dialect) Queues(ctx context.Context, keep func(queue string) bool) (map[string]messaging.Counts, error) {
 	for try := 1; ; try++ {
-		names, err := a.queueNames(ctx, func(name string) bool { return !isStaging(name) && keep(name) })
+		names, err := a.queueNames(ctx, func(name string) bool { return !isHidden(name) && keep(name) })
 		if err != nil {
 			return nil, err
 		}
@@ -72,9 +69,13 @@ func (a *dialect) steadyCounts(ctx context.Context, queues ...string) ([]messagi
 func (a *dialect) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
 	var stats messaging.Stats
 	var settings addressSettings
+	var address string
+	if err := a.manage(ctx, attribute(queue, "Address", &address)); err != nil {
+		return stats, err
+	}
 	if err := a.manage(ctx,
 		attribute(queue, "MessagesAdded", &stats.Added), attribute(queue, "Durable", &stats.Durable),
-		attribute(queue, "Paused", &stats.Paused), readSettings(addressOf(queue), &settings),
+		attribute(queue, "Paused", &stats.Paused), readSettings(address, &settings),
 	); err != nil {
 		return stats, err
 	}

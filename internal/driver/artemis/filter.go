@@ -3,11 +3,12 @@ package artemis
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"acklab/internal/amqp"
 	"acklab/internal/messaging"
+	"acklab/internal/stomp"
 )
 
 const (
@@ -15,7 +16,33 @@ const (
 	nothing    = "1=0"
 	// Artemis 2.33 gives up on a filter that reads the user ID of a message with none. So no mark asks for its absence.
 	userIDIs = "AMQUserID="
+	// bareMark is that of a message with no ID. It also picks those with a user ID.
+	bareMark = stomp.HeaderMessageID + " IS NULL AND " + neverMoved
 )
+
+func movedFrom(idName, id, queueName, queue string) string {
+	if queue == "" {
+		return ""
+	}
+	return idName + "=" + id + " AND " + queueName + "=" + quoted(queue)
+}
+
+// markByID is "" where filters may see the ID otherwise than a reader does.
+func markByID(labID, messageID any) string {
+	const longestID = 200
+	isUsable := func(id string) bool { return id != "" && len(id) <= longestID && !strings.Contains(id, "\x00") }
+	if id := amqp.Text(labID); isUsable(id) {
+		return stomp.HeaderMessageID + "=" + quoted(id) + " AND " + neverMoved
+	} else if labID != nil {
+		return ""
+	}
+	kind, id := amqp.Format(messageID)
+	if !isUsable(id) || (kind != amqp.String && kind != "uuid" && kind != "ulong") {
+		return bareMark
+	}
+	userID := quoted("ID:" + strings.TrimPrefix(id, "ID:"))
+	return bareMark + " AND (" + nativeID + "=" + quoted(id) + " OR " + userIDIs + userID + ")"
+}
 
 // longestFilter keeps a request from becoming a large message, at two bytes a character.
 const longestFilter = 40_000
@@ -54,24 +81,10 @@ func filterFor(entries []*entry) string {
 	return within(times, ranges)
 }
 
-func (e *entry) markedByUserID() bool { return strings.HasPrefix(e.Mark, userIDIs) }
+func (e *entry) markedByUserID() bool { return strings.HasPrefix(e.Mark, bareMark+" AND") }
 
 // filterLength bounds what an entry adds to a filter, in a request's JSON.
 func (e *entry) filterLength() int {
 	const timestampTest = 44
 	return len(messaging.JSONText(e.Mark)) + timestampTest
-}
-
-var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
-
-// hintFilter tests those of the headers that Artemis is sure to compare as lab would.
-func hintFilter(headers map[string]string) (tests []string) {
-	for name, value := range headers {
-		special := isRenamed(name) || slices.Contains(listingFields, name) || strings.HasPrefix(name, "AMQ") ||
-			strings.HasPrefix(name, "JMS")
-		if plainName.MatchString(name) && !special && isSurelyText(value) && len(value) < 1000 {
-			tests = append(tests, `"`+name+`"=`+quoted(value))
-		}
-	}
-	return tests
 }

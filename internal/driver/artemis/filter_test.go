@@ -6,20 +6,23 @@ import (
 )
 
 func TestMessagesWithAndWithoutAUserIDInOneMillisecond(t *testing.T) {
-	entries, err := decodeListing(`[
-		{"messageID": 1, "type": 3, "timestamp": 5, "userID": "ID:a"},
-		{"messageID": 2, "type": 3, "timestamp": 5, "userID": ""},
-		{"messageID": 3, "type": 3, "timestamp": 6, "userID": ""}]`)
-	if err != nil {
-		t.Fatal(err)
+	listed := snapshot{marks: map[uint64]int32{}}
+	var entries []*entry
+	for _, fields := range []map[string]any{
+		{"type": int8(3), "timestamp": int64(5), "userID": "ID:a"},
+		{"type": int8(3), "timestamp": int64(5), "userID": ""},
+		{"type": int8(3), "timestamp": int64(6), "userID": ""},
+	} {
+		e := row{fields: fields}.entry()
+		listed.count(e)
+		entries = append(entries, &e)
 	}
 	for i, twin := range []bool{false, true, false} { // The second's filter would pick the first too.
-		if entries[i].Twin != twin {
-			t.Errorf("message %d: Twin is %v", i+1, entries[i].Twin)
+		if listed.isTwin(*entries[i]) != twin {
+			t.Errorf("message %d: want twin %v", i+1, twin)
 		}
 	}
-	filter := filterFor([]*entry{&entries[0], &entries[1]})
-	if strings.Count(filter, "AMQUserID") != 1 || !strings.Contains(filter, " OR AMQUserID='ID:a'") {
+	if filter := filterFor(entries[:2]); strings.Index(filter, "AMQUserID") < strings.Index(filter, " OR "+bareMark) {
 		t.Errorf("the user ID is not read last: %s", filter)
 	}
 }

@@ -1,14 +1,9 @@
 package artemis
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
@@ -18,46 +13,10 @@ import (
 	"acklab/internal/stomp"
 )
 
-// listed is one message in a management listing: its properties, among Artemis's own fields.
-type listed map[string]jsonText
-
-// listingFields are those of Artemis's own.
-var listingFields = []string{
-	"address", "messageID", "type", "priority", "durable", "expiration", "timestamp", "userID",
-}
-
-func (row listed) stored() messaging.Stored {
-	m := messaging.Message{
-		ID:         string(cmp.Or(row[stomp.HeaderMessageID], row[originalID], row["messageID"])),
-		Persistent: row["durable"] == "true",
-	}
-	m.Priority, _ = strconv.Atoi(string(row["priority"]))
-	m.Headers = map[string]string{}
-	for key, value := range row {
-		if wire.IsSendersOwn(key) && !slices.Contains(listingFields, key) {
-			m.Headers[key] = string(value)
-		}
-	}
-	if group := row[wire.ArtemisGroup]; group != "" {
-		m.Headers[messaging.GroupHeader] = string(group)
-	}
-	return messaging.Stored{Message: m, BrokerID: string(row["messageID"]), From: origin(string(row[originalQueue]))}
-}
-
-// storedJSON keeps only the converted message, since a deep queue's rows would take several times the memory.
-type storedJSON struct{ messaging.Stored }
-
-func (s *storedJSON) UnmarshalJSON(data []byte) error {
-	var row listed
-	err := json.Unmarshal(data, &row)
-	s.Stored = row.stored()
-	return err
-}
-
-func storedFrom(rows []storedJSON) []messaging.Stored {
-	stored := make([]messaging.Stored, len(rows))
-	for i, row := range rows {
-		stored[i] = row.Stored
+func storedFrom(listed []jsonEntry) []messaging.Stored {
+	stored := make([]messaging.Stored, len(listed))
+	for i := range listed {
+		stored[i] = listed[i].Stored
 	}
 	return stored
 }
@@ -91,44 +50,14 @@ func (a *dialect) List(ctx context.Context, queue string, depth messaging.Depth)
 	return listing, err
 }
 
-// sliceSize keeps one reply within the broker's heap: 200,000 messages at once left a 1 GB Artemis unresponsive.
-const sliceSize = 50_000
-
-// sliceFilter picks one part of the messages that pass the tests. Artemis's listing has no offset, but a timestamp can
-// deal a message to a part: by a prime first, or a producer with a steady beat would fill just one.
-func sliceFilter(part, parts int, tests ...string) string {
-	if parts > 1 {
-		tests = slices.Concat([]string{fmt.Sprintf("AMQTimestamp %% 1009 %% %d = %d", parts, part)}, tests)
-	}
-	return strings.Join(tests, " AND ")
-}
-
-// listReady lists a deep queue in slices.
-func (a *dialect) listReady(ctx context.Context, queue string, expected int) ([]storedJSON, error) {
-	parts := max(1, (expected+sliceSize-1)/sliceSize)
-	var ready []storedJSON
-	for part := range parts {
-		var slice []storedJSON
-		list := operation("queue."+queue, "listMessagesAsJSON", sliceFilter(part, parts)).intoEmbedded(&slice)
-		list.slow = true
-		if err := a.manage(ctx, list); err != nil {
-			return nil, err
-		}
-		ready = append(ready, slice...)
-	}
-	if parts > 1 { // By priority, then by arrival. The IDs are numbers.
-		slices.SortFunc(ready, func(x, y storedJSON) int {
-			return cmp.Or(cmp.Compare(y.Priority, x.Priority), len(x.BrokerID)-len(y.BrokerID),
-				cmp.Compare(x.BrokerID, y.BrokerID))
-		})
-	}
-	return ready, nil
-}
-
 func (a *dialect) listOnce(
 	ctx context.Context, queue string, depth messaging.Depth, expected messaging.Counts,
 ) (messaging.Listing, error) {
-	ready, err := a.listReady(ctx, queue, expected.Visible)
+	var ready []messaging.Stored
+	err := a.eachAsJSON(ctx, queue, expected.Visible, func(e entry) error {
+		ready = append(ready, e.Stored)
+		return nil
+	})
 	if err != nil {
 		return messaging.Listing{}, err
 	}
@@ -136,7 +65,7 @@ func (a *dialect) listOnce(
 		expected = messaging.Counts{}
 	}
 	listing, err := a.listNotReady(ctx, queue, expected)
-	listing.Ready = storedFrom(ready)
+	listing.Ready = ready
 	return listing, err
 }
 
@@ -144,8 +73,8 @@ func (a *dialect) listOnce(
 func (a *dialect) listNotReady(
 	ctx context.Context, queue string, expected messaging.Counts,
 ) (messaging.Listing, error) {
-	var scheduled []storedJSON
-	var delivering []struct{ Elements []storedJSON }
+	var scheduled []jsonEntry
+	var delivering []struct{ Elements []jsonEntry }
 	// Only when there is something to list: these queue for a lock behind every namespace that is being removed.
 	if expected.Scheduled+expected.Delivering > 0 {
 		calls := []call{
@@ -156,7 +85,7 @@ func (a *dialect) listNotReady(
 		// Artemis fails these when a consumer closes under them.
 		// The listing then falls short of its counts, and is taken again.
 		err := a.manage(ctx, calls...)
-		if _, answered := errors.AsType[managementError](err); err != nil && (!answered || isMissingQueue(err)) {
+		if err != nil && (!isAnswer(err) || isMissingQueue(err)) {
 			return messaging.Listing{}, err
 		}
 	}
@@ -179,11 +108,12 @@ func (a *dialect) preparedOn(ctx context.Context, queue string) (held []messagin
 	prepared, _ := a.Prepared(ctx) // Without them the listing falls short of its counts, and says so.
 	for _, transaction := range prepared {
 		for _, properties := range transaction.ReceivedFrom(queue) {
-			row := listed{}
+			values := map[string]any{}
 			for name, value := range properties {
-				row[name] = jsonText(value)
+				values[name] = value
 			}
-			held = append(held, row.stored())
+			values["durable"] = properties["durable"] == "true"
+			held = append(held, rowOfJSON(values).entry().Stored)
 		}
 	}
 	return held
@@ -209,7 +139,7 @@ func (a *dialect) peek(ctx context.Context, queue string, counts messaging.Count
 		return listing, err
 	}
 	defer conn.Close()
-	inbox, err := subscribeToQueue(conn, queue, "consumer-window-size", "-1")
+	inbox, err := a.subscribe(ctx, conn, queue, "consumer-window-size", "-1")
 	if err != nil {
 		return listing, err
 	}

@@ -6,23 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/go-stomp/stomp/v3/frame"
-	"github.com/google/uuid"
-
-	"acklab/internal/broker/protocol"
+	"acklab/internal/amqp"
 	"acklab/internal/messaging"
-	"acklab/internal/messaging/wire"
-	"acklab/internal/remote"
-	"acklab/internal/stomp"
 )
 
-// replyAddresses are shared, each client selecting its own replies: an address for each would pile up.
-// There are several because Artemis tests a reply against every selector on its address. broker.xml declares them.
-const replyAddresses = 16
+// slowPatience multiplies the wait for a call whose time grows with the queue.
+const slowPatience = 6
 
 // call is one management request.
 type call struct {
@@ -41,6 +34,24 @@ func attribute(queue, name string, result any) call {
 	return call{resource: "queue." + queue, kind: "_AMQ_Attribute", name: name, result: result}
 }
 
+func addressAttribute(address, name string, result any) call {
+	return call{resource: "address." + address, kind: "_AMQ_Attribute", name: name, result: result}
+}
+
+func brokerAttribute(name string, result any) call {
+	return call{resource: "broker", kind: "_AMQ_Attribute", name: name, result: result}
+}
+
+func (c call) into(result any) call {
+	c.result = result
+	return c
+}
+
+func (c call) slowly() call {
+	c.slow = true
+	return c
+}
+
 func (c call) intoEmbedded(result any) call {
 	c.result, c.embedded = result, true
 	return c
@@ -53,35 +64,96 @@ func (e managementError) Error() string {
 	return fmt.Sprintf("Artemis could not do %s: %s. Run `lab doctor` to check the broker.", e.call, e.reason)
 }
 
+// isAnswer tells a call that failed from a connection that did.
+func isAnswer(err error) bool {
+	_, answered := errors.AsType[managementError](err)
+	return answered
+}
+
 func isMissingQueue(err error) bool {
 	failed, ok := errors.AsType[managementError](err)
 	return ok && (strings.Contains(failed.reason, "Cannot find resource") ||
 		strings.Contains(failed.reason, "while retrieving attribute"))
 }
 
-// manage pipelines the calls, which Artemis answers in order, and returns the first failure.
-func (a *dialect) manage(ctx context.Context, calls ...call) error {
+// manager carries management requests in one protocol.
+type manager interface {
+	// post sends the requests, which Artemis answers in order.
+	post(ctx context.Context, calls []call) error
+	// reply waits for the next answer.
+	reply(ctx context.Context, patience time.Duration) (succeeded bool, body []byte, err error)
+	// lock becomes a consumer that takes nothing, on the connection that carries the requests; or returns errLocked.
+	lock(ctx context.Context, queue string) (unlock func(), err error)
+}
+
+var errLocked = errors.New("Artemis refused a consumer")
+
+// chooseManager prefers AMQP for work on other people's queues: its replies need no address that stays behind.
+func (a *dialect) chooseManager(ctx context.Context) (manager, error) {
+	if !a.endpoint.AnyMessage {
+		return &stompManager{dialect: a}, nil
+	}
+	overAMQP, err := a.newAMQPManager(ctx)
+	refused := amqp.Is(err, amqp.Unauthorized)
+	switch {
+	case a.control != nil && (refused || errors.Is(err, errNoAMQP)):
+		return &stompManager{dialect: a}, nil
+	case refused:
+		return nil, fmt.Errorf("Your login may not make management requests over AMQP (%w). "+
+			"docs/queues.md lists the permissions that it needs.", err)
+	case err != nil:
+		return nil, err
+	default:
+		return overAMQP, nil
+	}
+}
+
+// manage pipelines the calls, and returns the first failure.
+func (a *dialect) manage(ctx context.Context, calls ...call) (err error) {
 	if a.cannotManage {
 		return messaging.ErrCannotManage
 	}
+	if a.manager == nil {
+		if a.manager, err = a.chooseManager(ctx); err != nil {
+			return err
+		}
+	}
 	var failure error
 	for chunk := range slices.Chunk(calls, 200) {
-		a.control.Post(a.requestFrames(chunk)...)
+		if err := a.manager.post(ctx, chunk); err != nil {
+			return a.unanswered(ctx, err)
+		}
 		for _, c := range chunk {
-			patience := a.control.ReplyTimeout
+			patience := a.endpoint.ReplyTimeout
 			if c.slow {
-				patience *= 6
+				patience *= slowPatience
 			}
-			reply, err := a.replies.Reply(ctx, patience)
+			succeeded, body, err := a.manager.reply(ctx, patience)
 			if err != nil {
-				return a.managementLost(ctx, err)
+				return a.unanswered(ctx, err)
 			}
 			if failure == nil {
-				failure = c.decode(reply)
+				failure = c.decode(succeeded, body)
 			}
 		}
 	}
 	return failure
+}
+
+func (a *dialect) unanswered(ctx context.Context, cause error) error {
+	switch {
+	case errors.Is(cause, messaging.ErrCannotManage):
+		a.cannotManage = true
+		return cause
+	case ctx.Err() != nil:
+		a.manager = nil // Late replies must not answer the next call.
+		return cause
+	case strings.Contains(cause.Error(), "AMQ229119"): // A management request is a send too.
+		return errors.New(
+			"Artemis refuses every request, because its disk is full (AMQ229119). Free some space there, then run this again.")
+	default:
+		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
+	}
 }
 
 // manageInTurn is manage for calls that wait for the disk. Artemis runs them on a network thread that
@@ -90,7 +162,7 @@ func (a *dialect) manageInTurn(ctx context.Context, calls ...call) error {
 	var failure error
 	for _, c := range calls {
 		err := a.manage(ctx, c)
-		if _, answered := errors.AsType[managementError](err); err != nil && !answered {
+		if err != nil && !isAnswer(err) {
 			return err
 		}
 		failure = cmp.Or(failure, err)
@@ -98,61 +170,33 @@ func (a *dialect) manageInTurn(ctx context.Context, calls ...call) error {
 	return failure
 }
 
-func (a *dialect) requestFrames(calls []call) []*frame.Frame {
-	var frames []*frame.Frame
-	if a.replies == nil {
-		a.replies, a.replyTag = a.control.NewInbox(), uuid.NewString()
-		a.replyAddress = fmt.Sprint("lab.replies.", rand.IntN(replyAddresses))
-		frames = append(frames, a.replies.Subscribe(a.replyAddress, "subscription-type", "MULTICAST",
-			"consumer-window-size", "-1", stomp.HeaderSelector, "JMSCorrelationID = '"+a.replyTag+"'"))
-	}
-	for _, c := range calls {
-		// No content-length: with one, Artemis takes the body for bytes and cannot read the arguments.
-		f := frame.New(frame.SEND, frame.Destination, "activemq.management", "reply-to", a.replyAddress,
-			"correlation-id", a.replyTag, "_AMQ_ResourceName", c.resource, c.kind, c.name)
-		f.Body, _ = json.Marshal(append([]any{}, c.arguments...))
-		frames = append(frames, f)
-	}
-	return frames
+// The properties of a request, and of its reply.
+const (
+	resourceName       = "_AMQ_ResourceName"
+	operationSucceeded = "_AMQ_OperationSucceeded"
+	managementAddress  = "activemq.management"
+)
+
+func (c call) body() []byte {
+	arguments, _ := json.Marshal(append([]any{}, c.arguments...))
+	return arguments
 }
 
-func (a *dialect) managementLost(ctx context.Context, cause error) error {
-	if ctx.Err() != nil {
-		a.replies = nil // Late replies must not answer the next call.
-		return cause
+func (c call) decode(succeeded bool, body []byte) error {
+	if !succeeded {
+		return managementError{c.name + " on " + c.resource, strings.Trim(string(body), `[]"`)}
 	}
-	if strings.Contains(cause.Error(), "AMQ229119") { // A management request is a send too.
-		return errors.New(
-			"Artemis refuses every request, because its disk is full (AMQ229119). Free some space there, then run this again.")
-	}
-	// Artemis gives no cause when it refuses the request (AMQ339011), or the subscription to its reply (AMQ339016).
-	refusals := []string{"does not have permission", "AMQ339011", "AMQ339016"}
-	if !slices.ContainsFunc(refusals, func(sign string) bool { return strings.Contains(cause.Error(), sign) }) {
-		return fmt.Errorf("Artemis gave no answer to a management request: %w. Check it with `lab doctor`.", cause)
-	}
-	conn, err := wire.Dial(ctx, a.endpoint) // The refusal ended the connection.
-	if err != nil {
-		return err
-	}
-	a.control, a.cannotManage = conn, true
-	return messaging.ErrCannotManage
-}
-
-func (c call) decode(reply *frame.Frame) error {
-	if reply.Header.Get("_AMQ_OperationSucceeded") != "true" {
-		return managementError{c.name + " on " + c.resource, strings.Trim(string(reply.Body), `[]"`)}
-	}
-	if c.result == nil {
+	if c.result == nil || len(body) == 0 { // An attribute that is null has no body.
 		return nil
 	}
 	var err error
 	if c.embedded {
 		var inner [1]string
-		if err = json.Unmarshal(reply.Body, &inner); err == nil {
+		if err = json.Unmarshal(body, &inner); err == nil {
 			err = json.Unmarshal([]byte(inner[0]), c.result)
 		}
 	} else {
-		err = json.Unmarshal(reply.Body, &[1]any{c.result})
+		err = json.Unmarshal(body, &[1]any{c.result})
 	}
 	if err != nil {
 		return managementError{c.name + " on " + c.resource, "its answer cannot be read (" + err.Error() + ")"}
@@ -171,35 +215,4 @@ func (t *jsonText) UnmarshalJSON(data []byte) error {
 		*t = jsonText(data)
 	}
 	return nil
-}
-
-// explainRefusal rewords the refusals whose own text misleads, or gives no fix.
-func explainRefusal(err error) error {
-	refusal, refused := errors.AsType[remote.Refusal](err)
-	switch {
-	case refused && strings.Contains(string(refusal), "AMQ229119"):
-		return remote.Refusal("its disk is full (AMQ229119); free some space")
-	case refused && strings.Contains(string(refusal), "does not exist"):
-		return messaging.MissingQueue{Refusal: refusal}
-	default:
-		return err
-	}
-}
-
-func subscribeToQueue(conn *stomp.Conn, queue string, headers ...string) (*stomp.Inbox, error) {
-	inbox := conn.NewInbox()
-	destination, routingType := addressed(queue)
-	headers = append(headers, frame.Ack, frame.AckClientIndividual, "subscription-type", routingType)
-	if !slices.Contains(headers, protocol.Logged) {
-		headers = append(headers, protocol.Logged, "true")
-	}
-	switch err := conn.Do(inbox.Subscribe(destination, headers...)); {
-	case err == nil:
-		return inbox, nil
-	// These refusals name no receipt, so they read as a lost connection. The second is of making the queue on demand.
-	case strings.Contains(err.Error(), "AMQ339001"), strings.Contains(err.Error(), "permission='CREATE_DURABLE_QUEUE'"):
-		return nil, messaging.MissingQueue{Refusal: remote.Refusal(queue + " does not exist")}
-	default:
-		return nil, wire.CannotRead(queue, explainRefusal(err))
-	}
 }

@@ -1,113 +1,120 @@
 package artemis
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
-	"fmt"
-	"io"
-	"os"
+	"hash/maphash"
+	"maps"
 	"slices"
+
+	"acklab/internal/messaging"
 )
 
-// snapshotSlice is how many messages are listed at once, and so bounds lab's memory.
-const snapshotSlice = 10_000
-
-// snapshot is the ready messages of a queue at one time, in slices.
-// All but the last wait in a temporary file, and next merges them.
+// snapshot is the ready messages of a queue at one time. A filter is known to pick one of them alone
+// only when all have been seen, so a transfer takes a snapshot before it decides anything.
 type snapshot struct {
-	size   int
-	slices []*slice
-	file   *os.File
+	spool
+	messaging.Scanned
+	marks   map[uint64]int32  // how many messages each timestamp and mark would pick, by their hash
+	moments map[int64]int32   // how many browsed messages have each timestamp
+	numbers map[int64][]int64 // the broker's IDs of those, in order, where some are twins
+	passed  map[int64]int     // how many of those next has returned
 }
 
-// slice is a part of a snapshot, in delivery order.
-type slice struct {
-	head entry
-	left int // with the head
-	read func() (entry, error)
-}
-
-func (s *source) snapshot(ctx context.Context, tests []string) (*snapshot, error) {
-	taken, parts := &snapshot{}, (s.Visible+snapshotSlice-1)/snapshotSlice
-	for part := range parts {
-		entries, err := s.list(ctx, sliceFilter(part, parts, tests...))
-		if err = cmp.Or(err, ctx.Err()); err == nil && len(entries) > 0 {
-			err = taken.add(entries, part < parts-1)
-		}
-		if err != nil {
-			taken.close()
-			return nil, err
-		}
+func (s *source) snapshot(ctx context.Context, options messaging.ScanOptions) (taken *snapshot, err error) {
+	const mostInMemory = 4 << 20
+	taken = &snapshot{
+		spool: spool{onDisk: s.size > mostInMemory || s.Visible > batchMessages},
+		marks: map[uint64]int32{}, moments: map[int64]int32{}, numbers: map[int64][]int64{}, passed: map[int64]int{},
 	}
-	return taken, nil
-}
-
-func (s *snapshot) add(entries []entry, onDisk bool) error {
-	added := &slice{head: entries[0], left: len(entries)}
-	s.slices, s.size = append(s.slices, added), s.size+len(entries)
-	if !onDisk {
-		added.read = func() (entry, error) { return entries[len(entries)-added.left], nil }
-		return nil
-	}
-	stored, err := s.store(entries[1:])
+	before, err := s.activity(ctx)
 	if err != nil {
-		return fmt.Errorf("A long listing needs a temporary file, which cannot be written (%w). Make room in %s.",
-			err, os.TempDir())
+		return taken, err
 	}
-	decoder := gob.NewDecoder(stored)
-	added.read = func() (e entry, err error) {
-		err = decoder.Decode(&e)
-		return e, err
-	}
-	return nil
-}
-
-func (s *snapshot) store(entries []entry) (_ io.Reader, err error) {
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "acklab-listing-"); err != nil {
-			return nil, err
+	crowded, listed := map[int64]bool{}, map[int64]bool{}
+	taken.Scanned, err = s.scan(ctx, options, func(e entry) error {
+		if s.Scheduled+s.Delivering > 0 && e.Mark == bareMark { // Its twin may be one that is not ready.
+			e.Mark = ""
 		}
-		_ = os.Remove(s.file.Name()) // Where the system allows it, not even a kill leaves the file behind.
-	}
-	start, startErr := s.file.Seek(0, io.SeekCurrent)
-	out := bufio.NewWriter(s.file)
-	encoder := gob.NewEncoder(out)
-	for i := range entries {
-		if err := encoder.Encode(&entries[i]); err != nil {
-			return nil, err
+		if taken.count(e) {
+			crowded[e.Timestamp] = true
 		}
-	}
-	flushErr := out.Flush()
-	end, err := s.file.Seek(0, io.SeekCurrent)
-	return io.NewSectionReader(s.file, start, end-start), errors.Join(startErr, flushErr, err)
-}
-
-func (s *snapshot) isEmpty() bool { return len(s.slices) == 0 }
-
-// next takes the first message: by priority, then by arrival.
-func (s *snapshot) next() (e entry, err error) {
-	first := slices.MinFunc(s.slices, func(x, y *slice) int {
-		return cmp.Or(cmp.Compare(y.head.Priority, x.head.Priority), cmp.Compare(x.head.Number, y.head.Number))
+		if e.Number == 0 {
+			taken.moments[e.Timestamp]++
+		} else if len(listed) <= 2*mostLeftOut {
+			listed[e.Number] = true
+		}
+		return taken.add(e)
 	})
-	e = first.head
-	first.left--
-	if first.left > 0 {
-		first.head, err = first.read()
-	} else {
-		s.slices = slices.DeleteFunc(s.slices, func(other *slice) bool { return other == first })
+	maps.DeleteFunc(crowded, func(moment int64, _ bool) bool { return taken.moments[moment] == 0 })
+	if err != nil || len(crowded) == 0 {
+		return taken, err
 	}
-	if e.Headers == nil { // gob drops an empty map.
-		e.Headers = map[string]string{}
-	}
-	return e, err
+	return taken, s.numberTwins(ctx, taken, slices.Sorted(maps.Keys(crowded)), listed, before)
 }
 
-func (s *snapshot) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
+// count reports whether the message has a twin, or makes one of another.
+func (s *snapshot) count(e entry) (crowded bool) {
+	s.marks[markKey(e.Timestamp, e.Mark)]++
+	if e.markedByUserID() {
+		s.marks[markKey(e.Timestamp, userIDIs)]++
 	}
+	bare := entry{Timestamp: e.Timestamp, Mark: bareMark}
+	return s.isTwin(e) || (s.marks[markKey(e.Timestamp, bareMark)] > 0 && s.isTwin(bare))
+}
+
+func (s *snapshot) isTwin(e entry) bool {
+	return e.Mark == "" || s.marks[markKey(e.Timestamp, e.Mark)] > 1 || s.marks[markKey(e.Timestamp, "")] > 0 ||
+		(e.Mark == bareMark && s.marks[markKey(e.Timestamp, userIDIs)] > 0)
+}
+
+// numberTwins finds the broker's IDs of browsed messages, by their order among those with the same timestamp.
+// That holds only if none has left or come meanwhile; otherwise they get none.
+func (s *source) numberTwins(
+	ctx context.Context, taken *snapshot, moments []int64, listed map[int64]bool, before activity,
+) error {
+	const momentsInAFilter = 400
+	for chunk := range slices.Chunk(moments, momentsInAFilter) {
+		entries := make([]*entry, len(chunk))
+		for i, moment := range chunk {
+			entries[i] = &entry{Timestamp: moment}
+		}
+		if err := s.eachRow(ctx, filterFor(entries), func(r row) error {
+			if moment, number := r.number("timestamp"), r.number("messageID"); !listed[number] {
+				taken.numbers[moment] = append(taken.numbers[moment], number)
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	after, err := s.activity(ctx)
+	maps.DeleteFunc(taken.numbers, func(moment int64, numbers []int64) bool {
+		return after != before || len(numbers) != int(taken.moments[moment])
+	})
+	return err
+}
+
+var errUnnumbered = errors.New(
+	"no filter tells it from another message, and the queue changed while it was read; run this again")
+
+// next returns nil at the end.
+func (s *snapshot) next() (*entry, error) {
+	if err := s.advance(); err != nil || s.head == nil {
+		return nil, err
+	}
+	e := s.head
+	e.Twin = s.isTwin(*e)
+	if numbers := s.numbers[e.Timestamp]; numbers != nil && e.Number == 0 {
+		e.Number = numbers[s.passed[e.Timestamp]]
+		s.passed[e.Timestamp]++
+	}
+	return e, nil
+}
+
+var markSeed = maphash.MakeSeed()
+
+// markKey may be the same for two marks, which only makes twins of their messages.
+func markKey(timestamp int64, mark string) uint64 {
+	return maphash.String(markSeed, mark) + uint64(timestamp)
 }

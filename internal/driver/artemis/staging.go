@@ -1,39 +1,42 @@
 package artemis
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-stomp/stomp/v3/frame"
 
+	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
-	"acklab/internal/stomp"
 )
 
-// staging is a hidden queue that makes an edit atomic, though STOMP's transactions do not cover taking a message.
+// staging is a hidden queue that makes an edit atomic, though only management can take one message out of a queue.
 // The edited copy is sent there first. The broker's move of the original to it is then the commit: a copy
 // whose original is there goes on to its destination, and all else is dropped, by this run or the next.
 //
-// It takes one consumer, so a subscription is the lock on its source queue. All the work goes over
-// that subscription's connection, so nothing of a killed run can still take effect once the lock is free.
+// It takes one consumer, so being that is the lock on its source queue. Every move goes over
+// that consumer's connection, so none of a killed run's can still begin once the lock is free.
 type staging struct {
 	*dialect
-	queue string
-	lock  *stomp.Inbox
+	queue  string
+	unlock func()
 }
 
 const stagingPrefix = "lab.staging."
 
-// A copy's tags. JMS clients do not list properties with this prefix.
+// A copy's tags, over STOMP and over AMQP: its original's tag, and its destination.
 const (
-	stagedReplaces = "_AMQ_LAB_REPLACES" // the original's BrokerID
-	stagedTo       = "_AMQ_LAB_TO"
+	stagedReplaces     = "_AMQ_LAB_REPLACES"
+	stagedTo           = "_AMQ_LAB_TO"
+	stagedReplacesNote = "x-opt-lab-replaces"
+	stagedToNote       = "x-opt-lab-to"
 )
 
 func stagingFor(queue string) string {
@@ -75,18 +78,13 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 		if err != nil || consumers > 0 {
 			return false, err
 		}
-		if s.lock, err = a.subscribe(s.queue, stomp.HeaderSelector, nothing); err == nil {
-			return true, nil
+		if s.unlock, err = a.manager.lock(ctx, s.queue); !errors.Is(err, errLocked) {
+			return err == nil, err
 		}
-		refusals++
-		if refusals == mostRefusals || !errors.Is(err, errNoSubscription) {
-			return false, err
+		if refusals++; refusals == mostRefusals {
+			return false, fmt.Errorf("%w on %s. Check that your login has the consume permission there.", err, s.queue)
 		}
-		conn, err := wire.Dial(ctx, a.endpoint) // The refusal ended the connection.
-		if err == nil {
-			a.control, a.replies = conn, nil
-		}
-		return false, err
+		return false, nil
 	})
 	if err == nil && !locked {
 		err = fmt.Errorf("Another lab is still replaying or discarding messages of %s. Run this again when it has ended.",
@@ -95,50 +93,129 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 	return s, err
 }
 
-// unlock may fail only with the connection, whose end frees the lock too.
-func (s *staging) unlock() { _ = s.lock.Conn.Do(s.lock.Unsubscribe()) }
+// inspect also refuses what would take a message away from here while its original is nowhere else.
+func (s *staging) inspect(ctx context.Context, forEdits bool) (destination, error) {
+	d, err := s.dialect.inspect(ctx, s.queue)
+	d.Name, d.AutoDelete = "lab's staging queue, "+s.queue+",", false // It was made to be deleted only when empty.
+	var clusters []string
+	if err == nil && forEdits && d.RedistributionDelay >= 0 {
+		err = s.manage(ctx, brokerAttribute("ClusterConnectionNames", &clusters))
+	}
+	const fix = "would not be safe under %s; add an address setting for " + stagingPrefix + "# that makes it -1"
+	switch {
+	case err != nil || !forEdits:
+		return d, err
+	case !d.NoExpiry && max(d.ExpiryDelay, d.MinExpiryDelay, d.MaxExpiryDelay) >= 0:
+		return d, d.unfit(fix, "the expiry-delay (or its minimum or maximum) that it inherits")
+	case len(clusters) > 0:
+		return d, d.unfit(fix, "this cluster's redistribution-delay")
+	case d.LastValueKey != "":
+		return d, d.unfit("inherits a default-last-value-key; add an address setting for %s# without one", stagingPrefix)
+	default:
+		return d, nil
+	}
+}
 
-func (s *staging) putCopies(decisions []*decision) error {
-	var frames []*frame.Frame
-	for _, d := range decisions {
-		if d.action.Edited != nil {
-			out := d.Edited(*d.action.Edited, s.queue)
-			out.Expires, d.outcome.ID = time.Time{}, out.ID // It must not expire here, and its move would clear the time anyway.
-			frames = append(frames,
-				sendFrame(out, stagedReplaces, d.BrokerID, stagedTo, d.action.To, frame.Transaction, wire.TransactionID))
-		}
+func (s *staging) putCopies(ctx context.Context, decisions []*decision) error {
+	copies := make([]messaging.Outgoing, len(decisions))
+	for i, d := range decisions {
+		copies[i] = d.editedCopy(*d.action.Edited, d.action.To)
+		copies[i].Expires = time.Time{} // It must not expire here, and its move would clear the time anyway.
+		d.outcome.ID = copies[i].ID
 	}
-	if len(frames) == 0 {
-		return nil
+	overAMQP, err := s.sendsOverAMQP(copies...)
+	if err != nil {
+		return err
 	}
-	// A refusal ends the connection, so the COMMIT's receipt vouches for them all.
-	s.control.Post(slices.Insert(frames, 0, wire.TransactionFrame(frame.BEGIN))...)
-	if err := s.control.Do(wire.TransactionFrame(frame.COMMIT)); err != nil {
+	if overAMQP {
+		err = s.putOverAMQP(ctx, decisions, copies)
+	} else {
+		err = s.putOverSTOMP(decisions, copies)
+	}
+	if err != nil {
 		return fmt.Errorf("The broker did not take an edited message: %w. Check that your login may send to %s*.",
 			explainRefusal(err), stagingPrefix)
 	}
 	return nil
 }
 
-// finish moves the copies with these IDs to their destinations, and then empties the queue.
-func (s *staging) finish(ctx context.Context, copies map[string][]string) error {
-	const idsInAFilter = longestFilter / 50
-	for to, ids := range copies {
-		for chunk := range slices.Chunk(ids, idsInAFilter) {
-			literals := make([]string, len(chunk))
-			for i, id := range chunk {
-				literals[i] = quoted(id)
-			}
-			filter := neverMoved + " AND " + stomp.HeaderMessageID + " IN (" + strings.Join(literals, ",") + ")"
-			moved, err := s.moveByFilter(ctx, s.queue, filter, to, len(chunk))
-			if err != nil {
-				return fmt.Errorf("Edited messages wait on %s until they can go to %s; make that queue if it is gone. %w",
-					s.queue, to, err)
-			} else if moved != len(chunk) {
-				return fmt.Errorf("Artemis moved only %d of %d edited messages from %s to %s.", moved, len(chunk), s.queue, to)
-			}
-		}
+func (s *staging) putOverAMQP(ctx context.Context, decisions []*decision, copies []messaging.Outgoing) error {
+	if err := s.beginAMQP(); err != nil {
+		return err
 	}
+	here := route{s.queue + "::" + s.queue, "ANYCAST"} // By both names, which in a cluster keeps it on this node.
+	_, err := pipeline(len(copies), func(i int) func() error {
+		m, err := s.compose(ctx, copies[i], route{destination: s.describeOnce(ctx, copies[i].Queue).Address})
+		if err != nil {
+			return failed(err)
+		}
+		m.Annotations = withNote(m.Annotations, stagedReplacesNote, decisions[i].tag())
+		m.Annotations = withNote(m.Annotations, stagedToNote, copies[i].Queue)
+		return s.sendComposed(m, here, s.transaction)
+	})
+	return cmp.Or(err, s.endTransaction(err == nil))
+}
+
+func (s *staging) putOverSTOMP(decisions []*decision, copies []messaging.Outgoing) error {
+	frames := []*frame.Frame{wire.TransactionFrame(frame.BEGIN)}
+	for i, out := range copies {
+		frames = append(frames, sendFrame(out, route{s.queue, "ANYCAST"},
+			stagedReplaces, decisions[i].tag(), stagedTo, out.Queue, frame.Transaction, wire.TransactionID))
+	}
+	s.control.Post(frames...) // A refusal ends the connection, so the COMMIT's receipt vouches for them all.
+	return s.control.Do(wire.TransactionFrame(frame.COMMIT))
+}
+
+// tag is what a message can be known by once it has been moved.
+func (e *entry) tag() string {
+	if e.Number != 0 {
+		return strconv.FormatInt(e.Number, 10)
+	}
+	return e.Digest
+}
+
+// count waits for a move that a killed run began, since Artemis runs one such operation at a time.
+func (s *staging) count(ctx context.Context) (count int, err error) {
+	err = s.manage(ctx, operation("queue."+s.queue, "countMessages").into(&count).slowly())
+	return count, err
+}
+
+// finish ends a step that put so many copies here, and so many originals.
+func (s *staging) finish(ctx context.Context, copies, originals int, to string) error {
+	count, err := s.count(ctx)
+	if err == nil && copies > 0 && (copies != originals || count != copies+originals) {
+		return s.recover(ctx)
+	}
+	if err == nil && copies > 0 {
+		err = s.forward(ctx, neverMoved, to, copies)
+	}
+	if err != nil {
+		return err
+	}
+	return s.empty(ctx)
+}
+
+func (s *staging) forward(ctx context.Context, filter, to string, count int) error {
+	d, err := s.dialect.inspect(ctx, to)
+	if flaw := d.flaw(); err == nil && flaw != "" {
+		err = fmt.Errorf("%w.", d.unfit("%s", flaw))
+	} else if r := d.room(); err == nil && (r.messages < count || r.bytes == 0) {
+		err = fmt.Errorf("%w.", d.full(r))
+	}
+	moved := 0
+	if err == nil {
+		moved, err = s.moveByFilter(ctx, s.queue, filter, to, count)
+	}
+	if err != nil {
+		return fmt.Errorf("Edited messages wait on %s until they can go to %s; make that queue if it is gone. %w",
+			s.queue, to, err)
+	} else if moved != count {
+		return fmt.Errorf("Artemis moved only %d of %d edited messages from %s to %s.", moved, count, s.queue, to)
+	}
+	return s.recount(ctx, d, count)
+}
+
+func (s *staging) empty(ctx context.Context) error {
 	emptied, err := wire.Poll(ctx, s.patience, func() (bool, error) {
 		var left int
 		err := s.manage(ctx, operation("queue."+s.queue, "removeMessages", ""), attribute(s.queue, "MessageCount", &left))
@@ -150,51 +227,8 @@ func (s *staging) finish(ctx context.Context, copies map[string][]string) error 
 	return err
 }
 
-// recover finishes what a killed run left.
-func (s *staging) recover(ctx context.Context) error {
-	var count int
-	if err := s.manage(ctx, attribute(s.queue, "MessageCount", &count)); err != nil || count == 0 {
-		return err
-	}
-	left, err := s.list(ctx)
-	if err != nil {
-		return err
-	}
-	arrived, copies := originals(left), map[string][]string{}
-	for _, e := range left {
-		if e.Original == "" && arrived[e.Replaces] { // An original may bear the tags of an earlier edit.
-			copies[e.To] = append(copies[e.To], e.ID)
-		}
-	}
-	return s.finish(ctx, copies)
-}
-
-func (s *staging) list(ctx context.Context) (staged []entry, err error) {
-	complete, err := wire.Poll(ctx, s.patience, func() (bool, error) {
-		queue, err := s.openSource(ctx, s.queue)
-		if err != nil {
-			return false, err
-		}
-		staged, err = queue.list(ctx, "")
-		return len(staged) == queue.Total(), err
-	})
-	if err == nil && !complete {
-		err = fmt.Errorf("Artemis does not list all that waits on %s. Run this again.", s.queue)
-	}
-	return staged, err
-}
-
-// originals are the IDs that the messages which were moved to a staging queue had on their source.
-func originals(staged []entry) map[string]bool {
-	ids := map[string]bool{}
-	for _, e := range staged {
-		ids[e.Original] = e.Original != ""
-	}
-	return ids
-}
-
 func (a *dialect) Staged(ctx context.Context, queues []string) (int, error) {
-	rows, err := a.listQueues(ctx, stagingPrefix)
+	rows, err := a.listQueues(ctx, "CONTAINS", stagingPrefix)
 	held := map[string]int{}
 	for _, row := range rows {
 		held[row.Name] = row.MessageCount

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
@@ -15,15 +16,19 @@ type decision struct {
 	entry
 	action  messaging.Action
 	outcome messaging.Outcome
-	settled bool // the broker has confirmed the outcome
+	settled bool // the outcome is certain
 }
+
+func (d *decision) isStaged() bool { return d.action.Discard || d.action.Edited != nil }
 
 // transfer is one run of Transfer.
 type transfer struct {
 	*source
 	messaging.Transfer
-	staging   *staging
-	vainWaits int
+	staging    *staging
+	paging     *paging
+	departures int // what departed should be, if only we take messages
+	vainWaits  int
 }
 
 // What a batch may hold.
@@ -35,10 +40,17 @@ const (
 func (a *dialect) Transfer(
 	ctx context.Context, options messaging.ScanOptions, caller messaging.Transfer,
 ) (messaging.Scanned, error) {
-	if err := a.manage(ctx, attribute(options.Queue, "Address", nil)); errors.Is(err, messaging.ErrCannotManage) &&
-		a.isLabs(options.Queue) {
-		return a.transferUnmanaged(ctx, options.Queue, caller)
-	} else if err != nil {
+	scanned, err := a.transferByMoving(ctx, options, caller)
+	if scanned.Seen == 0 && a.mustHold(options.Queue, err) {
+		return a.transferByHolding(ctx, options.Queue, caller)
+	}
+	return scanned, err
+}
+
+func (a *dialect) transferByMoving(
+	ctx context.Context, options messaging.ScanOptions, caller messaging.Transfer,
+) (messaging.Scanned, error) {
+	if err := a.manage(ctx, attribute(options.Queue, "Address", nil)); err != nil {
 		return messaging.Scanned{}, err
 	}
 	staging, err := a.lockStaging(ctx, options.Queue)
@@ -46,70 +58,121 @@ func (a *dialect) Transfer(
 		return messaging.Scanned{}, err
 	}
 	defer staging.unlock()
-	if err := staging.recover(ctx); err != nil {
+	t := &transfer{Transfer: caller, staging: staging}
+	if err := t.open(ctx, options.Queue); err != nil {
 		return messaging.Scanned{}, err
 	}
-	if err := wire.AwaitReturns(ctx, a, options.Queue); err != nil { // of what a killed run was reading
-		return messaging.Scanned{}, err
-	}
-	s, err := a.openSource(ctx, options.Queue)
+	listed, err := t.snapshot(ctx, options)
+	defer listed.close()
 	if err != nil {
 		return messaging.Scanned{}, err
 	}
-	t := &transfer{source: s, Transfer: caller, staging: staging}
-	var batch []*decision
-	size := 0
-	flush := func() error {
-		decided := batch
-		batch, size = nil, 0
-		return t.apply(context.WithoutCancel(ctx), decided) // Ctrl-C would only turn an answer into doubt.
-	}
-	options.Headers = nil // A filter is known to be exact only against the whole queue.
-	scanned, err := s.scan(ctx, options, func(e entry) error {
-		action, err := t.Decide(e.Stored)
-		if err != nil || action == (messaging.Action{}) {
-			return err
-		}
-		e.Twin = e.Twin || (e.Original == "" && s.Scheduled+s.Delivering > 0) // Its twin may be one that was not listed.
-		batch, size = append(batch, &decision{entry: e, action: action}), size+len(e.Body)
-		if len(batch) == min(cmp.Or(t.Batch, batchMessages), batchMessages) || size >= batchBytes {
-			return flush()
-		}
-		return nil
-	})
-	if err == nil {
-		err = flush()
-	}
-	return scanned, err
+	return listed.Scanned, t.run(ctx, listed)
 }
 
-// apply moves each message to its destination or, if it is to be replaced or discarded, to the staging queue.
-func (t *transfer) apply(ctx context.Context, batch []*decision) error {
-	if len(batch) == 0 {
-		return nil
+func (t *transfer) open(ctx context.Context, queue string) (err error) {
+	if err := t.staging.recover(ctx); err != nil {
+		return err
 	}
-	if t.Prepare != nil {
+	if err := wire.AwaitReturns(ctx, t.staging, queue); err != nil { // of what a killed consumer held
+		return err
+	}
+	if t.source, err = t.staging.openSource(ctx, queue); err != nil {
+		return err
+	}
+	switch {
+	case t.row.AutoDelete && t.settings.AutoDeleteQueuesMessageCount != 0:
+		return fmt.Errorf("Once a message has left %s, Artemis may delete that queue with the others, so nothing was "+
+			"changed. Set auto-delete-queues-message-count to 0 for its address, or export it.", queue)
+	case t.settings.DefaultNonDestructive:
+		return fmt.Errorf("%s is non-destructive, so a message that left it would come back at a restart. "+
+			"Nothing was changed; export it, and import the file.", queue)
+	}
+	now, err := t.activity(ctx)
+	if err != nil {
+		return err
+	}
+	t.departures = now.departed
+	t.paging, err = t.watchPaging(ctx)
+	return err
+}
+
+func (t *transfer) run(ctx context.Context, listed *snapshot) error {
+	steady := context.WithoutCancel(ctx) // Ctrl-C would only turn an answer into doubt.
+	var batch []*decision
+	for size := 0; ; {
+		e, err := listed.next()
+		var action messaging.Action
+		if err = cmp.Or(err, ctx.Err()); err == nil && e != nil {
+			action, err = t.Decide(e.Stored)
+		}
+		switch {
+		case errors.Is(err, messaging.ErrEnough) || (err == nil && e == nil):
+			return t.apply(steady, batch)
+		case err != nil:
+			return err
+		case action == messaging.Action{}:
+			t.paging.passOver(e)
+			continue
+		}
+		batch, size = append(batch, t.decided(e, action)), size+max(len(e.Body), e.Footprint)
+		if len(batch) == min(cmp.Or(t.Batch, batchMessages), batchMessages) || size >= batchBytes {
+			if err := t.apply(steady, batch); err != nil {
+				return err
+			}
+			batch, size = nil, 0
+		}
+	}
+}
+
+// decided settles at once an action that cannot be carried out safely.
+func (t *transfer) decided(e *entry, action messaging.Action) *decision {
+	d := &decision{entry: *e, action: action}
+	if action.Edited != nil {
+		d.Footprint += max(0, footprint(len(action.Edited.Body))-footprint(len(e.Body)))
+	}
+	switch {
+	case e.Twin && e.Number == 0:
+		t.keep(d, errUnnumbered)
+	case t.paging.isOverBudget():
+		t.keep(d, t.paging.refusal())
+	case e.PinnedOrigin && !d.isStaged() && action.To != e.From:
+		t.keep(d, errors.New("its property "+originalAddress+" would send its next dead letter astray; "+
+			"replay it with an edit, such as --set-header, which drops that"))
+	}
+	return d
+}
+
+func (t *transfer) keep(d *decision, why error) {
+	d.outcome.Kept, d.settled = why, true
+	t.paging.passOver(&d.entry)
+}
+
+// apply carries out a batch, one destination after another.
+func (t *transfer) apply(ctx context.Context, batch []*decision) (err error) {
+	if len(batch) > 0 && t.Prepare != nil {
 		if err := t.Prepare(); err != nil {
 			return err
 		}
 	}
-	var staged []*decision
-	direct := map[string][]*decision{}
+	type way struct {
+		to     string
+		staged bool
+	}
+	var ways []way
+	byWay := map[way][]*decision{}
 	for _, d := range batch {
-		if d.action.Discard || d.action.Edited != nil {
-			staged = append(staged, d)
-			continue
+		w := way{d.action.To, d.isStaged()}
+		if byWay[w] == nil && !d.settled {
+			ways = append(ways, w)
 		}
-		direct[d.action.To] = append(direct[d.action.To], d)
-		d.outcome.ID = d.ID
-		if !d.NamedID {
-			d.outcome.ID = d.BrokerID
+		if !d.settled {
+			byWay[w] = append(byWay[w], d)
 		}
 	}
-	err := t.replace(ctx, staged)
-	for to, decisions := range direct {
-		if err == nil {
-			err = t.move(ctx, decisions, to)
+	for _, w := range ways {
+		for decisions := byWay[w]; err == nil && len(decisions) > 0; {
+			decisions, err = t.step(ctx, decisions)
 		}
 	}
 	doubtful := 0
@@ -127,130 +190,79 @@ func (t *transfer) apply(ctx context.Context, batch []*decision) error {
 	return nil
 }
 
-// replace takes messages off the queue, and passes on the edited copies of those that have one.
-func (t *transfer) replace(ctx context.Context, decisions []*decision) (err error) {
-	if len(decisions) == 0 {
-		return nil
-	}
-	defer func() {
+// step carries out as many of the decisions, which go one way, as there is room for. It returns the rest.
+func (t *transfer) step(ctx context.Context, decisions []*decision) (rest []*decision, err error) {
+	to, admitted, err := t.admit(ctx, decisions)
+	if _, unfit := errors.AsType[messaging.Unfit](err); unfit {
 		for _, d := range decisions {
-			d.settled = err == nil
+			t.keep(d, err)
 		}
-	}()
-	if err := t.staging.putCopies(decisions); err != nil {
-		return err
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	if err := t.move(ctx, decisions, t.staging.queue); err != nil {
-		return err
+	decisions, rest = decisions[:admitted], decisions[admitted:]
+	if decisions[0].isStaged() {
+		err = t.replace(ctx, decisions)
+	} else {
+		err = t.moveTo(ctx, decisions, to)
 	}
-	copies := map[string][]string{}
-	for _, d := range decisions {
-		if d.action.Edited != nil && d.outcome.Kept == nil {
-			copies[d.action.To] = append(copies[d.action.To], d.outcome.ID)
-		}
-	}
-	return t.staging.finish(ctx, copies)
+	return rest, err
 }
 
-// move keeps the order. A move by filter answers only with a count, so while
-// other clients take messages too, it moves one at a time, to know which went.
-func (t *transfer) move(ctx context.Context, decisions []*decision, to string) error {
-	now, err := t.activity(ctx)
-	if err != nil {
+func (t *transfer) admit(ctx context.Context, decisions []*decision) (to destination, admitted int, err error) {
+	first := decisions[0]
+	admitted = len(decisions)
+	if !first.action.Discard {
+		if to, err = t.inspect(ctx, first.action.To); isMissingQueue(err) {
+			return to, 0, messaging.Unfit(first.action.To + " is gone; name another queue with --to")
+		} else if err == nil {
+			admitted, err = to.admits(decisions, 1)
+		}
+	}
+	if err != nil || !first.isStaged() {
+		return to, admitted, err
+	}
+	aside, err := t.staging.inspect(ctx, !first.action.Discard)
+	if err == nil {
+		const originalAndCopy = 2
+		admitted, err = aside.admits(decisions[:admitted], originalAndCopy)
+	}
+	return to, admitted, err
+}
+
+// moveTo settles what has left the queue only once the destination has gained as much.
+func (t *transfer) moveTo(ctx context.Context, decisions []*decision, to destination) error {
+	moved, err := t.move(ctx, decisions, to.Name)
+	if err := t.recount(ctx, to, len(moved)); err != nil {
 		return err
 	}
-	alone := now.consumers == 0 && now.departed == t.departures && now.delivering <= t.Delivering
-	for len(decisions) > 0 {
-		n, length := 1, decisions[0].filterLength()
-		for ; alone && n < len(decisions) && !decisions[0].Twin && !decisions[n].Twin; n++ {
-			length += decisions[n].filterLength()
-			if length > longestFilter {
-				break
-			}
+	for _, d := range moved {
+		d.settled, d.outcome.ID = true, d.ID
+		if d.IDType == standInIDType && d.Number != 0 { // The stand-in is its number on the queue that it left.
+			d.outcome.ID = strconv.FormatInt(d.Number, 10)
+		} else if d.IDType == standInIDType {
+			d.outcome.ID = ""
 		}
-		if err := t.moveTogether(ctx, decisions[:n], to); err != nil {
+	}
+	return err
+}
+
+// replace takes messages off the queue, and passes on their edited copies unless they are discarded.
+func (t *transfer) replace(ctx context.Context, decisions []*decision) error {
+	copies := 0
+	if !decisions[0].action.Discard {
+		copies = len(decisions)
+		if err := t.staging.putCopies(ctx, decisions); err != nil {
 			return err
 		}
-		decisions = decisions[n:]
 	}
-	return nil
-}
-
-// mostVainWaits bounds the time lost on messages that a worker has, and not a reader.
-const mostVainWaits = 3
-
-func (t *transfer) moveTogether(ctx context.Context, decisions []*decision, to string) error {
-	entries := make([]*entry, len(decisions))
-	for i, d := range decisions {
-		entries[i] = &d.entry
+	moved, err := t.move(ctx, decisions, t.staging.queue)
+	if err == nil {
+		err = t.staging.finish(ctx, copies, len(moved), decisions[0].action.To)
 	}
-	moved := 0
-	try := func() (err error) {
-		var more int
-		if entries[0].Twin {
-			more, err = t.moveByID(ctx, decisions[0], to)
-		} else {
-			more, err = t.moveByFilter(ctx, t.queue, filterFor(entries), to, len(entries)-moved)
-		}
-		moved += more
-		return err
+	for _, d := range moved {
+		d.settled = err == nil
 	}
-	err := try()
-	for err == nil && moved < len(entries) && decisions[0].outcome.Kept == nil && t.vainWaits < mostVainWaits {
-		if err = wire.AwaitReturns(ctx, t.dialect, t.queue); err == nil { // Somebody may only be reading their bodies.
-			err = try()
-		}
-		if moved < len(entries) {
-			t.vainWaits++
-		}
-	}
-	if err != nil {
-		return err
-	}
-	t.departures += moved
-	var arrived map[string]bool
-	if moved > 0 && moved < len(decisions) {
-		if to != t.staging.queue {
-			return fmt.Errorf("Another client took %d of them meanwhile, and Artemis does not say which.", len(decisions)-moved)
-		}
-		staged, err := t.staging.list(ctx)
-		if err != nil {
-			return err
-		}
-		arrived = originals(staged)
-	}
-	for _, d := range decisions {
-		d.settled = true
-		if moved < len(decisions) && !arrived[d.BrokerID] {
-			d.outcome.Kept = cmp.Or(d.outcome.Kept, messaging.ErrTaken)
-		}
-	}
-	return nil
-}
-
-// moveByID reaches only what is in the broker's memory.
-func (t *transfer) moveByID(ctx context.Context, d *decision, to string) (moved int, err error) {
-	unreachable := t.load(ctx)
-	if unreachable != nil && !errors.Is(unreachable, errPagedOut) {
-		return 0, unreachable
-	}
-	var found bool
-	move := operation("queue."+t.queue, "moveMessage", d.Number, to)
-	move.result = &found
-	if err := t.manage(ctx, move); err != nil || found {
-		return 1, err
-	}
-	if unreachable != nil {
-		d.outcome.Kept = fmt.Errorf("no filter picks it alone, and %w; run this again when the queue is shorter", unreachable)
-	}
-	return 0, nil
-}
-
-// moveByFilter stops at the last of so many matches, and so reads no more of a paged queue than it must.
-func (a *dialect) moveByFilter(ctx context.Context, from, filter, to string, most int) (moved int, err error) {
-	const rejectDuplicates = false // The destination remembers the key of the message's first arrival.
-	move := operation("queue."+from, "moveMessages", batchMessages, filter, to, rejectDuplicates, most)
-	move.result, move.slow = &moved, true
-	err = a.manage(ctx, move)
-	return moved, err
+	return err
 }

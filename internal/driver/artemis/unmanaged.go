@@ -24,7 +24,7 @@ func (a *dialect) subscribed(ctx context.Context, queue string, use func(*stomp.
 		return err
 	}
 	defer conn.Close()
-	inbox, err := subscribeToQueue(conn, queue, append(headers, "consumer-window-size", "-1")...)
+	inbox, err := a.subscribe(ctx, conn, queue, append(headers, "consumer-window-size", "-1")...)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (a *dialect) Peek(ctx context.Context, queue string, wait time.Duration) (m
 func readUnmanaged(f *frame.Frame) messaging.Stored {
 	m := readArtemis(f)
 	if f.Header.Get(protocol.Logged) == "" {
-		m.Opaque = "another client sent it, and only the manage permission shows its types"
+		m.Opaque = "another client sent it, and its types show only over AMQP, to a login with the manage permission"
 	}
 	return m
 }
@@ -114,12 +114,10 @@ func (a *dialect) Drain(ctx context.Context, queue string, wait time.Duration) (
 
 func (a *dialect) isLabs(queue string) bool { return strings.HasPrefix(queue, a.naming.Prefix()) }
 
-func (a *dialect) scanUnmanaged(
+// scanByHolding takes the whole queue, and gives it back uncounted.
+func (a *dialect) scanByHolding(
 	ctx context.Context, options messaging.ScanOptions, visit func(messaging.Stored) error,
 ) (messaging.Scanned, error) {
-	if options.Whole && !a.isLabs(options.Queue) {
-		return messaging.Scanned{}, messaging.ErrCannotManage
-	}
 	listing, err := a.Peek(ctx, options.Queue, 0)
 	scanned := messaging.Scanned{Counts: listing.Counts, Held: listing.Held}
 	for ; err == nil && scanned.Seen < len(listing.Ready); scanned.Seen++ {
@@ -134,8 +132,8 @@ func (a *dialect) scanUnmanaged(
 	return scanned, err
 }
 
-// transferUnmanaged holds the whole queue, and moves a message by sending a copy and acknowledging it.
-func (a *dialect) transferUnmanaged(
+// transferByHolding holds the whole queue, and moves a message by sending a copy and acknowledging it.
+func (a *dialect) transferByHolding(
 	ctx context.Context, queue string, caller messaging.Transfer,
 ) (messaging.Scanned, error) {
 	scanned := messaging.Scanned{Counts: unknownCounts}

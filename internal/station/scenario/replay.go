@@ -110,11 +110,7 @@ func (p *replay) describeOthers(ctx context.Context) string {
 
 func (p *replay) move(ctx context.Context) error {
 	// With --all, only those that are there now: a running worker may kill the same order again.
-	var present, wanted int
-	err := messaging.WithoutOnlookers(ctx, p.Broker, p.queue, func() (err error) {
-		present, wanted, err = p.countLetters(ctx)
-		return err
-	})
+	present, wanted, err := p.countLetters(ctx)
 	if err != nil {
 		return err
 	}

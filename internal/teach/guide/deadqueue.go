@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
+	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/remote"
 	"acklab/internal/shop/order"
@@ -28,7 +28,6 @@ type deadQueue struct {
 	counts   messaging.Counts
 	letters  []deadLetter
 	bodies   map[string]*readBody // by handle
-	draining bool                 // a letter has left since the listing before, as during a replay
 	failedAt time.Time            // when bodies last could not be read
 }
 
@@ -107,7 +106,6 @@ func (q *deadQueue) inherit(earlier *deadQueue) {
 	if someHeld && len(earlier.letters) == q.counts.Total() { // Somebody is only reading them.
 		q.letters = earlier.letters
 	}
-	q.draining = slices.ContainsFunc(earlier.letters, func(l deadLetter) bool { return !present[l.handle] })
 	q.failedAt = earlier.failedAt
 	maps.Copy(q.bodies, earlier.bodies)
 	if !someHeld {
@@ -115,7 +113,7 @@ func (q *deadQueue) inherit(earlier *deadQueue) {
 	}
 }
 
-// retryBodiesAfter spares a queue that will not give its bodies, such as a paused one.
+// retryBodiesAfter spares a queue that will not give its bodies, as on a port with only STOMP.
 const retryBodiesAfter = 10 * time.Second
 
 func (q *deadQueue) bodiesFailed() bool { return time.Since(q.failedAt) < retryBodiesAfter }
@@ -135,21 +133,27 @@ func (q *deadQueue) readBodies(ctx context.Context, broker messaging.Broker, nam
 	if len(missing) == 0 || q.bodiesFailed() {
 		return
 	}
-	isMissing := func(m messaging.Stored) bool { return missing[handleOfLetter(name, m)] }
-	keep := func(m messaging.Stored) { q.bodies[handleOfLetter(name, m)] = newReadBody(ctx, m, wanted.paths) }
-	var err error
-	switch onlooker, mustHold := broker.(messaging.Onlooker); {
-	case !mustHold:
-		_, err = broker.Scan(ctx, messaging.ScanOptions{Queue: name, Bodies: true}, func(m messaging.Stored) error {
-			if isMissing(m) {
-				keep(m)
-			}
-			return nil
-		})
-	case !q.draining:
-		err = onlooker.BorrowBodies(ctx, name, isMissing, keep)
+	waiting := map[string][]string{}
+	for _, l := range q.letters {
+		waiting[likeness(l.Stored)] = append(waiting[likeness(l.Stored)], l.handle)
 	}
+	_, err := broker.Scan(ctx, messaging.ScanOptions{Queue: name, Bodies: true}, func(m messaging.Stored) error {
+		if handles := waiting[likeness(m)]; len(handles) > 0 {
+			if waiting[likeness(m)] = handles[1:]; missing[handles[0]] {
+				q.bodies[handles[0]] = newReadBody(ctx, m, wanted.paths)
+			}
+		}
+		return nil
+	})
 	if err != nil && !errors.Is(err, remote.ErrLost) {
 		q.failedAt = time.Now()
 	}
+}
+
+// likeness pairs a letter with its body, whose scan may not tell the broker's ID.
+func likeness(m messaging.Stored) string {
+	if m.ID == m.BrokerID || m.ID == event.Unknown {
+		return fmt.Sprint(m.Sent.UnixMilli())
+	}
+	return fmt.Sprint(m.Sent.UnixMilli(), " ", m.ID)
 }

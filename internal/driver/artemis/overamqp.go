@@ -1,0 +1,100 @@
+package artemis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+
+	"acklab/internal/amqp"
+	"acklab/internal/broker/policy"
+	"acklab/internal/messaging"
+	"acklab/internal/remote"
+)
+
+// ServerName is what Artemis calls itself over STOMP, before its version.
+const ServerName = "ActiveMQ-Artemis"
+
+// ConnectOverAMQP speaks to Artemis on a port that may have no STOMP.
+func ConnectOverAMQP(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming) (messaging.Broker, error) {
+	conn, err := amqp.Dial(ctx, endpoint)
+	if err != nil {
+		return nil, remote.Explain(endpoint, err)
+	}
+	product := amqp.Text(conn.Peer.Get("product"))
+	if !strings.Contains(strings.ToLower(product), "artemis") {
+		conn.Close()
+		return nil, fmt.Errorf("The broker at %s is %q, which lab does not know. "+
+			"Use ActiveMQ Artemis, or run `lab broker start`.", endpoint, cmp.Or(product, "unnamed"))
+	}
+	a, err := newDialect(endpoint, ServerName+"/"+amqp.Text(conn.Peer.Get("version")), naming)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	a.amqp, conn.ReplyTimeout = conn, a.endpoint.ReplyTimeout
+	return &amqpConsumer{dialect: a, held: map[*messaging.Delivery]amqpHold{}}, nil
+}
+
+var errNoAMQP = errors.New("this port does not speak AMQP")
+
+// overAMQP returns the AMQP connection, which is opened beside a STOMP one on first use, or else errNoAMQP.
+func (a *dialect) overAMQP(ctx context.Context) (*amqp.Conn, error) {
+	if a.lacksAMQP {
+		return nil, errNoAMQP
+	}
+	if a.amqp != nil {
+		return a.amqp, nil
+	}
+	samePort := a.endpoint
+	samePort.AMQP = true
+	conn, err := amqp.Probe(ctx, samePort)
+	if errors.Is(err, remote.ErrProtocol) {
+		a.lacksAMQP = true
+		return nil, errNoAMQP
+	}
+	a.amqp = conn
+	return conn, remote.Explain(samePort, err)
+}
+
+// amqpAdvice names an acceptor of the broker that speaks AMQP.
+func (a *dialect) amqpAdvice(ctx context.Context) string {
+	var acceptors []struct{ Params map[string]jsonText }
+	_ = a.manage(ctx, operation("broker", "getAcceptorsAsJSON").intoEmbedded(&acceptors)) // Advice can do without.
+	host, _, _ := net.SplitHostPort(a.endpoint.Host)
+	var best *remote.Endpoint
+	for _, acceptor := range acceptors {
+		protocols, port := string(acceptor.Params["protocols"]), string(acceptor.Params["port"])
+		if port == "" || (protocols != "" && !strings.Contains(protocols, "AMQP")) {
+			continue
+		}
+		if best == nil || best.TLS != a.endpoint.TLS {
+			secure := acceptor.Params["sslEnabled"] == "true"
+			best = &remote.Endpoint{Host: net.JoinHostPort(host, port), AMQP: true, TLS: secure}
+		}
+	}
+	if best == nil {
+		return "add AMQP to the protocols of this acceptor, or give --broker the amqp:// URL of another"
+	}
+	withLogin := url.URL{Scheme: best.Scheme(best.TLS), User: url.UserPassword("user", "password"), Host: best.Host}
+	return "use --broker " + withLogin.String()
+}
+
+// sender keeps one link for each address.
+func (a *dialect) sender(ctx context.Context, to route) (*amqp.Sender, error) {
+	if sender := a.senders[to]; sender != nil {
+		return sender, nil
+	}
+	conn, err := a.overAMQP(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sender, err := conn.NewSender(ctx, to.destination, to.capability())
+	if err == nil {
+		a.senders[to] = sender
+	}
+	return sender, err
+}
