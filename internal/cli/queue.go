@@ -91,7 +91,12 @@ func (a *app) onQueue(cmd *cobra.Command, typed string, use queueUse, action que
 }
 
 func (a *app) withTool(ctx context.Context, action func(context.Context, queuetool.Tool) error) error {
-	broker, err := a.connect(ctx)
+	endpoint, err := a.endpoint()
+	if err != nil {
+		return err
+	}
+	endpoint.AnyMessage = true
+	broker, err := order.Connect(ctx, endpoint)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package queuetool
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ type Expression struct {
 	needsBody  bool
 	expected   map[string][]string // the fields that it takes to be there
 	namesBody  bool                // it reads the body itself, and not just its size
+	allHeaders bool                // it reads the headers as a whole
 	entersBody bool                // it names a field of the body
 }
 
@@ -68,6 +70,7 @@ func parseExpression(flag, text string, purpose Purpose) (*Expression, error) {
 	paths := findPaths(query)
 	e := &Expression{text: text, needsBody: !readsNoBody(query), expected: paths.expected()}
 	e.namesBody = e.needsBody && findQuery(query, indexesBody) != nil
+	e.allHeaders = paths.read[".headers"] != nil
 	if purpose == ToChange {
 		e.entersBody = paths.entersBody()
 		makeSelectATest(query)
@@ -143,6 +146,11 @@ func readsNoBody(q *gojq.Query) bool {
 func (e *Expression) checkReadable(m messaging.Stored) error {
 	if e.needsBody && m.BodyUnknown {
 		return undecided{errors.New("the broker cannot show its body; pick it by its headers")}
+	}
+	for _, name := range m.CutShort {
+		if e.allHeaders || strings.Contains(e.text, name) {
+			return undecided{fmt.Errorf("over STOMP, the broker shows only the start of its header %.40q; use amqp://", name)}
+		}
 	}
 	if e.namesBody && m.Kind == messaging.ObjectKind {
 		return undecided{errors.New("its body is a Java object, which only Java can read; pick it by its headers")}

@@ -2,6 +2,8 @@ package queuetool
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -39,8 +41,9 @@ func Compose(body []byte, headers []Header) (m messaging.Message, err error) {
 
 // Send sends so many copies of a message, each under a JMSMessageID of its own.
 func (t Tool) Send(ctx context.Context, queue string, m messaging.Message, count int) error {
-	if err := t.Broker.CheckSize(messaging.Outgoing{Message: m, Queue: queue}); err != nil {
-		return exit.Errorf(exit.Usage, "The message cannot be sent: %w. Make it smaller.", err)
+	sample := messaging.Outgoing{Message: m, Queue: queue}
+	if large, isLarge := errors.AsType[messaging.TooLarge](t.Broker.CheckSize(sample)); isLarge {
+		return exit.Errorf(exit.Usage, "The message cannot be sent: %w. Make it smaller.", large)
 	}
 	if err := t.Ask("Send %s?", Messages(count)); err != nil {
 		return err
@@ -48,6 +51,11 @@ func (t Tool) Send(ctx context.Context, queue string, m messaging.Message, count
 	recount, err := t.admit(ctx, queue, messaging.Load{Messages: count, Bytes: count * sizeOf(m.Content)})
 	if err != nil {
 		return err
+	}
+	if _, mayDrop := t.Broker.(messaging.Gate); mayDrop {
+		if _, err := t.Broker.Rehearse([]messaging.Outgoing{sample}); err != nil {
+			return fmt.Errorf("Nothing was sent, since the broker would not take the message: %w.", err)
+		}
 	}
 	copies := func(yield func(messaging.Message) bool) {
 		for ; count > 0 && yield(m); count-- {

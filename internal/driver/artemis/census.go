@@ -61,7 +61,7 @@ func (a *dialect) describeOnce(ctx context.Context, queue string) queueRow {
 
 // isHidden is true of lab's staging queues, of Artemis's own, and of temporary ones, which it names with a UUID.
 func isHidden(queue string) bool {
-	return isStaging(queue) || strings.HasPrefix(queue, "$.artemis.internal.") ||
+	return isStaging(queue) || strings.HasPrefix(queue, "$.artemis.internal.") || strings.HasPrefix(queue, "$sys.") ||
 		(strings.Count(queue, "-") == 4 && uuid.Validate(queue) == nil)
 }
 

@@ -34,7 +34,7 @@ func (a *dialect) sendsOverAMQP(sends ...messaging.Outgoing) (bool, error) {
 		return true, err
 	}
 	if typed {
-		return false, messaging.TooLarge("STOMP cannot carry its types; " + a.amqpAdvice(ctx))
+		return false, messaging.Unfit("STOMP cannot carry its types; " + a.amqpAdvice(ctx))
 	}
 	return false, nil
 }

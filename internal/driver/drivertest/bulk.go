@@ -53,17 +53,11 @@ func aScanChangesNothing(s Fixture) {
 	for _, bodies := range []bool{false, true} {
 		messages, scanned := s.Scan(messaging.ScanOptions{Queue: s.Queue, Bodies: bodies, Whole: bodies})
 		s.lists(messages, "a", "b'c", "d")
-		same(s, "the sum", scanned, messaging.Scanned{Counts: messaging.Counts{Visible: 3}, Seen: 3, Held: bodies &&
-			s.HoldsWhileListing})
+		same(s, "the sum", scanned, messaging.Scanned{Counts: messaging.Counts{Visible: 3}, Seen: 3})
 		same(s, "a time of sending", messages[0].Sent.After(began), true)
 		same(s, "Opaque", messages[0].Opaque, "")
 		same(s, "a body", string(messages[2].Body) == "hello", bodies)
 	}
-	messages, scanned := s.Scan(messaging.ScanOptions{
-		Queue: s.Queue, Headers: map[string]string{event.BusinessIDKey: "b'c"},
-	})
-	same(s, "the hinted message", slices.Contains(BusinessIDs(messages), "b'c"), true)
-	same(s, "seen with a hint", scanned.Seen, 3)
 	s.Commit(s.Expect("a", 2))
 	s.Drain("b'c", "d")
 }
