@@ -7,6 +7,12 @@ import (
 	"acklab/internal/event"
 )
 
+// sharedSettings is a broker on which other people make queues and settings too.
+type sharedSettings interface {
+	// CheckCreate refuses a queue if making it, or changing its settings, would take over anything of theirs.
+	CheckCreate(ctx context.Context, queue string, changes bool) error
+}
+
 // Create makes a queue with its side queues, unless it exists, and changes those of its settings that are given.
 func (t Tool) Create(ctx context.Context, queue string, settings policy.Overrides) error {
 	found, err := t.Broker.Queues(ctx, func(name string) bool { return name == queue })
@@ -15,6 +21,11 @@ func (t Tool) Create(ctx context.Context, queue string, settings policy.Override
 	}
 	_, existed := found[queue]
 	changes := settings != policy.Overrides{}
+	if broker, shared := t.Broker.(sharedSettings); shared {
+		if err := broker.CheckCreate(ctx, queue, changes); err != nil {
+			return err
+		}
+	}
 	question := "Create it?"
 	if existed && changes {
 		question = "Change its settings?"
@@ -22,9 +33,7 @@ func (t Tool) Create(ctx context.Context, queue string, settings policy.Override
 	if err := t.Ask("%s", question); err != nil {
 		return err
 	}
-	// A queue that somebody else configured is left alone, unless it is to follow these settings and so needs the DLQ that
-	// they name.
-	if !existed || changes {
+	if !existed || changes { // One that a send made may still lack the DLQ that its settings name.
 		err = t.Broker.Provision(ctx, queue)
 	}
 	if err == nil && changes {

@@ -2,7 +2,6 @@ package artemis
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -11,13 +10,12 @@ import (
 
 // addressSettings is Artemis's merged view of one name.
 type addressSettings struct {
-	MaxDeliveryAttempts   int
-	RedeliveryDelay       int64
-	RedeliveryMultiplier  float64
-	MaxRedeliveryDelay    int64
-	DeadLetterAddress     string
-	ExpiryAddress         string
-	DeadLetterQueuePrefix string
+	MaxDeliveryAttempts  int
+	RedeliveryDelay      int64
+	RedeliveryMultiplier float64
+	MaxRedeliveryDelay   int64
+	DeadLetterAddress    string
+	ExpiryAddress        string
 }
 
 func readSettings(match string, into any) call {
@@ -37,29 +35,6 @@ func (s addressSettings) policy() policy.Policy {
 	}
 }
 
-// scopeNote keeps a scope's own overrides, which Artemis's merged view cannot give back.
-// It lives in a setting that lab's queues do not use, and names its scope because it is inherited too.
-type scopeNote struct {
-	Match     string           `json:"match"`
-	Overrides policy.Overrides `json:"overrides"`
-}
-
-const noteSetting = "deadLetterQueuePrefix"
-
-func noteFor(match string, overrides policy.Overrides) string {
-	note, _ := json.Marshal(scopeNote{match, overrides})
-	return string(note)
-}
-
-// ownNote returns the overrides noted on this very match, and whether it has a note that is not inherited.
-func (s addressSettings) ownNote(match string) (overrides policy.Overrides, noted bool) {
-	var note scopeNote
-	if json.Unmarshal([]byte(s.DeadLetterQueuePrefix), &note) != nil || note.Match != match {
-		return policy.Overrides{}, false
-	}
-	return note.Overrides, true
-}
-
 // layers reads the overrides of the scope and of those around it, narrowest first.
 func (a *dialect) layers(ctx context.Context, scope policy.Scope) ([]policy.Overrides, error) {
 	var matches []string
@@ -67,17 +42,17 @@ func (a *dialect) layers(ctx context.Context, scope policy.Scope) ([]policy.Over
 		matches = append(matches, string(link))
 	}
 	layers := make([]policy.Overrides, len(matches))
-	settings, err := readEach[addressSettings](ctx, a, matches[:1])
-	if err != nil || !json.Valid([]byte(settings[0].DeadLetterQueuePrefix)) { // A wider scope's note would be inherited.
+	views, err := a.readNoted(ctx, matches[:1])
+	if err != nil || views[0].noteIn(noteSetting).Match == "" { // A wider scope's note would be inherited.
 		return layers, err
 	}
-	wider, err := readEach[addressSettings](ctx, a, matches[1:])
+	wider, err := a.readNoted(ctx, matches[1:])
 	if err != nil {
 		return nil, err
 	}
-	settings = append(settings, wider...)
+	views = append(views, wider...)
 	for i, match := range matches {
-		layers[i], _ = settings[i].ownNote(match)
+		layers[i], _ = views[i].ownNote(match)
 	}
 	return layers, nil
 }
@@ -102,11 +77,10 @@ func (a *dialect) inheritedSettings(ctx context.Context, queue string) (call, er
 func (a *dialect) mergedSettings(queue string, layers []policy.Overrides) call {
 	merged := policy.Resolve(layers...)
 	settings := queueSettings(merged)
-	settings[noteSetting] = noteFor(queue, layers[0])
 	_, settings["expiryAddress"] = a.naming.Addresses(queue)
 	// To discard, "": null would fall through to the broker's own DLQ.
 	settings["deadLetterAddress"] = a.naming.Exhausted(queue, merged)
-	return addSettings(queue, settings)
+	return addNoted(queue, settings, layers[0])
 }
 
 func (a *dialect) SetOverrides(ctx context.Context, scope policy.Scope, overrides policy.Overrides) error {
@@ -118,8 +92,7 @@ func (a *dialect) SetOverrides(ctx context.Context, scope policy.Scope, override
 		layers[0] = overrides
 		return a.manage(ctx, a.mergedSettings(string(scope), layers))
 	}
-	if err := a.manage(ctx,
-		addSettings(string(scope), map[string]any{noteSetting: noteFor(string(scope), overrides)})); err != nil {
+	if err := a.manage(ctx, addNoted(string(scope), nil, overrides)); err != nil {
 		return err
 	}
 	fixed, _, _ := strings.Cut(string(scope), "*")

@@ -3,9 +3,8 @@ package artemis
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"reflect"
 	"slices"
+	"strconv"
 
 	"acklab/internal/broker/policy"
 )
@@ -13,27 +12,40 @@ import (
 // Adding or removing any address setting, even one that is not there, makes Artemis work out every queue's
 // settings again while all clients wait. So lab reads first, and makes only the changes that change something.
 
+// settingsView is every setting that has a value for a name, merged from all the entries that match it.
+type settingsView map[string]json.RawMessage
+
+func (v settingsView) text(key string) (text string) {
+	_ = json.Unmarshal(v[key], &text) // One that is unset is empty.
+	return text
+}
+
 // sideSettings makes the calls that give policy.Keep to the side queues that do not inherit it.
 func (a *dialect) sideSettings(ctx context.Context, queues []string) ([]call, error) {
-	current, err := readEach[map[string]any](ctx, a, queues)
+	current, err := a.readViews(ctx, queues)
 	if err != nil {
 		return nil, err
 	}
 	var calls []call
 	for i, queue := range queues {
-		if settings := queueSettings(policy.Keep); !includes(current[i], settings) {
-			settings[noteSetting] = noteFor(queue, policy.Overrides{}) // It tells a removal that the entry exists.
-			calls = append(calls, addSettings(queue, settings))
+		if settings := queueSettings(policy.Keep); !current[i].includes(settings) {
+			calls = append(calls, addNoted(queue, settings, policy.Overrides{})) // The note tells a removal that it exists.
 		}
 	}
 	return calls, nil
 }
 
-// includes reports whether decoded JSON already has all the wanted values.
-func includes(decoded, wanted map[string]any) bool {
-	changed := maps.Clone(decoded)
-	encoded, _ := json.Marshal(wanted)
-	return json.Unmarshal(encoded, &changed) == nil && reflect.DeepEqual(changed, decoded)
+// includes compares numbers by value, since Artemis writes 1 as 1.0.
+func (v settingsView) includes(numbers map[string]any) bool {
+	var wanted map[string]float64
+	encoded, _ := json.Marshal(numbers)
+	_ = json.Unmarshal(encoded, &wanted)
+	for key, want := range wanted {
+		if got, err := strconv.ParseFloat(string(v[key]), 64); err != nil || got != want {
+			return false
+		}
+	}
+	return true
 }
 
 // settingsRemovals makes the calls that remove the entries of queues and scopes.
@@ -44,7 +56,7 @@ func (a *dialect) settingsRemovals(ctx context.Context, queues []string, scopes 
 			matches = append(matches, match)
 		}
 	}
-	current, err := readEach[addressSettings](ctx, a, matches)
+	current, err := a.readNoted(ctx, matches)
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +71,11 @@ func (a *dialect) settingsRemovals(ctx context.Context, queues []string, scopes 
 	return calls, nil
 }
 
-// readEach reads the merged settings of each name.
-func readEach[T any](ctx context.Context, a *dialect, matches []string) ([]T, error) {
-	settings := make([]T, len(matches))
+func (a *dialect) readViews(ctx context.Context, matches []string) ([]settingsView, error) {
+	views := make([]settingsView, len(matches))
 	var calls []call
 	for i, match := range matches {
-		calls = append(calls, readSettings(match, &settings[i]))
+		calls = append(calls, readSettings(match, &views[i]))
 	}
-	return settings, a.manage(ctx, calls...)
+	return views, a.manage(ctx, calls...)
 }

@@ -36,6 +36,9 @@ func opensHomeOf(t *testing.T, r release) {
 
 		l.Box.Binary = e2e.Binary
 		l.OK("broker start --detach")
+		if l.Engine == "artemis" {
+			hasNoOldNotes(l, "lab.default.s06.orders", "lab.slow.s05.orders", "lab.default.*.orders", "lab.*.*.orders")
+		}
 		for _, old := range before {
 			if now := l.OK(old.Line); len(old.Events) == 0 || !slices.EqualFunc(old.Events, now.Events, keepsFields) {
 				l.Errorf("the released lab printed\n%s\nand this one\n%s", old, now)

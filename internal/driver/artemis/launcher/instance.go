@@ -55,6 +55,12 @@ func parseEtc(etc string) (*template.Template, error) {
 	}).ParseFS(etcTemplates, "etc/*")
 }
 
+// HasData reports whether a broker has run in an instance's folder.
+func HasData(instance string) bool {
+	_, err := os.Stat(filepath.Join(instance, "data"))
+	return err == nil
+}
+
 // writeEtc replaces the instance's configuration, and leaves its data alone.
 func writeEtc(instance string, values settings) error {
 	etc := filepath.Join(instance, "etc")
