@@ -86,13 +86,14 @@ func decodeCompound(content []byte, countSize int, isMap bool, depth int) (any, 
 	if count > uint64(len(content)) || (isMap && count%2 == 1) {
 		return nil, ErrMalformed
 	}
-	items := make(List, count)
-	for i := range items {
-		var err error
-		items[i], content, err = decode(content, depth)
+	const trustedCount = 64 // Lists within lists could each claim the same bytes.
+	items := make(List, 0, min(count, trustedCount))
+	for range count {
+		item, rest, err := decode(content, depth)
 		if err != nil {
 			return nil, err
 		}
+		items, content = append(items, item), rest
 	}
 	if !isMap {
 		return items, nil

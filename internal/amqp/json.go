@@ -3,6 +3,7 @@ package amqp
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -97,6 +98,9 @@ func FromJSON(document []byte, types map[string]Type) (any, error) {
 }
 
 func readJSON(decoder *json.Decoder, types map[string]Type, pointer string) (any, error) {
+	if strings.Count(pointer, "/") > deepestValue { // Decode could not read it back.
+		return nil, fmt.Errorf("it is nested more than %d deep", deepestValue)
+	}
 	token, err := decoder.Token()
 	switch token := token.(type) {
 	case json.Delim:

@@ -81,7 +81,11 @@ func (m *Message) add(section any) error {
 	if name, named := described.Descriptor.(Symbol); named {
 		code = sectionNames[name]
 	}
-	pairs, _ := described.Value.(Map)
+	pairs, isMap := described.Value.(Map)
+	if described.Value != nil && !isMap && (code == annotations || code == properties || code == footer) ||
+		described.Value != nil && fields == nil && (code == header || code == standard) {
+		return ErrMalformed
+	}
 	switch code {
 	case header:
 		m.Durable = fields.At(0) == true

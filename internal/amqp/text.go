@@ -137,7 +137,7 @@ func (t Type) parse(text string) (any, error) {
 	case Double:
 		return strconv.ParseFloat(text, 64)
 	case "char":
-		if runes := []rune(text); len(runes) == 1 {
+		if runes := []rune(text); len(runes) == 1 && utf8.ValidString(text) {
 			return Char(runes[0]), nil
 		}
 	case "timestamp":
@@ -150,7 +150,10 @@ func (t Type) parse(text string) (any, error) {
 	case "symbol":
 		return Symbol(text), nil
 	case Other:
-		encoded, _ := base64.StdEncoding.DecodeString(text)
+		encoded, err := base64.StdEncoding.DecodeString(text)
+		if err != nil {
+			return nil, err
+		}
 		if value, rest, err := Decode(encoded); len(rest) == 0 {
 			return value, err
 		}

@@ -35,6 +35,9 @@ func Deserialize(stream []byte) (any, error) {
 	return value, d.err
 }
 
+// deepest bounds nesting and inheritance, which cost stack and time.
+const deepest = 200
+
 type deserializer struct {
 	rest    []byte
 	handles []any
@@ -47,6 +50,7 @@ type class struct {
 	writesExtra bool
 	fields      []field
 	super       *class
+	ancestors   int
 }
 
 type field struct {
@@ -113,7 +117,6 @@ func (d *deserializer) remember(value any) int {
 }
 
 func (d *deserializer) content() any {
-	const deepest = 200
 	d.depth++
 	defer func() { d.depth-- }()
 	switch tag := d.number(1); {
@@ -152,7 +155,12 @@ func (d *deserializer) class() *class {
 		c.fields = append(c.fields, f)
 	}
 	d.extra()
-	c.super, _ = d.content().(*class)
+	if c.super, _ = d.content().(*class); c.super != nil {
+		c.ancestors = c.super.ancestors + 1
+	}
+	if c.ancestors > deepest {
+		d.err, d.rest = errSerial, nil
+	}
 	d.handles[handle] = c
 	return c
 }
