@@ -30,22 +30,28 @@ type duel struct {
 
 // startDuel starts lab's own Artemis.
 func (r *rig) startDuel(ctx context.Context) (*duel, error) {
+	b, err := r.start(ctx, artemis)
+	if err != nil {
+		return nil, err
+	}
+	d, err := duelOn(b)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.reset(ctx)
+}
+
+func duelOn(b *broker) (d *duel, err error) {
 	home, installed := artemisengine.Installed()
 	if !installed {
 		return nil, errors.New("Artemis is not installed")
 	}
-	d := &duel{script: filepath.Join(home, "bin", "artemis")}
-	var err error
+	d = &duel{broker: b, script: filepath.Join(home, "bin", "artemis")}
 	if runtime.GOOS == "windows" {
 		d.script += ".cmd"
 	}
-	if d.broker, err = r.start(ctx, artemis); err != nil {
-		return nil, err
-	}
-	if d.endpoint, err = d.box.Endpoint(); err != nil {
-		return nil, err
-	}
-	return d, d.reset(ctx)
+	d.endpoint, err = d.box.Endpoint()
+	return d, err
 }
 
 // reset leaves the queue provisioned and empty.

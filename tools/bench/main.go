@@ -34,7 +34,8 @@ var measurements = []measurement{
 	{name: "listings", take: measureListings},
 	{name: "client", take: measureClient, onArtemis: true},
 	{name: "produce", take: measureProduce, onArtemis: true},
-	{name: "queue", take: measureQueue},
+	{name: "queue", take: measureQueue, onArtemis: true},
+	{name: "deep-queue", take: measureDeepQueue},
 	{name: "check", take: measureCheck, onArtemis: true},
 	{name: "class", take: measureClass, onArtemis: true},
 	{name: "grade", take: measureGrade},
@@ -73,6 +74,7 @@ func main() {
 	quick := flag.Bool("quick", false, "use tiny sizes, to check that everything runs")
 	samples := flag.Int("samples", 0, "samples behind each median, instead of the usual number")
 	students := flag.Int("students", 0, "students in the class, instead of the usual number")
+	letters := flag.Int("letters", 0, "letters on the queue, instead of the usual number; a deep one has ten times that")
 	flag.Parse()
 
 	r := &rig{sizes: fullSizes}
@@ -84,6 +86,9 @@ func main() {
 	}
 	if *students > 0 {
 		r.students = *students
+	}
+	if *letters > 0 {
+		r.letters = max(*letters, tenants)
 	}
 	names, nameErr := choose("-only", *only, measurementNames())
 	chosen, engineErr := choose("-engines", *engines, []string{builtin, artemis})

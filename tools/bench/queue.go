@@ -12,12 +12,6 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// The letters are sent straight to the DLQ, since failing each would take longer than what is measured.
-var letterQueue, homeQueue = duelLane.Queue(order.DLQ), duelLane.Queue(order.Orders)
-
-// tenants is how many values the letters' tenant header has. A filtered browse picks one.
-const tenants = 10
-
 // queueJob is a command, and how it leaves the letters.
 type queueJob struct {
 	command []string
@@ -33,23 +27,8 @@ func (b *broker) queueJobs() (replay, edit, byHeader, byBody queueJob) {
 		job("browse", "--match", "headers.tenant=t0"), job("browse", "--where", `.body.tenant == "t0"`)
 }
 
-// measureQueue times `lab queue` beside Artemis's own tools, and reads its memory on a queue and on ten times that.
+// measureQueue times `lab queue` beside Artemis's own tools.
 func measureQueue(ctx context.Context, r *rig) ([]row, error) {
-	var rows []row
-	var err error
-	if slices.Contains(r.engines, artemis) {
-		if rows, err = queueSpeed(ctx, r); err != nil {
-			return nil, err
-		}
-	}
-	if err := r.closeBrokers(); err != nil {
-		return nil, err
-	}
-	memory, err := queueMemory(ctx, r)
-	return append(rows, memory...), err
-}
-
-func queueSpeed(ctx context.Context, r *rig) ([]row, error) {
 	d, err := r.startDuel(ctx)
 	if err != nil {
 		return nil, err
@@ -86,44 +65,55 @@ func queueSpeed(ctx context.Context, r *rig) ([]row, error) {
 		against("Replay %s letters, beside `transfer`", seconds[3], seconds[5], ratioAtMost(1.0/2)),
 		against("Edit and replay %s letters, beside `transfer`", seconds[4], seconds[5], ratioAtMost(1)),
 		against("Browse %s letters by a header, beside `browser`", seconds[0], seconds[2], ratioAtMost(1.0/3)),
-		against("Browse %s letters by jq on the body, beside `browser` by a header", seconds[1], seconds[2], target{}),
+		against("Browse %s letters by jq on the body, beside `browser` by a header", seconds[1], seconds[2],
+			ratioAtMost(0.6)),
 	}, nil
 }
 
-// queueMemory takes one sample of each, since a deep queue is slow to fill and a peak varies little.
-func queueMemory(ctx context.Context, r *rig) ([]row, error) {
+// measureDeepQueue compares a queue with one ten times as deep, in one sample each, since that is slow to fill.
+func measureDeepQueue(ctx context.Context, r *rig) ([]row, error) {
 	const deeper = 10
-	brokers, err := r.startEach(ctx)
-	if err != nil {
-		return nil, err
+	var rows []row
+	record := func(engine, name, unit string, value float64, goal target) {
+		at := slices.IndexFunc(rows, func(r row) bool { return r.name == name })
+		if at < 0 {
+			at, rows = len(rows), append(rows, row{name: name, unit: unit, byEngine: map[string]series{}, target: goal})
+		}
+		rows[at].byEngine[engine] = series{value}
 	}
-	peaks := map[int]map[string]series{r.letters: {}, deeper * r.letters: {}}
-	growth := map[string]series{}
-	for engine, b := range brokers {
-		_, edit, _, byBody := b.queueJobs()
-		for _, letters := range []int{r.letters, deeper * r.letters} {
-			var peakKiB int64
-			for _, job := range []queueJob{byBody, edit} {
+	for _, engine := range r.engines {
+		b, err := r.start(ctx, engine)
+		if err != nil {
+			return nil, err
+		}
+		replay, edit, _, byBody := b.queueJobs()
+		jobs := []queueJob{byBody, replay, edit}
+		costs := map[int][]cost{}
+		for _, letters := range []int{r.letters, r.letters, deeper * r.letters} { // The first warms the broker up.
+			costs[letters] = nil
+			for _, job := range jobs {
 				c, err := b.onLetters(ctx, letters, job)
-				if err != nil || c.peakKiB == 0 {
+				if err != nil {
 					return nil, err
 				}
-				peakKiB = max(peakKiB, c.peakKiB)
+				costs[letters] = append(costs[letters], c)
 			}
-			peaks[letters][engine] = series{float64(peakKiB) / 1024}
 		}
-		growth[engine] = series{peaks[deeper*r.letters][engine][0] / peaks[r.letters][engine][0]}
-	}
-	peak := func(letters int) row {
-		return row{
-			name: fmt.Sprintf("Peak memory to browse by body, or edit and replay, %s letters", grouped(letters)), unit: "MiB",
-			byEngine: peaks[letters],
+		for i, job := range []string{"Browse by body", "Replay", "Edit and replay"} {
+			shallow, deep := costs[r.letters][i], costs[deeper*r.letters][i]
+			name, over := job+", "+grouped(deeper*r.letters)+" letters, ", " over that of "+grouped(r.letters)
+			record(engine, name+"time", "s", deep.wall.Seconds(), target{})
+			record(engine, name+"time"+over, "×", deep.wall.Seconds()/shallow.wall.Seconds(), bothAtMost(12))
+			if shallow.peakKiB > 0 {
+				record(engine, name+"peak memory", "MiB", float64(deep.peakKiB)/1024, target{})
+				record(engine, name+"peak memory"+over, "×", float64(deep.peakKiB)/float64(shallow.peakKiB), bothAtMost(2))
+			}
+		}
+		if err := r.closeBrokers(); err != nil {
+			return nil, err
 		}
 	}
-	return []row{
-		peak(r.letters), peak(deeper * r.letters),
-		{name: "Memory on the deep queue over the shallow", unit: "×", byEngine: growth, target: bothAtMost(2)},
-	}, nil
+	return rows, nil
 }
 
 // onLetters meters a job on so many letters, and then asks the broker where they are.
@@ -138,7 +128,7 @@ func (b *broker) onLetters(ctx context.Context, letters int, job queueJob) (c co
 	}
 	defer admin.Close()
 	if awaitCount(ctx, admin, letterQueue, letters, 0) != nil {
-		if err := makeLetters(ctx, admin, letters); err != nil {
+		if err := b.makeLetters(ctx, admin, letters); err != nil {
 			return c, err
 		}
 	}
@@ -149,40 +139,6 @@ func (b *broker) onLetters(ctx context.Context, letters int, job queueJob) (c co
 		return c, awaitCount(ctx, admin, homeQueue, letters, time.Second)
 	}
 	return c, awaitCount(ctx, admin, letterQueue, letters, time.Second)
-}
-
-func makeLetters(ctx context.Context, admin messaging.Broker, count int) error {
-	if err := order.Remove(ctx, admin, duelLane.Namespace); err != nil {
-		return err
-	}
-	if err := admin.Provision(ctx, homeQueue); err != nil {
-		return err
-	}
-	const atOnce = 10_000
-	var waits []func() error
-	for i := range count {
-		tenant := fmt.Sprint("t", i%tenants)
-		content, err := order.New(fmt.Sprint("letter-", i), i, order.Standard).WithHeader("tenant", tenant).
-			WithField("tenant", tenant)
-		if err != nil {
-			return err
-		}
-		m := messaging.NewMessage(content)
-		waits = append(waits, admin.Send(messaging.Outgoing{Message: m, Queue: letterQueue}))
-		if len(waits) < atOnce && i < count-1 {
-			continue
-		}
-		for _, wait := range waits {
-			if err := wait(); err != nil {
-				return err
-			}
-		}
-		if err := awaitCount(ctx, admin, letterQueue, i+1, time.Minute); err != nil {
-			return err
-		}
-		waits = nil
-	}
-	return nil
 }
 
 func awaitCount(ctx context.Context, admin messaging.Admin, queue string, want int, patience time.Duration) error {
