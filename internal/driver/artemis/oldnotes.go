@@ -27,9 +27,7 @@ func MoveOldNotes(ctx context.Context, endpoint remote.Endpoint, naming policy.N
 	a := broker.(*dialect)
 	defer a.Close()
 	var addresses []string
-	listing := operation("broker", "getAddressNames")
-	listing.result = &addresses
-	if err := a.manage(ctx, listing); err != nil {
+	if err := a.manage(ctx, brokerAttribute("AddressNames", &addresses)); err != nil {
 		return err
 	}
 	_, err = a.readNoted(ctx, append(addresses, string(naming.Main)))

@@ -52,7 +52,7 @@ func (a *dialect) exists(ctx context.Context, question call) (bool, error) {
 
 // checkUnused looks for an address too, since that is what a setting applies to.
 func (a *dialect) checkUnused(ctx context.Context, name string) error {
-	for _, question := range []call{attribute(name, "Address", nil), operation("address."+name, "getRoutingTypes")} {
+	for _, question := range []call{attribute(name, "Address", nil), addressAttribute(name, "Address", nil)} {
 		if exists, err := a.exists(ctx, question); err != nil {
 			return err
 		} else if exists {

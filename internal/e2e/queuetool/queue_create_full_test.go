@@ -70,6 +70,7 @@ func TestSettingsAreTheOperators(t *testing.T) {
 			<auto-create-dead-letter-resources>true</auto-create-dead-letter-resources>
 			<auto-create-expiry-resources>true</auto-create-expiry-resources>`)
 		e2e.Rewrite(t, config, `</address-settings>`, operatorsSettings+`$0`)
+		e2e.Rewrite(t, config, `protocols=[A-Z,]+`, `protocols=STOMP,AMQP`)
 		e2e.Rewrite(t, config, `</addresses>`, operatorsAddresses+`$0`)
 		e2e.Rewrite(t, config, `</core>`, `<message-expiry-scan-period>100</message-expiry-scan-period>$0`)
 	})
