@@ -16,7 +16,7 @@ import (
 
 // limits are the address settings that bear on what a queue shows, and on what it keeps.
 type limits struct {
-	ManagementBrowsePageSize int
+	ManagementBrowsePageSize, ManagementMessageAttributeSizeLimit int
 
 	AddressFullMessagePolicy          string
 	MaxSizeBytes, MaxSizeMessages     int
@@ -31,7 +31,8 @@ type limits struct {
 
 // defaultLimits stand where a broker's settings are silent.
 var defaultLimits = limits{
-	ManagementBrowsePageSize: 200, AddressFullMessagePolicy: "PAGE", MaxSizeBytes: -1, MaxSizeMessages: -1,
+	ManagementBrowsePageSize: 200, ManagementMessageAttributeSizeLimit: 256,
+	AddressFullMessagePolicy: "PAGE", MaxSizeBytes: -1, MaxSizeMessages: -1,
 	PageLimitBytes: -1, PageLimitMessages: -1, PageSizeBytes: 10 << 20,
 	ExpiryDelay: -1, MinExpiryDelay: -1, MaxExpiryDelay: -1, RedistributionDelay: -1,
 }

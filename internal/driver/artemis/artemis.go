@@ -44,6 +44,7 @@ type dialect struct {
 
 	routes       map[string]route
 	described    map[string]queueRow
+	cleared      map[string]int // how many messages a queue had ever had, when all on it could be browsed
 	manager      manager
 	cannotManage bool
 }
@@ -80,7 +81,7 @@ func newDialect(endpoint remote.Endpoint, server string, naming policy.Naming) (
 	return &dialect{
 		Holdings: wire.Holdings{}, naming: naming, endpoint: endpoint, server: server, patience: patience,
 		independent: map[*stomp.Conn]struct{}{}, senders: map[route]*amqp.Sender{}, routes: map[string]route{},
-		described: map[string]queueRow{},
+		described: map[string]queueRow{}, cleared: map[string]int{},
 	}, nil
 }
 

@@ -13,10 +13,11 @@ import (
 // Artemis turns a core message into AMQP for a browser. If that fails, it dead-letters the message, or on a queue
 // with no dead-letter address destroys it. So every browse first looks for such messages, and leaves them out.
 
-// suspects leaves out AMQP messages, for which alone a filter sees a group sequence by that name, and plain STOMP ones.
-const suspects = "(JMSXGroupSeq IS NULL OR NOT (JMSXGroupSeq >= 0)) AND NOT (destination IS NOT NULL" +
-	" AND __AMQ_CID IS NULL AND __HDR_MESSAGE_ID IS NULL AND JMSXGroupSeq IS NULL AND _AMQ_GROUP_SEQUENCE IS NULL" +
-	" AND _AMQ_INGRESS_TIMESTAMP IS NULL AND JMS_AMQP_HEADER IS NULL AND JMS_AMQP_ORIGINAL_ENCODING IS NULL)"
+// suspects leaves out AMQP messages, for which alone a filter sees a group sequence by that name.
+const suspects = "(JMSXGroupSeq IS NULL OR NOT (JMSXGroupSeq >= 0))"
+
+// notLabs leaves out the plain orders that lab itself sent over STOMP.
+const notLabs = "(labLogged IS NULL OR __AMQ_CID IS NOT NULL OR __HDR_MESSAGE_ID IS NOT NULL OR JMSXGroupSeq IS NOT NULL)"
 
 // mostLeftOut keeps the selector short. Past it, no message of the queue is browsed.
 const mostLeftOut = 200
@@ -28,7 +29,8 @@ var numberLimits = map[string]int64{
 }
 
 // whyUnconvertible is "" for a message that AMQP shows whole.
-func (r row) whyUnconvertible() string {
+// A listing shows so many bytes of a body.
+func (r row) whyUnconvertible(shown int) string {
 	if r.fields["type"] == nil {
 		return ""
 	}
@@ -51,8 +53,46 @@ func (r row) whyUnconvertible() string {
 		return "no JMS client sent it, so Artemis may fail to read its body"
 	case kind == objectType && !isLarge && r.properties[compressed] != true && !beginsWithLength(start):
 		return "it is an ObjectMessage with no object, which Artemis cannot turn into AMQP"
+	case kind == streamType && (isLarge || r.properties[compressed] == true || len(start) == shown):
+		return "it is a StreamMessage too long to check for a byte array, on which Artemis fails"
+	case kind == streamType && !isStreamWithoutBytes(start):
+		return "it is a StreamMessage with a byte array, which Artemis cannot turn into AMQP"
 	default:
 		return ""
+	}
+}
+
+// streamItemSizes are by the byte that comes before each value: boolean, byte, short, int, long, float, double, char.
+var streamItemSizes = map[byte]int{2: 1, 3: 1, 5: 2, 6: 4, 7: 8, 8: 4, 9: 8, 11: 2}
+
+func isStreamWithoutBytes(body []byte) bool {
+	const stringItem = 10
+	for len(body) > 0 {
+		size, known := streamItemSizes[body[0]]
+		if body[0] == stringItem {
+			size, known = stringSize(body[1:]), true
+		}
+		if !known || size >= len(body) {
+			return false
+		}
+		body = body[1+size:]
+	}
+	return true
+}
+
+// stringSize measures a core buffer's string: a flag for null, a length, and one of three encodings by that length.
+func stringSize(encoded []byte) int {
+	const head, shortest, longest = 5, 9, 0xfff
+	if len(encoded) < head || encoded[0] == 0 {
+		return 1
+	}
+	switch length := int(binary.BigEndian.Uint32(encoded[1:]) & math.MaxInt32); {
+	case length < shortest:
+		return head + 2*length
+	case length < longest && len(encoded) >= head+2:
+		return head + 2 + int(binary.BigEndian.Uint16(encoded[head:]))
+	default:
+		return head + 4 + 2*length
 	}
 }
 
@@ -88,10 +128,17 @@ func (r row) allBut() string {
 
 // safeSelector passes the messages that can be browsed. It returns the others, or unbrowsable.
 func (s *source) safeSelector(ctx context.Context) (selector string, leftOut []entry, err error) {
+	if added, cleared := s.cleared[s.queue]; cleared && added == s.row.MessagesAdded { // Nothing has come since.
+		return "", nil, nil
+	}
+	filter := suspects
+	if s.isLabs(s.queue) {
+		filter += " AND " + notLabs
+	}
 	var tests []string
 	reasons := map[int64]string{}
-	err = s.eachRow(ctx, suspects, func(r row) error {
-		why := r.whyUnconvertible()
+	err = s.eachRow(ctx, filter, func(r row) error {
+		why := r.whyUnconvertible(s.settings.ManagementMessageAttributeSizeLimit)
 		if why != "" {
 			tests, reasons[r.number("messageID")] = append(tests, r.allBut()), why
 		}
@@ -101,6 +148,9 @@ func (s *source) safeSelector(ctx context.Context) (selector string, leftOut []e
 		}
 		return nil
 	})
+	if err == nil && len(tests)+s.Scheduled+s.Delivering+s.Consumers == 0 {
+		s.cleared[s.queue] = s.row.MessagesAdded
+	}
 	if err != nil || len(tests) == 0 {
 		return "", nil, err
 	}

@@ -1,12 +1,12 @@
 package artemis
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // eachRow lists the ready messages that pass a filter, in delivery order. It reaches any depth with no change of
@@ -14,11 +14,12 @@ import (
 func (s *source) eachRow(ctx context.Context, filter string, visit func(row) error) error {
 	size := min(max(500, s.Visible/100), 2000)
 	for page := 1; ; page++ {
-		var answer map[string][]string
+		var answer rawAnswer
 		if err := s.manage(ctx, operation("queue."+s.queue, "browse", page, size, filter).into(&answer).slowly()); err != nil {
 			return s.explainListing(err)
 		}
-		composites := answer["javax.management.openmbean.CompositeData"]
+		composites := quotedIn(answer)
+		composites = composites[min(1, len(composites)):] // The first is the name of their class.
 		for _, composite := range composites {
 			r, err := rowOfComposite(composite)
 			if err != nil {
@@ -32,6 +33,15 @@ func (s *source) eachRow(ctx context.Context, filter string, visit func(row) err
 			return nil
 		}
 	}
+}
+
+// quotedIn lists the strings of JSON that has no escapes, as with Base64. It is several times quicker than decoding.
+func quotedIn(document []byte) (texts [][]byte) {
+	parts := bytes.Split(document, []byte{'"'})
+	for i := 1; i < len(parts); i += 2 {
+		texts = append(texts, parts[i])
+	}
+	return texts
 }
 
 func (s *source) explainListing(err error) error {
@@ -54,7 +64,7 @@ type jsonEntry struct{ entry }
 
 func (e *jsonEntry) UnmarshalJSON(data []byte) error {
 	var values map[string]any
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	err := decoder.Decode(&values)
 	e.entry = rowOfJSON(values).entry()

@@ -190,7 +190,9 @@ func (c call) decode(succeeded bool, body []byte) error {
 		return nil
 	}
 	var err error
-	if c.embedded {
+	if raw, isRaw := c.result.(*rawAnswer); isRaw {
+		*raw = body
+	} else if c.embedded {
 		var inner [1]string
 		if err = json.Unmarshal(body, &inner); err == nil {
 			err = json.Unmarshal([]byte(inner[0]), c.result)
@@ -203,6 +205,9 @@ func (c call) decode(succeeded bool, body []byte) error {
 	}
 	return nil
 }
+
+// rawAnswer takes an answer as it came.
+type rawAnswer []byte
 
 // jsonText reads any JSON scalar as text; IDs are too long for a float.
 type jsonText string

@@ -3,6 +3,7 @@ package artemis
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"acklab/internal/amqp"
@@ -38,11 +39,15 @@ func (m *amqpManager) post(_ context.Context, calls []call) error {
 	}
 	for _, wait := range waits {
 		// Artemis accepts a request only once it has carried it out.
-		if err := wait(slowPatience * m.conn.ReplyTimeout); amqp.Is(err, amqp.Unauthorized) {
-			return messaging.ErrCannotManage
-		} else if err != nil {
-			return err
+		err := wait(slowPatience * m.conn.ReplyTimeout)
+		if err == nil {
+			continue
 		}
+		// Where only manage is lacking, Artemis trips over a null while it refuses.
+		if amqp.Is(err, amqp.Unauthorized) || strings.Contains(err.Error(), "markAsRollbackOnly") {
+			return messaging.ErrCannotManage
+		}
+		return err
 	}
 	return nil
 }

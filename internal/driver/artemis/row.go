@@ -59,8 +59,8 @@ func rowOfJSON(values map[string]any) row {
 }
 
 // rowOfComposite reads what browse answers for one message: a CompositeData, in Java's serialisation.
-func rowOfComposite(encoded string) (row, error) {
-	stream, err := base64.StdEncoding.DecodeString(encoded)
+func rowOfComposite(encoded []byte) (row, error) {
+	stream, err := base64.StdEncoding.AppendDecode(nil, encoded)
 	if err != nil {
 		return row{}, err
 	}
