@@ -15,17 +15,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/crashtest"
+	"acklab/internal/crashtest/report"
 	"acklab/internal/driver"
-	"acklab/internal/platform/proc"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/teach/workspace"
 )
 
 // checkRun is one run of the command.
 type checkRun struct {
 	crashtest.Options
-	workspace.Answer             // With --promise it has only a command, and the promise's name as its station.
-	part, promise, body, effects string
-	junit                        junitFlags
+	workspace.Answer // With --promise it has only a command, and the promise's name as its station.
+	part, promise    string
+	service          serviceFlags
+	junit            junitFlags
+	page             string
 
 	held string // what a pass means
 }
@@ -60,12 +63,12 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.BoolVar(&c.Solution, "solution", false, "check the worked answer instead")
 	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise",
 		slices.Sorted(maps.Keys(crashtest.Promises))...)
-	flags.StringVar(&c.body, "body", "",
-		"with --promise: a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")
-	flags.StringVar(&c.effects, "effects", "",
-		"with --promise: a shell `command` that prints a line, with the business ID, for each effect")
+	c.service.add(flags)
 	c.junit.add(cmd)
-	choiceVar(flags, &c.Only, "trial", "run only this kind of trial", crashtest.TrialNames()...)
+	flags.StringVar(&c.page, "html", "", "write one page with every trial to this `file`")
+	names := crashtest.TrialNames()
+	choicesVar(flags, &c.Only, "trial", "run only this trial; may be repeated: "+strings.Join(names, ", "), names...)
+	choicesVar(flags, &c.Skip, "skip", "leave this trial out; may be repeated", names[1:]...)
 	boundedVar(flags, &c.Seed, "seed", "repeat the orders of an earlier check; a new one is drawn unless given",
 		0, math.MaxInt32)
 	boundedVar(flags, &c.Point, "crash-at", "run only the crash at this point, showing its events", 1, mostOrders)
@@ -76,16 +79,19 @@ func (a *app) checkCommand() *cobra.Command {
 func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err error) {
 	names, command := splitAtDash(cmd, args)
 	c.Command.Args, c.Station = command, c.promise
+	onlyCrashes := slices.Equal(c.Only, []string{crashtest.Crash})
 	switch given := cmd.Flags().Changed; {
 	case c.promise != "" && (len(names) > 0 || command == nil || given("part")):
 		return usagef(
 			"--promise takes the place of a station, and needs a command. Type `lab check --promise %s -- COMMAND`.", c.promise)
-	case c.promise == "" && (given("body") || given("effects")):
-		return usagef("--body and --effects are for a worker that is no exercise. Add --promise, and leave out the station.")
-	case given("effects") && strings.TrimSpace(c.effects) == "":
-		return usagef("--effects names no command. Give one that prints a line for each effect.")
-	case c.Point > 0 && c.Only != "" && c.Only != crashtest.Crash:
-		return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.", c.Only)
+	case c.promise == "" && slices.ContainsFunc(serviceFlagNames, given):
+		return usagef("--%s is for a worker that is no exercise. Add --promise, and leave out the station.",
+			serviceFlagNames[slices.IndexFunc(serviceFlagNames, given)])
+	case c.Point > 0 && len(c.Only) > 0 && !onlyCrashes:
+		return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.",
+			strings.Join(c.Only, " and "))
+	case slices.ContainsFunc(c.Only, func(name string) bool { return slices.Contains(c.Skip, name) }):
+		return usagef("--skip leaves out a trial that --trial asks for. Drop one of them.")
 	case c.promise == "":
 		if err := a.chooseAnswer(cmd, &c.Answer, names, c.part); err != nil {
 			return err
@@ -97,9 +103,9 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 	}
 	c.Engine = cmp.Or(needed.Name, c.Engine, driver.Default().Name)
 	if c.Point > 0 {
-		c.Only = crashtest.Crash
+		c.Only = []string{crashtest.Crash}
 	}
-	if c.Point > 0 || (c.Only != "" && c.Only != crashtest.Crash) {
+	if c.Point > 0 || (len(c.Only) == 1 && !onlyCrashes && c.Only[0] != crashtest.Storm) {
 		c.Watch = a.relay
 	}
 	if !cmd.Flags().Changed("seed") {
@@ -115,10 +121,19 @@ func (a *app) runCheck(cmd *cobra.Command, c *checkRun) error {
 	if err != nil {
 		return err
 	}
+	page := outfile.Target{Path: c.page, Mode: 0o644, IsEarlier: outfile.Marked(report.Marker), Force: c.junit.force}
+	if c.page != "" {
+		if err := page.Check(); err != nil {
+			return err
+		}
+	}
 	outcomes, err := a.judge(cmd.Context(), c)
 	cases := junitCases(c.Station, outcomes, err)
-	if err == nil {
-		err = a.reportCheck(cmd, c, outcomes)
+	if err == nil && c.page != "" {
+		err = writeCheckPage(page, cmd, c, outcomes)
+	}
+	if len(cases) > 0 && cases[0].Error == nil {
+		err = errors.Join(a.reportCheck(cmd, c, outcomes), err)
 	}
 	return errors.Join(err, writeJUnit(cases))
 }
@@ -139,22 +154,22 @@ func (a *app) judge(ctx context.Context, c *checkRun) (outcomes []crashtest.Outc
 }
 
 func (a *app) judgeByPromise(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
-	campaign := crashtest.Campaign{
-		Program: c.Program, Promise: crashtest.Promises[c.promise], Effects: c.effects, Fresh: true,
-	}
-	if c.body != "" {
-		if campaign.Body, err = readBodyTemplate(c.body); err != nil {
-			return nil, err
-		}
-	}
-	c.held = campaign.Promise.String()
-	return campaign.Run(ctx, c.Options, a.say)
-}
-
-func readBodyTemplate(path string) ([]byte, error) {
-	saved, err := proc.ReadAtMost(path, crashtest.LargestBody+1)
+	campaign, err := c.service.campaign()
 	if err != nil {
-		return nil, usagef("The file after --body cannot be read (%w). Check its path.", err)
+		return nil, err
 	}
-	return crashtest.ParseBody(path, saved)
+	campaign.Program, campaign.Promise = c.Program, crashtest.Promises[c.promise]
+	campaign.Promise.Announces = campaign.Output != ""
+	c.held = campaign.Promise.String()
+	if c.service.log == "" {
+		return campaign.Run(ctx, c.Options, a.say)
+	}
+	log, err := openWorkerLog(c.service.log, c.junit.force)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Discard()
+	campaign.Log = log
+	outcomes, err = campaign.Run(ctx, c.Options, a.say)
+	return outcomes, errors.Join(err, log.Commit())
 }

@@ -26,7 +26,8 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 		return usagef("--all takes every station's exercise. Leave out %q, or --all.", args[0])
 	}
 	if err := refuseClashes(cmd, clash{
-		"all", []string{"promise", "body", "effects", "part", "trial", "crash-at"}, "it judges each exercise whole",
+		"all", append([]string{"promise", "part", "trial", "skip", "crash-at", "html"}, serviceFlagNames...),
+		"it judges each exercise whole",
 	}); err != nil {
 		return err
 	}

@@ -8,12 +8,16 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"acklab/internal/crashtest"
+	"acklab/internal/crashtest/report"
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
+	"acklab/internal/remote"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/transcript"
@@ -23,36 +27,67 @@ import (
 
 func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.Outcome) error {
 	var failures []crashtest.Outcome
+	checked := event.Checked{Station: c.Station, Seed: c.Seed}
 	for _, outcome := range outcomes {
 		trial := event.Trial{
 			Name: outcome.Trial, Number: outcome.Point, Point: outcome.Where.Point, Order: outcome.Where.Order,
+			Step: outcome.Step,
 		}
-		if outcome.Finding == nil {
+		switch {
+		case outcome.Finding != nil:
+			a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
+			failures = append(failures, outcome)
+			checked.Failed++
+		case outcome.Skipped != "":
+			a.emit(event.Of(event.TrialSkipped{Trial: trial, Reason: outcome.Skipped}))
+			checked.Skipped++
+		default:
 			a.emit(event.Of(event.TrialPassed{Trial: trial}))
-			continue
+			checked.Passed++
 		}
-		a.emit(event.Of(event.TrialFailed{Trial: trial, Problem: string(outcome.Finding.Problem)}))
-		failures = append(failures, outcome)
 	}
-	a.emit(event.Of(event.Checked{
-		Station: c.Station, Passed: len(outcomes) - len(failures), Failed: len(failures), Seed: c.Seed,
-	}))
-	if !c.Solution && c.Only == "" && c.promise == "" {
+	a.emit(event.Of(checked))
+	if !c.Solution && !c.IsPartial() && c.promise == "" {
 		a.keep(record.Entry{Check: &record.Check{
-			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: len(outcomes) - len(failures),
-			Failed: len(failures), Seed: c.Seed,
+			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: checked.Passed,
+			Failed: checked.Failed, Seed: c.Seed,
 		}})
 	}
-	switch {
-	case len(failures) > 0:
-		a.explainFailure(cmd, c, failures[0])
-		return exit.Silently(exit.Failure)
-	case c.Only != "":
-		a.say("That was only part of the check. Leave out --trial and --crash-at for the verdict.")
-	default:
-		a.narrate(worksheet.Wrap("The promise held in every trial. "+c.held, "", ""))
+	if len(failures) == 0 {
+		a.narrate(worksheet.Wrap(c.closing(outcomes), "", ""))
+		return nil
 	}
-	return nil
+	if c.promise == "" { // A student mends one thing at a time.
+		failures = failures[:1]
+	}
+	for _, failure := range failures {
+		a.explainFailure(cmd, c, failure)
+	}
+	return exit.Silently(exit.Failure)
+}
+
+// closing words a check in which nothing failed.
+func (c *checkRun) closing(outcomes []crashtest.Outcome) string {
+	if len(c.Only) > 0 {
+		return "That was only part of the check. Leave out --trial and --crash-at for the verdict."
+	}
+	open := crashtest.NotRuledOut(outcomes)
+	if len(open) == 0 {
+		return "The promise held in every trial. " + c.held
+	}
+	return "The promise held in every trial that ran. " + c.held + " Not ruled out: " + strings.Join(open, "; ") + "."
+}
+
+func writeCheckPage(page outfile.Target, cmd *cobra.Command, c *checkRun, outcomes []crashtest.Outcome) error {
+	content, err := report.Page(report.Check{
+		Name: c.Station, Engine: driver.Named(c.Engine).Title, Seed: c.Seed, Partial: len(c.Only) > 0, Held: c.held,
+		Outcomes: outcomes,
+		Repeat:   func(failure crashtest.Outcome) string { return remote.HidePasswords(repeatCommand(cmd, c, failure)) },
+	})
+	if err != nil {
+		return err
+	}
+	return page.Write(content)
 }
 
 // recordedLanguage is "" for a command after --, which is a program apart from any in exercises/.
@@ -77,9 +112,8 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 	if finding.Timeline != "" {
 		a.narrate(finding.Timeline + "\n")
 	}
-	if finding.Output != "" {
-		a.narrate(
-			"The worker's last output:\n  " + strings.ReplaceAll(event.Printable(finding.Output), "\n", "\n  ") + "\n\n")
+	if title, printed := finding.Printed(); printed != "" {
+		a.narrate(title + ":\n  " + strings.ReplaceAll(printed, "\n", "\n  ") + "\n\n")
 	}
 	a.say("To watch just that run: %s", repeatCommand(cmd, c, failure))
 	if finding.Hint > 0 && c.Own == nil {
@@ -99,8 +133,13 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 	if cmd.Flags().Changed("lang") && c.Language != workspace.Go && c.Language != "" {
 		words = append(words, "--lang", c.Language)
 	}
-	for _, name := range []string{"course", "promise", "body", "effects", "start-timeout", "timeout"} {
-		if flag := cmd.Flag(name); flag.Value.String() != flag.DefValue {
+	for _, name := range slices.Concat([]string{"course", "promise"}, serviceFlagNames, []string{"start-timeout", "timeout"}) {
+		flag := cmd.Flag(name)
+		if repeated, isList := flag.Value.(pflag.SliceValue); isList {
+			for _, value := range repeated.GetSlice() {
+				words = append(words, "--"+name, value)
+			}
+		} else if flag.Value.String() != flag.DefValue && name != "log" {
 			words = append(words, "--"+name, flag.Value.String())
 		}
 	}
@@ -111,7 +150,7 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 		words = append(words, "--engine", c.Engine)
 	}
 	words = append(words, "--seed", strconv.Itoa(c.Seed))
-	if failure.Trial == crashtest.Crash {
+	if failure.Trial == crashtest.Crash && failure.Point > 0 {
 		words = append(words, "--crash-at", strconv.Itoa(failure.Point))
 	} else {
 		words = append(words, "--trial", failure.Trial)
@@ -128,12 +167,10 @@ func junitCases(station string, outcomes []crashtest.Outcome, err error) []trans
 	}
 	var cases []transcript.Case
 	for _, outcome := range outcomes {
-		c := transcript.Case{Class: station, Name: outcome.Trial, Duration: outcome.Duration}
-		if outcome.Trial == crashtest.Crash {
-			c.Name = fmt.Sprint(c.Name, " ", outcome.Point, " ", outcome.Where.Point)
-		}
+		c := transcript.Case{Class: station, Name: outcome.Title(), Duration: outcome.Duration, Skipped: outcome.Skipped}
 		if f := outcome.Finding; f != nil {
-			c.Failure = fmt.Errorf("%s: %s\n\n%s\n%s", f.Problem, f.Text, f.Timeline, event.Printable(f.Output))
+			_, printed := f.Printed()
+			c.Failure = fmt.Errorf("%s: %s\n\n%s\n%s", f.Problem, f.Text, f.Timeline, printed)
 		}
 		cases = append(cases, c)
 	}

@@ -126,3 +126,24 @@ func crashFlag[T ~string](cmd *cobra.Command, into *T, usage string, points ...T
 		return err
 	}
 }
+
+// choices is a flag that may be repeated, each time with one of a few words.
+type choices struct {
+	values  *[]string
+	options []string
+}
+
+func choicesVar(flags *pflag.FlagSet, into *[]string, name, usage string, options ...string) {
+	flags.Var(choices{into, options}, name, usage)
+}
+
+func (c choices) Set(text string) error {
+	var chosen string
+	err := choice[string]{&chosen, c.options}.Set(text)
+	*c.values = append(*c.values, chosen)
+	return err
+}
+
+func (c choices) String() string { return strings.Join(*c.values, ",") }
+
+func (choices) Type() string { return "NAME" }

@@ -161,6 +161,15 @@ func (a *app) queueListCommand() *cobra.Command {
 
 var newQueueName = regexp.MustCompile(`^[\w~-]+(\.[\w~-]+)*$`)
 
+func checkNewQueueName(queue string) error {
+	if len(queue) > 248 || !newQueueName.MatchString(queue) || order.Naming.SideQueues(queue) == nil ||
+		queue == protocol.AdminQueue {
+		return usagef("%.300q cannot be a new queue. Use up to 248 letters, digits and _ - ~, with dots between words; "+
+			"a .dlq or .expiry queue comes with the one that it serves.", queue)
+	}
+	return nil
+}
+
 func (a *app) queueCreateCommand() *cobra.Command {
 	var settings policy.Overrides
 	cmd := &cobra.Command{
@@ -168,10 +177,8 @@ func (a *app) queueCreateCommand() *cobra.Command {
 		Example: "  lab queue create payments --max-attempts 5 --delay 1s",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			queue := args[0]
-			if len(queue) > 248 || !newQueueName.MatchString(queue) || order.Naming.SideQueues(queue) == nil ||
-				queue == protocol.AdminQueue {
-				return usagef("%.300q cannot be a new queue. Use up to 248 letters, digits and _ - ~, with dots between words; "+
-					"a .dlq or .expiry queue comes with the one that it serves.", queue)
+			if err := checkNewQueueName(queue); err != nil {
+				return err
 			}
 			return a.withTool(cmd.Context(), func(ctx context.Context, tool queuetool.Tool) error {
 				tool.Confirm = func(question string) error { return a.confirmChange(cmd, queue, question) }

@@ -1,20 +1,18 @@
 package crashtest
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
+	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
-	"acklab/internal/platform/proxy"
+	"acklab/internal/messaging"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/order"
@@ -24,39 +22,66 @@ import (
 type Campaign struct {
 	Program
 	Promise Promise
-	Body    []byte // optional: the message to send, with BodyPlaceholder for the business ID
-	Effects string // optional: a shell command that lists the effects of a worker that calls no shop
-	Fresh   bool   // the worker's memory outlives the check, so no run may repeat another's business IDs
+	Trials  []string // as a service meets them; nil for the few that a station's exercise does
+	Body    []byte   // optional: the message to send, with BodyPlaceholder for the business ID
+	Effects string   // optional: a shell command that lists the effects that the shop does not see
+	Fresh   bool     // the worker's memory outlives the check, so no run may repeat another's business IDs
+	Fit
+}
+
+// Fit fits a campaign to a service as it is. Each field is optional.
+type Fit struct {
+	Queue     string
+	Headers   messaging.Content // with BodyPlaceholder for the business ID
+	IDs       IDForm
+	Env       []string // NAME=VALUE, with {LAB_...} for the lab's variables
+	Links     []Link
+	Output    string        // the queue on which it announces each order that took effect
+	Settle    time.Duration // how long work may trail its acknowledgement
+	HangLimit time.Duration
+	Log       io.Writer // gets all that the worker prints
 }
 
 // BodyPlaceholder stands for the business ID in a Campaign's Body.
 const BodyPlaceholder = "{businessId}"
 
-// Attempts are what an order gets with no fault, as at the stations.
-const Attempts = 3
-
-// faultAttempts leaves room for the campaign's own faults, which also charge whatever the worker has prefetched.
-const faultAttempts = 10
+// What a Fit that is silent means.
+const (
+	DefaultSettle    = 3 * time.Second
+	DefaultHangLimit = 65 * time.Second
+)
 
 // campaign is one rolling run: the worker is started once, and again after each kill.
 type campaign struct {
 	Campaign
 	Stage
-	planner  *Planner
-	trials   [][]*wave // the clean one first
-	shop     *httpshop.Shop
-	link     *proxy.Proxy
-	process  process
-	output   tail
-	observed supervision
-	catchUp  func() // with the broker's trace
+	onlyPoint int // of the crash trial; 0 for all
+	planner   *Planner
+	shop      *httpshop.Shop
+	first     *instance
+	second    *instance // only in a race
+	output    output
+	observed  supervision
+	catchUp   func() // with the broker's trace
 
-	mu       sync.Mutex // guards what follows against the shop's and the proxy's goroutines
+	habits      habits
+	sweeps      map[*fault]*sweep
+	points      int             // of the crash trial so far
+	failed      map[string]bool // the trials that have
+	lost        []*Finding      // whose effects may yet come
+	attempts    int             // that the queue now gives; 0 before it is made
+	announced   map[string]int  // by business ID, and kept: a broker's restart drops what was not persistent
+	anyEffect   bool
+	everReached []string // the endpoints at which every clean order took effect
+
+	mu       sync.Mutex // guards what follows against the shop's and the proxies' goroutines
 	sent     []*sentOrder
-	armed    *wave
-	faults   int // so far, the worker's own exits included
-	recorder *evidence.Recorder
-	show     event.Sink // nil unless the wave is being watched
+	armed    *wave // nil between waves
+	faults   int   // so far, the worker's own exits included
+	history  []event.Event
+	onBroker brokerFilter    // nil passes everything
+	protocol driver.Protocol // that the worker last began to speak
+	show     event.Sink      // nil unless the trial is being watched
 }
 
 type sentOrder struct {
@@ -67,27 +92,52 @@ type sentOrder struct {
 
 // Run puts the worker on trial.
 func (against Campaign) Run(ctx context.Context, o Options, say func(string, ...any)) ([]Outcome, error) {
+	if err := against.checkLinks(ctx); err != nil {
+		return nil, err
+	}
 	say("Crash-testing on the %s broker, with --seed %d.", o.Engine, o.Seed)
-	if against.Effects != "" {
+	if against.Effects != "" && against.Trials == nil {
 		say("This worker calls no shop, so its kills are timed from the delivery. " +
 			"Left out: the 503, and the kills just before and just after the effect.")
 	}
-	c := &campaign{Campaign: against, planner: newPlannerForAnyClient(o.Seed)}
-	if c.Fresh {
-		c.planner.tail = strings.ToLower(rand.Text()[:8])
+	c := &campaign{
+		Campaign: against, onlyPoint: o.Point, planner: newPlannerForAnyClient(o.Seed), habits: newHabits(),
+		sweeps: map[*fault]*sweep{}, failed: map[string]bool{}, announced: map[string]int{},
 	}
-	c.trials = c.planTrials()
-	return Run(ctx, o, c)
+	c.planner.useForm(c.IDs, o.Seed, c.Fresh)
+	c.Settle, c.HangLimit = cmp.Or(c.Settle, DefaultSettle), cmp.Or(c.HangLimit, DefaultHangLimit)
+	c.OwnQueue, o.Queue, c.output.log = c.Queue, c.Queue, c.Log
+	outcomes, err := Run(ctx, o, subject{c})
+	if len(outcomes) == 0 && c.points > 0 && o.Point > c.points {
+		err = tooFewPoints(c.points)
+	}
+	return outcomes, err
 }
 
-func (c *campaign) Trials() (trials []Outcome) {
-	for _, waves := range c.trials[1:] {
-		trials = append(trials, waves[0].Outcome)
+// isThorough is false for a station's exercise, which meets only the faults that its lesson has taught.
+func (c *campaign) isThorough() bool { return c.Campaign.Trials != nil }
+
+// subject is a campaign as the runner sees it.
+type subject struct{ *campaign }
+
+func (subject) AtOnce() int { return 1 }
+
+// Trials numbers a station's crash points. A service's get their numbers as the sweep finds them.
+func (s subject) Trials() (trials []Outcome) {
+	points := 0
+	for _, f := range faults {
+		if !s.suits(f) {
+			continue
+		}
+		trial := Outcome{Trial: f.trial, Where: event.Point{Point: f.point}, fault: f}
+		if f.trial == Crash && !s.isThorough() {
+			points++
+			trial.Point = points
+		}
+		trials = append(trials, trial)
 	}
 	return trials
 }
-
-func (c *campaign) AtOnce() int { return 1 }
 
 // Open puts everything around the worker in place.
 func (c *campaign) Open(ctx context.Context, box *sandbox.Sandbox) (err error) {
@@ -95,166 +145,61 @@ func (c *campaign) Open(ctx context.Context, box *sandbox.Sandbox) (err error) {
 	if c.Broker, err = c.Connect(ctx); err != nil {
 		return err
 	}
-	c.recorder = evidence.Record(c.Box.Home, c.Lane, evidence.Shop, true, IgnoreWarning)
-	c.catchUp = evidence.Follow(ctx, c.Box.Home, c.Lane, c.display)
-	if c.shop, err = httpshop.Open(httpshop.Config{Find: c.find, Emit: c.record, Intercept: c.intercept}); err != nil {
+	c.catchUp = evidence.Follow(ctx, c.Box.Home, c.queue(order.Orders), c.log)
+	if c.shop, err = httpshop.Open(httpshop.Config{Find: c.find, Emit: c.record, Intercept: c.atShop}); err != nil {
 		return err
 	}
-	endpoint, err := c.Box.Endpoint()
-	if err == nil {
-		c.link, err = proxy.Open(endpoint.Host)
+	if c.Output != "" {
+		if err := c.Broker.Provision(ctx, c.Output); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := os.Mkdir(c.stateDir(), 0o700); err != nil {
 		return err
 	}
-	endpoint.Host = c.link.Address()
-	state := c.Box.Home.Path("worker-state")
-	c.process.command = c.Command
-	c.process.command.Env = slices.Concat(c.Command.Env,
-		variables(endpoint, driver.Of(c.Broker), c.Lane, c.shop.URL, state))
-	c.process.command.Output = &c.output
-	return os.Mkdir(state, 0o700)
+	c.first, err = c.newInstance(c.shop.URL)
+	return err
 }
 
+func (c *campaign) stateDir() string { return c.Box.Home.Path("worker-state") }
+
+func (c *campaign) driver() driver.Driver { return driver.Of(c.Broker) }
+
 func (c *campaign) Close() {
-	c.process.kill()
-	if c.link != nil {
-		c.link.Close()
-	}
+	c.disarm()
+	c.first.close()
+	c.second.close()
 	if c.shop != nil {
 		c.shop.Close()
 	}
 	if c.Broker != nil {
 		c.Broker.Close()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.recorder.Close()
 	}
 }
 
 func (c *campaign) find(path string, body []byte) (found []httpshop.Order) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, o := range c.sent {
-		if strings.Contains(path, o.ID) || bytes.Contains(body, []byte(o.ID)) {
+	request := slices.Concat([]byte(path), []byte{'\n'}, body)
+	for _, o := range c.orders() {
+		if c.IDs.holds(request, o.ID) {
 			found = append(found, httpshop.Order{Subject: o.subject(), Declined: o.Kind == Declined})
 		}
 	}
 	return found
 }
 
-// record logs what the shop or a fault did, after the deliveries that led to it.
-func (c *campaign) record(e event.Event) {
-	c.catchUp()
-	c.log(e)
-}
-
-func (c *campaign) log(e event.Event) {
-	c.display(e)
+// orders are all that have been sent.
+func (c *campaign) orders() []*Order {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.recorder.Add(e)
+	orders := make([]*Order, len(c.sent))
+	for i, o := range c.sent {
+		orders[i] = o.Order
+	}
+	return orders
 }
 
-func (c *campaign) display(e event.Event) {
+func (c *campaign) countFault() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.show != nil {
-		c.show(e)
-	}
-}
-
-// Play plays a trial's waves, up to the first that has a finding.
-func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line string)) error {
-	at := slices.IndexFunc(c.trials, func(waves []*wave) bool { return waves[0].Outcome == *trial && !waves[0].played })
-	c.trials[at][0].played = true
-	for _, w := range c.trials[at] {
-		err := c.playWave(ctx, w, watch)
-		*trial = w.Outcome
-		if err != nil || w.Finding != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// playWave gives a wave its finding, if any, with the worker's output and the order's timeline.
-func (c *campaign) playWave(ctx context.Context, w *wave, watch func(line string)) (err error) {
-	c.mu.Lock()
-	c.show = nil
-	if watch != nil {
-		c.show = func(e event.Event) { watch(e.String()) }
-	}
-	c.mu.Unlock()
-	w.Finding, err = c.tryWave(ctx, w)
-	c.catchUp()
-	if w.Finding == nil || err != nil {
-		return err
-	}
-	w.Finding.Output = c.output.String()
-	if w.Finding.About == "" {
-		return nil
-	}
-	story, err := c.Story(ctx, w.Finding.About)
-	// The timeline comes with a verdict from the logs, and the campaign has seen more than those.
-	if w.Finding.Problem == Lost || (c.Effects != "" && w.Finding.Problem != Untried) {
-		story.State, story.Why = evidence.State(w.Finding.Problem), "as told above"
-	}
-	w.Finding.Timeline = story.Draw()
-	return err
-}
-
-// tryWave sends a wave with its fault armed, lets the worker finish, and judges it.
-func (c *campaign) tryWave(ctx context.Context, w *wave) (*Finding, error) {
-	limit := Attempts
-	if w.fault != nil {
-		limit = faultAttempts
-	}
-	if err := c.Allow(ctx, limit); err != nil {
-		return nil, err
-	}
-	defer c.link.SetFilter(nil)
-	if w.fault != nil && w.fault.filter != nil {
-		// A fault that is timed from the delivery needs a worker that is waiting for one.
-		if stuck, err := c.supervise(ctx, func() bool {
-			return c.observed.subscribed && time.Since(c.observed.progressed) > quietTime
-		}); stuck != nil || err != nil {
-			return stuck, err
-		}
-		c.link.SetFilter(w.fault.filter(ctx, c, w))
-	}
-	if err := c.launch(ctx, w); err != nil {
-		return nil, err
-	}
-	finding, err := c.awaitVerdict(ctx, w)
-	switch {
-	case finding != nil || err != nil:
-		return finding, err
-	case w.fault != nil && !w.struck.Load():
-		return explainUntried(w), nil
-	case w.fault == nil && c.Promise.Thrifty:
-		return c.findNeedlessRetry(ctx, w)
-	default:
-		return nil, nil
-	}
-}
-
-// launch arms the wave's fault, and sends its orders.
-func (c *campaign) launch(ctx context.Context, w *wave) error {
-	c.mu.Lock()
-	c.armed = w
-	for _, o := range w.Orders {
-		if c.Body != nil {
-			o.Body = bytes.ReplaceAll(c.Body, []byte(BodyPlaceholder), []byte(o.ID))
-			if !json.Valid(o.Body) {
-				o.Content = o.WithHeader("content-type", "text/plain")
-			}
-		}
-		c.sent = append(c.sent, &sentOrder{Order: o, faultsBefore: c.faults})
-	}
-	c.mu.Unlock()
-	c.observed.fewestQueued = len(w.Sends)
-	c.observed.progressed = time.Now()
-	c.observed.emptySince = time.Time{}
-	return c.Send(ctx, order.Orders, w.Plan)
+	c.faults++
 }

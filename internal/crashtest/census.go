@@ -10,11 +10,13 @@ import (
 
 // Fate is what became of one order, once its worker had finished.
 type Fate struct {
-	Effects int // times that its work took effect
-	Notices int // messages about it on the errors queue
-	Dead    int // its messages in the DLQ
-	Queued  int // its messages still on the orders queue
-	Faults  int // that may have hidden a finished delivery from the broker
+	Effects       int    // times that its work took effect
+	Unreached     string // where it has no effect, though every clean order has; "" for nowhere
+	Announcements int    // messages about it on the output queue
+	Notices       int    // messages about it on the errors queue
+	Dead          int    // its messages in the DLQ
+	Queued        int    // its messages still on the orders queue
+	Faults        int    // that may have hidden a finished delivery from the broker
 }
 
 // Census finds each order's fate, by business ID. It reads the broker before the effects: whatever had left

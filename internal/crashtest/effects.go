@@ -2,7 +2,6 @@ package crashtest
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,21 +20,14 @@ const (
 	longestEffect  = 1 << 20
 )
 
-// countEffects says how often each order has taken effect.
-func (c *campaign) countEffects(ctx context.Context) (map[string]int, error) {
-	if c.Effects == "" {
-		effects := map[string]int{}
-		for _, o := range c.sent {
-			effects[o.ID] = c.shop.Visits(o.ID).Effects
-		}
-		return effects, nil
-	}
-	for try := 1; ; try++ {
+// listedEffects says how often --effects lists each order; nil without it.
+func (c *campaign) listedEffects(ctx context.Context) (map[string]int, error) {
+	for try := 1; c.Effects != ""; try++ {
 		effects, err := c.listEffects(ctx)
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return effects, ctx.Err()
-		case c.link.Accepted() == 0: // The worker's own failure is the news; it may be what makes the database.
+		case c.first.broker.Accepted() == 0: // The worker's own failure is the news; it may be what makes the database.
 			return nil, nil
 		case try == effectsRetries || errors.Is(err, context.DeadlineExceeded):
 			return nil, exit.Errorf(exit.Usage, "The --effects command failed, so nothing can be judged. "+
@@ -43,20 +35,20 @@ func (c *campaign) countEffects(ctx context.Context) (map[string]int, error) {
 		}
 		time.Sleep(quietTime)
 	}
+	return nil, nil
 }
 
 // listEffects runs the user's command once, and counts the lines that hold each business ID.
 func (c *campaign) listEffects(ctx context.Context) (map[string]int, error) {
-	c.mu.Lock()
-	orders := slices.Clone(c.sent)
-	c.mu.Unlock()
+	orders := c.orders()
 	ctx, cancel := context.WithTimeout(ctx, effectsTimeout)
 	defer cancel()
 	var complaints tail
 	lines, printed := io.Pipe()
 	defer lines.Close()
 	tree, err := supervisor.Start(supervisor.Command{
-		Args: proc.ShellArgs(c.Effects), Dir: c.Command.Dir, Env: c.process.command.Env, Output: printed, Errors: &complaints,
+		Args: proc.ShellArgs(c.Effects), Dir: c.Command.Dir, Env: slices.Concat(c.Command.Env, c.first.labEnv),
+		Output: printed, Errors: &complaints,
 	})
 	if err != nil {
 		return nil, err
@@ -69,7 +61,7 @@ func (c *campaign) listEffects(ctx context.Context) (map[string]int, error) {
 	effects, scanner := map[string]int{}, bufio.NewScanner(lines)
 	for scanner.Buffer(nil, longestEffect); scanner.Scan(); {
 		for _, o := range orders {
-			if bytes.Contains(scanner.Bytes(), []byte(o.ID)) {
+			if c.IDs.holds(scanner.Bytes(), o.ID) {
 				effects[o.ID]++
 			}
 		}

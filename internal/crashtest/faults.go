@@ -2,34 +2,50 @@ package crashtest
 
 import (
 	"context"
-	"net/http"
 	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
 
-	"acklab/internal/event"
-	"acklab/internal/platform/proxy"
-	"acklab/internal/shop/httpshop"
+	"acklab/internal/host/supervisor"
 )
 
-// wave is a few orders, and the one fault that falls on one of them.
-type wave struct {
-	Outcome
-	Plan
-	fault  *fault // nil for the clean wave
-	victim *Order
-	played bool
-
-	began, struck atomic.Bool // the fault has begun; it is over
-}
-
-// fault strikes either when the shop is called or, for a worker that calls none, on the link to the broker.
+// fault is one way to break a worker. It strikes at a step, or on the link to the broker, or plays a wave its own way.
 type fault struct {
 	trial, point string
-	atShop       func(c *campaign, w *wave, work func() int) (status int)
-	filter       func(ctx context.Context, c *campaign, w *wave) proxy.Filter
+	audience     audience
+	needs        func(*campaign) bool   // optional; without it the fault is left out, since another stands in
+	unless       func(*campaign) string // optional; why the trial must be skipped
+
+	aim    aim
+	moment half
+	strike func(c *campaign, w *wave) (goesOn bool)
+
+	onBroker func(ctx context.Context, c *campaign, w *wave) brokerFilter
+	play     func(ctx context.Context, c *campaign, w *wave) (*Finding, error) // sends the wave too
+
+	plan      func(*campaign) Plan // optional; in place of one victim and its neighbours
+	followers int                  // that it needs, even where they blur the victim's steps
+	attempts  int                  // optional
+	mayWait   bool                 // its victim may end in the DLQ
 }
+
+// audience is who meets a fault.
+type audience int
+
+const (
+	services audience = iota
+	stations
+	everybody
+)
+
+// aim is which of the victim's steps a fault strikes. All but the first two take a wave for each.
+type aim int
+
+const (
+	firstStep aim = iota
+	lastStep
+	everyHalf     // both halves of every step
+	everyPlace    // the first step at each link and endpoint
+	everyEndpoint // of the shop
+)
 
 // The points at which a worker is killed.
 const (
@@ -38,180 +54,115 @@ const (
 	writeDropped = "write-dropped"
 	atDelivery   = "at-delivery"
 	atFirstWrite = "at-first-write"
-)
-
-const (
-	// earlyAckTime passes before a kill, so that an acknowledgement that was sent too early can land.
-	earlyAckTime = 300 * time.Millisecond
-	// nextWriteTime is how long a worker gets for the write that is to be dropped. One that acknowledged early makes none.
-	nextWriteTime = 1500 * time.Millisecond
+	children     = "children"
 )
 
 // faults are all that a campaign has, in the order in which they fall. A new one needs only its entry here.
 var faults = []*fault{
-	{trial: Crash, point: beforeEffect, atShop: func(c *campaign, w *wave, _ func() int) int {
-		time.Sleep(earlyAckTime)
-		c.kill(w)
-		return http.StatusServiceUnavailable
-	}},
-	{trial: Crash, point: afterEffect, atShop: func(c *campaign, w *wave, work func() int) int {
-		status := work()
-		time.Sleep(earlyAckTime)
-		c.kill(w)
-		return status
-	}},
-	{trial: Crash, point: writeDropped, atShop: func(c *campaign, w *wave, work func() int) int {
-		wrote := make(chan struct{})
-		noteWrite := sync.OnceFunc(func() { close(wrote) })
-		c.link.SetFilter(func(direction proxy.Direction) bool {
-			if direction == proxy.ToServer {
-				noteWrite()
-			}
-			return direction != proxy.ToServer
-		})
-		status := work()
-		go func() {
-			select {
-			case <-wrote:
-			case <-time.After(nextWriteTime):
-			}
-			c.kill(w)
-		}()
-		return status
-	}},
-	{trial: FailingWork, atShop: func(c *campaign, w *wave, _ func() int) int {
-		c.countFault()
-		c.record(event.Of(event.Failed{Subject: w.victim.subject(), Reason: "shop-answered-503"}))
-		w.struck.Store(true)
-		return http.StatusServiceUnavailable
-	}},
+	{trial: Crash, point: beforeEffect, audience: stations, needs: seesSteps, moment: request, strike: killAtStep},
+	{trial: Crash, point: afterEffect, audience: stations, needs: seesSteps, moment: answer, strike: killAtStep},
+	{trial: Crash, point: writeDropped, audience: stations, needs: seesSteps, moment: answer, strike: killAtNextWrite},
+	{trial: Crash, needs: seesSteps, aim: everyHalf, strike: killAtStep},
+	{trial: Crash, point: writeDropped, needs: seesSteps, aim: lastStep, moment: answer, strike: killAtNextWrite},
+	{trial: Crash, point: children, needs: hasChildren, moment: request, strike: killChildren},
+	{trial: Crash, point: atDelivery, audience: everybody, needs: seesNoStep, onBroker: killAtDelivery},
+	{trial: Crash, point: atFirstWrite, audience: everybody, needs: seesNoStep, onBroker: killAtFirstWrite},
+	{trial: Crash, point: writeDropped, audience: everybody, needs: seesNoStep, onBroker: killOnceEffectShows},
 
-	// These take the broker's first write after the send for the delivery.
-	// If it was a heart-beat, the kill only comes sooner.
-	{trial: Crash, point: atDelivery, filter: func(_ context.Context, c *campaign, w *wave) proxy.Filter {
-		return func(direction proxy.Direction) bool {
-			if direction == proxy.ToClient && w.begin() {
-				time.AfterFunc(earlyAckTime, func() { c.kill(w) })
-			}
-			return direction != proxy.ToClient
-		}
-	}},
-	{trial: Crash, point: atFirstWrite, filter: func(_ context.Context, c *campaign, w *wave) proxy.Filter {
-		var delivered atomic.Bool
-		return func(direction proxy.Direction) bool {
-			if direction == proxy.ToClient {
-				delivered.Store(true)
-			} else if delivered.Load() && w.begin() {
-				c.kill(w)
-			}
-			return true
-		}
-	}},
-	{trial: Crash, point: writeDropped, filter: func(ctx context.Context, c *campaign, w *wave) proxy.Filter {
-		return func(direction proxy.Direction) bool {
-			if direction == proxy.ToClient || w.began.Load() {
-				return direction == proxy.ToClient
-			}
-			// Writes pass until the effect is there: the worker may need an answer before it can work.
-			effects, err := c.countEffects(ctx)
-			if err != nil || effects[w.victim.ID] == 0 {
-				return true
-			}
-			if w.begin() {
-				c.kill(w)
-			}
-			return false
-		}
-	}},
+	{trial: FailingWork, audience: stations, needs: seesSteps, moment: request, strike: failStep},
+	{trial: FailingWork, unless: lacksSteps, aim: everyHalf, strike: failStep},
+	{
+		trial: Outage, unless: lacksSteps, aim: everyPlace, moment: request, strike: failForLong,
+		attempts: outageAttempts, mayWait: true,
+	},
+	{trial: Hang, unless: lacksShopCalls, aim: everyEndpoint, moment: request, strike: neverAnswer},
+
+	{trial: Disconnect, point: "mid-order", needs: seesSteps, moment: request, strike: cutAtStep},
+	{trial: Disconnect, point: "mid-order", needs: seesNoStep, onBroker: afterDelivery(cutAtStep)},
+	{trial: Disconnect, point: "idle", play: cutWhenIdle},
+	{trial: Disconnect, point: "broker-restart", play: restartBroker},
+
+	{trial: Shutdown, point: "step-held", needs: seesSteps, unless: lacksSignals, moment: request, strike: terminateAndHold},
+	{
+		trial: Shutdown, point: "step-answered", needs: seesSteps, unless: lacksSignals, moment: request,
+		strike: terminateAndGoOn, followers: 2,
+	},
+	{
+		trial: Shutdown, point: "mid-order", needs: seesNoStep, unless: lacksSignals,
+		onBroker: afterDelivery(terminateAndGoOn), followers: 2,
+	},
+
+	{trial: PoisonTrial, plan: poisonAmongValid, attempts: Attempts},
+
+	{trial: Race, point: "in-step", unless: cannotHoldInStep, play: raceInStep},
+	{trial: Race, point: "burst", needs: promisesOnce, plan: burstOfCopies, play: raceInBurst},
+
+	{trial: Storm, unless: needsNoStorm, plan: backlog, play: storm},
 }
 
-// planTrials draws the waves of every trial, also of those that will be skipped, so that a seed gives each
-// the same orders. Each fault falls on an order of each class.
-func (c *campaign) planTrials() [][]*wave {
-	trials := [][]*wave{{{Outcome: Outcome{Trial: Clean}, Plan: c.planner.EachPair(c.Promise)}}}
-	points := 0
+func (c *campaign) suits(f *fault) bool {
+	audience := stations
+	if c.isThorough() {
+		audience = services
+	}
+	return (f.audience == audience || f.audience == everybody) &&
+		(!c.isThorough() || slices.Contains(c.Campaign.Trials, f.trial)) && (f.needs == nil || f.needs(c))
+}
+
+// seesSteps goes by what the clean orders showed. A station's worker either calls the shop, or has its effects listed.
+func seesSteps(c *campaign) bool {
+	return len(c.habits.steps) > 0 || (!c.isThorough() && c.Effects == "")
+}
+
+func seesNoStep(c *campaign) bool   { return !seesSteps(c) }
+func hasChildren(c *campaign) bool  { return c.habits.hasChildren }
+func promisesOnce(c *campaign) bool { return c.Promise.Once }
+
+func reasonIf(holds bool, reason string) string {
+	if holds {
+		return reason
+	}
+	return ""
+}
+
+func lacksSteps(c *campaign) string {
+	return reasonIf(seesNoStep(c), "no step of its work was seen; --link would show those to a database")
+}
+
+func lacksShopCalls(c *campaign) string {
+	return reasonIf(!slices.ContainsFunc(c.habits.steps, func(s *step) bool { return s.atShop }),
+		"it does not call the shop; --env with {LAB_SHOP_URL} would point an HTTP call there")
+}
+
+func lacksSignals(*campaign) string {
+	return reasonIf(!supervisor.HasSignals, "Windows has no SIGTERM")
+}
+
+func cannotHoldInStep(c *campaign) string {
+	if !c.Promise.Once {
+		return "it needs --promise once"
+	}
+	return lacksSteps(c)
+}
+
+// notNeeded begins the reason for a skip that leaves nothing untried.
+const notNeeded = "not needed"
+
+func needsNoStorm(c *campaign) string {
+	return reasonIf(seesSteps(c), notNeeded+", since the crash trial kills it at every step")
+}
+
+// ServiceTrials lists those that a service can meet, but for the clean one.
+func ServiceTrials() (names []string) {
 	for _, f := range faults {
-		if (f.atShop == nil) != (c.Effects != "") {
-			continue // A worker either calls the shop, or has its effects listed.
+		if f.audience != stations && !slices.Contains(names, f.trial) {
+			names = append(names, f.trial)
 		}
-		if f.trial == Crash {
-			points++
-		}
-		waves := []*wave{c.planWave(f, 0, standard), c.planWave(f, 1, express)}
-		for _, w := range waves {
-			if f.trial == Crash {
-				w.Point = points
-			}
-			if f.point != "" {
-				w.Where = event.Point{Point: f.point, Order: w.victim.Name}
-			}
-		}
-		trials = append(trials, waves)
 	}
-	return trials
-}
-
-// planWave sends the victim once, since a second copy would hide a loss. At the shop it has so many leaders, and a
-// follower, whose acknowledgement may take the victim with it. On the link, no order can be told from another.
-func (c *campaign) planWave(f *fault, leaders int, victimsClass class) *wave {
-	followers := 1
-	if f.atShop == nil {
-		leaders, followers = 0, 0
-	}
-	before := c.planner.Plan(Times(leaders, Valid)...)
-	victim := c.planner.order(Valid, victimsClass)
-	after := c.planner.Plan(Times(followers, Valid)...)
-	orders := slices.Concat(before.Orders, []*Order{victim}, after.Orders)
-	return &wave{Outcome: Outcome{Trial: f.trial}, Plan: PlanOf(orders...), fault: f, victim: victim}
-}
-
-// begin is true for the first caller only.
-func (w *wave) begin() bool { return w.began.CompareAndSwap(false, true) }
-
-// striking is true between a fault's first step and its last.
-func (w *wave) striking() bool { return w.began.Load() && !w.struck.Load() }
-
-// intercept springs the armed fault on the first call about its victim.
-func (c *campaign) intercept(orders []httpshop.Order, work func() int) int {
-	c.mu.Lock()
-	w := c.armed
-	c.mu.Unlock()
-	switch {
-	case w.fault == nil || w.fault.atShop == nil ||
-		!slices.ContainsFunc(orders, func(o httpshop.Order) bool { return o.BusinessID == w.victim.ID }):
-		return work()
-	case w.begin():
-		return w.fault.atShop(c, w, work)
-	case w.fault.point == beforeEffect && w.striking(): // An impatient retry must not slip its effect in before the kill.
-		return http.StatusServiceUnavailable
-	default:
-		return work()
-	}
-}
-
-func (c *campaign) countFault() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.faults++
-}
-
-func (c *campaign) kill(w *wave) {
-	killed := event.Of(event.Crash{Subject: w.victim.subject(), Point: w.fault.point})
-	c.countFault()
-	c.catchUp()
-	c.process.kill()
-	c.log(killed)
-	c.link.SetFilter(nil)
-	w.struck.Store(true)
+	return names
 }
 
 // TrialNames lists what --trial may name.
 func TrialNames() []string {
-	names := []string{Clean}
-	for _, f := range faults {
-		if !slices.Contains(names, f.trial) {
-			names = append(names, f.trial)
-		}
-	}
-	return append(names, EndlessFault)
+	return slices.Concat([]string{Clean}, ServiceTrials(), []string{EndlessFault})
 }

@@ -21,6 +21,7 @@ const (
 	Invalid         // in the DLQ, with no effect
 	Declined        // on the errors queue, as a notice
 	Unworkable      // valid, but its work always fails: in the DLQ
+	Poison          // its body cannot be parsed: anywhere but on the queue
 )
 
 // Order is one order of a check.
@@ -30,6 +31,7 @@ type Order struct {
 	Kind     Kind
 	Class    class
 	Sends    int
+	MayWait  bool // in the DLQ, since its work failed for long
 }
 
 // Plan is some of a check's orders.
@@ -71,7 +73,9 @@ type Planner struct {
 	Stem, tail string
 	digits     []int
 	flaws      []class
-	numberFrom int // the orders' names count on from here
+	form       IDForm
+	draw       *rand.Rand // of IDs in another form than text
+	numberFrom int        // the orders' names count on from here
 
 	Made  []*Order
 	turns map[Kind]int
@@ -115,7 +119,7 @@ func (p *Planner) Plan(kinds ...Kind) Plan {
 func (p *Planner) order(k Kind, c class) *Order {
 	n := len(p.Made) + 1
 	o := &Order{Kind: k, Class: c, Sends: 1, Name: fmt.Sprint("order-", p.numberFrom+n)}
-	o.ID = fmt.Sprintf("%s-%d%d%d-%s", p.Stem, p.digits[n/100], p.digits[n/10%10], p.digits[n%10], p.tail)
+	o.ID = p.id(n)
 	o.Content = o.write()
 	p.Made = append(p.Made, o)
 	return o
@@ -130,7 +134,13 @@ func (p *Plan) sendAgain(o, behind *Order) {
 	p.Sends = slices.Insert(p.Sends, slices.Index(p.Sends, behind)+1, o)
 }
 
-func (o *Order) subject() event.Subject { return event.Subject{BusinessID: o.ID, Order: o.Name} }
+// subject is unknown for nil.
+func (o *Order) subject() event.Subject {
+	if o == nil {
+		return event.Subject{BusinessID: event.Unknown, Order: event.Unknown}
+	}
+	return event.Subject{BusinessID: o.ID, Order: o.Name}
+}
 
 func (o *Order) write() messaging.Content {
 	written := messaging.Content{Headers: map[string]string{"content-type": "application/json"}, Body: []byte("{}")}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"acklab/internal/driver"
-	"acklab/internal/event"
 	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
 	"acklab/internal/remote"
@@ -25,17 +24,24 @@ type Program struct {
 }
 
 // variables tell a worker where everything is.
-func variables(endpoint remote.Endpoint, broker driver.Driver, lane order.Lane, shopURL, stateDir string) []string {
+func variables(endpoint remote.Endpoint, broker driver.Driver, names queues, shopURL, stateDir string) []string {
 	host, port, _ := net.SplitHostPort(endpoint.Host)
 	env := []string{
 		"LAB_HOST=" + host, "LAB_PORT=" + port, "LAB_USER=" + endpoint.User, "LAB_PASSWORD=" + endpoint.Password,
-		"LAB_QUEUE=" + lane.Queue(order.Orders), "LAB_ERROR_QUEUE=" + lane.Queue(order.Errors),
+		"LAB_QUEUE=" + names[order.Orders], "LAB_ERROR_QUEUE=" + names[order.Errors],
 		"LAB_SHOP_URL=" + shopURL, "LAB_STATE_DIR=" + stateDir,
 	}
+	urls := map[string]string{}
 	if broker.Can(driver.JMS) {
-		env = append(env, "LAB_JMS_URL="+broker.JMSURL(endpoint.Host))
-	} else if os.Getenv("LAB_JMS_URL") != "" { // One left in the terminal would lead to another broker.
-		env = append(env, "LAB_JMS_URL=")
+		urls["LAB_JMS_URL"] = broker.JMSURL(endpoint.Host)
+	}
+	if endpoint.AMQP = true; broker.Can(driver.AMQP) {
+		urls["LAB_AMQP_URL"] = endpoint.URLWithLogin()
+	}
+	for _, name := range []string{"LAB_JMS_URL", "LAB_AMQP_URL"} {
+		if urls[name]+os.Getenv(name) != "" { // One left in the terminal would lead to another broker.
+			env = append(env, name+"="+urls[name])
+		}
 	}
 	if os.Getenv("http_proxy")+os.Getenv("HTTP_PROXY") != "" { // No web proxy can reach the shop.
 		direct := strings.TrimPrefix(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))+",127.0.0.1", ",")
@@ -74,6 +80,22 @@ func (p *process) kill() {
 	}
 }
 
+// signal does something to the current life, if there is one. An end that it brings about is not the worker's own.
+func (p *process) signal(send func(*supervisor.Tree)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.tree != nil {
+		p.killed = true
+		send(p.tree)
+	}
+}
+
+func (p *process) current() *supervisor.Tree {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.tree
+}
+
 // ended reports whether it has, and if so whether by itself, and with what code.
 func (p *process) ended() (ended, byItself bool, code int) {
 	p.mu.Lock()
@@ -84,30 +106,4 @@ func (p *process) ended() (ended, byItself bool, code int) {
 	default:
 		return false, false, 0
 	}
-}
-
-// tail keeps the end of what a worker prints, however much that is.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-const (
-	tailBytes = 4 << 10
-	tailLines = 15
-)
-
-func (t *tail) Write(written []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, written[max(0, len(written)-tailBytes):]...)
-	t.kept = t.kept[max(0, len(t.kept)-tailBytes):]
-	return len(written), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	lines := strings.FieldsFunc(event.Uncolour(string(t.kept)), func(r rune) bool { return r == '\n' || r == '\r' })
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

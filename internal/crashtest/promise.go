@@ -11,7 +11,9 @@ const (
 	Dead          Problem = "dead"
 	Unreported    Problem = "unreported"
 	Stuck         Problem = "stuck"
-	Untried       Problem = "untried" // the moment for a fault never came, so nothing was shown
+	Unannounced   Problem = "unannounced" // it took effect, and has no message on the output queue
+	Phantom       Problem = "phantom"     // it has one, and no effect
+	Untried       Problem = "untried"     // the moment for a fault never came, so nothing was shown
 )
 
 // The problems that only an exercise can have.
@@ -26,15 +28,17 @@ const (
 // Promise is what a worker must keep, beyond what all must: every valid order takes effect and
 // stays out of the DLQ, the queue ends empty, and work is repeated only after a fault or a second send.
 type Promise struct {
-	Once     bool // no order takes effect twice, though some are sent twice
-	Invalid  bool // an invalid order has no effect, and ends in the DLQ
-	Declined bool // a declined order gets a notice, and stays out of the DLQ; a valid one gets none
-	Thrifty  bool // a valid or declined order is not given back for nothing
+	Once      bool // no order takes effect twice, though some are sent twice
+	Invalid   bool // an invalid order has no effect, and ends in the DLQ
+	Declined  bool // a declined order gets a notice, and stays out of the DLQ; a valid one gets none
+	Announces bool // each order that took effect has a message on an output queue, and no other has
+	Thrifty   bool // a valid or declined order is not given back for nothing
 }
 
 // Judge is the one place that holds an order's fate against a promise. It returns "" if that was kept.
 func (p Promise) Judge(o *Order, f Fate) Problem {
 	switch {
+	case o.Kind == Poison && f.Queued == 0: // Whatever became of it, it has stopped coming back.
 	case o.Kind == Invalid && f.Effects > 0:
 		return InvalidWorked
 	case f.Effects > o.Sends+f.Faults || (p.Once && f.Effects > 1):
@@ -45,14 +49,20 @@ func (p Promise) Judge(o *Order, f Fate) Problem {
 		if f.Dead == 0 {
 			return Lost // It belongs in the DLQ.
 		}
+	case f.Dead > 0 && o.MayWait:
 	case f.Dead > 0:
 		return Dead
 	case o.Kind == Declined && f.Notices == 0:
 		return Unreported
-	case o.Kind == Valid && f.Effects == 0:
+	case o.Kind == Valid && (f.Effects == 0 || f.Unreached != ""):
 		return Lost // It is on no queue either, or a case above would have held.
 	case o.Kind == Valid && p.Declined && f.Notices > 0:
 		return Misreported
+	case o.Kind == Valid && p.Announces && f.Announcements == 0:
+		return Unannounced
+	}
+	if f.Announcements > 0 && f.Effects == 0 && o.Kind != Poison {
+		return Phantom
 	}
 	return ""
 }
@@ -73,6 +83,9 @@ func (p Promise) String() string {
 	}
 	if p.Thrifty {
 		text += " None was given back for nothing."
+	}
+	if p.Announces {
+		text += " Each was announced, and no other."
 	}
 	return text + " Nothing else was dead-lettered, and the queue ended empty."
 }

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"acklab/internal/event"
+	"acklab/internal/broker/trace"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/platform/exit"
 )
@@ -24,7 +24,9 @@ type Options struct {
 	Binary string // the lab that runs the broker, and any Go answers
 	Engine string
 	Seed   int
-	Only   string // a trial's name, to run no other
+	Only   []string // the names of trials, to run no others
+	Skip   []string
+	Queue  string // of the subject's own, for the broker to trace too
 	Point  int    // with the crash trial: only this point
 	Watch  func(line string)
 }
@@ -36,35 +38,14 @@ const (
 	Crash        = "crash"
 	FailingWork  = "failing-work"  // the work fails, and then succeeds
 	EndlessFault = "endless-fault" // the work always fails
+	Outage       = "outage"
+	Hang         = "hang"
+	Disconnect   = "disconnect"
+	Shutdown     = "shutdown"
+	PoisonTrial  = "poison"
+	Race         = "race"
+	Storm        = "storm"
 )
-
-// Outcome is one trial and, once it has been played, its result.
-type Outcome struct {
-	Trial    string
-	Point    int // the crash point, counted from 1
-	Where    event.Point
-	Finding  *Finding // nil when it passed
-	Duration time.Duration
-}
-
-// Finding is what went wrong.
-type Finding struct {
-	Problem  Problem
-	Text     string
-	Hint     int    // of the caller's hints, the one that fits; 0 for none
-	Timeline string // of the order concerned, if any
-	Output   string // the worker's last lines
-
-	About string // that order's business ID
-}
-
-// Error lets a finding end a trial from any depth.
-func (f *Finding) Error() string { return f.Text }
-
-// Found makes a finding that is about no one order.
-func Found(problem Problem, hint int, format string, args ...any) *Finding {
-	return &Finding{Problem: problem, Hint: hint, Text: fmt.Sprintf(format, args...)}
-}
 
 // Subject is whatever is on trial: a stranger's process, or code that its caller knows how to crash.
 type Subject interface {
@@ -75,7 +56,8 @@ type Subject interface {
 	// Open prepares it, once the broker serves. Close is called whatever Open returns.
 	Open(ctx context.Context, box *sandbox.Sandbox) error
 	Close()
-	// Play gives the trial its finding, if any. watch is nil unless the user wants to see its events.
+	// Play gives the trial its finding, if any, or empties one that there was nothing to try for.
+	// watch is nil unless the user wants to see its events.
 	Play(ctx context.Context, trial *Outcome, watch func(line string)) error
 }
 
@@ -84,7 +66,7 @@ func Run(ctx context.Context, o Options, subject Subject) (outcomes []Outcome, e
 	if err := o.checkChoice(subject.Trials()); err != nil {
 		return nil, err
 	}
-	box, err := sandbox.New(o.Binary, "LAB_ENGINE="+o.Engine)
+	box, err := sandbox.New(o.Binary, "LAB_ENGINE="+o.Engine, trace.QueueVariable+"="+o.Queue)
 	if err != nil {
 		return nil, err
 	}
@@ -109,33 +91,45 @@ func Run(ctx context.Context, o Options, subject Subject) (outcomes []Outcome, e
 	if o.chooses(clean) {
 		outcomes = slices.Insert(outcomes, 0, clean)
 	}
-	if err == nil && len(outcomes) == 0 {
-		err = exit.Errorf(exit.Usage, "No trial ran, so nothing was checked. Leave out --trial and --crash-at.")
+	if err == nil && !slices.ContainsFunc(outcomes, func(trial Outcome) bool { return trial.Skipped == "" }) {
+		var reasons string
+		for _, skipped := range outcomes {
+			reasons += fmt.Sprintf(" %s was skipped: %s.", skipped.Trial, skipped.Skipped)
+		}
+		err = exit.Errorf(exit.Usage, "No trial ran, so nothing was checked.%s Leave out --trial and --crash-at.", reasons)
 	}
 	return outcomes, err
 }
 
 func (o Options) playFaults(ctx context.Context, subject Subject) ([]Outcome, error) {
 	trials := slices.DeleteFunc(subject.Trials(), func(trial Outcome) bool { return !o.chooses(trial) })
+	played := make([][]Outcome, len(trials))
 	var stuck atomic.Bool
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(subject.AtOnce())
-	for i := range trials {
-		trial := &trials[i]
+	for i, planned := range trials {
+		if slices.Contains(o.Skip, planned.Trial) {
+			if i == 0 || trials[i-1].Trial != planned.Trial {
+				played[i] = []Outcome{{Trial: planned.Trial, Skipped: "--skip left it out"}}
+			}
+			continue
+		}
 		group.Go(func() error {
-			if stuck.Load() || ctx.Err() != nil {
-				*trial = Outcome{}
-				return ctx.Err()
+			for again := true; again && !stuck.Load() && ctx.Err() == nil; {
+				trial := planned
+				if err := o.play(ctx, subject, &trial); err != nil {
+					return err
+				}
+				if subject.AtOnce() == 1 && trial.Finding != nil && trial.Finding.Problem == Stuck && !trial.afresh {
+					stuck.Store(true)
+				}
+				played[i], again = append(played[i], trial), trial.sweeps
 			}
-			err := o.play(ctx, subject, trial)
-			if subject.AtOnce() == 1 && trial.Finding != nil && trial.Finding.Problem == Stuck {
-				stuck.Store(true)
-			}
-			return err
+			return ctx.Err()
 		})
 	}
 	err := group.Wait()
-	return slices.DeleteFunc(trials, func(trial Outcome) bool { return trial.Trial == "" }), err
+	return slices.DeleteFunc(slices.Concat(played...), func(trial Outcome) bool { return trial.Trial == "" }), err
 }
 
 func (o Options) play(ctx context.Context, subject Subject, trial *Outcome) error {
@@ -149,9 +143,14 @@ func (o Options) play(ctx context.Context, subject Subject, trial *Outcome) erro
 	return err
 }
 
+// chooses takes a crash trial with no number yet, whose subject then picks the point.
 func (o Options) chooses(trial Outcome) bool {
-	return o.Only == "" || (o.Only == trial.Trial && (o.Point == 0 || o.Point == trial.Point))
+	return len(o.Only) == 0 ||
+		(slices.Contains(o.Only, trial.Trial) && (o.Point == 0 || trial.Point == 0 || o.Point == trial.Point))
 }
+
+// IsPartial reports whether the user left some trials out.
+func (o Options) IsPartial() bool { return len(o.Only)+len(o.Skip) > 0 }
 
 // checkChoice refuses a --trial or a --crash-at that would check nothing.
 func (o Options) checkChoice(trials []Outcome) error {
@@ -162,13 +161,18 @@ func (o Options) checkChoice(trials []Outcome) error {
 			names = append(names, trial.Trial)
 		}
 	}
-	switch {
-	case o.Only != "" && !slices.Contains(names, o.Only):
-		return exit.Errorf(exit.Usage, "This check has no %s trial, so nothing was checked. Give --trial one of %s.",
-			o.Only, strings.Join(names, ", "))
-	case points > 0 && o.Point > points:
-		return exit.Errorf(exit.Usage, "The worker passes only %d points. Give --crash-at one of those.", points)
-	default:
-		return nil
+	for _, name := range o.Only {
+		if !slices.Contains(names, name) {
+			return exit.Errorf(exit.Usage, "This check has no %s trial, so nothing was checked. Give --trial one of %s.",
+				name, strings.Join(names, ", "))
+		}
 	}
+	if points > 0 && o.Point > points {
+		return tooFewPoints(points)
+	}
+	return nil
+}
+
+func tooFewPoints(points int) error {
+	return exit.Errorf(exit.Usage, "The worker passes only %d points. Give --crash-at one of those.", points)
 }

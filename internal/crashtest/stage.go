@@ -14,9 +14,30 @@ import (
 
 // Stage is a lane on a throwaway broker.
 type Stage struct {
-	Box    *sandbox.Sandbox
-	Lane   order.Lane
-	Broker messaging.Broker
+	Box      *sandbox.Sandbox
+	Lane     order.Lane
+	OwnQueue string // optional: stands in for the lane's orders queue
+	Broker   messaging.Broker
+}
+
+// queues are the names of a worker's.
+type queues map[order.Target]string
+
+func queuesOf(lane order.Lane) queues {
+	return queues{
+		order.Orders: lane.Queue(order.Orders), order.DLQ: lane.Queue(order.DLQ), order.Errors: lane.Queue(order.Errors),
+	}
+}
+
+func (s *Stage) queue(target order.Target) string {
+	switch deadLetters, _ := order.Naming.Addresses(s.OwnQueue); {
+	case s.OwnQueue != "" && target == order.Orders:
+		return s.OwnQueue
+	case s.OwnQueue != "" && target == order.DLQ:
+		return deadLetters
+	default:
+		return s.Lane.Queue(target)
+	}
 }
 
 // Connect opens another connection to the broker.
@@ -30,8 +51,18 @@ func (s *Stage) Connect(ctx context.Context) (messaging.Broker, error) {
 
 // Allow gives each order so many attempts, with no delay, and makes the queues.
 func (s *Stage) Allow(ctx context.Context, attempts int) error {
-	if err := s.Broker.SetOverrides(ctx, s.Lane.Scope(),
-		policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))}); err != nil {
+	return s.retry(ctx, policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))})
+}
+
+func (s *Stage) retry(ctx context.Context, settings policy.Overrides) error {
+	scope := s.Lane.Scope()
+	if s.OwnQueue != "" {
+		scope = policy.Scope(s.OwnQueue)
+		if err := s.Broker.Provision(ctx, s.OwnQueue); err != nil {
+			return err
+		}
+	}
+	if err := s.Broker.SetOverrides(ctx, scope, settings); err != nil {
 		return err
 	}
 	return s.Broker.Provision(ctx, s.Lane.Queue(order.Orders))
@@ -53,7 +84,7 @@ func (s *Stage) Send(ctx context.Context, target order.Target, drawn Plan) error
 func (s *Stage) List(
 	ctx context.Context, target order.Target, depth messaging.Depth,
 ) (map[string][]messaging.Stored, error) {
-	listing, err := s.Broker.List(ctx, s.Lane.Queue(target), depth)
+	listing, err := s.Broker.List(ctx, s.queue(target), depth)
 	byID := map[string][]messaging.Stored{}
 	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
 		id := m.Headers[order.BusinessID]

@@ -2,6 +2,9 @@ package crashtest
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"acklab/internal/messaging"
@@ -16,46 +19,68 @@ const (
 	mostFalseStarts = 3
 )
 
+// exitedWith and a code are a FAULT that the worker brought on itself.
+const exitedWith = "worker-exited-with-"
+
 // supervision is what the campaign's own goroutine knows of the worker.
 type supervision struct {
-	started bool
+	started, everSubscribed bool
+	staysDead               bool // after a kill of ours
+	lookedElsewhere         time.Time
 
-	connectionsBefore int  // at this life's start
-	subscribed        bool // in this life
-	progressed        time.Time
-	counts            messaging.Counts
-	emptySince        time.Time // zero while the queue has messages
+	connectionsBefore         int  // at this life's start
+	connectionsWhenSubscribed int  // when the queue last had a consumer
+	subscribed                bool // in this life
+	hasWorked                 bool // in this life
+	progressed                time.Time
+	counts                    messaging.Counts
+	emptySince                time.Time // zero while the queue has messages
 
-	fewestQueued           int // in this wave
-	answered               int // orders that the shop has been called for
+	fewestQueued           int      // in this wave
+	elsewhere              []string // the other queues to which it has subscribed instead
+	answered               int      // orders that the shop has been called for
 	idleExits, falseStarts int
 }
 
-func (s *supervision) drained() bool {
-	return !s.emptySince.IsZero() && time.Since(s.emptySince) > quietTime
+func (s *supervision) drained() bool { return s.emptyFor(quietTime) }
+
+func (s *supervision) emptyFor(quiet time.Duration) bool {
+	return !s.emptySince.IsZero() && time.Since(s.emptySince) > quiet
+}
+
+// expect starts the clock anew, as so many more messages are sent.
+func (s *supervision) expect(messages int) {
+	s.fewestQueued, s.progressed = s.counts.Total()+messages, time.Now()
+	if messages > 0 {
+		s.emptySince = time.Time{}
+	}
 }
 
 // supervise keeps the worker running until done says so. It returns a finding if the worker gets nowhere.
 func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, error) {
 	s := &c.observed
 	for {
-		stats, err := c.Broker.Stats(ctx, c.Lane.Queue(order.Orders))
-		if err != nil {
+		if err := c.observe(ctx); err != nil {
 			return nil, err
 		}
-		c.noteProgress(stats.Counts)
 		if stuck, err := c.keepRunning(ctx); stuck != nil || err != nil {
 			return stuck, err
 		}
 		if done() {
 			return nil, nil
 		}
-		limit := c.StartTimeout
-		if s.subscribed {
-			limit = c.IdleTimeout
+		if c.armed.striking() { // The time of a fault is not the worker's.
+			s.progressed, s.idleExits, s.falseStarts = time.Now(), 0, 0
 		}
-		if time.Since(s.progressed) > limit {
-			return c.explainStall(limit), nil
+		finding, owed := c.armed.left()
+		if finding == nil {
+			finding = c.foreignProtocol()
+		}
+		if limit := c.limit(); finding == nil && time.Since(s.progressed) > limit+owed {
+			finding = c.explainStall(limit)
+		}
+		if finding != nil {
+			return finding, nil
 		}
 		select {
 		case <-time.After(pollInterval):
@@ -65,10 +90,88 @@ func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, e
 	}
 }
 
+func (c *campaign) limit() time.Duration {
+	if c.observed.subscribed {
+		return c.IdleTimeout
+	} else if len(c.observed.elsewhere) > 0 {
+		return min(c.IdleTimeout, c.StartTimeout)
+	}
+	return c.StartTimeout
+}
+
+// waitFor supervises until a condition holds, or the time is up, and says which. The wait is not the worker's.
+func (c *campaign) waitFor(ctx context.Context, limit time.Duration, holds func() bool) (held bool, err error) {
+	end := time.Now().Add(limit)
+	_, err = c.supervise(ctx, func() bool {
+		c.observed.progressed, held = time.Now(), holds()
+		return held || time.Now().After(end)
+	})
+	return held, err
+}
+
+// superviseOneLife starts the worker, and leaves it dead once it has been killed.
+func (c *campaign) superviseOneLife(ctx context.Context, killed <-chan struct{}) (*Finding, error) {
+	if stuck, err := c.keepRunning(ctx); stuck != nil || err != nil {
+		return stuck, err
+	}
+	c.observed.staysDead = true
+	defer func() { c.observed.staysDead = false }()
+	return c.supervise(ctx, func() bool {
+		select {
+		case <-killed:
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+func (c *campaign) observe(ctx context.Context) error {
+	stats, err := c.Broker.Stats(ctx, c.queue(order.Orders))
+	if err != nil {
+		return err
+	}
+	c.noteProgress(stats.Counts)
+	if s := &c.observed; s.started && !s.everSubscribed && c.connected() && time.Since(s.lookedElsewhere) > time.Second {
+		s.lookedElsewhere = time.Now()
+		s.elsewhere, err = c.otherSubscriptions(ctx)
+	}
+	return err
+}
+
+// otherSubscriptions are the names that the worker listens on, beside the lab's.
+func (c *campaign) otherSubscriptions(ctx context.Context) (names []string, err error) {
+	isOther := func(name string) bool {
+		return name != c.queue(order.Orders) && name != c.Output && !slices.ContainsFunc(
+			[]string{order.QueuePrefix, "activemq.", "ActiveMQ.Advisory.", "$"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	queues, err := c.Broker.Queues(ctx, isOther)
+	for name, counts := range queues {
+		if counts.Consumers > 0 {
+			names = append(names, name)
+		}
+	}
+	if addressed, has := c.Broker.(messaging.Addressed); has && err == nil && len(names) == 0 {
+		var addresses map[string]string // A STOMP client's unknown name becomes a topic, with a hidden queue.
+		addresses, err = addressed.Addresses(ctx)
+		for queue, address := range addresses {
+			if _, listed := queues[queue]; !listed && queue != address && isOther(address) {
+				names = append(names, address)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
 // noteProgress counts only what cannot go on for ever, so that a worker in a loop runs out of time too.
 func (c *campaign) noteProgress(counts messaging.Counts) {
 	s := &c.observed
 	s.counts = counts
+	if counts.Consumers > 0 {
+		s.connectionsWhenSubscribed = c.first.broker.Accepted()
+	}
 	if counts.Total() > 0 {
 		s.emptySince = time.Time{}
 	} else if s.emptySince.IsZero() {
@@ -78,27 +181,29 @@ func (c *campaign) noteProgress(counts messaging.Counts) {
 	for _, o := range c.sent {
 		answered += min(c.shop.Visits(o.ID).Calls, 1)
 	}
+	if !s.subscribed && counts.Consumers > 0 && c.connected() {
+		s.subscribed, s.everSubscribed, s.elsewhere, s.progressed = true, true, nil, time.Now()
+	}
 	if counts.Total() < s.fewestQueued || answered > s.answered {
+		s.hasWorked = s.hasWorked || (s.subscribed && counts.Total() < s.fewestQueued)
 		s.fewestQueued, s.answered = min(s.fewestQueued, counts.Total()), answered
 		s.progressed, s.idleExits = time.Now(), 0
 	}
-	if !s.subscribed && counts.Consumers > 0 && c.connected() {
-		s.subscribed, s.progressed = true, time.Now()
-	}
 }
 
-func (c *campaign) connected() bool { return c.link.Accepted() > c.observed.connectionsBefore }
+func (c *campaign) connected() bool { return c.first.broker.Accepted() > c.observed.connectionsBefore }
 
 // keepRunning starts the worker, and starts it again when it has ended, as a supervisor would.
 func (c *campaign) keepRunning(ctx context.Context) (*Finding, error) {
 	s := &c.observed
 	if s.started {
-		ended, byItself, code := c.process.ended()
-		if !ended || c.armed.striking() {
+		ended, byItself, code := c.first.ended()
+		// A fault that kills has yet to end. In an outage, a worker that exits is started again as ever.
+		if !ended || (!byItself && (s.staysDead || c.armed.striking())) {
 			return nil, nil
 		}
 		if byItself {
-			c.countFault()
+			c.recordFault(nil, fmt.Sprint(exitedWith, code))
 			s.idleExits, s.falseStarts = s.idleExits+1, s.falseStarts+1
 			if c.connected() {
 				s.falseStarts = 0
@@ -108,13 +213,14 @@ func (c *campaign) keepRunning(ctx context.Context) (*Finding, error) {
 				return c.explainExits(code), nil
 			}
 		}
-		if err := c.Broker.AwaitRedelivery(ctx, c.Lane.Queue(order.Orders)); err != nil {
+		if err := c.Broker.AwaitRedelivery(ctx, c.queue(order.Orders)); err != nil {
 			return nil, err
 		}
 	}
-	s.started, s.subscribed, s.connectionsBefore = true, false, c.link.Accepted()
+	s.started, s.subscribed, s.hasWorked = true, false, false
+	s.connectionsBefore = c.first.broker.Accepted()
 	if s.idleExits < mostIdleExits {
 		s.progressed = time.Now()
 	}
-	return nil, c.process.start()
+	return nil, c.first.start()
 }

@@ -2,47 +2,61 @@ package crashtest
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	"acklab/internal/driver"
+	"acklab/internal/messaging"
 )
 
-const (
-	// quietTime passes with the queue empty before any verdict: Artemis counts a returning message as nothing for a
-	// moment.
-	quietTime = 200 * time.Millisecond
-	// lateWorkTime is allowed after that for an effect or a notice that another thread, or the next life, still owes.
-	lateWorkTime = 3 * time.Second
-)
+// quietTime passes with the queue empty before a verdict: Artemis counts a returning message as nothing for a moment.
+const quietTime = 200 * time.Millisecond
+
+// quiet is shorter where the counts are exact, and so many waves follow that a late repeat still shows.
+func (c *campaign) quiet(w *wave) time.Duration {
+	if c.isThorough() && w.victim != nil && w.victim.Sends == 1 && !w.surveys && c.driver().Can(driver.ExactCounts) {
+		return quietTime / 4
+	}
+	return quietTime
+}
 
 // awaitVerdict lets the worker finish the wave, and judges every order so far.
 func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) {
-	s := &c.observed
+	s, quiet := &c.observed, c.quiet(w)
 	var owedSince time.Time
+	var owedAfterFault bool // A fault that strikes trailing work starts the wait anew.
 	for {
-		next := time.Now().Add(quietTime / 2)
-		stuck, err := c.supervise(ctx, func() bool { return s.drained() && !w.striking() && time.Now().After(next) })
+		next := time.Now().Add(quiet / 2)
+		stuck, err := c.supervise(ctx, func() bool { return s.emptyFor(quiet) && !w.striking() && time.Now().After(next) })
 		if err != nil {
 			return nil, err
 		}
-		hadBegun := w.began.Load()
+		hadBegun := w.hasBegun()
 		o, f, problem, err := c.judgeAll(ctx)
 		switch {
 		case err != nil:
 			return nil, err
 		case stuck != nil && (problem == "" || problem == Stuck):
-			return stuck, nil
-		case stuck == nil && (problem == Stuck || hadBegun != w.began.Load()):
+			return c.blame(stuck, w, o), nil
+		case stuck == nil && (problem == Stuck || hadBegun != w.hasBegun()):
 			continue // Something moved while it was being judged.
 		case problem == "":
-			return nil, nil
-		case stuck == nil && (problem == Lost || problem == Unreported):
-			if ended, _, _ := c.process.ended(); s.idleExits == 0 && (ended || !s.subscribed) {
+			if w.conclude(hadBegun) {
+				return nil, nil
+			}
+			continue
+		case stuck == nil && slices.Contains([]Problem{Lost, Unreported, Unannounced, Phantom}, problem):
+			if ended, _, _ := c.first.ended(); s.idleExits == 0 && (ended || !s.subscribed) {
 				continue // The next life may finish the work, and has yet to start.
 			}
-			if owedSince.IsZero() {
-				owedSince = time.Now()
+			if owedSince.IsZero() || hadBegun != owedAfterFault {
+				owedSince, owedAfterFault = time.Now(), hadBegun
 			}
-			if time.Since(owedSince) < lateWorkTime {
+			if _, owed := w.left(); time.Since(owedSince) < c.Settle+min(owed, c.Settle) {
+				s.progressed = time.Now()
 				continue
 			}
 		}
@@ -50,30 +64,57 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 			sent.failed = sent.failed || slices.Contains(w.Orders, sent.Order) || sent == o
 		}
 		text, err := c.explain(ctx, w, o, f, problem)
-		return &Finding{Problem: problem, Text: o.Name + text, About: o.ID}, err
+		finding := &Finding{Problem: problem, Text: text, About: o.ID}
+		if problem == Lost && o.Kind == Valid {
+			c.lost = append(c.lost, finding)
+		}
+		return finding, err
 	}
+}
+
+// blame gives a stuck worker's finding the order that it is stuck on, where that is known.
+func (c *campaign) blame(stuck *Finding, w *wave, queued *sentOrder) *Finding {
+	if stuck.About != "" || !c.isThorough() || !c.observed.everSubscribed {
+		return stuck
+	}
+	if poison := slices.IndexFunc(w.Orders, func(o *Order) bool { return o.Kind == Poison }); poison >= 0 {
+		stuck.About = w.Orders[poison].ID
+	} else if queued != nil {
+		stuck.About = queued.ID
+	}
+	return stuck
+}
+
+// noteLateEffects adds to each lost order's finding, if its effect has come after all.
+func (c *campaign) noteLateEffects(ctx context.Context) error {
+	if len(c.lost) == 0 {
+		return nil
+	}
+	fates, err := c.fates(ctx)
+	c.lost = slices.DeleteFunc(c.lost, func(finding *Finding) bool {
+		f := fates[finding.About]
+		came := f.Effects > 0 && f.Unreached == ""
+		if came {
+			finding.Text += fmt.Sprintf(" Its effect did come in the end, more than %v after it had left the queue. "+
+				"If this service stores an order first and works later, allow for that with a longer --settle.", c.Settle)
+		}
+		return came
+	})
+	return err
 }
 
 // findNeedlessRetry sends the like of each good order that came back, by itself. Among the others it may only have
 // been in the worker's hands beside one that failed.
 func (c *campaign) findNeedlessRetry(ctx context.Context, w *wave) (*Finding, error) {
-	stories, err := c.Stories(nil)
-	if err != nil {
-		return nil, err
-	}
 	for _, o := range w.Orders {
-		if o.Kind == Invalid || !cameBack(stories[o.ID]) {
+		if o.Kind == Invalid || !cameBack(c.story(o)) {
 			continue
 		}
 		like, err := c.sendAlone(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		story, err := c.Story(ctx, like.ID)
-		if err != nil {
-			return nil, err
-		}
-		if cameBack(story) {
+		if cameBack(c.story(like)) {
 			return &Finding{Problem: Retried, Text: like.Name + WhyRetried(like), About: like.ID}, nil
 		}
 	}
@@ -83,20 +124,22 @@ func (c *campaign) findNeedlessRetry(ctx context.Context, w *wave) (*Finding, er
 // sendAlone sends a new order of the same kind and class, and lets the worker finish it.
 func (c *campaign) sendAlone(ctx context.Context, o *Order) (like *Order, err error) {
 	like = c.planner.order(o.Kind, o.Class)
-	if err := c.launch(ctx, &wave{Plan: PlanOf(like)}); err != nil {
+	if err := c.send(ctx, PlanOf(like)); err != nil {
 		return nil, err
 	}
 	_, err = c.supervise(ctx, c.observed.drained)
 	return like, err
 }
 
-// judgeAll returns the order with the gravest problem: a wrong effect before a wrong place, and that before Stuck.
+// gravity puts a wrong effect before a wrong place, and that before Stuck.
+var gravity = []Problem{"", Stuck, Misreported, Unreported, Unannounced, Phantom, Lost, Dead, Doubled, InvalidWorked}
+
+// judgeAll returns the first order with the gravest problem.
 func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate Fate, itsProblem Problem, err error) {
 	fates, err := c.fates(ctx)
 	if err != nil {
 		return nil, Fate{}, "", err
 	}
-	gravity := []Problem{"", Stuck, Misreported, Unreported, Lost, Dead, Doubled, InvalidWorked}
 	for _, o := range c.sent {
 		problem := c.Promise.Judge(o.Order, fates[o.ID])
 		if !o.failed && slices.Index(gravity, problem) > slices.Index(gravity, itsProblem) {
@@ -106,22 +149,56 @@ func (c *campaign) judgeAll(ctx context.Context) (worst *sentOrder, itsFate Fate
 	return worst, itsFate, itsProblem, nil
 }
 
+// listedByEffects stands among the shop's endpoints for what --effects lists.
+const listedByEffects = "--effects"
+
 // fates has one for each order that was sent.
 func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
-	var orders []*Order
-	for _, o := range c.sent {
-		orders = append(orders, o.Order)
+	orders := c.orders()
+	if err := c.countAnnouncements(ctx, orders); err != nil {
+		return nil, err
 	}
-	fates, err := c.Census(ctx, orders, c.countEffects)
+	fates, err := c.Census(ctx, orders, c.listedEffects)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
+	faults := c.faults
+	c.mu.Unlock()
 	for _, o := range c.sent {
-		f := fates[o.ID]
-		f.Faults = c.faults - o.faultsBefore
-		fates[o.ID] = f
+		f, visits := fates[o.ID], c.shop.Visits(o.ID)
+		f.Faults, f.Announcements = faults-o.faultsBefore, c.announced[o.ID]
+		if c.Effects != "" && f.Effects == 0 {
+			f.Unreached = listedByEffects
+		}
+		if c.Effects == "" || c.isThorough() {
+			f.Effects = max(f.Effects, visits.Effects)
+			for _, endpoint := range c.everReached {
+				if visits.ByEndpoint[endpoint] == 0 {
+					f.Unreached = endpoint
+				}
+			}
+		}
+		fates[o.ID], c.anyEffect = f, c.anyEffect || f.Effects > 0
 	}
 	return fates, nil
+}
+
+// countAnnouncements looks for each business ID in the headers and the bodies of the output queue's messages.
+func (c *campaign) countAnnouncements(ctx context.Context, orders []*Order) error {
+	if c.Output == "" {
+		return nil
+	}
+	counts := map[string]int{}
+	_, err := c.Broker.Scan(ctx, messaging.ScanOptions{Queue: c.Output, Bodies: true}, func(m messaging.Stored) error {
+		text := append([]byte(strings.Join(slices.Collect(maps.Values(m.Headers)), "\n")+"\n"), m.Body...)
+		for _, o := range orders {
+			if c.IDs.holds(text, o.ID) {
+				counts[o.ID]++
+				c.announced[o.ID] = max(c.announced[o.ID], counts[o.ID])
+			}
+		}
+		return nil
+	})
+	return err
 }

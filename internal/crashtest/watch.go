@@ -42,7 +42,7 @@ func Watch(ctx context.Context, r Scene, w Program, follow bool) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	seen := &seenOrders{names: map[string]string{}}
-	catchUp := evidence.Follow(ctx, r.Home, r.Lane, func(e event.Event) {
+	catchUp := evidence.Follow(ctx, r.Home, r.Lane.Queue(order.Orders), func(e event.Event) {
 		seen.add(event.As[event.Subject](e))
 		r.Show(e)
 	})
@@ -67,7 +67,8 @@ func Watch(ctx context.Context, r Scene, w Program, follow bool) (err error) {
 		return err
 	}
 	defer func() { _ = state.Remove() }()
-	w.Command.Env = slices.Concat(w.Command.Env, variables(r.Endpoint, driver.Of(r.Broker), r.Lane, shop.URL, state.Path))
+	w.Command.Env = slices.Concat(w.Command.Env, variables(r.Endpoint, driver.Of(r.Broker), queuesOf(r.Lane), shop.URL,
+		state.Path))
 	p := &process{command: w.Command}
 	defer p.kill()
 	return keepWatching(ctx, r, p, w.StartTimeout, follow, seen)

@@ -23,8 +23,11 @@ func everyCase(seed int, promise Promise) (all []string) {
 	all = append(all, cases(p.EachKind(promise)), cases(p.EachPair(promise)), cases(p.Plan(Times(Sweep, Invalid)...)))
 	for _, effects := range []string{"", "a command"} {
 		c := &campaign{Campaign: Campaign{Promise: promise, Effects: effects}, planner: newPlannerForAnyClient(seed)}
-		for _, w := range slices.Concat(c.planTrials()...) {
-			all = append(all, fmt.Sprint(cases(w.Plan), slices.Index(w.Orders, w.victim)))
+		for _, f := range faults {
+			for class := range validClasses {
+				w := c.planWave(f, class)
+				all = append(all, fmt.Sprint(cases(w.Plan), slices.Index(w.Orders, w.victim)))
+			}
 		}
 	}
 	return all

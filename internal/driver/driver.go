@@ -22,8 +22,9 @@ type Capability int
 
 // The capabilities.
 const (
-	JMS Capability = iota + 1 // it takes a JMS client
-	XA                        // and that client's two-phase commits
+	JMS  Capability = iota + 1 // it takes a JMS client
+	XA                         // and that client's two-phase commits
+	AMQP                       // it takes an AMQP 1.0 client
 	// ExactCounts never miss a message that is on its way back from a consumer.
 	ExactCounts
 )

@@ -51,6 +51,30 @@ type Trial struct {
 	Number int    `key:"number,optional"`
 	Point  string `key:"point,optional"`
 	Order  string `key:"order,optional"`
+	Step   string `key:"step,optional"`
+}
+
+// TrialSkipped is a trial that could not apply, and so showed nothing.
+type TrialSkipped struct {
+	kind `event:"SKIP"`
+
+	Trial
+	Reason string `key:"reason"`
+}
+
+// Call is one step of a worker on trial: a request to the shop, or over a link.
+type Call struct {
+	kind `event:"CALL"`
+	Subject
+	To   string `key:"to"`
+	Step int    `key:"step"`
+}
+
+// Fault is something other than a kill that a check does to its worker.
+type Fault struct {
+	kind `event:"FAULT"`
+	Subject
+	Reason string `key:"reason"`
 }
 
 // TrialPassed is a trial in which the promise held.
@@ -73,6 +97,7 @@ type Checked struct {
 	Passed  int    `key:"passed"`
 	Failed  int    `key:"failed"`
 	Seed    int    `key:"seed"`
+	Skipped int    `key:"skipped,optional"`
 }
 
 // GuideReady says where the guide serves.

@@ -45,10 +45,14 @@ func fileNumbers(dir string) ([]int, error) {
 	return numbers, nil
 }
 
+// QueueVariable names, to a throwaway broker, one queue to trace beside the course's.
+const QueueVariable = "LAB_TRACED_QUEUE"
+
 // Writer keeps the trace in a folder, which it makes for the first record. It is safe for concurrent use.
 type Writer struct {
 	Dir         string
 	QueuePrefix string // other queues are left out
+	Queue       string // but for this one
 
 	mu      sync.Mutex
 	file    *os.File
@@ -63,7 +67,7 @@ func (w *Writer) Add(records ...Record) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, r := range records {
-		if strings.HasPrefix(r.Queue, w.QueuePrefix) {
+		if strings.HasPrefix(r.Queue, w.QueuePrefix) || r.Queue == w.Queue {
 			w.pending = r.appendTo(w.pending)
 		}
 		if w.size+len(w.pending) >= fileBytes {

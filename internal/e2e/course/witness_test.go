@@ -159,7 +159,7 @@ func TestFollowTellsOnlyOfOtherClients(t *testing.T) {
 		strangerTakes(l).answers(frame.ACK)
 		l.AwaitSteps("before", "SEND/produce RECEIVE/client ACK/client")
 		events := make(chan event.Event, 100)
-		evidence.Follow(l.Ctx(), l.Box.Home, l.Lane(order.Retry), func(e event.Event) { events <- e })
+		evidence.Follow(l.Ctx(), l.Box.Home, l.Lane(order.Retry).Queue(order.Orders), func(e event.Event) { events <- e })
 		l.OK("s06 produce --id own")
 		l.OK("s06 browse --body")
 		l.OK("s06 consume")

@@ -65,7 +65,7 @@ func Serve(ctx context.Context, h home.Home, o Options, emit event.Sink) error {
 		return fmt.Errorf("The broker's log cannot be written (%w). Free some disk space, or check LAB_HOME.", err)
 	}
 	defer log.Close()
-	witness := &trace.Writer{Dir: h.Trace(), QueuePrefix: o.Naming.Prefix()}
+	witness := &trace.Writer{Dir: h.Trace(), QueuePrefix: o.Naming.Prefix(), Queue: os.Getenv(trace.QueueVariable)}
 	defer witness.Close()
 	report := func(e event.Event) {
 		if e.Is(event.DeadLetter{}) {

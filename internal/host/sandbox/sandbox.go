@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/host/engine"
@@ -58,7 +59,7 @@ func isUserSetting(variable string) bool {
 	name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
 	return slices.Contains([]string{
 		"LAB_HOME", "LAB_BROKER", "LAB_CA_FILE", "LAB_ENGINE", "LAB_NAMESPACE", "LAB_PREFIX", "LAB_COURSE", "LAB_DRAW",
-		lifelineVariable,
+		lifelineVariable, trace.QueueVariable,
 	}, name)
 }
 
@@ -72,6 +73,14 @@ func (s *Sandbox) StartBroker(ctx context.Context) error {
 		return errors.Join(ctx.Err(), owner.Wait(ctx).Err())
 	}
 	return nil
+}
+
+// RestartBroker stops it in good order, and starts it again, perhaps on another port.
+func (s *Sandbox) RestartBroker(ctx context.Context) error {
+	if _, err := engine.Stop(ctx, s.Home, false); err != nil {
+		return err
+	}
+	return s.StartBroker(ctx)
 }
 
 // Endpoint is where the home's broker listens, with its login.

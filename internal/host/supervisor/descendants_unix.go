@@ -42,13 +42,15 @@ func freeze() []process {
 }
 
 // descendants lists parents before their children. It leaves out those that we may not signal, as under sudo.
-func descendants() []process {
+func descendants() []process { return descendantsOf(os.Getpid()) }
+
+func descendantsOf(ancestor int) []process {
 	children := map[int][]process{}
 	for _, p := range processes() {
 		children[p.parent] = append(children[p.parent], p)
 	}
-	found := children[os.Getpid()]
-	delete(children, os.Getpid())
+	found := children[ancestor]
+	delete(children, ancestor)
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i].pid]...)
 		delete(children, found[i].pid)

@@ -15,7 +15,7 @@ import (
 const (
 	keeperArgument = "__keep"
 	lifelineFD     = 3 // ends when the tree must
-	reportFD       = 4 // takes the errno of the start, or 0
+	reportFD       = 4 // takes the errno of the start, or 0, and the process's ID
 )
 
 // canKeep stops a program that lacks the hook from running its whole self again as a keeper.
@@ -44,7 +44,7 @@ func keep(program string, args []string) (exitCode int) {
 
 	child, err := startChild(program, args)
 	errno, _ := errors.AsType[syscall.Errno](err)
-	_, _ = fmt.Fprintln(os.NewFile(reportFD, "report"), int(errno)) // If nobody listens, the lifeline has ended too.
+	_, _ = fmt.Fprintln(os.NewFile(reportFD, "report"), int(errno), child) // Unheard, the lifeline has ended too.
 	if err != nil {
 		return 1
 	}

@@ -14,24 +14,24 @@ import (
 )
 
 // launch runs cmd under a keeper. To kill is to close the lifeline, which the system does for us however we end.
-func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
+func launch(cmd *exec.Cmd) (root int, kill func(), wait func() int, err error) {
 	if !canKeep {
-		return nil, nil, errors.New("this program must call supervisor.KeepIfAsked before it starts a command")
+		return 0, nil, nil, errors.New("this program must call supervisor.KeepIfAsked before it starts a command")
 	}
 	self, err := ownProgram()
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, nil, err
 	}
 	lifeline, held, err := os.Pipe()
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, nil, err
 	}
 	kill = sync.OnceFunc(func() { _ = held.Close() })
 	defer lifeline.Close()
 	answer, report, err := os.Pipe()
 	if err != nil {
 		kill()
-		return nil, nil, err
+		return 0, nil, nil, err
 	}
 	defer answer.Close()
 
@@ -42,7 +42,7 @@ func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
 	_ = report.Close()
 	if err != nil {
 		kill()
-		return nil, nil, fmt.Errorf("cannot start the command's keeper: %w", err)
+		return 0, nil, nil, fmt.Errorf("cannot start the command's keeper: %w", err)
 	}
 	wait = func() int {
 		defer kill()
@@ -51,15 +51,15 @@ func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
 	}
 
 	var errno syscall.Errno
-	if _, err = fmt.Fscan(answer, &errno); err != nil {
+	if _, err = fmt.Fscan(answer, &errno, &root); err != nil {
 		kill()
-		return nil, nil, fmt.Errorf("the command's keeper ended early, with code %d", wait())
+		return 0, nil, nil, fmt.Errorf("the command's keeper ended early, with code %d", wait())
 	}
 	if errno != 0 {
 		wait()
-		return nil, nil, refusal{errno}
+		return 0, nil, nil, refusal{errno}
 	}
-	return kill, wait, nil
+	return root, kill, wait, nil
 }
 
 func shellCode(status syscall.WaitStatus) int {

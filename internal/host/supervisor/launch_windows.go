@@ -17,10 +17,10 @@ const killedCode = 137
 func KeepIfAsked() {}
 
 // launch runs cmd in a job that Windows kills when our handle to it closes, however we end.
-func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
+func launch(cmd *exec.Cmd) (root int, kill func(), wait func() int, err error) {
 	job, err := newJob()
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot make a job object: %w", err)
+		return 0, nil, nil, fmt.Errorf("cannot make a job object: %w", err)
 	}
 	kill = sync.OnceFunc(func() { endJob(job) })
 	// Suspended, so that it starts nothing before it is in the job; in its own group, so that Ctrl-C reaches only us.
@@ -28,9 +28,9 @@ func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
 	if err := cmd.Start(); err != nil {
 		kill()
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
-			return nil, nil, refusal{errno}
+			return 0, nil, nil, refusal{errno}
 		}
-		return nil, nil, err
+		return 0, nil, nil, err
 	}
 	wait = func() int {
 		// Leftovers hold the output open, so they must go before Wait.
@@ -46,7 +46,7 @@ func launch(cmd *exec.Cmd) (kill func(), wait func() int, err error) {
 	if err = errors.Join(err, failure); err != nil {
 		_ = cmd.Process.Kill()
 		wait()
-		return nil, nil, fmt.Errorf("cannot run the command in a job object: %w", err)
+		return 0, nil, nil, fmt.Errorf("cannot run the command in a job object: %w", err)
 	}
-	return kill, wait, nil
+	return 0, kill, wait, nil
 }

@@ -23,6 +23,7 @@ type Command struct {
 // Tree is a running command with all its descendants.
 type Tree struct {
 	kill func()
+	root int // the command's own process, where the system has signals
 	done chan struct{}
 	code int
 }
@@ -48,13 +49,13 @@ func Start(c Command) (*Tree, error) {
 		WaitDelay: outputPatience,
 	}
 	cmd.Env = append(cmd.Environ(), c.Env...)
-	kill, wait, err := launch(cmd)
+	root, kill, wait, err := launch(cmd)
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return nil, refused.explain(c.Args[0], program)
 	} else if err != nil {
 		return nil, err
 	}
-	t := &Tree{kill: kill, done: make(chan struct{})}
+	t := &Tree{root: root, kill: kill, done: make(chan struct{})}
 	go func() {
 		t.code = wait()
 		close(t.done)

@@ -19,27 +19,38 @@ const (
 	ToClient Direction = false
 )
 
-// Filter is asked before each write is passed on, and may take its time. Once it
-// says no, that connection passes nothing more in that direction: a stream with a hole would be garbage.
-type Filter func(Direction) (pass bool)
+// Verdict is what becomes of one write.
+type Verdict int
+
+// The verdicts.
+const (
+	Pass  Verdict = iota
+	Drop          // and all that follows it in that direction: a stream with a hole would be garbage
+	Reset         // the connection, at both ends
+)
+
+// Filter is asked before each write of one connection is passed on, and may take its time. It does not keep the bytes.
+type Filter func(direction Direction, written []byte) Verdict
 
 // Proxy is a loopback port in front of a server.
 type Proxy struct {
 	listener net.Listener
 	accepted atomic.Int64
-	filter   atomic.Pointer[Filter]
-	closed   context.Context
-	close    context.CancelFunc
+
+	mu      sync.Mutex
+	server  string
+	current context.Context // ends the connections that are open
+	cut     context.CancelFunc
 }
 
-// Open starts relaying to a host:port.
-func Open(server string) (*Proxy, error) {
+// Open starts relaying to a host:port. Each connection gets a filter of its own.
+func Open(server string, newFilter func() Filter) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener}
-	p.closed, p.close = context.WithCancel(context.Background())
+	p := &Proxy{listener: listener, server: server}
+	p.current, p.cut = context.WithCancel(context.Background())
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -50,7 +61,7 @@ func Open(server string) (*Proxy, error) {
 				continue
 			}
 			p.accepted.Add(1)
-			go p.join(client, server)
+			go p.join(client, newFilter())
 		}
 	}()
 	return p, nil
@@ -62,41 +73,70 @@ func (p *Proxy) Address() string { return p.listener.Addr().String() }
 // Accepted counts the connections so far.
 func (p *Proxy) Accepted() int { return int(p.accepted.Load()) }
 
-// SetFilter replaces the filter; nil passes everything.
-func (p *Proxy) SetFilter(filter Filter) { p.filter.Store(&filter) }
+// Redirect sends later connections to another host:port.
+func (p *Proxy) Redirect(server string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.server = server
+}
+
+// Cut ends the connections that are open. Later ones are relayed as before.
+func (p *Proxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cut()
+	p.current, p.cut = context.WithCancel(context.Background())
+}
 
 // Close ends the proxy and its connections.
 func (p *Proxy) Close() {
-	p.close()
 	_ = p.listener.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cut()
 }
 
-func (p *Proxy) join(client net.Conn, address string) {
+func (p *Proxy) join(client net.Conn, filter Filter) {
 	defer client.Close()
-	server, err := net.Dial("tcp", address)
+	p.mu.Lock()
+	address, current := p.server, p.current
+	p.mu.Unlock()
+	server, err := new(net.Dialer).DialContext(current, "tcp", address)
 	if err != nil {
 		return
 	}
 	defer server.Close()
-	defer context.AfterFunc(p.closed, func() { _, _ = client.Close(), server.Close() })()
+	defer context.AfterFunc(current, func() { reset(client, server) })()
 	var both sync.WaitGroup
-	both.Go(func() { p.relay(client, server, ToServer) })
-	both.Go(func() { p.relay(server, client, ToClient) })
+	both.Go(func() { relay(client, server, ToServer, filter) })
+	both.Go(func() { relay(server, client, ToClient, filter) })
 	both.Wait()
+}
+
+func reset(sockets ...net.Conn) {
+	for _, socket := range sockets {
+		_ = socket.(*net.TCPConn).SetLinger(0)
+		_ = socket.Close()
+	}
 }
 
 // relay reads on after a failed write, and ends only its own direction. Closing a socket
 // with unread input would reset it, and could lose what the other direction had just passed.
-func (p *Proxy) relay(from, to net.Conn, direction Direction) {
-	buffer, passing := make([]byte, 32<<10), true
+func relay(from, to net.Conn, direction Direction, filter Filter) {
+	buffer, verdict := make([]byte, 32<<10), Pass
 	for {
 		n, err := from.Read(buffer)
-		if filter := p.filter.Load(); n > 0 && passing && filter != nil && *filter != nil {
-			passing = (*filter)(direction)
+		if n > 0 && verdict == Pass {
+			verdict = filter(direction, buffer[:n])
 		}
-		if n > 0 && passing {
-			_, writeErr := to.Write(buffer[:n])
-			passing = writeErr == nil
+		if verdict == Reset {
+			reset(from, to)
+			return
+		}
+		if n > 0 && verdict == Pass {
+			if _, err := to.Write(buffer[:n]); err != nil {
+				verdict = Drop
+			}
 		}
 		if err != nil {
 			_ = to.(*net.TCPConn).CloseWrite()

@@ -8,16 +8,14 @@ import (
 	"acklab/internal/broker/trace"
 	"acklab/internal/event"
 	"acklab/internal/home"
-	"acklab/internal/shop/order"
 )
 
 const followPeriod = 20 * time.Millisecond
 
-// Follow emits, in order, what this home's broker does from now on with the lane's orders: other clients' RECEIVE,
+// Follow emits, in order, what this home's broker does from now on with a queue's messages: other clients' RECEIVE,
 // COMMIT, ACK and ROLLBACK, and each DEAD_LETTER. It stops when ctx ends. catchUp returns once all that is
 // in the trace has been emitted. emit must not call it.
-func Follow(ctx context.Context, h home.Home, lane order.Lane, emit event.Sink) (catchUp func()) {
-	queue := lane.Queue(order.Orders)
+func Follow(ctx context.Context, h home.Home, queue string, emit event.Sink) (catchUp func()) {
 	reader := trace.Reader{Dir: h.Trace(), QueuePrefix: queue}
 	_ = reader.SkipToEnd() // `lab evidence` explains a trace that cannot be read.
 	var turn sync.Mutex

@@ -77,6 +77,10 @@ func (s OrderStep) Detail() string {
 		return "by another client"
 	case event.As[event.Ack](e).Nack:
 		return "a STOMP NACK, which on Artemis discards"
+	case e.Is(event.Call{}):
+		return fmt.Sprintf("step %d, to %s", event.As[event.Call](e).Step, event.Quote(event.As[event.Call](e).To))
+	case e.Is(event.Send{}) && s.run == nil: // as a crash test logs it
+		return ""
 	case e.Is(event.MessageDiscarded{}), e.Is(event.Send{}) && s.run.via != "":
 		return "by `lab " + s.run.via + "`"
 	case e.Is(event.Send{}):

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"regexp"
@@ -36,8 +37,19 @@ type Config struct {
 	Emit   event.Sink                             // takes a WORK or a FAILED for each call
 
 	// Intercept is optional. It stands between a request and its work, and returns the status to answer with.
-	Intercept func(orders []Order, work func() int) int
+	Intercept func(call Call, work func() int) int
 }
+
+// Call is a request for work.
+type Call struct {
+	Orders   []Order
+	Endpoint string          // its method and its path, less any identifiers
+	Shop     string          // the URL of the entrance that it came by
+	Gone     <-chan struct{} // closes if the caller hangs up
+}
+
+// NoAnswer, as a status, drops the connection.
+const NoAnswer = 0
 
 // Visits is what the shop has seen of one order.
 type Visits struct {
@@ -46,7 +58,7 @@ type Visits struct {
 	Keyed   bool // some call had an Idempotency-Key
 	Status  int  // of the last answer
 
-	byEndpoint    map[string]int
+	ByEndpoint    map[string]int // its effects at each
 	firstEndpoint string
 }
 
@@ -63,19 +75,23 @@ type Shop struct {
 }
 
 // Open serves on a free loopback port.
-func Open(config Config) (*Shop, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, fmt.Errorf("No loopback port can be opened for the shop (%w). Check this machine's firewall.", err)
-	}
-	s := &Shop{
-		Config: config, URL: "http://" + listener.Addr().String(), visits: map[string]*Visits{}, keys: map[[2]string]bool{},
-	}
+func Open(config Config) (s *Shop, err error) {
+	s = &Shop{Config: config, visits: map[string]*Visits{}, keys: map[[2]string]bool{}}
 	s.server = &http.Server{
 		Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 	}
+	s.URL, err = s.AddEntrance()
+	return s, err
+}
+
+// AddEntrance serves on one more port, by which a second caller can be told from the first.
+func (s *Shop) AddEntrance() (url string, err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", fmt.Errorf("No loopback port can be opened for the shop (%w). Check this machine's firewall.", err)
+	}
 	go func() { _ = s.server.Serve(listener) }()
-	return s, nil
+	return "http://" + listener.Addr().String(), nil
 }
 
 // Close ends the shop. No work takes effect after it.
@@ -90,12 +106,14 @@ func (s *Shop) Close() {
 func (s *Shop) Visits(businessID string) Visits {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return *s.visitsOf(businessID)
+	visits := *s.visitsOf(businessID)
+	visits.ByEndpoint = maps.Clone(visits.ByEndpoint)
+	return visits
 }
 
 func (s *Shop) visitsOf(businessID string) *Visits {
 	if s.visits[businessID] == nil {
-		s.visits[businessID] = &Visits{byEndpoint: map[string]int{}}
+		s.visits[businessID] = &Visits{ByEndpoint: map[string]int{}}
 	}
 	return s.visits[businessID]
 }
@@ -137,7 +155,8 @@ func (s *Shop) serveWork(w http.ResponseWriter, r *http.Request, body []byte) {
 	work := func() int { return s.work(orders, endpointOf(r), key) }
 	var status int
 	if s.Intercept != nil {
-		status = s.Intercept(orders, work)
+		entrance := fmt.Sprint("http://", r.Context().Value(http.LocalAddrContextKey))
+		status = s.Intercept(Call{orders, endpointOf(r), entrance, r.Context().Done()}, work)
 	} else {
 		status = work()
 	}
@@ -147,6 +166,9 @@ func (s *Shop) serveWork(w http.ResponseWriter, r *http.Request, body []byte) {
 		v.Calls, v.Status, v.Keyed = v.Calls+1, status, v.Keyed || key != ""
 	}
 	s.mu.Unlock()
+	if status == NoAnswer {
+		panic(http.ErrAbortHandler) // This is how a handler hangs up.
+	}
 	answer(w, status, map[int]string{
 		http.StatusOK: "done", http.StatusPaymentRequired: "the card is declined",
 		http.StatusServiceUnavailable: "nothing happened; try again later",
@@ -213,8 +235,8 @@ func (s *Shop) apply(o Order, endpoint, key string, repeat bool) error {
 	effect := event.Duplicate
 	if !repeat {
 		effect = event.Applied
-		v.byEndpoint[endpoint]++
-		v.Effects = max(v.Effects, v.byEndpoint[endpoint])
+		v.ByEndpoint[endpoint]++
+		v.Effects = max(v.Effects, v.ByEndpoint[endpoint])
 	}
 	if announced {
 		s.Emit(event.Of(event.Work{Subject: o.Subject, Effect: effect}))

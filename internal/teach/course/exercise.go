@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"acklab/internal/crashtest"
+	"acklab/internal/messaging"
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/language"
 	"acklab/internal/teach/worksheet"
@@ -33,6 +34,12 @@ func (c *Course) checkExercise(sheet *worksheet.Sheet) error {
 	if _, known := crashtest.Promises[sheet.Own.Promise]; !known {
 		faults = append(faults, faultAt(sheet.Lines["promise"], "%.80q is not a promise. Choose from %s.",
 			sheet.Own.Promise, strings.Join(slices.Sorted(maps.Keys(crashtest.Promises)), ", ")))
+	}
+	for _, trial := range sheet.Own.Trials {
+		if !slices.Contains(crashtest.ServiceTrials(), trial) {
+			faults = append(faults, faultAt(sheet.Lines["trials"], "%.80q is not a trial. Choose from %s.",
+				trial, strings.Join(crashtest.ServiceTrials(), ", ")))
+		}
 	}
 	if !validName(sheet.Exercise) {
 		faults = append(faults,
@@ -60,7 +67,7 @@ func (c *Course) Body(sheet *worksheet.Sheet) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New(sheet.Own.Body + " cannot be read (" + err.Error() + "). Put it in the course's folder.")
 	}
-	return crashtest.ParseBody(sheet.Own.Body, saved)
+	return crashtest.ParseBody(sheet.Own.Body, saved, messaging.Content{})
 }
 
 // Projects lists the folders of a station's own exercise, under exercises/ or solutions/.

@@ -125,11 +125,13 @@ func (f *FrontMatter) set(key, value *yaml.Node) (err error) {
 		f.Own.Body, err = fileIn(value)
 	case "effects":
 		f.Own.Effects, err = textIn(value)
+	case "trials":
+		f.Own.Trials, err = namesIn(value)
 	default:
 		err = &Error{
 			key.Line,
 			fmt.Sprintf("%.80q is not a key of the front matter. "+
-				"Use needs, exercise, languages, alias, promise, command, body or effects.", key.Value),
+				"Use needs, exercise, languages, alias, promise, command, body, effects or trials.", key.Value),
 		}
 	}
 	return err
@@ -140,6 +142,17 @@ func nameIn(value *yaml.Node) (string, error) {
 		return "", &Error{value.Line, "One name belongs here. Write it after the colon, or remove the line."}
 	}
 	return value.Value, nil
+}
+
+func namesIn(value *yaml.Node) (names []string, err error) {
+	for _, item := range itemsOf(value) {
+		name, err := nameIn(item)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+	}
+	return names, nil
 }
 
 // itemsOf takes a single value for a list of one.

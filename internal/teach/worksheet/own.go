@@ -17,6 +17,7 @@ type OwnExercise struct {
 	Command []string // starts the worker in its folder; without one, its language says how
 	Body    string   // a file in the course's folder, with the message to send
 	Effects string   // a shell command that lists the worker's effects
+	Trials  []string // as for `lab check --trial`; without them it has a station's usual ones
 }
 
 // IsOwn reports whether the front matter defines the station's exercise.

@@ -80,7 +80,7 @@ func (w *Workspace) campaignFor(ctx context.Context, a *Answer) (campaign crasht
 		return campaign, err
 	}
 	if a.Own != nil {
-		campaign.Effects, campaign.Fresh = a.Own.Own.Effects, true
+		campaign.Effects, campaign.Trials, campaign.Fresh = a.Own.Own.Effects, a.Own.Own.Trials, true
 		if campaign.Body, err = w.course.Body(a.Own); err != nil {
 			return campaign, err
 		}

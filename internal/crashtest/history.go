@@ -1,0 +1,75 @@
+package crashtest
+
+import (
+	"slices"
+	"time"
+
+	"acklab/internal/event"
+	"acklab/internal/shop/evidence"
+)
+
+// record logs what the worker, the shop or a fault did, after the deliveries that led to it.
+func (c *campaign) record(e event.Event) {
+	c.catchUp()
+	c.log(e)
+}
+
+func (c *campaign) log(e event.Event) {
+	if e.Time.IsZero() {
+		e.Time = time.Now()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.history = append(c.history, e)
+	if c.show != nil {
+		c.show(e)
+	}
+}
+
+// recordFault counts something that the lab did to the worker. With no order, it befalls all that are in hand.
+func (c *campaign) recordFault(o *Order, reason string) {
+	c.countFault()
+	c.record(event.Of(event.Fault{Subject: o.subject(), Reason: reason}))
+}
+
+// story is what was seen of one order, with the faults that befell all orders while it was in hand, or just after.
+func (c *campaign) story(o *Order) evidence.Order {
+	c.catchUp()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	story := evidence.Order{BusinessID: o.ID, Name: o.Name}
+	var general []evidence.OrderStep
+	for _, e := range c.history {
+		step := evidence.OrderStep{Event: e}
+		switch event.As[event.Subject](e).BusinessID {
+		case o.ID:
+			if e.Is(event.Send{}) || e.Is(event.Receive{}) {
+				step.MessageID = event.As[event.Receive](e).MessageID
+			}
+			story.Steps, general = slices.Concat(story.Steps, general, []evidence.OrderStep{step}), nil
+		case event.Unknown:
+			if (e.Is(event.Fault{}) || e.Is(event.Crash{})) && Logged(story, event.Receive{}) {
+				general = append(general, step)
+			}
+		}
+	}
+	if len(general) > 0 && general[0].Time.Sub(story.Steps[len(story.Steps)-1].Time) < time.Second {
+		story.Steps = append(story.Steps, general[0])
+	}
+	slices.SortStableFunc(story.Steps, func(a, b evidence.OrderStep) int { return a.Time.Compare(b.Time) })
+	return story
+}
+
+func isSettlement(step evidence.OrderStep) bool {
+	return step.Is(event.Ack{}) || step.Is(event.Commit{})
+}
+
+// timeInHand is from an order's first delivery to its acknowledgement; 0 if it lacks either.
+func timeInHand(story evidence.Order) time.Duration {
+	received := slices.IndexFunc(story.Steps, func(step evidence.OrderStep) bool { return step.Is(event.Receive{}) })
+	settled := slices.IndexFunc(story.Steps, isSettlement)
+	if received < 0 || settled < 0 {
+		return 0
+	}
+	return story.Steps[settled].Time.Sub(story.Steps[received].Time)
+}
