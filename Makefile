@@ -50,7 +50,7 @@ test-rest:
 release-check: dist
 	cd dist && sha256sum --check --strict SHA256SUMS && test "$$(wc -l <SHA256SUMS)" -eq 6
 	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/release
-	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/course ./internal/e2e/crashtest
+	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/course ./internal/e2e/crashtest ./internal/e2e/queuetool
 
 $(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json
 	cd $(CLIENTS) && npm ci --ignore-scripts --no-audit --no-fund

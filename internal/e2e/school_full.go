@@ -27,14 +27,26 @@ type School struct {
 }
 
 func NewSchool(t *testing.T, withPlugin bool) *School {
-	s, l := &School{}, InNewHome(t, "artemis")
+	l := InNewHome(t, "artemis")
+	return newSchool(l, strings.Join(l.OK("broker config").Lines, "\n"), withPlugin)
+}
+
+// NewReleasedSchool has what an earlier release printed: only STOMP, and no permission to browse.
+func NewReleasedSchool(t *testing.T) *School {
+	config, err := os.ReadFile("testdata/released-config.txt")
+	Must(t, err)
+	return newSchool(InNewHome(t, "artemis"), string(config), false)
+}
+
+func newSchool(l Lab, config string, withPlugin bool) *School {
+	s, t := &School{}, l.T
 	var serverFile string
 	s.caFile, serverFile = newCertificates(t)
 	s.Instructor = remote.Endpoint{Host: FreeAddress(t), TLS: true, User: "instructor", Password: "i@/" + secret}
 	s.Student = remote.Endpoint{Host: s.Instructor.Host, TLS: true, User: "student", Password: "s#" + secret}
 	printed := strings.NewReplacer("LISTEN_ADDRESS", s.Student.Host, "KEY_AND_CERTIFICATE", serverFile,
 		"INSTRUCTOR_PASSWORD", s.Instructor.Password, "STUDENT_PASSWORD", s.Student.Password,
-	).Replace(strings.Join(l.OK("broker config").Lines, "\n"))
+	).Replace(config)
 	_, s.admin = StockArtemis(t, func(etc string) {
 		s.Logs = filepath.Join(etc, "..", "log")
 		for _, part := range strings.Split(printed, "==> etc/")[1:] {

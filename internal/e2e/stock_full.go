@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -26,9 +27,16 @@ func FreeAddress(t *testing.T) string {
 // StockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
 func StockArtemis(t *testing.T, edit func(etc string)) (Lab, remote.Endpoint) {
 	l := InNewHome(t, "artemis")
+	admin := startStock(l, t.TempDir(), t.Cleanup, edit)
+	return l.With("LAB_BROKER=" + admin.URLWithLogin()), admin
+}
+
+// startStock makes the instance in dir, and gives atEnd what stops it.
+func startStock(l Lab, dir string, atEnd func(func()), edit func(etc string)) remote.Endpoint {
+	t := l.T
 	installed, err := launcher.Install(l.Ctx(), launcher.InstallOptions{Progress: io.Discard})
 	Must(t, err)
-	instance := filepath.Join(t.TempDir(), "instance")
+	instance := filepath.Join(dir, "instance")
 	admin := remote.Endpoint{Host: FreeAddress(t), User: "teacher", Password: "te:acher-secret"}
 	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent",
 		"--require-login",
@@ -44,9 +52,10 @@ func StockArtemis(t *testing.T, edit func(etc string)) (Lab, remote.Endpoint) {
 	edit(etc)
 
 	server := exec.Command("sh", filepath.Join(instance, "bin", "artemis"), "run")
+	server.Env = append(os.Environ(), "JAVA_ARGS_APPEND=-XX:TieredStopAtLevel=1")
 	proc.Isolate(server)
 	Must(t, server.Start())
-	t.Cleanup(func() {
+	atEnd(func() {
 		_ = proc.KillTree(server.Process)
 		_ = server.Wait()
 	})
@@ -57,5 +66,5 @@ func StockArtemis(t *testing.T, edit func(etc string)) (Lab, remote.Endpoint) {
 		}
 		return err == nil
 	})
-	return l.With("LAB_BROKER=" + admin.URLWithLogin()), admin
+	return admin
 }

@@ -20,9 +20,12 @@ import (
 // On Artemis a replay takes hundreds of frames, and each trial is slow.
 var (
 	faultSample = flag.Int("faults.sample", 40,
-		"at how many frames of each queue replay on Artemis to inject faults; 0 for all")
+		"at how many frames of each queue command on Artemis to inject faults; 0 for all")
 	faultSeed = flag.Uint64("faults.seed", 1, "chooses those frames")
 )
+
+// faults says of each whether it kills the command.
+var faults = map[string]bool{"cut": false, "kill": true}
 
 // framesToFault picks among the frames of a healthy run, which count from 1.
 func framesToFault(engine string, frames int64) []int64 {
@@ -106,7 +109,7 @@ func TestQueueReplayWithAFaultAtEveryFrame(t *testing.T) {
 		room := make(chan struct{}, 4)
 		for name, edits := range map[string]string{"unedited": "", "edited": "--set-header round=first"} {
 			for _, at := range framesToFault(l.Engine, trial(l.T, edits, 0, false)) {
-				for fault, kills := range map[string]bool{"cut": false, "kill": true} {
+				for fault, kills := range faults {
 					room <- struct{}{}
 					trials.Go(func() {
 						defer func() { <-room }()

@@ -4,8 +4,8 @@ package queuetool_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,62 +13,92 @@ import (
 	"acklab/internal/platform/exit"
 )
 
-// Each login has the permissions of those before it, and one more.
+// grant is one permission on the addresses that a pattern matches.
+type grant struct{ match, permission string }
+
+// lacker names the login that has every other grant.
+func (g grant) lacker() string {
+	return strings.NewReplacer("*", "any", ".", "-").Replace("no-" + g.permission + "-" + g.match)
+}
+
+// neededGrants is the table in docs/queues.md. Each row's commands need its grants, and those above it.
+var neededGrants = []struct {
+	login    string
+	grants   []grant
+	commands []string
+}{
+	{"counter", []grant{
+		{"activemq.management", "manage"}, {"activemq.management", "send"},
+		// Replies come on a temporary queue, whose name is one word.
+		{"*", "createAddress"}, {"*", "createNonDurableQueue"}, {"*", "consume"}, {"*", "send"},
+	}, []string{"list", "browse shop.dead --match headers.n=1"}},
+	{"reader", []grant{{"shop.dead", "browse"}}, []string{
+		"browse shop.dead --body", "export shop.dead all.jsonl --force",
+	}},
+	{"mover", []grant{{"lab.staging.*", "consume"}}, []string{
+		"replay shop.dead --yes --count 1 --to shop.orders", "discard shop.dead --yes --match headers.n=9 --save s.jsonl",
+	}},
+	{"editor", []grant{{"lab.staging.*", "send"}}, []string{
+		"replay shop.dead --yes --count 1 --to shop.orders --set-field a=b",
+	}},
+	{"sender", []grant{{"shop.dead", "send"}}, []string{
+		"send shop.dead --yes --body {}", "import shop.dead all.jsonl --yes",
+	}},
+}
+
+// addLogins gives each login a role of its name, and the password "secret".
+func addLogins(t *testing.T, etc string, logins map[string][]grant) {
+	roles := map[string]map[string][]string{} // by match, then by permission
+	for login, grants := range logins {
+		e2e.Rewrite(t, filepath.Join(etc, "artemis-users.properties"), `\z`, "\n"+login+" = secret")
+		e2e.Rewrite(t, filepath.Join(etc, "artemis-roles.properties"), `\z`, "\n"+login+" = "+login)
+		for _, g := range grants {
+			if roles[g.match] == nil {
+				roles[g.match] = map[string][]string{}
+			}
+			roles[g.match][g.permission] = append(roles[g.match][g.permission], login)
+		}
+	}
+	var xml strings.Builder
+	for match, granted := range roles {
+		fmt.Fprintf(&xml, `<security-setting match="%s">`, match)
+		for permission := range strings.FieldsSeq(
+			"manage send consume browse createAddress deleteAddress createNonDurableQueue deleteNonDurableQueue") {
+			fmt.Fprintf(&xml, `<permission type="%s" roles="%s"/>`, permission,
+				strings.Join(append(granted[permission], "amq"), ","))
+		}
+		xml.WriteString(`</security-setting>`)
+	}
+	e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `</security-settings>`, xml.String()+`</security-settings>`)
+}
+
 func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 	t.Parallel()
-	logins := []string{"manager", "mover", "reader", "editor", "sender"}
-	grant := func(from int, permissions ...string) (xml string) {
-		for _, permission := range permissions {
-			xml += fmt.Sprintf(`<permission type="%s" roles="amq,%s"/>`, permission, strings.Join(logins[from:], ","))
+	logins := map[string][]grant{}
+	var granted []grant
+	for _, row := range neededGrants {
+		granted = slices.Concat(granted, row.grants)
+		logins[row.login] = granted
+		for _, lacking := range row.grants {
+			logins[lacking.lacker()] = slices.DeleteFunc(slices.Clone(granted), func(g grant) bool { return g == lacking })
 		}
-		return xml
 	}
-	l, admin := e2e.StockArtemis(t, func(etc string) {
-		var settings string
-		for match, grants := range map[string]string{
-			"activemq.management": grant(0, "manage", "send", "createAddress"),
-			"lab.replies.*": grant(0, "createAddress", "createNonDurableQueue", "deleteNonDurableQueue",
-				"send", "consume"),
-			"lab.staging.*": grant(1, "consume") + grant(3, "send"),
-			"DLQ":           grant(2, "consume") + grant(4, "send"),
-		} {
-			settings += `<security-setting match="` + match + `">` + grants + `</security-setting>`
-		}
-		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `</security-settings>`, settings+`</security-settings>`)
-		for file, line := range map[string]string{
-			"artemis-users.properties": "\n%s = secret", "artemis-roles.properties": "\n%[1]s = %[1]s",
-		} {
-			text, err := os.ReadFile(filepath.Join(etc, file))
-			e2e.Must(t, err)
-			for _, login := range logins {
-				text = fmt.Appendf(text, line, login)
+	broker := e2e.NewProduction(t, func(etc string) { addLogins(t, etc, logins) })
+	dlq, queue := broker.MakeQueue("shop.dead", nil), broker.MakeQueue("shop.orders", nil)
+	broker.JMS(e2e.Core).Send(dlq, 0, 10, "{}")
+	for _, row := range neededGrants {
+		for _, command := range row.commands {
+			for _, lacking := range row.grants {
+				before := broker.Numbers(dlq, queue)
+				refused := broker.As(lacking.lacker(), "secret").Exec("queue " + command)
+				if refused.Code != exit.Failure || !strings.Contains(refused.String(), "permission") {
+					t.Errorf("with no %v, want a failure that speaks of a permission:\n%s", lacking, refused)
+				}
+				holdNumbers(broker, before, dlq, queue)
 			}
-			e2e.Must(t, os.WriteFile(filepath.Join(etc, file), text, 0o600))
-		}
-	})
-	l.Dir = t.TempDir()
-	as := func(login int) e2e.Lab {
-		at := admin
-		at.User, at.Password = logins[login], "secret"
-		return l.With("LAB_BROKER=" + at.URLWithLogin())
-	}
-	l.OK("queue send DLQ --yes --body {} --count 10 --header n=x")
-	for least, commands := range [][]string{
-		{"list", "browse DLQ --match headers.n=x"},
-		{"replay DLQ --yes --count 1 --to ExpiryQueue", "discard ExpiryQueue --yes --all"},
-		{"browse DLQ --body", "export DLQ letters.jsonl"},
-		{"replay DLQ --yes --count 1 --to ExpiryQueue --set-field a=b"},
-		{"send DLQ --yes --body {}", "import DLQ letters.jsonl --yes"},
-	} {
-		for _, command := range commands {
-			if least > 0 {
-				as(least - 1).Exec("queue " + command).Is(exit.Failure).
-					Says([]string{1: "consume permission", "consume permission", "may send to", "refused the send"}[least])
-			}
-			as(least).OK("queue " + command)
+			broker.As(row.login, "secret").OK("queue " + command)
 		}
 	}
-	as(0).OK("queue create payments --yes")
-	awaitVisible(l, "DLQ", 10-2+1+9)
-	awaitVisible(l, "ExpiryQueue", 1)
+	broker.Holds(dlq, 10-3+1+10)
+	broker.Holds(queue, 2)
 }
