@@ -32,7 +32,8 @@ func (s *source) browse(ctx context.Context, visit func(entry) error) error {
 	if err != nil {
 		return err
 	}
-	link, err := conn.NewReceiver(ctx, amqp.Source{Queue: s.row.Address + "::" + s.queue, Selector: selector, Browse: true})
+	from := amqp.Source{Queue: s.row.Address + "::" + s.queue, Selector: selector, Browse: true}
+	link, err := conn.NewReceiver(ctx, from)
 	if amqp.Is(err, amqp.Unauthorized) {
 		return unbrowsable("your login lacks the browse permission on " + s.row.Address)
 	} else if err != nil {

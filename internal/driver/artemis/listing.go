@@ -12,10 +12,12 @@ import (
 // eachRow lists the ready messages that pass a filter, in delivery order. It reaches any depth with no change of
 // settings, but slowly: Artemis starts each page from the queue's head, and answers in Java's serialisation.
 func (s *source) eachRow(ctx context.Context, filter string, visit func(row) error) error {
-	size := min(max(500, s.Visible/100), 2000)
+	const heapPerRow = 80 << 10 // of half the heap, while Artemis copies its answer about
+	size := min(max(500, s.globalMax/heapPerRow), 2500)
 	for page := 1; ; page++ {
 		var answer rawAnswer
-		if err := s.manage(ctx, operation("queue."+s.queue, "browse", page, size, filter).into(&answer).slowly()); err != nil {
+		browse := operation("queue."+s.queue, "browse", page, size, filter)
+		if err := s.manage(ctx, browse.into(&answer).slowly()); err != nil {
 			return s.explainListing(err)
 		}
 		composites := quotedIn(answer)

@@ -125,4 +125,6 @@ func isBookkeepingNote(name string) bool {
 }
 
 // frameHeaders are those of a STOMP SEND that Artemis stores as if they were its sender's properties.
-var frameHeaders = []string{frame.Destination, frame.Receipt, frame.Transaction, frame.ContentLength, "destination-type"}
+var frameHeaders = []string{
+	frame.Destination, frame.Receipt, frame.Transaction, frame.ContentLength, "destination-type",
+}

@@ -17,11 +17,11 @@ const releasesPassedMinor = 53
 
 func (s *source) watchPaging(ctx context.Context) (*paging, error) {
 	p := &paging{source: s}
-	var inMemory, globalMax int
+	var inMemory int
 	err := s.manage(ctx, addressAttribute(s.row.Address, "Paging", &p.isOnDisk),
-		addressAttribute(s.row.Address, "AddressSize", &inMemory), brokerAttribute("GlobalMaxSize", &globalMax))
+		addressAttribute(s.row.Address, "AddressSize", &inMemory))
 	const smallest = 32 << 20
-	p.budget = max(globalMax/2, min(inMemory, globalMax), smallest)
+	p.budget = max(s.globalMax/2, min(inMemory, s.globalMax), smallest)
 	p.isOnDisk = p.isOnDisk && s.Visible > 0
 	return p, err
 }

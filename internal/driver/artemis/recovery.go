@@ -28,7 +28,7 @@ func (s *staging) recover(ctx context.Context) error {
 		waiting[e.To]++
 	}
 	for to, count := range waiting {
-		filter := fmt.Sprintf(`%s AND (%s=%s OR "m.%s"=%[3]s)`, neverMoved, stagedTo, quoted(to), stagedToNote)
+		filter := fmt.Sprintf(`%s AND (%s=%s OR "m.%s"=%[3]s)`, isCopy, stagedTo, quoted(to), stagedToNote)
 		if err := s.forward(ctx, filter, to, count); err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (s *staging) dropUnpaired(ctx context.Context, copies, originals []entry) (
 // list browses only for digests, which takes one more permission.
 func (s *staging) list(ctx context.Context, withDigests bool) (copies, originals []entry, err error) {
 	sort := func(e entry) error {
-		if e.Original == "" {
+		if e.From == "" {
 			copies = append(copies, e)
 		} else { // It may bear the tags of an earlier edit.
 			originals = append(originals, e)

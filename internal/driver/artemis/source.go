@@ -9,10 +9,11 @@ import (
 // source is a queue that is being scanned, as it was at the start.
 type source struct {
 	*dialect
-	queue    string
-	row      queueRow
-	settings limits
-	size     int // in bytes, as stored
+	queue     string
+	row       queueRow
+	settings  limits
+	size      int // in bytes, as stored
+	globalMax int // the bytes that the broker keeps in memory, at most
 	messaging.Counts
 }
 
@@ -26,7 +27,8 @@ func (a *dialect) openSource(ctx context.Context, queue string) (*source, error)
 		return nil, err
 	}
 	s := &source{dialect: a, queue: queue, row: row, settings: defaultLimits, Counts: counts[0]}
-	return s, a.manage(ctx, readSettings(row.Address, &s.settings), attribute(queue, "PersistentSize", &s.size))
+	return s, a.manage(ctx, readSettings(row.Address, &s.settings), attribute(queue, "PersistentSize", &s.size),
+		brokerAttribute("GlobalMaxSize", &s.globalMax))
 }
 
 // activity shows what other clients do on a queue.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -38,6 +37,9 @@ const (
 	stagedReplacesNote = "x-opt-lab-replaces"
 	stagedToNote       = "x-opt-lab-to"
 )
+
+// isCopy goes by the queue that a message left, since a large one that was paged loses the ID that it had there.
+const isCopy = originalQueue + " IS NULL"
 
 func stagingFor(queue string) string {
 	digest := sha256.Sum256([]byte(queue))
@@ -167,12 +169,7 @@ func (s *staging) putOverSTOMP(decisions []*decision, copies []messaging.Outgoin
 }
 
 // tag is what a message can be known by once it has been moved.
-func (e *entry) tag() string {
-	if e.Number != 0 {
-		return strconv.FormatInt(e.Number, 10)
-	}
-	return e.Digest
-}
+func (e *entry) tag() string { return cmp.Or(e.Digest, e.BrokerID) }
 
 // count waits for a move that a killed run began, since Artemis runs one such operation at a time.
 func (s *staging) count(ctx context.Context) (count int, err error) {
@@ -187,7 +184,7 @@ func (s *staging) finish(ctx context.Context, copies, originals int, to string) 
 		return s.recover(ctx)
 	}
 	if err == nil && copies > 0 {
-		err = s.forward(ctx, neverMoved, to, copies)
+		err = s.forward(ctx, isCopy, to, copies)
 	}
 	if err != nil {
 		return err
