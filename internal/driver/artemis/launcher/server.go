@@ -107,7 +107,7 @@ func (s *Server) cause() string {
 // JMSURL is how Artemis's JMS client names a host and port.
 func JMSURL(hostPort string) string { return "tcp://" + hostPort }
 
-// Port is where it serves STOMP and CORE, on 127.0.0.1.
+// Port is where it serves STOMP, CORE, AMQP and OpenWire, on 127.0.0.1.
 func (s *Server) Port() int { return s.port }
 
 // Done receives once if Artemis ends by itself, and never after Stop or Kill.

@@ -8,8 +8,9 @@
       <!-- A busy laptop may miss four heart-beats before its connection is charged an attempt.
            Management requests block their network thread, so a class needs more than three for each core.
            CORE is for JMS clients. With no connector to announce, they keep to the address that they were given.
-           AMQP is for `lab queue`, which needs its browse and its types. -->
-      <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?protocols=STOMP,CORE,AMQP;{{block "stomp" .}}heartBeatToConnectionTtlModifier=5.0;remotingThreads=64{{end}}</acceptor>
+           AMQP is for `lab queue`, which needs its browse and its types.
+           AMQP and OpenWire are also for the workers that `lab check` is given. -->
+      <acceptor name="stomp">tcp://127.0.0.1:{{.Port}}?protocols=STOMP,CORE,AMQP,OPENWIRE;supportAdvisory=false;{{block "stomp" .}}heartBeatToConnectionTtlModifier=5.0;remotingThreads=64{{end}}</acceptor>
     </acceptors>
     <jmx-management-enabled>false</jmx-management-enabled>
 

@@ -64,6 +64,11 @@ public final class LabPlugin extends TransactionOperationAbstract
     private static final String DELIVERY_COUNT = "JMSXDeliveryCount";
     private static final Pattern UUID_MESSAGE_ID = Pattern.compile("ID:([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})");
 
+    /** The queue of a service on trial, which counts as one of lab's. See trace.QueueVariable. */
+    private static final String TRACED_QUEUE = System.getenv("LAB_TRACED_QUEUE");
+    private static final String OPENWIRE = "OPENWIRE";
+    private static final String OPENWIRE_MESSAGE_ID = "__HDR_MESSAGE_ID";
+
     private static final long LONGEST_SYNC_MS = 5000;
     private static final int CLEANERS = 12;
 
@@ -76,6 +81,7 @@ public final class LabPlugin extends TransactionOperationAbstract
     private static final ThreadLocal<MessageReference> UNSTAMPED = new ThreadLocal<>();
 
     private final Map<Transaction, List<Runnable>> awaitingCommit = new ConcurrentHashMap<>();
+    private final Map<Transaction, List<Runnable>> awaitingOpenWireRollback = new ConcurrentHashMap<>();
     private final Set<String> transactedSessions = ConcurrentHashMap.newKeySet();
     private final Set<String> preAcknowledgingSessions = ConcurrentHashMap.newKeySet();
     /** The consumers that the trace covers, each with the name of its session. */
@@ -128,7 +134,9 @@ public final class LabPlugin extends TransactionOperationAbstract
         if (!(message instanceof ICoreMessage) || !isLabQueue(message.getAddress())) {
             return;
         }
-        if (message.getUserID() instanceof UUID id) {
+        if (message.getObjectProperty(OPENWIRE_MESSAGE_ID) instanceof SimpleString id) {
+            message.putStringProperty(MESSAGE_ID, id.toString());
+        } else if (message.getUserID() instanceof UUID id) {
             message.putStringProperty(MESSAGE_ID, "ID:" + id);
         } else if (message.getObjectProperty(MESSAGE_ID) != null) {
             Matcher id = UUID_MESSAGE_ID.matcher(message.getObjectProperty(MESSAGE_ID).toString());
@@ -139,7 +147,8 @@ public final class LabPlugin extends TransactionOperationAbstract
     }
 
     private static boolean isLabQueue(Object name) {
-        return name != null && name.toString().startsWith("lab.") && !name.toString().startsWith("lab.replies.");
+        String text = String.valueOf(name);
+        return name != null && (text.equals(TRACED_QUEUE) || text.startsWith("lab.") && !text.startsWith("lab.replies."));
     }
 
     @Override
@@ -150,7 +159,19 @@ public final class LabPlugin extends TransactionOperationAbstract
         }
         String fields = describe(message, message.getAddress(), 0) + field("expires", message.getExpiration());
         String detail = message.isDurable() ? null : "non-persistent";
-        onCommit(transactedSessions.contains(session.getName()) ? tx : null, () -> trace("sent", fields, detail));
+        onCommit(isClientsOwn(tx, session) ? tx : null, () -> trace("sent", fields, detail));
+    }
+
+    /** Tells a transaction that the client began from one that Artemis made for itself. */
+    private boolean isClientsOwn(Transaction tx, ServerSession session) {
+        if (tx == null || session == null) {
+            return false;
+        }
+        return switch (session.getRemotingConnection().getProtocolName()) {
+            case "AMQP" -> tx.getXid() != null; // Every AMQP session looks transacted.
+            case OPENWIRE -> tx == session.getCurrentTransaction(); // None does.
+            default -> transactedSessions.contains(session.getName());
+        };
     }
 
     private boolean isTraced(ServerSession session, Object queue) {
@@ -272,16 +293,29 @@ public final class LabPlugin extends TransactionOperationAbstract
                 held.put(key, Map.entry(tx, fields));
             }
         }
-        // Every AMQP session looks transacted, but only the transactions that its client began have an XID.
-        boolean transacted = "AMQP".equals(consumer.getConnectionProtocolName())
-            ? tx != null && tx.getXid() != null
-            : transactedSessions.contains(session);
+        boolean transacted = isClientsOwn(tx, server.getSessionByID(session));
+        if (transacted && OPENWIRE.equals(consumer.getConnectionProtocolName())) {
+            awaitingOpenWireRollback.computeIfAbsent(tx, absent -> new ArrayList<>())
+                .add(() -> traceClientsRedelivery(consumer, reference));
+        }
         String kind = transacted ? "committed" : "acknowledged";
         String detail = "STOMP".equals(consumer.getConnectionProtocolName()) && calledFrom("onNack") ? "nack" : null;
         onCommit(tx, () -> {
             release(key);
             trace(kind, fields, detail);
         });
+    }
+
+    /** An OpenWire client keeps what it rolls back, and delivers that to itself again. Artemis counts the attempt. */
+    private void traceClientsRedelivery(ServerConsumer consumer, MessageReference reference) {
+        String fields = describe(reference.getMessage(), reference.getQueue().getName(), reference.getDeliveryCount() + 1);
+        synchronized (held) {
+            traceReturn(reference);
+            if (tracedConsumers.containsKey(consumer)) {
+                held.put(keyOf(reference), Map.entry(consumer, fields));
+                trace("delivered", fields, null);
+            }
+        }
     }
 
     private Map.Entry<Object, String> release(String key) {
@@ -418,7 +452,7 @@ public final class LabPlugin extends TransactionOperationAbstract
         }
         traceReturn(reference);
         // A purge is also KILLED, and its message may be at a limit that was lowered since: only the caller tells.
-        if (reason == AckReason.KILLED && (calledFrom("checkRedelivery") || calledFrom("reject"))) {
+        if (reason == AckReason.KILLED && (calledFrom("checkRedelivery") || calledFrom("reject") || calledFrom("processMessageAck"))) {
             reportDeadLetter(tx, reference);
         }
     }
@@ -450,8 +484,17 @@ public final class LabPlugin extends TransactionOperationAbstract
 
     @Override
     public void afterCommit(Transaction tx) {
+        awaitingOpenWireRollback.remove(tx);
         List<Runnable> actions = awaitingCommit.remove(tx);
         if (actions != null) {
+            actions.forEach(Runnable::run);
+        }
+    }
+
+    @Override
+    public void beforeRollback(Transaction tx) {
+        List<Runnable> actions = awaitingOpenWireRollback.remove(tx);
+        if (actions != null && calledFrom("processRollbackTransaction")) { // Else the client is gone.
             actions.forEach(Runnable::run);
         }
     }
