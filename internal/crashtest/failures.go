@@ -133,14 +133,15 @@ func restartBroker(ctx context.Context, c *campaign, w *wave) (finding *Finding,
 	w.begin()
 	c.recordFault(w.victim, "broker-restarted")
 	began := time.Now()
-	if err := c.Box.RestartBroker(ctx); err != nil {
+	if err := c.first.broker.Refuse(func() (string, error) {
+		if err := c.Box.RestartBroker(ctx); err != nil {
+			return "", err
+		}
+		endpoint, err := c.Box.Endpoint()
+		return endpoint.Host, err
+	}); err != nil {
 		return nil, err
 	}
-	endpoint, err := c.Box.Endpoint()
-	if err != nil {
-		return nil, err
-	}
-	c.first.broker.Redirect(endpoint.Host)
 	fresh, err := c.Connect(ctx)
 	if err != nil {
 		return nil, err

@@ -34,13 +34,15 @@ type Filter func(direction Direction, written []byte) Verdict
 
 // Proxy is a loopback port in front of a server.
 type Proxy struct {
-	listener net.Listener
-	accepted atomic.Int64
+	address   string
+	newFilter func() Filter
+	accepted  atomic.Int64
 
-	mu      sync.Mutex
-	server  string
-	current context.Context // ends the connections that are open
-	cut     context.CancelFunc
+	mu       sync.Mutex
+	listener net.Listener
+	server   string
+	current  context.Context // ends the connections that are open
+	cut      context.CancelFunc
 }
 
 // Open starts relaying to a host:port. Each connection gets a filter of its own.
@@ -49,35 +51,79 @@ func Open(server string, newFilter func() Filter) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener, server: server}
+	p := &Proxy{address: listener.Addr().String(), newFilter: newFilter, listener: listener, server: server}
 	p.current, p.cut = context.WithCancel(context.Background())
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				time.Sleep(10 * time.Millisecond) // Out of file descriptors, until a client leaves.
-				continue
-			}
-			p.accepted.Add(1)
-			go p.join(client, newFilter())
-		}
-	}()
+	go p.accept(listener)
 	return p, nil
 }
 
+func (p *Proxy) accept(listener net.Listener) {
+	for {
+		client, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(10 * time.Millisecond) // Out of file descriptors, until a client leaves.
+			continue
+		}
+		p.accepted.Add(1)
+		go p.join(client, p.newFilter())
+	}
+}
+
 // Address is the host:port for clients.
-func (p *Proxy) Address() string { return p.listener.Addr().String() }
+func (p *Proxy) Address() string { return p.address }
 
 // Accepted counts the connections so far.
 func (p *Proxy) Accepted() int { return int(p.accepted.Load()) }
 
-// Redirect sends later connections to another host:port.
-func (p *Proxy) Redirect(server string) {
+// Refuse turns new connections away while move runs, as a server that is down does. To accept and close them is not
+// the same: Artemis's client then waits for 30 s. Later ones go to the host:port that move returns.
+func (p *Proxy) Refuse(move func() (server string, err error)) error {
+	p.mu.Lock()
+	_ = p.listener.Close()
+	p.mu.Unlock()
+	release, err := reserve(p.address)
+	if err != nil {
+		return err
+	}
+	defer release()
+	server, err := move()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", p.address)
+	if err != nil {
+		return err
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.server = server
+	p.listener, p.server = listener, server
+	go p.accept(listener)
+	return nil
+}
+
+// reserve keeps a connection open on a port where nothing listens, so that it is not handed out as a free one.
+func reserve(address string) (release func(), err error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	near, err := net.Dial("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		far, err := listener.Accept()
+		if err != nil {
+			return nil, errors.Join(err, near.Close())
+		}
+		if far.RemoteAddr().String() == near.LocalAddr().String() {
+			return func() { reset(near, far) }, nil
+		}
+		reset(far)
+	}
 }
 
 // Cut ends the connections that are open. Later ones are relayed as before.
@@ -90,9 +136,9 @@ func (p *Proxy) Cut() {
 
 // Close ends the proxy and its connections.
 func (p *Proxy) Close() {
-	_ = p.listener.Close()
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	_ = p.listener.Close()
 	p.cut()
 }
 
