@@ -1,0 +1,62 @@
+"""Right services with unusual habits."""
+
+import os
+import socket
+import time
+
+import shop
+from broker import Broker
+from service import chosen, consume, deliver
+
+
+def exits_on_any_error():
+    broker = Broker().connect().subscribe()
+    while True:
+        message = broker.receive()
+        shop.charge(message)
+        message.ack()
+
+
+def batches():
+    broker = Broker(prefetch=True).connect().subscribe()
+    while True:
+        batch = [broker.receive()]
+        while len(batch) < 5 and (message := broker.receive(timeout=0.2)):
+            batch.append(message)
+        done = []
+        for message in batch:
+            try:
+                shop.charge(message)
+                done.append(message)
+            except (shop.Refused, OSError, ValueError):
+                message.give_back()
+        for message in done:
+            message.ack()
+
+
+def slow_start():
+    broker = Broker()
+    time.sleep(2)
+    broker.connect()
+    time.sleep(2)
+    broker.subscribe()
+    while True:
+        deliver(broker.receive(), shop.charge)
+
+
+def fixed_port():
+    with socket.create_server(("127.0.0.1", int(os.environ["HEALTH_PORT"]))):
+        consume(shop.charge)
+
+
+def connection_for_each_order():
+    from database import INVOICE, db
+
+    def handle(message):
+        db.commit(INVOICE, message.id)
+        db.close()
+
+    consume(handle)
+
+
+chosen(globals())()
