@@ -71,6 +71,7 @@ type campaign struct {
 	lost        []*Finding      // whose effects may yet come
 	attempts    int             // that the queue now gives; 0 before it is made
 	announced   map[string]int  // by business ID, and kept: a broker's restart drops what was not persistent
+	parked      map[string]bool // the same, of those on a dead-letter queue of the worker's own
 	anyEffect   bool
 	everReached []string // the endpoints at which every clean order took effect
 
@@ -102,7 +103,7 @@ func (against Campaign) Run(ctx context.Context, o Options, say func(string, ...
 	}
 	c := &campaign{
 		Campaign: against, onlyPoint: o.Point, planner: newPlannerForAnyClient(o.Seed), habits: newHabits(),
-		sweeps: map[*fault]*sweep{}, failed: map[string]bool{}, announced: map[string]int{},
+		sweeps: map[*fault]*sweep{}, failed: map[string]bool{}, announced: map[string]int{}, parked: map[string]bool{},
 	}
 	c.planner.useForm(c.IDs, o.Seed, c.Fresh)
 	c.Settle, c.HangLimit = cmp.Or(c.Settle, DefaultSettle), cmp.Or(c.HangLimit, DefaultHangLimit)

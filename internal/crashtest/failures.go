@@ -2,6 +2,7 @@ package crashtest
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -37,7 +38,7 @@ func failStep(c *campaign, w *wave) bool {
 // An outage ends after the most tries; or the fewest, once it has been long; or at the longest time.
 const (
 	mostTries, fewestTries    = 16, 5
-	longOutage, longestOutage = 8 * time.Second, 45 * time.Second
+	longOutage, longestOutage = 30 * time.Second, 60 * time.Second
 )
 
 // failForLong fails the victim's requests at one place, until it has left the queue or has been tried enough.
@@ -55,14 +56,18 @@ func failForLong(c *campaign, w *wave) bool {
 	tries.Add(1)
 	c.recordFailure(w, w.at, request)
 	go func() {
-		began := time.Now()
+		began, gaveUp := time.Now(), false
 		awaitWithin(w, longestOutage, func() bool {
 			story := c.story(w.victim)
-			gaveUp := Logged(story, event.DeadLetter{}) || slices.ContainsFunc(story.Steps, isSettlement)
+			gaveUp = Logged(story, event.DeadLetter{}) || slices.ContainsFunc(story.Steps, isSettlement)
 			// One that acknowledged before it works may still be trying.
 			gaveUp = gaveUp && time.Since(story.Steps[len(story.Steps)-1].Time) > earlyAckTime
 			return gaveUp || tries.Load() >= mostTries || (tries.Load() >= fewestTries && time.Since(began) > longOutage)
 		})
+		if !gaveUp {
+			w.doubt(fmt.Sprintf("an order that is dropped after more than %d tries, which the outage did not outlast",
+				tries.Load()))
+		}
 		w.leave(nil, 2*time.Since(began)) // Its next wait may be as long as all before it.
 	}()
 	return false

@@ -3,6 +3,7 @@ package crashtest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,7 @@ const (
 	// nextWriteTime is how long a worker gets for the write that is to be dropped. One that acknowledged early makes none.
 	nextWriteTime = 1500 * time.Millisecond
 	// graceTime passes between a SIGTERM and the kill.
-	graceTime = 3 * time.Second
+	graceTime = 6 * time.Second
 )
 
 // point is where the wave's fault strikes.
@@ -156,6 +157,7 @@ func (c *campaign) terminate(w *wave) (awaitExit func()) {
 		case <-life.Done():
 			w.end()
 		case <-time.After(graceTime):
+			w.doubt(fmt.Sprintf("what it does more than %v after a SIGTERM, when it was killed", graceTime))
 			c.kill(w)
 		}
 	}

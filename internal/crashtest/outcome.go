@@ -19,7 +19,7 @@ type Outcome struct {
 	Step     string   // at which its fault struck
 	Finding  *Finding // nil when it passed
 	Skipped  string   // why it could not apply; it then neither passed nor failed
-	Caveats  []string // of the clean trial: what no trial of this check can rule out
+	Caveats  []string // what it cannot rule out; the clean trial has those of the whole check
 	Duration time.Duration
 
 	fault  *fault
@@ -88,5 +88,5 @@ func NotRuledOut(outcomes []Outcome) []string {
 	for i, reason := range reasons {
 		reasons[i] = fmt.Sprintf("what %s would show (%s)", strings.Join(trials[reason], " and "), reason)
 	}
-	return append(reasons, caveats...)
+	return append(reasons, slices.Compact(caveats)...)
 }

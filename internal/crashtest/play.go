@@ -185,6 +185,7 @@ func (c *campaign) playWave(ctx context.Context, w *wave, trial *Outcome) (err e
 	if trial.Finding, err = c.getReady(ctx, w.fault); trial.Finding == nil && err == nil {
 		trial.Finding, err = c.tryWave(ctx, w)
 	}
+	trial.Caveats = append(trial.Caveats, w.caveats()...)
 	if w.fault.trial == Crash && c.isThorough() {
 		trial.Point = c.points
 	}

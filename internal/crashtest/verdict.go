@@ -3,13 +3,10 @@ package crashtest
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"acklab/internal/driver"
-	"acklab/internal/messaging"
 )
 
 // quietTime passes with the queue empty before a verdict: Artemis counts a returning message as nothing for a moment.
@@ -159,6 +156,9 @@ func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
 		return nil, err
 	}
 	fates, err := c.Census(ctx, orders, c.listedEffects)
+	if err == nil {
+		err = c.findParked(ctx, orders, fates)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -182,23 +182,4 @@ func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
 		fates[o.ID], c.anyEffect = f, c.anyEffect || f.Effects > 0
 	}
 	return fates, nil
-}
-
-// countAnnouncements looks for each business ID in the headers and the bodies of the output queue's messages.
-func (c *campaign) countAnnouncements(ctx context.Context, orders []*Order) error {
-	if c.Output == "" {
-		return nil
-	}
-	counts := map[string]int{}
-	_, err := c.Broker.Scan(ctx, messaging.ScanOptions{Queue: c.Output, Bodies: true}, func(m messaging.Stored) error {
-		text := append([]byte(strings.Join(slices.Collect(maps.Values(m.Headers)), "\n")+"\n"), m.Body...)
-		for _, o := range orders {
-			if c.IDs.holds(text, o.ID) {
-				counts[o.ID]++
-				c.announced[o.ID] = max(c.announced[o.ID], counts[o.ID])
-			}
-		}
-		return nil
-	})
-	return err
 }

@@ -37,6 +37,7 @@ type wave struct {
 	moment    half
 	finding   *Finding      // that the fault itself made
 	patience  time.Duration // that the worker is owed afterwards
+	caveat    string        // what the fault could not show
 	skipped   string
 
 	meanwhile   atomic.Pointer[func(*step, half) bool] // has every step while the fault lasts
@@ -123,6 +124,18 @@ func (w *wave) leave(finding *Finding, patience time.Duration) {
 	defer w.mu.Unlock()
 	w.finding, w.patience = finding, patience
 	w.end()
+}
+
+func (w *wave) doubt(caveat string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.caveat = caveat
+}
+
+func (w *wave) caveats() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc([]string{w.caveat}, func(caveat string) bool { return caveat == "" })
 }
 
 func (w *wave) left() (*Finding, time.Duration) {
