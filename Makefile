@@ -4,9 +4,9 @@ MYPY_VERSION := 1.18.2
 GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The one on PATH will do if it is the pinned version.
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
-SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh)
+SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh examples/*/*.sh)
 CLIENTS := internal/e2e/testdata/clients
-MAVEN_PROJECTS := $(dir $(wildcard exercises/*/*/pom.xml solutions/*/*/pom.xml internal/station/xa/worker/pom.xml))
+MAVEN_PROJECTS := $(dir $(wildcard exercises/*/*/pom.xml solutions/*/*/pom.xml examples/*/pom.xml internal/station/xa/worker/pom.xml))
 PYTHON_PROJECTS := $(dir $(wildcard exercises/python/*/worker.py solutions/python/*/worker.py internal/teach/course/template/*/*/worker.py))
 NODE_PROJECTS := $(dir $(wildcard exercises/node/*/worker.js solutions/node/*/worker.js))
 # Not -q, which would hide what Checkstyle found.

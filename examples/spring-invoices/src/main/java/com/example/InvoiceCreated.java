@@ -1,0 +1,6 @@
+package com.example;
+
+import java.math.BigDecimal;
+import java.util.UUID;
+
+record InvoiceCreated(UUID orderId, BigDecimal total) {}
