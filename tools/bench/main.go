@@ -37,6 +37,8 @@ var measurements = []measurement{
 	{name: "queue", take: measureQueue, onArtemis: true},
 	{name: "deep-queue", take: measureDeepQueue},
 	{name: "check", take: measureCheck, onArtemis: true},
+	{name: "python-service", take: measurePythonService},
+	{name: "spring-service", take: measureSpringService, onArtemis: true},
 	{name: "class", take: measureClass, onArtemis: true},
 	{name: "grade", take: measureGrade},
 }
