@@ -133,13 +133,13 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 	if cmd.Flags().Changed("lang") && c.Language != workspace.Go && c.Language != "" {
 		words = append(words, "--lang", c.Language)
 	}
-	for _, name := range slices.Concat([]string{"course", "promise"}, serviceFlagNames, []string{"start-timeout", "timeout"}) {
+	for _, name := range append([]string{"course", "promise", "start-timeout", "timeout"}, serviceFlagNames...) {
 		flag := cmd.Flag(name)
 		if repeated, isList := flag.Value.(pflag.SliceValue); isList {
 			for _, value := range repeated.GetSlice() {
 				words = append(words, "--"+name, value)
 			}
-		} else if flag.Value.String() != flag.DefValue && name != "log" {
+		} else if flag.Changed && name != "log" {
 			words = append(words, "--"+name, flag.Value.String())
 		}
 	}

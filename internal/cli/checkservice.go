@@ -54,7 +54,7 @@ var variableName = regexp.MustCompile(`^[^=\s]+=`)
 
 func (s *serviceFlags) campaign() (c crashtest.Campaign, err error) {
 	c = crashtest.Campaign{Trials: crashtest.ServiceTrials(), Effects: s.effects, Fresh: true, Fit: s.fit}
-	c.Fit.Env = s.env
+	c.Env, c.Trails = s.env, s.flags.Changed("settle")
 	for _, variable := range s.env {
 		if !variableName.MatchString(variable) {
 			return c, usagef("%.200q cannot follow --env. Write NAME=VALUE.", variable)

@@ -38,6 +38,7 @@ type Fit struct {
 	Links     []Link
 	Output    string        // the queue on which it announces each order that took effect
 	Settle    time.Duration // how long work may trail its acknowledgement
+	Trails    bool          // its owner says that it does
 	HangLimit time.Duration
 	Log       io.Writer // gets all that the worker prints
 }
@@ -116,7 +117,7 @@ func (against Campaign) Run(ctx context.Context, o Options, say func(string, ...
 }
 
 // isThorough is false for a station's exercise, which meets only the faults that its lesson has taught.
-func (c *campaign) isThorough() bool { return c.Campaign.Trials != nil }
+func (c *campaign) isThorough() bool { return c.Trials != nil }
 
 // subject is a campaign as the runner sees it.
 type subject struct{ *campaign }

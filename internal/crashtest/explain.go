@@ -54,7 +54,7 @@ func explainUntried(w *wave) *Finding {
 	} else {
 		text += "The worker wrote nothing to the broker after the effect was there: " +
 			"it acknowledges automatically, or too early. " +
-			"If it stores an order first and works later, have --effects list the stored orders."
+			"If it stores an order first and works later, say so with --settle; or have --effects list the stored orders."
 	}
 	return &Finding{Problem: Untried, Text: text, About: w.victim.ID}
 }
@@ -74,7 +74,8 @@ func whyUnannounced(w *wave, story evidence.Order) string {
 		return "Likely the event is published only when the work is new, so the redelivery skipped it. " +
 			"Publish on every delivery, or from an outbox."
 	}
-	return "Likely the event is published after the acknowledgement, or is not persistent. Publish it first, or from an outbox."
+	return "Likely the event is published after the acknowledgement, or is not persistent. " +
+		"Publish it first, or from an outbox."
 }
 
 func (c *campaign) whyDoubled(w *wave, o *sentOrder, f Fate) string {

@@ -82,7 +82,10 @@ var faults = []*fault{
 	{trial: Disconnect, point: "idle", play: cutWhenIdle},
 	{trial: Disconnect, point: "broker-restart", play: restartBroker},
 
-	{trial: Shutdown, point: "step-held", needs: seesSteps, unless: lacksSignals, moment: request, strike: terminateAndHold},
+	{
+		trial: Shutdown, point: "step-held", needs: seesSteps, unless: lacksSignals, moment: request,
+		strike: terminateAndHold,
+	},
 	{
 		trial: Shutdown, point: "step-answered", needs: seesSteps, unless: lacksSignals, moment: request,
 		strike: terminateAndGoOn, followers: 2,
@@ -106,7 +109,7 @@ func (c *campaign) suits(f *fault) bool {
 		audience = services
 	}
 	return (f.audience == audience || f.audience == everybody) &&
-		(!c.isThorough() || slices.Contains(c.Campaign.Trials, f.trial)) && (f.needs == nil || f.needs(c))
+		(!c.isThorough() || slices.Contains(c.Trials, f.trial)) && (f.needs == nil || f.needs(c))
 }
 
 // seesSteps goes by what the clean orders showed. A station's worker either calls the shop, or has its effects listed.

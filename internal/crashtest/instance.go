@@ -80,7 +80,7 @@ func (c *campaign) newInstance(shopURL string) (in *instance, err error) {
 		in.links = append(in.links, relay)
 		env = append(env, link.variable("HOST")+"="+host, link.variable("PORT")+"="+port)
 	}
-	own, err := expand(c.Fit.Env, env)
+	own, err := expand(c.Env, env)
 	in.command = c.Command
 	in.command.Env, in.command.Output = slices.Concat(c.Command.Env, env, own), &c.output
 	return in, err

@@ -85,5 +85,6 @@ func Clause(step evidence.OrderStep) string { return clauseOf(step, event.Call{}
 // WithholdsRequest reports whether a step of a story is a fault that kept the last request from taking effect.
 func WithholdsRequest(step evidence.OrderStep) bool {
 	point, reason := event.As[event.Crash](step.Event).Point, event.As[event.Fault](step.Event).Reason
-	return point == beforeEffect || point == children || slices.Contains([]string{refusedByShop, linkReset, "no-answer"}, reason)
+	return point == beforeEffect || point == children ||
+		slices.Contains([]string{refusedByShop, linkReset, "no-answer"}, reason)
 }

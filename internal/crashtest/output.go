@@ -80,7 +80,8 @@ func (o *output) firstError(about *Order) string {
 	defer o.sinceMu.Unlock()
 	lines := slices.DeleteFunc(linesOf(o.since), frameLine.MatchString)
 	first := slices.IndexFunc(lines, func(line string) bool {
-		return about != nil && (strings.Contains(line, about.ID) || strings.Contains(line, about.Name)) && errorLine.MatchString(line)
+		return about != nil && (strings.Contains(line, about.ID) || strings.Contains(line, about.Name)) &&
+			errorLine.MatchString(line)
 	})
 	if first < 0 {
 		first = slices.IndexFunc(lines, errorLine.MatchString)

@@ -141,7 +141,13 @@ func (c *campaign) playPoint(ctx context.Context, trial *Outcome) error {
 		if err := c.playWave(ctx, w, trial); err != nil || trial.Finding != nil {
 			return err
 		}
-		if trial.Skipped = w.skipped; w.skipped == "" && !w.hasBegun() && (f.strike != nil || f.onBroker != nil) {
+		switch {
+		case w.skipped != "":
+			trial.Skipped = w.skipped
+		case w.hasBegun() || (f.strike == nil && f.onBroker == nil):
+		case c.Trails && f.onBroker != nil && f.point == writeDropped:
+			trial.Skipped = "it works after its acknowledgement, so no write follows the effect; --link would show its steps"
+		default:
 			trial.Finding = explainUntried(w)
 			return nil
 		}

@@ -31,3 +31,28 @@ func TestAFateAgainstAPromise(t *testing.T) {
 		}
 	}
 }
+
+func TestAServicesOrderIsJudgedByEveryPlaceThatItReaches(t *testing.T) {
+	valid, waiting, poison := &Order{Sends: 1}, &Order{Sends: 1, MayWait: true}, &Order{Sends: 1, Kind: Poison}
+	for _, c := range []struct {
+		order *Order
+		fate  Fate
+		want  Problem
+	}{
+		{valid, Fate{Effects: 1, Announcements: 2}, ""},
+		{valid, Fate{Effects: 1}, Unannounced},
+		{valid, Fate{Effects: 1, Announcements: 1, Unreached: "POST charge"}, Lost},
+		{valid, Fate{Announcements: 1}, Lost},
+		{waiting, Fate{Dead: 1}, ""},
+		{waiting, Fate{Dead: 1, Effects: 1, Unreached: "POST charge"}, ""},
+		{waiting, Fate{Dead: 1, Announcements: 1}, Phantom},
+		{waiting, Fate{}, Lost},
+		{poison, Fate{}, ""},
+		{poison, Fate{Dead: 1, Announcements: 1}, ""},
+		{poison, Fate{Queued: 1}, Stuck},
+	} {
+		if got := (Promise{Announces: true}).Judge(c.order, c.fate); got != c.want {
+			t.Errorf("%+v with %+v: %q, want %q", *c.order, c.fate, got, c.want)
+		}
+	}
+}

@@ -41,7 +41,7 @@ type Endpoint struct {
 	User, Password string
 	TLS            bool
 	AMQP           bool           // the port may speak nothing else
-	AnyMessage     bool           // the client works with whatever others sent, so it is to use AMQP on a port that has both
+	AnyMessage     bool           // the client works with whatever others sent, and so prefers AMQP
 	Roots          *x509.CertPool // nil trusts the system's authorities
 	ReplyTimeout   time.Duration  // bounds each wait for an answer; DefaultReplyTimeout when zero
 	HeartBeat      time.Duration  // 10 s when zero

@@ -93,7 +93,7 @@ const (
 func draw(story evidence.Order) (d diagram) {
 	const mostRows = 80
 	d.Parties = []string{broker, worker}
-	place, lastCall := shop, -1
+	lastCall := -1
 	for _, step := range story.Steps {
 		r := row{At: fmt.Sprintf("%.2f s", step.Time.Sub(story.Steps[0].Time).Seconds())}
 		r.Text = strings.TrimSpace(step.Name + " " + step.Detail())
@@ -104,7 +104,8 @@ func draw(story evidence.Order) (d diagram) {
 			d.connect(&r, worker, broker)
 		case step.Is(event.Call{}):
 			call := event.As[event.Call](step.Event)
-			r.Text, place, lastCall = fmt.Sprint("step ", call.Step), call.To, len(d.Rows)
+			place := call.To
+			r.Text, lastCall = fmt.Sprint("step ", call.Step), len(d.Rows)
 			if method, path, isHTTP := strings.Cut(call.To, " "); isHTTP {
 				r.Text, place = r.Text+": "+method+" /"+path, shop
 			}

@@ -17,7 +17,8 @@ import (
 const suspects = "(JMSXGroupSeq IS NULL OR NOT (JMSXGroupSeq >= 0))"
 
 // notLabs leaves out the plain orders that lab itself sent over STOMP.
-const notLabs = "(labLogged IS NULL OR __AMQ_CID IS NOT NULL OR __HDR_MESSAGE_ID IS NOT NULL OR JMSXGroupSeq IS NOT NULL)"
+const notLabs = "(labLogged IS NULL OR __AMQ_CID IS NOT NULL OR __HDR_MESSAGE_ID IS NOT NULL" +
+	" OR JMSXGroupSeq IS NOT NULL)"
 
 // mostLeftOut keeps the selector short. Past it, no message of the queue is browsed.
 const mostLeftOut = 200

@@ -1,6 +1,7 @@
 package artemis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -69,9 +70,9 @@ func (a *dialect) steadyCounts(ctx context.Context, queues ...string) ([]messagi
 func (a *dialect) Stats(ctx context.Context, queue string) (messaging.Stats, error) {
 	var stats messaging.Stats
 	var settings addressSettings
-	var address string
-	if err := a.manage(ctx, attribute(queue, "Address", &address)); err != nil {
-		return stats, err
+	address := addressOf(queue)
+	if a.endpoint.AnyMessage {
+		address = cmp.Or(a.describeOnce(ctx, queue).Address, address)
 	}
 	if err := a.manage(ctx,
 		attribute(queue, "MessagesAdded", &stats.Added), attribute(queue, "Durable", &stats.Durable),

@@ -21,14 +21,17 @@ func withHabits(habits string) []string {
 		strings.Fields(habits)...)
 }
 
+// killsAndFailures keeps a check to the trials that these workers are written for.
+const killsAndFailures = " --trial clean --trial crash --trial failing-work"
+
 func TestOddRightWorkersPass(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ check, habits, only string }{
 		{"once-only", "prefetch nack", "builtin"}, // On Artemis a NACK discards; JMS workers prefetch there.
 		{"once-only", "several", ""},
 		{"dead-letters", "exit no-key", ""},
-		{"--promise once", "two-endpoints", ""},
-		{"--promise once", "inbox", "builtin"},
+		{"--promise once" + killsAndFailures, "two-endpoints", ""},
+		{"--promise once" + killsAndFailures, "inbox", "builtin"},
 		{"ack-modes", "slow-start", "builtin"},
 		{"dead-letters", "script", ""},
 	} {
@@ -47,7 +50,7 @@ func TestOddRightWorkersPass(t *testing.T) {
 							e2e.WriteTemp(t, "run worker.sh", "echo starting\n\"$@\" | cat &\nwait\n"))
 					}
 					seen := l.Exec(fmt.Sprint("check ", c.check, " --seed ", seed), command...).Is(exit.OK)
-					if len(seen.Named("PASS")) != 5 {
+					if len(seen.Named("PASS")) < 5 {
 						t.Error(seen)
 					}
 				})
@@ -67,7 +70,7 @@ func TestWrongWorkersAreToldWhy(t *testing.T) {
 		{"dead-letters", "no-express", crashtest.Dead, "gave it back, or exited, on every attempt"},
 		{"dead-letters", "twice no-key", crashtest.Doubled, "No fault explains that"},
 		{"--promise once", "fresh-path", crashtest.Doubled, "sent twice"},
-		{"--promise at-least-once", "ack-first", crashtest.Lost, "killed in between"},
+		{"--promise at-least-once --trial crash", "ack-first", crashtest.Lost, "killed in between"},
 		{"dead-letters --engine artemis", "nack", crashtest.Lost, "NACK discards"},
 		{"dead-letters --timeout 1s", "hang", crashtest.Stuck, "neither acknowledged one nor given it back"},
 	} {
@@ -84,8 +87,9 @@ func TestWrongWorkersAreToldWhy(t *testing.T) {
 func TestAFailureCanBeRepeatedAndReported(t *testing.T) {
 	t.Parallel()
 	l, report := e2e.InNewHome(t, "builtin"), filepath.Join(t.TempDir(), "report.xml")
-	failed := l.Exec("check --promise at-least-once --junit "+report, withHabits("ack-first")...).Finds(crashtest.Lost)
-	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="5" failures="2"`) {
+	failed := l.Exec("check --promise at-least-once --junit "+report+killsAndFailures, withHabits("ack-first")...).
+		Finds(crashtest.Lost)
+	if xml, _ := os.ReadFile(report); !strings.Contains(string(xml), `tests="3" failures="2"`) {
 		t.Errorf("%s", xml)
 	}
 	_, again, _ := strings.Cut(failed.Stderr, "just that run: lab ")
@@ -102,12 +106,13 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 		body := e2e.WriteTemp(l.T, "payment.json", "\ufeff"+`{"payment": {"ref": "{businessId}"}}`)
 		run := func(promise, habits string) e2e.Outcome {
 			list := strings.Join(withHabits("list")[1:], " ")
-			return l.Exec("check --seed 1 --promise "+promise+" --body "+body,
+			return l.Exec("check --seed 1 --promise "+promise+" --body "+body+killsAndFailures,
 				append([]string{"--effects", list}, withHabits("database "+habits)...)...)
 		}
 		l = l.With("DATABASE=" + filepath.Join(l.TempDir(), "once.db"))
 		for range 2 { // The second finds the first's rows, and the same seed.
-			if seen := run("once", "").Is(exit.OK).Says("Left out: the 503"); len(seen.Named("PASS")) != 4 {
+			seen := run("once", "").Is(exit.OK)
+			if len(seen.Named("PASS")) != 4 || !slices.Equal(seen.Values("SKIP", "trial"), []string{"failing-work"}) {
 				l.Error(seen)
 			}
 		}
@@ -127,9 +132,14 @@ func TestAFaultWhoseMomentNeverCameIsNoPass(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "builtin").With("DATABASE=" + filepath.Join(t.TempDir(), "shop.db"))
 	effects := []string{"--effects", strings.Join(withHabits("list")[1:], " ")}
-	l.Exec("check --promise once --seed 1", append(effects, withHabits("database inbox slow-work")...)...).
+	worker := append(effects, withHabits("database inbox slow-work")...)
+	l.Exec("check --promise once --seed 1 --trial crash", worker...).
 		Explains("the moment for the fault write-dropped never came").
 		HasOnlyFailure("point=write-dropped problem=untried")
+	allowedFor := l.Exec("check --promise once --seed 1 --trial crash --settle 5s", worker...).Is(exit.OK)
+	if !slices.Equal(allowedFor.Values("SKIP", "point"), []string{"write-dropped"}) {
+		t.Error(allowedFor)
+	}
 }
 
 func TestAStudentWatchesTheirOwnWorker(t *testing.T) {

@@ -133,8 +133,8 @@ func worksFromAnyFolder(t *testing.T, program string) {
 			l.OK("queue browse payments", "BROWSE", "SUMMARY visible=1")
 			l.OK("broker stop", "BROKER_STOPPED")
 
-			if checked := l.OK("check --promise once --seed 1 -- /usr/bin/python3 worker.py"); !checked.EndsOn(
-				"CHECKED passed=5 failed=0") {
+			checked := l.OK("check --promise once --trial crash --seed 1 -- /usr/bin/python3 worker.py")
+			if !checked.EndsOn("CHECKED passed=3 failed=0") {
 				t.Error(checked)
 			}
 		})

@@ -48,7 +48,7 @@ type Call struct {
 	Gone     <-chan struct{} // closes if the caller hangs up
 }
 
-// NoAnswer, as a status, drops the connection.
+// NoAnswer is a status that drops the connection.
 const NoAnswer = 0
 
 // Visits is what the shop has seen of one order.
