@@ -49,8 +49,11 @@ func TestLettersGoHomeFromAPagedDLQ(t *testing.T) {
 		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-size-messages>-1<`, `<max-size-messages>5<`)
 		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-read-page-bytes>20M<`, `<max-read-page-bytes>1M<`)
 	})
-	for name, work := range worksOnKinds {
-		t.Run(name, func(t *testing.T) { work(deadKinds(broker.For(t), e2e.Core)) })
+	for _, client := range e2e.Clients {
+		for name, work := range worksOnKinds {
+			t.Run(string(client)+"/"+name, func(t *testing.T) { work(deadKinds(broker.For(t), client)) })
+		}
+		t.Run(string(client)+"/killed", func(t *testing.T) { deadKinds(broker.For(t), client).outliveAKilledEdit() })
 	}
 	t.Run("deep", func(t *testing.T) {
 		const each = 800

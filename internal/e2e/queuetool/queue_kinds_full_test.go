@@ -144,6 +144,15 @@ func (k kinds) takeNewText() {
 		func(m *e2e.Letter) { m.Body = strings.ReplaceAll(m.Body, "eur", "EURO") })
 }
 
+// outliveAKilledEdit leaves each letter beside its edited copy, for the rerun to tell apart.
+func (k kinds) outliveAKilledEdit() {
+	replay := "queue replay " + k.dlq + " --all --yes --remove-header aLong"
+	killedAt(k.Lab, answerTo(isRemoval), replay)
+	k.OK(replay)
+	k.Holds(k.dlq, 0)
+	k.arrive(k.all(), k.ids(k.queue), func(m *e2e.Letter) { delete(m.Properties, "aLong") })
+}
+
 var worksOnKinds = map[string]func(kinds){
 	"browse": kinds.areBrowsedAndFiltered, "replay": kinds.areReplayed, "export": kinds.areExportedAndImported,
 	"discard": kinds.comeBackFromADiscard, "set-header": kinds.takeNewHeaders, "set-field": kinds.takeNewFields,
@@ -156,6 +165,7 @@ func TestEveryKindOfLetterIsWhole(t *testing.T) {
 		for name, work := range worksOnKinds {
 			t.Run(string(client)+"/"+name, func(t *testing.T) { work(deadKinds(e2e.OnProduction(t), client)) })
 		}
+		t.Run(string(client)+"/killed", func(t *testing.T) { deadKinds(e2e.OnProduction(t), client).outliveAKilledEdit() })
 	}
 }
 
