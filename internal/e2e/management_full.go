@@ -61,6 +61,19 @@ func (p Production) MakeQueueAndDLQ() (queue, dlq string) {
 	return queue, dlq
 }
 
+// RemoveQueues removes those under the Prefix, with their settings, since thousands would slow the broker.
+func (p Production) RemoveQueues() {
+	p.Helper()
+	var names []string
+	p.Manage(&names, "broker", "getQueueNames")
+	for _, name := range names {
+		if strings.HasPrefix(name+".", p.Prefix+".") {
+			p.Manage(nil, "broker", "destroyQueue", name, true, true)
+			p.Manage(nil, "broker", "removeAddressSettings", name)
+		}
+	}
+}
+
 // Kill has the broker dead-letter all that a queue holds.
 func (p Production) Kill(queue string) {
 	p.Helper()

@@ -96,6 +96,7 @@ func TestARerunOnAProductionBrokerLosesAndDoublesNothing(t *testing.T) {
 				}
 				return first
 			})
+			p.RemoveQueues()
 			return frames
 		}
 		t.Run(name, func(t *testing.T) {
