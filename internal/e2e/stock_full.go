@@ -4,11 +4,13 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"acklab/internal/driver/artemis/launcher"
@@ -17,11 +19,23 @@ import (
 	"acklab/internal/stomp"
 )
 
+var portsTried atomic.Int64
+
+// FreeAddress keeps below the ports that systems give to outgoing connections, one of which could take it
+// while a broker starts. Each process begins at a place of its own.
 func FreeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	const first, count = 20_000, 12_000
+	var err error
+	for range 100 {
+		var listener net.Listener
+		port := first + (int64(os.Getpid())*101+portsTried.Add(1))%count
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			Must(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal(err)
+	return ""
 }
 
 // StockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
@@ -59,12 +73,19 @@ func startStock(l Lab, dir string, atEnd func(func()), edit func(etc string)) re
 		_ = proc.KillTree(server.Process)
 		_ = server.Wait()
 	})
+	serving := false
+	defer func() {
+		if !serving {
+			log, _ := os.ReadFile(filepath.Join(instance, "log", "artemis.log"))
+			t.Logf("its log:\n%s", log)
+		}
+	}()
 	l.Eventually("Artemis serve", func() bool {
 		conn, err := stomp.Dial(context.Background(), admin)
-		if err == nil {
+		if serving = err == nil; serving {
 			conn.Close()
 		}
-		return err == nil
+		return serving
 	})
 	return admin
 }
