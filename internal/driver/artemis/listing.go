@@ -12,8 +12,9 @@ import (
 // eachRow lists the ready messages that pass a filter, in delivery order. It reaches any depth with no change of
 // settings, but slowly: Artemis starts each page from the queue's head, and answers in Java's serialisation.
 func (s *source) eachRow(ctx context.Context, filter string, visit func(row) error) error {
-	const heapPerRow = 80 << 10 // of half the heap, while Artemis copies its answer about
-	size := min(max(500, s.globalMax/heapPerRow), 2500)
+	// Artemis copies its answer about until a row takes over 100 KB, beside messages that may fill half of its heap.
+	const heapPerRow = 300 << 10
+	size := min(max(200, s.globalMax/heapPerRow), 1500)
 	for page := 1; ; page++ {
 		var answer rawAnswer
 		browse := operation("queue."+s.queue, "browse", page, size, filter)
