@@ -83,6 +83,7 @@ func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 			logins[lacking.lacker()] = slices.DeleteFunc(slices.Clone(granted), func(g grant) bool { return g == lacking })
 		}
 	}
+	logins["finisher"] = append(granted, grant{"lab.staging.*", "browse"})
 	broker := e2e.NewProduction(t, func(etc string) { addLogins(t, etc, logins) })
 	dlq, queue := broker.MakeQueue("shop.dead", nil), broker.MakeQueue("shop.orders", nil)
 	broker.JMS(e2e.Core).Send(dlq, 0, 10, "{}")
@@ -101,4 +102,11 @@ func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 	}
 	broker.Holds(dlq, 10-3+1+10)
 	broker.Holds(queue, 2)
+
+	// To finish a killed edit, lab must also browse what that left aside.
+	before, edit := broker.Numbers(dlq, queue), "queue replay shop.dead --all --yes --to shop.orders --set-field a=c"
+	killedAt(broker.Lab, answerTo(isRemoval), edit)
+	broker.As("sender", "secret").Exec(edit).Is(exit.Failure).Says("browse permission")
+	broker.As("finisher", "secret").OK(edit)
+	holdNumbers(broker, before, queue)
 }
