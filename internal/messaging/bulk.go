@@ -11,12 +11,15 @@ type ScanOptions struct {
 	Queue  string
 	Bodies bool // with Size
 	Whole  bool // the message is to be written anew, so Opaque must be set too
+
+	// Headers is a hint: the caller wants no message without these values, so a dialect may leave such ones out.
+	Headers map[string]string
 }
 
 // Scanned sums up a scan.
 type Scanned struct {
 	Counts      // at its start
-	Seen   int  // messages looked at
+	Seen   int  // messages looked at, those left out by the hint included
 	Held   bool // messages were hidden from consumers while they were read
 	Moving bool // the queue changed meanwhile, so it may have missed a message
 }

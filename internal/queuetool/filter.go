@@ -70,6 +70,17 @@ func (f Filter) needsBody() bool {
 		slices.ContainsFunc(f.matches, func(m match) bool { return m.needsBody })
 }
 
+// headers are those that a message needs, whatever else it does. "null" also matches a header's absence.
+func (f Filter) headers() map[string]string {
+	needed := map[string]string{}
+	for _, m := range f.matches {
+		if m.path[0] == "headers" && m.value != bare(nil) {
+			needed[m.path[1]] = m.value
+		}
+	}
+	return needed
+}
+
 // expectedFields are those that some message must have, before any is changed.
 func (f Filter) expectedFields() map[string][]string {
 	expected := map[string][]string{}

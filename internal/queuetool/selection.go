@@ -24,7 +24,7 @@ type selection struct {
 }
 
 func (t Tool) selecting(options messaging.ScanOptions, filter Filter) *selection {
-	options.Bodies = options.Bodies || filter.needsBody()
+	options.Bodies, options.Headers = options.Bodies || filter.needsBody(), filter.headers()
 	return &selection{Tool: t, options: options, filter: filter}
 }
 

@@ -18,7 +18,7 @@ func (u unbrowsable) Error() string { return string(u) }
 
 // browse visits whole messages over AMQP, which leaves them where they are. Those that AMQP cannot show come last.
 // It returns unbrowsable before any visit.
-func (s *source) browse(ctx context.Context, visit func(entry) error) error {
+func (s *source) browse(ctx context.Context, hint string, visit func(entry) error) error {
 	conn, err := s.overAMQP(ctx)
 	switch {
 	case errors.Is(err, errNoAMQP):
@@ -28,7 +28,7 @@ func (s *source) browse(ctx context.Context, visit func(entry) error) error {
 	case s.row.PurgeOnNoConsumers && s.Consumers == 0:
 		return unbrowsable("it has purge-on-no-consumers, so Artemis would empty it after the read")
 	}
-	selector, leftOut, err := s.safeSelector(ctx)
+	selector, leftOut, err := s.safeSelector(ctx, hint)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *source) readCopies(ctx context.Context, link *amqp.Receiver, expected i
 			link.Grant(min(window, expected) - coming)
 		}
 		delivery, err := link.Next(ctx, pause)
-		if errors.Is(err, amqp.ErrSilence) { // Consumers may have taken the rest.
+		if errors.Is(err, amqp.ErrSilence) { // A selector, or a consumer, may have taken the rest.
 			var unread bool
 			if unread, err = link.Drain(ctx); !unread {
 				emptyDrains++

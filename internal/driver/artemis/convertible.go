@@ -127,12 +127,12 @@ func (r row) allBut() string {
 	return filter + ")"
 }
 
-// safeSelector passes the messages that can be browsed. It returns the others, or unbrowsable.
-func (s *source) safeSelector(ctx context.Context) (selector string, leftOut []entry, err error) {
+// safeSelector passes the hinted messages that can be browsed. It returns the others, or unbrowsable.
+func (s *source) safeSelector(ctx context.Context, hint string) (selector string, leftOut []entry, err error) {
 	if added, cleared := s.cleared[s.queue]; cleared && added == s.row.MessagesAdded { // Nothing has come since.
-		return "", nil, nil
+		return hint, nil, nil
 	}
-	filter := suspects
+	filter := both(hint, suspects)
 	if s.isLabs(s.queue) {
 		filter += " AND " + notLabs
 	}
@@ -149,11 +149,11 @@ func (s *source) safeSelector(ctx context.Context) (selector string, leftOut []e
 		}
 		return nil
 	})
-	if err == nil && len(tests)+s.Scheduled+s.Delivering+s.Consumers == 0 {
+	if err == nil && hint == "" && len(tests)+s.Scheduled+s.Delivering+s.Consumers == 0 {
 		s.cleared[s.queue] = s.row.MessagesAdded
 	}
 	if err != nil || len(tests) == 0 {
-		return "", nil, err
+		return hint, nil, err
 	}
 	selector = strings.Join(tests, " AND ")
 	err = s.eachRow(ctx, "NOT ("+selector+")", func(r row) error {
@@ -165,5 +165,5 @@ func (s *source) safeSelector(ctx context.Context) (selector string, leftOut []e
 		leftOut = append(leftOut, e)
 		return nil
 	})
-	return selector, leftOut, err
+	return both(hint, selector), leftOut, err
 }

@@ -3,8 +3,11 @@ package artemis
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"acklab/internal/amqp"
 	"acklab/internal/messaging"
@@ -87,4 +90,37 @@ func (e *entry) markedByUserID() bool { return strings.HasPrefix(e.Mark, bareMar
 func (e *entry) filterLength() int {
 	const timestampTest = 44
 	return len(messaging.JSONText(e.Mark)) + timestampTest
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+
+// hintFilter spares the check of core messages that lack a header; "" if no header is sure to compare as lab would.
+// It passes every AMQP message, whose types are many, and which needs no check.
+func hintFilter(headers map[string]string) string {
+	var tests []string
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		special := isReserved(name) || strings.HasPrefix(name, "AMQ") || strings.HasPrefix(name, "JMS")
+		if value := headers[name]; plainName.MatchString(name) && !special && isSurelyText(value) {
+			tests = append(tests, `"`+name+`"=`+quoted(value))
+		}
+	}
+	if tests == nil {
+		return ""
+	}
+	return "(JMSXGroupSeq >= 0 OR " + strings.Join(tests, " AND ") + ")"
+}
+
+// isSurelyText reports whether no core property of another type reads the same: a number, a boolean, a char or bytes.
+func isSurelyText(value string) bool {
+	const longest = 1000
+	_, notNumber := strconv.ParseFloat(value, 64)
+	return notNumber != nil && value != "true" && value != "false" && !strings.Contains(value, "=") &&
+		utf8.RuneCountInString(value) > 1 && len(value) < longest
+}
+
+func both(filter, other string) string {
+	if filter == "" || other == "" {
+		return filter + other
+	}
+	return filter + " AND " + other
 }

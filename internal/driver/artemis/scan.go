@@ -53,17 +53,21 @@ func (s *source) scan(
 		}
 		return err
 	}
+	hint := hintFilter(options.Headers)
 	var err error = unbrowsable("")
 	if wantsBodies || s.endpoint.AnyMessage {
-		err = s.browse(ctx, count)
+		err = s.browse(ctx, hint, count)
 	}
 	if why, cannot := errors.AsType[unbrowsable](err); cannot && wantsBodies {
 		return scanned, fmt.Errorf("The bodies on %s cannot be read: %w. Nothing was changed.", s.queue, why)
 	} else if cannot {
-		err = s.eachListed(ctx, count)
+		hint, err = "", s.eachListed(ctx, count)
 	}
 	if errors.Is(err, messaging.ErrEnough) {
 		return scanned, nil
+	}
+	if hint != "" {
+		scanned.Seen = s.Visible
 	}
 	scanned.Moving = scanned.Seen < s.Visible
 	return scanned, err

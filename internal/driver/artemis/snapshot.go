@@ -31,6 +31,7 @@ func (s *source) snapshot(ctx context.Context, options messaging.ScanOptions) (t
 	if err != nil {
 		return taken, err
 	}
+	options.Headers = nil // Twins may be among those that a hint leaves out.
 	crowded, listed := map[int64]bool{}, map[int64]bool{}
 	taken.Scanned, err = s.scan(ctx, options, func(e entry) error {
 		if s.Scheduled+s.Delivering > 0 && e.Mark == bareMark { // Its twin may be one that is not ready.

@@ -58,6 +58,11 @@ func aScanChangesNothing(s Fixture) {
 		same(s, "Opaque", messages[0].Opaque, "")
 		same(s, "a body", string(messages[2].Body) == "hello", bodies)
 	}
+	messages, scanned := s.Scan(messaging.ScanOptions{
+		Queue: s.Queue, Bodies: true, Headers: map[string]string{event.BusinessIDKey: "b'c"},
+	})
+	same(s, "the hinted message", slices.Contains(BusinessIDs(messages), "b'c"), true)
+	same(s, "seen with a hint", scanned.Seen, 3)
 	s.Commit(s.Expect("a", 2))
 	s.Drain("b'c", "d")
 }
