@@ -141,6 +141,13 @@ func (c *campaign) playPoint(ctx context.Context, trial *Outcome) error {
 		if err := c.playWave(ctx, w, trial); err != nil || trial.Finding != nil {
 			return err
 		}
+		for f.aim == lastStep && !w.hasBegun() && c.expectFewerSteps(class) {
+			w = c.planWave(f, class)
+			w.aims = c.aimOf(f, class)
+			if err := c.playWave(ctx, w, trial); err != nil || trial.Finding != nil {
+				return err
+			}
+		}
 		switch {
 		case w.skipped != "":
 			trial.Skipped = w.skipped
@@ -153,6 +160,12 @@ func (c *campaign) playPoint(ctx context.Context, trial *Outcome) error {
 		}
 	}
 	return nil
+}
+
+// expectFewerSteps is for a worker whose orders differ in length. It is false if one step was already too many.
+func (c *campaign) expectFewerSteps(class int) bool {
+	c.habits.stepsToCount[class]--
+	return c.habits.stepsToCount[class] > 0
 }
 
 // aimOf takes a step that names the order for the first, where there is one: those before it only prepare.

@@ -124,6 +124,7 @@ var rightServices = []struct {
 	{service: service{name: "habits batches"}},
 	{service: service{name: "habits slow_start"}},
 	{service: service{name: "habits connection_for_each_order", store: inPostgres}},
+	{service: service{name: "habits fewer_steps_after_a_restart", store: inPostgres}},
 	{service: service{name: "habits fixed_port"}, always: true, skips: "race"},
 	{service: service{name: "own_kind by_uuid", flags: ownKind + " --id uuid", body: uuidBody}},
 	{service: service{

@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from pathlib import Path
 
 import shop
 from broker import Broker
@@ -56,6 +57,20 @@ def connection_for_each_order():
         db.commit(INVOICE, message.id)
         db.close()
 
+    consume(handle)
+
+
+def fewer_steps_after_a_restart():
+    from database import INVOICE, db
+
+    def handle(message):
+        db.commit(INVOICE, message.id)
+        if first_life:
+            db.commit("SELECT count(*) FROM invoices")
+
+    mark = Path(os.environ["LAB_STATE_DIR"], "started")
+    first_life = not mark.exists()
+    mark.touch()
     consume(handle)
 
 
