@@ -59,8 +59,9 @@ func (s service) deploy(t *testing.T, engine string) deployment {
 			"--env", "DATABASE_URL="+d.db.URL("{LAB_DB_HOST}:{LAB_DB_PORT}"))
 	case inSQLite:
 		file := filepath.Join(t.TempDir(), "shop.db")
-		e2e.Must(t, exec.Command("sqlite3", file, "PRAGMA journal_mode=WAL;"+string(schema)).Run())
-		d.args = append(d.args, "--effects", "sqlite3 '"+file+"' '"+effectsQuery+"'", "--env", "DATABASE_URL="+file)
+		e2e.Must(t, exec.Command("sqlite3", file, "BEGIN;"+string(schema)+"COMMIT;").Run())
+		d.args = append(d.args, "--env", "DATABASE_URL="+file,
+			"--effects", "sqlite3 -cmd '.timeout 5000' '"+file+"' '"+effectsQuery+"'")
 	}
 	if s.body != "" {
 		d.args = append(d.args, "--body", e2e.WriteTemp(t, "order.json", s.body))

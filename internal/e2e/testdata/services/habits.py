@@ -7,7 +7,7 @@ from pathlib import Path
 
 import shop
 from broker import Broker
-from service import chosen, consume, deliver
+from service import chosen, consume, deliver, log
 
 
 def exits_on_any_error():
@@ -24,15 +24,19 @@ def batches():
         batch = [broker.receive()]
         while len(batch) < 5 and (message := broker.receive(timeout=0.2)):
             batch.append(message)
-        done = []
+        failed = []
         for message in batch:
             try:
                 shop.charge(message)
-                done.append(message)
-            except (shop.Refused, OSError, ValueError):
-                message.give_back()
-        for message in done:
-            message.ack()
+            except ValueError:
+                log.error("Dropping %r, which is no order", message.body)
+            except (shop.Refused, OSError):
+                failed.append(message)
+        for message in batch:
+            if message not in failed:
+                message.ack()
+        for message in failed:
+            message.give_back()
 
 
 def slow_start():
