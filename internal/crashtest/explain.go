@@ -70,6 +70,10 @@ func whyUnannounced(w *wave, story evidence.Order) string {
 	if w.trial() == Clean {
 		return "No fault had struck. Check that --output names a queue, and that its messages hold the ID."
 	}
+	if w.fault.point == eventDropped && !cameBack(story) {
+		return "Likely the order is acknowledged, or its outbox row is marked, before the broker has confirmed the event. " +
+			"Wait for that first."
+	}
 	if cameBack(story) {
 		return "Likely the event is published only when the work is new, so the redelivery skipped it. " +
 			"Publish on every delivery, or from an outbox."

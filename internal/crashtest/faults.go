@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"acklab/internal/host/supervisor"
+	"acklab/internal/platform/proxy"
 )
 
 // fault is one way to break a worker. It strikes at a step, or on the link to the broker, or plays a wave its own way.
@@ -19,6 +20,7 @@ type fault struct {
 	strike func(c *campaign, w *wave) (goesOn bool)
 
 	onBroker func(ctx context.Context, c *campaign, w *wave) brokerFilter
+	onWrite  func(c *campaign, w *wave, written []byte) proxy.Verdict          // to the broker; it may cut one short
 	play     func(ctx context.Context, c *campaign, w *wave) (*Finding, error) // sends the wave too
 
 	plan      func(*campaign) Plan // optional; in place of one victim and its neighbours
@@ -52,6 +54,7 @@ const (
 	beforeEffect = "before-effect"
 	afterEffect  = "after-effect"
 	writeDropped = "write-dropped"
+	eventDropped = "event-dropped"
 	atDelivery   = "at-delivery"
 	atFirstWrite = "at-first-write"
 	children     = "children"
@@ -68,6 +71,7 @@ var faults = []*fault{
 	{trial: Crash, point: atDelivery, audience: everybody, needs: seesNoStep, onBroker: killAtDelivery},
 	{trial: Crash, point: atFirstWrite, audience: everybody, needs: seesNoStep, onBroker: killAtFirstWrite},
 	{trial: Crash, point: writeDropped, audience: everybody, needs: seesNoStep, onBroker: killOnceEffectShows},
+	{trial: Crash, point: eventDropped, needs: announces, onWrite: killAtEvent},
 
 	{trial: FailingWork, audience: stations, needs: seesSteps, moment: request, strike: failStep},
 	{trial: FailingWork, unless: lacksSteps, aim: everyHalf, strike: failStep},
@@ -119,6 +123,7 @@ func seesSteps(c *campaign) bool {
 
 func seesNoStep(c *campaign) bool   { return !seesSteps(c) }
 func hasChildren(c *campaign) bool  { return c.habits.hasChildren }
+func announces(c *campaign) bool    { return c.Output != "" }
 func promisesOnce(c *campaign) bool { return c.Promise.Once }
 
 func reasonIf(holds bool, reason string) string {

@@ -139,8 +139,11 @@ func (c *campaign) newBrokerFilter() proxy.Filter {
 			greeted = true
 			c.protocol = driver.ProtocolOf(written)
 		}
-		filter := c.onBroker
+		filter, w := c.onBroker, c.armed
 		c.mu.Unlock()
+		if direction == proxy.ToServer && w != nil && w.fault != nil && w.fault.onWrite != nil {
+			return w.fault.onWrite(c, w, written)
+		}
 		if filter == nil || filter(direction, written) {
 			return proxy.Pass
 		}

@@ -1,9 +1,11 @@
 package crashtest
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -81,6 +83,19 @@ func killAtNextWrite(c *campaign, w *wave) bool {
 		c.kill(w)
 	}()
 	return true
+}
+
+// killAtEvent cuts short the write that holds the victim's ID, so an acknowledgement just before it still arrives.
+func killAtEvent(c *campaign, w *wave, written []byte) proxy.Verdict {
+	holdsID := func(length int) bool { // Core has its strings in UTF-16.
+		return c.IDs.holds(written[:length], w.victim.ID) ||
+			c.IDs.holds(bytes.ReplaceAll(written[:length], []byte{0}, nil), w.victim.ID)
+	}
+	if !holdsID(len(written)) || !w.begin() {
+		return proxy.Pass
+	}
+	time.AfterFunc(earlyAckTime, func() { c.kill(w) })
+	return proxy.DropAfter(sort.Search(len(written), holdsID) - 1)
 }
 
 func killChildren(c *campaign, w *wave) bool {

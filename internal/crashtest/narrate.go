@@ -46,6 +46,7 @@ var faultClauses = map[string]string{
 	beforeEffect:                 "the worker was killed with its request withheld",
 	afterEffect:                  "the request was done, and the worker was killed before the answer",
 	writeDropped:                 "the worker's next write to the broker was dropped, and it was killed",
+	eventDropped:                 "the worker's write of its event was dropped, and it was killed",
 	children:                     "the worker's child processes were killed",
 }
 
@@ -66,6 +67,8 @@ func clauseOf(step evidence.OrderStep, lastCall event.Call) string {
 		return "it went back to the broker"
 	case step.Is(event.DeadLetter{}):
 		return "it was dead-lettered"
+	case step.Is(event.Crash{}) && event.As[event.Crash](step.Event).Point == eventDropped:
+		return faultClauses[eventDropped]
 	case step.Is(event.Crash{}) && faultClauses[event.As[event.Crash](step.Event).Point] != "":
 		return at + faultClauses[event.As[event.Crash](step.Event).Point]
 	case step.Is(event.Crash{}):

@@ -151,6 +151,8 @@ func (c *campaign) playPoint(ctx context.Context, trial *Outcome) error {
 		switch {
 		case w.skipped != "":
 			trial.Skipped = w.skipped
+		case f.onWrite != nil && !w.hasBegun():
+			trial.Skipped = "its event was not seen on its way to the broker, as when another process publishes it"
 		case w.hasBegun() || (f.strike == nil && f.onBroker == nil):
 		case c.Trails && f.onBroker != nil && f.point == writeDropped:
 			trial.Skipped = "it works after its acknowledgement, so no write follows the effect; --link would show its steps"

@@ -54,6 +54,10 @@ var flawedServices = []struct {
 		"crash", crashtest.Unannounced, "published only when the work is new",
 	},
 	{
+		service{name: "events after_acknowledging", store: inPostgres, flags: withOutput},
+		"crash", crashtest.Unannounced, "it was acknowledged; the worker's write of its event was dropped",
+	},
+	{
 		service{name: "children acknowledges_for_dead_child"},
 		"crash", crashtest.Lost, "child processes were killed; it was acknowledged",
 	},

@@ -29,6 +29,14 @@ const (
 	Reset         // the connection, at both ends
 )
 
+// DropAfter is Drop, once so many bytes of the write have passed.
+func DropAfter(bytes int) Verdict {
+	if bytes <= 0 {
+		return Drop
+	}
+	return Verdict(-bytes)
+}
+
 // Filter is asked before each write of one connection is passed on, and may take its time. It does not keep the bytes.
 type Filter func(direction Direction, written []byte) Verdict
 
@@ -178,6 +186,10 @@ func relay(from, to net.Conn, direction Direction, filter Filter) {
 		if verdict == Reset {
 			reset(from, to)
 			return
+		}
+		if verdict < 0 {
+			_, _ = to.Write(buffer[:-verdict])
+			verdict = Drop
 		}
 		if n > 0 && verdict == Pass {
 			if _, err := to.Write(buffer[:n]); err != nil {

@@ -21,6 +21,12 @@ def before_the_invoice(message):
     db.commit(INVOICE, message.id)
 
 
+def after_acknowledging(message):
+    db.commit(INVOICE, message.id)
+    message.ack()
+    announce(message)
+
+
 def every_time(message):
     db.commit(INVOICE, message.id)
     announce(message)
