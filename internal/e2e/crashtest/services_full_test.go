@@ -124,6 +124,7 @@ var rightServices = []struct {
 	{service: service{name: "background outbox", store: inPostgres, flags: withOutput}, always: true},
 	{service: service{name: "background chatty_pool", store: inPostgres}},
 	{service: service{name: "retries in_place"}},
+	{service: service{name: "retries parks_after_three"}},
 	{service: service{name: "habits exits_on_any_error"}},
 	{service: service{name: "habits batches"}},
 	{service: service{name: "habits slow_start"}},

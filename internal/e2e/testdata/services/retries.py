@@ -28,6 +28,11 @@ def gives_back_after_three(message):
         raise shop.Refused("three tries failed")
 
 
+def parks_after_three(message):
+    if not charged_within([1, 2, 3], message.id):
+        message.broker.publish("orders.parked", message.body)
+
+
 def in_place(message):
     charged_within(itertools.count(1), message.id)
 
