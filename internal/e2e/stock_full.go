@@ -4,13 +4,10 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
 
 	"acklab/internal/driver/artemis/launcher"
@@ -18,25 +15,6 @@ import (
 	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
-
-var portsTried atomic.Int64
-
-// FreeAddress keeps below the ports that systems give to outgoing connections, one of which could take it
-// while a broker starts. Each process begins at a place of its own.
-func FreeAddress(t *testing.T) string {
-	const first, count = 20_000, 12_000
-	var err error
-	for range 100 {
-		var listener net.Listener
-		port := first + (int64(os.Getpid())*101+portsTried.Add(1))%count
-		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			Must(t, listener.Close())
-			return listener.Addr().String()
-		}
-	}
-	t.Fatal(err)
-	return ""
-}
 
 // StockArtemis is an instance as Artemis's own tool creates it, with no plug-in. edit changes its etc folder.
 func StockArtemis(t *testing.T, edit func(etc string)) (Lab, remote.Endpoint) {
