@@ -38,7 +38,7 @@ func (l Link) variable(part string) string { return "LAB_" + strings.ToUpper(l.N
 
 func (c Campaign) checkLinks(ctx context.Context) error {
 	for _, link := range c.Links {
-		socket, err := (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp", link.Address)
+		socket, err := (&net.Dialer{Timeout: 20 * time.Second}).DialContext(ctx, "tcp", link.Address)
 		if err != nil {
 			return exit.Errorf(exit.Usage, "Nothing answers at %s, for --link %s (%w). Start it, or check the address.",
 				link.Address, link.Name, err)
