@@ -83,7 +83,6 @@ func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 			logins[lacking.lacker()] = slices.DeleteFunc(slices.Clone(granted), func(g grant) bool { return g == lacking })
 		}
 	}
-	logins["finisher"] = append(granted, grant{"lab.staging.*", "browse"})
 	broker := e2e.NewProduction(t, func(etc string) { addLogins(t, etc, logins) })
 	dlq, queue := broker.MakeQueue("shop.dead", nil), broker.MakeQueue("shop.orders", nil)
 	broker.JMS(e2e.Core).Send(dlq, 0, 10, "{}")
@@ -103,10 +102,9 @@ func TestThePermissionsThatQueueCommandsNeed(t *testing.T) {
 	broker.Holds(dlq, 10-3+1+10)
 	broker.Holds(queue, 2)
 
-	// To finish a killed edit, lab must also browse what that left aside.
+	// The same grants finish a killed edit.
 	before, edit := broker.Numbers(dlq, queue), "queue replay shop.dead --all --yes --to shop.orders --set-field a=c"
 	killedAt(broker.Lab, answerTo(isRemoval), edit)
-	broker.As("sender", "secret").Exec(edit).Is(exit.Failure).Says("browse permission")
-	broker.As("finisher", "secret").OK(edit)
+	broker.As("editor", "secret").OK(edit)
 	holdNumbers(broker, before, queue)
 }
