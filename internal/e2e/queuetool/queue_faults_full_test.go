@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-stomp/stomp/v3/frame"
+
 	"acklab/internal/e2e"
 	"acklab/internal/platform/exit"
 )
@@ -108,4 +110,19 @@ func TestARerunOnAProductionBrokerLosesAndDoublesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnImportCutOffAfterItsLastSendIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	p := e2e.OnProduction(t)
+	rerunsAnImport(p, func(command string) e2e.Outcome {
+		isLast, sent := isDelivery(fmt.Sprint(lettersInterrupted-1)), false
+		return p.Through(func(f *frame.Frame) e2e.Verdict {
+			if sent && f.Header.Get("_AMQ_ResourceName") != "" {
+				return e2e.Cut
+			}
+			sent = sent || isLast(f)
+			return e2e.Pass
+		}).Exec(command).Is(exit.Failure)
+	})
 }
