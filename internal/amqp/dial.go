@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"math"
@@ -60,7 +61,11 @@ func (c *Conn) isSlowToAnswer(ctx context.Context) bool {
 	if !errors.Is(c.awaitByte(ctx, time.Now().Add(usualAnswer)), ErrSilence) {
 		return false
 	}
-	if halves, can := c.socket.(interface{ CloseWrite() error }); can {
+	socket := c.socket
+	if secure, isTLS := socket.(*tls.Conn); isTLS { // Artemis takes no notice of TLS's own goodbye.
+		socket = secure.NetConn()
+	}
+	if halves, can := socket.(*net.TCPConn); can {
 		_ = halves.CloseWrite() // If it fails, the wait still ends.
 	}
 	err := c.awaitByte(ctx, c.deadline())

@@ -94,7 +94,12 @@ type Unfit string
 
 func (u Unfit) Error() string { return string(u) }
 
-// Recount fails unless the queue has gained so many messages since it was admitted to, and has pushed none out.
+// Shortfall says that a queue has gained fewer messages than the broker confirmed.
+type Shortfall string
+
+func (s Shortfall) Error() string { return string(s) }
+
+// Recount returns Shortfall unless the queue has gained at least so many messages since it was admitted to.
 type Recount func(ctx context.Context, sent int) error
 
 // Gate is a broker whose queues may drop what it has confirmed. Its Transfer asks by itself.

@@ -310,6 +310,10 @@ func (im *importer) send(ctx context.Context, recount messaging.Recount) error {
 			im.start.Confirmed+confirmed, im.total)
 		return cmp.Or(missing, err, fmt.Errorf("%s became shorter meanwhile.", im.Path))
 	}
+	if _, counted := errors.AsType[messaging.Shortfall](missing); missing != nil && !counted {
+		im.Say("Every message was sent, but they could not be counted. Run it again to finish: none goes twice.")
+		return missing
+	}
 	if err := im.journal.drop(); err != nil {
 		return err
 	}

@@ -197,9 +197,9 @@ func (a *dialect) recount(ctx context.Context, before destination, expected int)
 		return added-before.MessagesAdded >= expected, err
 	})
 	if err == nil && !enough {
-		return fmt.Errorf("Artemis confirmed %d message(s) for %s, which gained only %d. "+
+		return messaging.Shortfall(fmt.Sprintf("Artemis confirmed %d message(s) for %s, which gained only %d. "+
 			"The queue or its address changed meanwhile; the broker's log may say how.",
-			expected, before.Name, max(0, added-before.MessagesAdded))
+			expected, before.Name, max(0, added-before.MessagesAdded)))
 	}
 	return err
 }

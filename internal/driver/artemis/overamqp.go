@@ -50,14 +50,17 @@ func (a *dialect) overAMQP(ctx context.Context) (*amqp.Conn, error) {
 		return a.amqp, nil
 	}
 	samePort := a.endpoint
-	samePort.AMQP = true
+	samePort.AMQP, samePort.ReplyTimeout = true, a.patience // An answer may never come.
 	conn, err := amqp.Probe(ctx, samePort)
 	if errors.Is(err, remote.ErrProtocol) {
 		a.lacksAMQP = true
 		return nil, errNoAMQP
 	}
-	a.amqp = conn
-	return conn, remote.Explain(samePort, err)
+	if err != nil {
+		return nil, remote.Explain(samePort, err)
+	}
+	a.amqp, conn.ReplyTimeout = conn, a.endpoint.ReplyTimeout
+	return conn, nil
 }
 
 // amqpAdvice names an acceptor of the broker that speaks AMQP.
