@@ -60,7 +60,8 @@ func (d deployment) interrupt(trial string, signal syscall.Signal) {
 		d.Fatalf("it was not under way, with %v and %v:\n%s", processes, listening, seen)
 	}
 	d.Eventually("the end of every process", func() bool { return len(marked(mark)) == 0 })
-	if left := slices.DeleteFunc(listeners(), func(s string) bool { return !slices.Contains(listening, s) }); len(left) > 0 {
+	left := slices.DeleteFunc(listeners(), func(s string) bool { return !slices.Contains(listening, s) })
+	if len(left) > 0 {
 		d.Errorf("%v still listen", left)
 	}
 }
