@@ -13,9 +13,15 @@ import (
 
 // playClean tries the worker with no fault, and learns its habits.
 func (c *campaign) playClean(ctx context.Context, trial *Outcome) (err error) {
-	w := newWave(nil, c.planner.EachPair(c.Promise), nil)
+	together := c.Promise
+	together.Once = together.Once && !c.isThorough()
+	w := newWave(nil, c.planner.EachPair(together), nil)
 	w.isClean = true
-	if trial.Finding, err = c.tryWave(ctx, w); err != nil {
+	trial.Finding, err = c.tryWave(ctx, w)
+	if trial.Finding == nil && err == nil && c.Promise.Once && !together.Once {
+		trial.Finding, err = c.tryWave(ctx, c.lateCopies(w))
+	}
+	if err != nil {
 		return err
 	}
 	if finding := trial.Finding; finding != nil {
@@ -34,6 +40,19 @@ func (c *campaign) playClean(ctx context.Context, trial *Outcome) (err error) {
 	trial.Finding, err = c.survey(ctx)
 	trial.Caveats = c.caveats()
 	return err
+}
+
+// lateCopies repeats orders that are finished. Copies that meet in several listeners are the race trial's: here the
+// verdict would depend on chance. A new order follows, whose effect shows that work which trails has been done.
+func (c *campaign) lateCopies(finished *wave) *wave {
+	plan := c.planner.Plan(Valid)
+	for _, o := range finished.Orders[1:3] {
+		o.Sends++
+		plan.Sends = slices.Insert(plan.Sends, len(plan.Sends)-1, o)
+	}
+	w := newWave(nil, plan, nil)
+	w.isClean = true
+	return w
 }
 
 // reconsider looks again at a service's first failure, which may only show that the check does not fit it.
