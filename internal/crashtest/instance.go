@@ -55,6 +55,15 @@ type instance struct {
 	links   []*proxy.Proxy
 	shopURL string
 	labEnv  []string // the lab's variables, less the links'
+
+	setsUpIn *wave // in which it was started, until it names that wave's victim; under the campaign's mutex
+}
+
+func (c *campaign) startInstance(in *instance) error {
+	c.mu.Lock()
+	in.setsUpIn = c.armed
+	c.mu.Unlock()
+	return in.start()
 }
 
 func (c *campaign) newInstance(shopURL string) (in *instance, err error) {

@@ -22,7 +22,7 @@ func (c *campaign) startSecond(ctx context.Context) (whyNot string, err error) {
 	c.second = second
 	c.mu.Unlock()
 	if err == nil {
-		err = second.start()
+		err = c.startInstance(second)
 	}
 	if err != nil {
 		return "", err

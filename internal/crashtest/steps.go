@@ -88,6 +88,9 @@ func (c *campaign) identify(s, previous *step, request []byte) {
 	}
 	s.wave = w
 	s.named = w != nil && w.victim != nil && c.IDs.carries(request, w.victim.ID)
+	if s.named {
+		s.by.setsUpIn = nil
+	}
 	isChatter := h.chatter[kind] && !s.named
 	if !isChatter {
 		h.lastStep = time.Now()
@@ -98,6 +101,7 @@ func (c *campaign) identify(s, previous *step, request []byte) {
 		if w.isClean {
 			h.seen[kind]++
 		}
+	case h.namesOrders && s.by.setsUpIn == w: // A pool's set-up is none of the victim's work.
 	case isChatter:
 		if previous != nil && previous.wave == w && previous.key != "" && !previous.trailing { // as a COMMIT may be
 			s.key, s.trailing = previous.key+" and the next", true

@@ -10,7 +10,7 @@ func keysOf(c *campaign, requests ...string) (keys []string) {
 	c.armed = newWave(nil, Plan{}, &Order{ID: "ID"})
 	var previous *step
 	for _, request := range requests {
-		s := &step{place: "db"}
+		s := &step{place: "db", by: c.first}
 		c.identify(s, previous, []byte(request))
 		keys, previous = append(keys, s.key), s
 	}
@@ -18,7 +18,7 @@ func keysOf(c *campaign, requests ...string) (keys []string) {
 }
 
 func learned(clean, idle []string) *campaign {
-	c := &campaign{habits: newHabits(), armed: &wave{isClean: true}}
+	c := &campaign{habits: newHabits(), first: &instance{}, armed: &wave{isClean: true}}
 	for _, request := range slices.Concat(clean, clean) {
 		c.identify(&step{place: "db"}, nil, []byte(request))
 	}
@@ -44,6 +44,21 @@ func TestChatterIsAStepOnlyJustAfterOneOfTheOrders(t *testing.T) {
 		isStep = append(isStep, key != "")
 	}
 	if !slices.Equal(isStep, []bool{false, true, true, false, true}) {
+		t.Error(isStep)
+	}
+}
+
+func TestAWorkerThatStartsInAWaveHasNoStepUntilItNamesTheVictim(t *testing.T) {
+	c := learned([]string{"INSERT", "COMMIT"}, nil)
+	c.armed, c.habits.namesOrders = newWave(nil, Plan{}, &Order{ID: "ID"}), true
+	c.first.setsUpIn = c.armed
+	var isStep []bool
+	for _, request := range []string{"CREATE TABLE", "COMMIT", "INSERT 'ID'", "COMMIT"} {
+		s := &step{place: "db", by: c.first}
+		c.identify(s, nil, []byte(request))
+		isStep = append(isStep, s.key != "")
+	}
+	if !slices.Equal(isStep, []bool{false, false, true, true}) {
 		t.Error(isStep)
 	}
 }

@@ -222,5 +222,5 @@ func (c *campaign) keepRunning(ctx context.Context) (*Finding, error) {
 	if s.idleExits < mostIdleExits {
 		s.progressed = time.Now()
 	}
-	return nil, c.first.start()
+	return nil, c.startInstance(c.first)
 }
