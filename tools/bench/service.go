@@ -42,7 +42,8 @@ func measurePythonService(ctx context.Context, r *rig) (rows []row, err error) {
 
 // measureSpringService times the example's own script, already built.
 func measureSpringService(ctx context.Context, r *rig) (rows []row, err error) {
-	if out, err := exec.CommandContext(ctx, "mvn", "-B", "-q", "-f", springExample, "package").CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "mvn", "-B", "-q", "-f", springExample, "package")
+	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("the example does not build (%w):\n%s", err, out)
 	}
 	bin := filepath.Join(r.dir, "bin")
