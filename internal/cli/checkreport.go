@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,7 +83,7 @@ func writeCheckPage(page outfile.Target, cmd *cobra.Command, c *checkRun, outcom
 	content, err := report.Page(report.Check{
 		Name: c.Station, Engine: driver.Named(c.Engine).Title, Seed: c.Seed, Partial: len(c.Only) > 0, Held: c.held,
 		Outcomes: outcomes,
-		Repeat:   func(failure crashtest.Outcome) string { return remote.HidePasswords(repeatCommand(cmd, c, failure)) },
+		Repeat:   func(failure crashtest.Outcome) string { return repeatCommand(cmd, c, failure) },
 	})
 	if err != nil {
 		return err
@@ -158,8 +159,14 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 	if _, command := splitAtDash(cmd, cmd.Flags().Args()); command != nil {
 		words = slices.Concat(words, []string{"--"}, command)
 	}
+	for i, word := range words { // It goes into logs and reports.
+		words[i] = secretValue.ReplaceAllString(remote.HidePasswords(word), "$1***")
+	}
 	return proc.ShellJoin(words)
 }
+
+// secretValue leaves a {LAB_...} as it is.
+var secretValue = regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|api_?key)\w*=)[^\s&;{]+`)
 
 func junitCases(station string, outcomes []crashtest.Outcome, err error) []transcript.Case {
 	if err != nil {

@@ -96,3 +96,12 @@ func (o *output) firstError(about *Order) string {
 	}
 	return strings.Join(shown, "\n")
 }
+
+func (o *output) tailSinceMark() string {
+	o.sinceMu.Lock()
+	defer o.sinceMu.Unlock()
+	if len(o.since) >= tailBytes {
+		return o.String()
+	}
+	return (&tail{kept: o.since}).String()
+}

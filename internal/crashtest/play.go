@@ -258,6 +258,9 @@ func (c *campaign) illustrate(finding *Finding) {
 		}
 	}
 	finding.Output, finding.FirstError = c.output.String(), c.output.firstError(about)
+	if c.isThorough() { // What it printed in an earlier trial would mislead.
+		finding.Output = c.output.tailSinceMark()
+	}
 	if about == nil {
 		return
 	}

@@ -84,7 +84,7 @@ var passwordPattern = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
 // HidePasswords masks the password of each URL in a text, but for the word that stands for one in advice.
 func HidePasswords(text string) string {
 	return passwordPattern.ReplaceAllStringFunc(text, func(login string) string {
-		if login == "://user:password@" {
+		if login == "://user:password@" || strings.HasSuffix(login, "}@") { // or for a variable
 			return login
 		}
 		return passwordPattern.ReplaceAllString(login, "$1***@")

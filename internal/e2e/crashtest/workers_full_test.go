@@ -173,3 +173,15 @@ func TestAStudentWatchesTheirOwnWorker(t *testing.T) {
 		}
 	})
 }
+
+func TestAReportKeepsSecretsOut(t *testing.T) {
+	t.Parallel()
+	page := filepath.Join(t.TempDir(), "check.html")
+	failed := e2e.InNewHome(t, "builtin").Exec("check --promise at-least-once --trial crash --html "+page+
+		" --env DB_PASSWORD=hunter2 --env DB=postgres://me:hunter2@db/x --env P=password={LAB_PASSWORD}",
+		withHabits("ack-first")...).Finds(crashtest.Lost).Says("DB_PASSWORD=***", "password={LAB_PASSWORD}")
+	html, _ := os.ReadFile(page)
+	if !strings.Contains(string(html), "request withheld") || strings.Contains(string(html)+failed.Stderr, "hunter2") {
+		t.Errorf("%s\n%s", html, failed)
+	}
+}
