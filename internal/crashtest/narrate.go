@@ -20,7 +20,7 @@ func narrate(story evidence.Order) string {
 		} else if step.Is(event.Receive{}) {
 			lastCall = event.Call{}
 		}
-		if clause := clauseOf(step, lastCall); clause != "" && (len(clauses) == 0 || clauses[len(clauses)-1] != clause) {
+		if clause := clauseOf(step, lastCall); clause != "" {
 			clauses = append(clauses, clause)
 		}
 	}

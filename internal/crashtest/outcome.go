@@ -57,8 +57,8 @@ func (o Outcome) Title() string {
 	if o.Where.Point != "" {
 		words = append(words, o.Where.Point)
 	}
-	if o.Step != "" {
-		words = append(words, "at step "+o.Step)
+	if number, place, struck := strings.Cut(o.Step, " "); struck {
+		words = append(words, "at step "+number+" ("+place+")")
 	}
 	return strings.Join(words, " ")
 }
