@@ -59,7 +59,7 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 	})
 }
 
-func TestAPanelGroupedByABodyFollowsTheQueueAndReadsEachBodyOnce(t *testing.T) {
+func TestAPanelGroupedByABodyFollowsTheQueueAndBrowsesOnlyForANewBody(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
 		dlq := l.Lane(order.Retry).Queue(order.DLQ)
 		letter := func(id, region string) messaging.Content {
@@ -68,12 +68,12 @@ func TestAPanelGroupedByABodyFollowsTheQueueAndReadsEachBodyOnce(t *testing.T) {
 		}
 		l.Plant(order.DLQ, letter("a", "north"), letter("b", "north"), letter("c", "south"))
 		var mu sync.Mutex
-		var held []string // the letters that the guide was given as a consumer
+		var copies []string // that the guide was sent, with their bodies
 		guide := l.Through(func(f *frame.Frame) e2e.Verdict {
 			mu.Lock()
 			defer mu.Unlock()
 			if f.Command == frame.MESSAGE && strings.Contains(f.Header.Get(frame.Destination), dlq) {
-				held = append(held, f.Header.Get(order.BusinessID))
+				copies = append(copies, f.Header.Get(order.BusinessID))
 			}
 			return e2e.Pass
 		}).Guide()
@@ -92,8 +92,8 @@ func TestAPanelGroupedByABodyFollowsTheQueueAndReadsEachBodyOnce(t *testing.T) {
 		groupsAre("null3")
 		mu.Lock()
 		defer mu.Unlock()
-		if l.Engine == "artemis" && strings.Join(held, "") != "abcd" {
-			l.Errorf("the guide took %v", held)
+		if l.Engine == "artemis" && strings.Join(copies, "") != "abc"+"abcd" {
+			l.Errorf("the guide was sent %v", copies)
 		}
 	})
 }

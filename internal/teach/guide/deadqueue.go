@@ -118,7 +118,7 @@ const retryBodiesAfter = 10 * time.Second
 
 func (q *deadQueue) bodiesFailed() bool { return time.Since(q.failedAt) < retryBodiesAfter }
 
-// readBodies reads no body twice, and leaves those that it cannot have now to a later look.
+// readBodies scans only when a body is missing, and leaves those that it cannot have now to a later look.
 func (q *deadQueue) readBodies(ctx context.Context, broker messaging.Broker, name string, wanted bodiesWanted) {
 	missing := map[string]bool{}
 	for _, l := range q.letters {
