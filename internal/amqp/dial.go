@@ -57,7 +57,7 @@ func dial(ctx context.Context, to remote.Endpoint, probing bool) (*Conn, error) 
 // isSlowToAnswer tells a slow broker from one that will never answer a protocol that it does not know.
 // Told that nothing more will come, the first still answers, and the second hangs up.
 func (c *Conn) isSlowToAnswer(ctx context.Context) bool {
-	const usualAnswer = 150 * time.Millisecond
+	const usualAnswer = 400 * time.Millisecond
 	if !errors.Is(c.awaitByte(ctx, time.Now().Add(usualAnswer)), ErrSilence) {
 		return false
 	}

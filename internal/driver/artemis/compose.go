@@ -113,6 +113,9 @@ func putHeader(m *amqp.Message, name, text string, kind amqp.Type) error {
 	switch {
 	case name == frame.ContentType && kind == "":
 		m.Properties = with(m.Properties, contentType, value)
+	case schedules[name] != "" && kind == "":
+		value, err = amqp.Long.Parse(text)
+		m.Annotations = withNote(m.Annotations, schedules[name], value)
 	case partOf(name) == annotation:
 		m.Annotations = withNote(m.Annotations, strings.TrimPrefix(name, annotationPrefix), value)
 	case partOf(name) == footer:

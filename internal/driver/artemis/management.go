@@ -94,7 +94,7 @@ func (a *dialect) chooseManager(ctx context.Context) (manager, error) {
 		return &stompManager{dialect: a}, nil
 	}
 	overAMQP, err := a.newAMQPManager(ctx)
-	refused := amqp.Is(err, amqp.Unauthorized)
+	_, refused := errors.AsType[amqp.Error](err) // Not all that a login may lack is called unauthorized.
 	switch {
 	case a.control != nil && (refused || errors.Is(err, errNoAMQP)):
 		return &stompManager{dialect: a}, nil

@@ -92,9 +92,14 @@ var standardFields = []standardField{
 	{amqp.ReplyToGroupID, amqpPrefix + "ReplyToGroupID", "", amqp.String},
 }
 
+// schedules are the headers by which a STOMP client delays a message, with the annotations that do so over AMQP.
+var schedules = map[string]string{
+	"AMQ_SCHEDULED_DELAY": "x-opt-delivery-delay", "AMQ_SCHEDULED_TIME": "x-opt-delivery-time",
+}
+
 // isReserved reports whether a header of that name is a sender's property only if it has a type.
 func isReserved(name string) bool {
-	return !wire.IsSendersOwn(name) || name == frame.ContentType ||
+	return !wire.IsSendersOwn(name) || name == frame.ContentType || schedules[name] != "" ||
 		slices.ContainsFunc(standardFields, func(f standardField) bool { return f.stompName == name })
 }
 

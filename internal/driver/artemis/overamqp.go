@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 
 	"acklab/internal/amqp"
@@ -54,7 +55,11 @@ func (a *dialect) overAMQP(ctx context.Context) (*amqp.Conn, error) {
 	conn, err := amqp.Probe(ctx, samePort)
 	if errors.Is(err, remote.ErrProtocol) {
 		a.lacksAMQP = true
-		return nil, errNoAMQP
+		if !a.saysItHasAMQP(ctx) { // A proxy before a slow broker may have ended the probe.
+			return nil, errNoAMQP
+		}
+		a.lacksAMQP = false
+		conn, err = amqp.Dial(ctx, samePort)
 	}
 	if err != nil {
 		return nil, remote.Explain(samePort, err)
@@ -63,20 +68,33 @@ func (a *dialect) overAMQP(ctx context.Context) (*amqp.Conn, error) {
 	return conn, nil
 }
 
+type acceptor struct{ Params map[string]jsonText }
+
+func (c acceptor) speaks(protocol string) bool {
+	protocols := string(c.Params["protocols"])
+	return c.Params["port"] != "" && (protocols == "" || strings.Contains(protocols, protocol))
+}
+
+// acceptors is empty for a login that may not ask.
+func (a *dialect) acceptors(ctx context.Context) (all []acceptor) {
+	_ = a.manage(ctx, operation("broker", "getAcceptorsAsJSON").intoEmbedded(&all))
+	return all
+}
+
+// saysItHasAMQP is true if every acceptor that we could have come by has it.
+func (a *dialect) saysItHasAMQP(ctx context.Context) bool {
+	ours := slices.DeleteFunc(a.acceptors(ctx), func(c acceptor) bool { return !c.speaks("STOMP") })
+	return len(ours) > 0 && !slices.ContainsFunc(ours, func(c acceptor) bool { return !c.speaks("AMQP") })
+}
+
 // amqpAdvice names an acceptor of the broker that speaks AMQP.
 func (a *dialect) amqpAdvice(ctx context.Context) string {
-	var acceptors []struct{ Params map[string]jsonText }
-	_ = a.manage(ctx, operation("broker", "getAcceptorsAsJSON").intoEmbedded(&acceptors)) // Advice can do without.
 	host, _, _ := net.SplitHostPort(a.endpoint.Host)
 	var best *remote.Endpoint
-	for _, acceptor := range acceptors {
-		protocols, port := string(acceptor.Params["protocols"]), string(acceptor.Params["port"])
-		if port == "" || (protocols != "" && !strings.Contains(protocols, "AMQP")) {
-			continue
-		}
-		if best == nil || best.TLS != a.endpoint.TLS {
-			secure := acceptor.Params["sslEnabled"] == "true"
-			best = &remote.Endpoint{Host: net.JoinHostPort(host, port), AMQP: true, TLS: secure}
+	for _, c := range a.acceptors(ctx) {
+		if c.speaks("AMQP") && (best == nil || best.TLS != a.endpoint.TLS) {
+			address := net.JoinHostPort(host, string(c.Params["port"]))
+			best = &remote.Endpoint{Host: address, AMQP: true, TLS: c.Params["sslEnabled"] == "true"}
 		}
 	}
 	if best == nil {

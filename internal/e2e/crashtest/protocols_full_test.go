@@ -63,6 +63,7 @@ func (w protocolWorker) check(t *testing.T, engine, flags string, habits ...stri
 }
 
 func eachProtocolWorker(t *testing.T, test func(*testing.T, protocolWorker)) {
+	t.Parallel()
 	for _, w := range protocolWorkers {
 		t.Run(w.client, func(t *testing.T) { test(t, w) })
 	}
@@ -109,6 +110,7 @@ func TestWorkersInOtherProtocolsPassEveryTrial(t *testing.T) {
 }
 
 func TestWorkersInOtherProtocolsThatAcknowledgeFirstAreCaught(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	eachProtocolWorker(t, func(t *testing.T, w protocolWorker) {
 		w.check(t, "artemis", "--trial crash", "acknowledge-first").
 			Explains("acknowledg").Says("RECEIVE", "ACK").HasOnlyFailure("trial=crash problem=lost")

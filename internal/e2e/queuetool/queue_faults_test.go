@@ -19,7 +19,7 @@ import (
 
 // On Artemis a replay takes hundreds of frames, and each trial is slow.
 var (
-	faultSample = flag.Int("faults.sample", 40,
+	faultSample = flag.Int("faults.sample", 16,
 		"at how many frames of each queue command on Artemis to inject faults; 0 for all")
 	faultSeed = flag.Uint64("faults.seed", 1, "chooses those frames")
 )

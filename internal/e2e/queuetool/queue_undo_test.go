@@ -264,7 +264,7 @@ func TestAnImportThatTheBrokerWouldRefuseSendsNothing(t *testing.T) {
 		queue := l.NewQueue("refused")
 		refused := []string{`"AMQ_SCHEDULED_DELAY":"soon"`}
 		if l.Engine == "artemis" {
-			refused = append(refused, `"huge":"`+strings.Repeat("x", 400_000)+`"`)
+			refused = append(refused, `"huge":"`+strings.Repeat("x", 600_000)+`"`)
 		}
 		for _, header := range refused {
 			file := e2e.WriteTemp(l.T, "bad.jsonl", handWritten(1200)+`{"body":"x","headers":{`+header+`}}`)

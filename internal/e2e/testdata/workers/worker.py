@@ -52,6 +52,8 @@ def call(path, body, key):
         return urllib.request.urlopen(request).status
     except urllib.error.HTTPError as error:
         return error.code
+    except OSError:  # The answer was lost.
+        return 503
 
 
 def store(order_id):
