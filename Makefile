@@ -36,7 +36,8 @@ TEST_FLAGS := -parallel 5 -timeout 45m
 test:
 	go test $(TEST_FLAGS) ./...
 
-# Also needs a JDK 17, Debian's python3-stomp, python3-venv and ruby-stomp, npm, Chromium, unzip and Maven.
+# Also needs a JDK 17, Debian's postgresql, python3-psycopg2, python3-stomp, python3-venv and ruby-stomp,
+# and npm, Chromium, unzip and Maven.
 test-full: $(CLIENTS)/node_modules
 	go test $(TEST_FLAGS) -tags full ./...
 

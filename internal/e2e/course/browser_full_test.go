@@ -72,6 +72,12 @@ func (b browser) sees(condition string) browser {
 	return b
 }
 
+// press clicks an element itself, and not its place, which a live page may give to another meanwhile.
+func (b browser) press(selector string) browser {
+	b.Helper()
+	return b.sees(fmt.Sprintf("$(%[1]q) && ($(%[1]q).click(), true)", selector))
+}
+
 func (b browser) reads(selector, phrase string) browser {
 	b.Helper()
 	return b.sees(fmt.Sprintf("text(%q).includes(%q)", selector, phrase))

@@ -59,8 +59,8 @@ func TestASuspendedBrokerOrGuideDimsEverythingUntilItIsBack(t *testing.T) {
 		broker := l.Start("broker start --port 0").Await("BROKER_READY")
 		d := drill(l, worksheetSeed)
 		guide, url := guideOn(l, "0")
-		b := browse(l, profileDir(l.T)).do(chromedp.Navigate(url+"live.html"), chromedp.Click("#dead-letters > summary"))
-		b.groupBy("body.customer").reads(".group", "load-test").do(chromedp.Click(".group")).reads("#letters", "of 45")
+		b := browse(l, profileDir(l.T)).do(chromedp.Navigate(url + "live.html")).press("#dead-letters > summary")
+		b.groupBy("body.customer").reads(".group", "load-test").press(".group").reads("#letters", "of 45")
 		b.readBody("b13-").reads(".letter pre", "load-test").sees(allFresh)
 		b.evaluate(`window.mark = document.querySelector(".letter pre"); mark.scrollIntoView(); scrollBy(0, -60);
 			getSelection().selectAllChildren(mark); window.was = mark.getBoundingClientRect().top`)

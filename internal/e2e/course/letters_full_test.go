@@ -18,7 +18,7 @@ import (
 
 func (b browser) groupBy(path string) browser {
 	return b.evaluate(fmt.Sprintf(`document.getElementById("group-by").value = %q`, path)).
-		do(chromedp.Click("#grouping button"))
+		press("#grouping button")
 }
 
 // readBody opens the letter whose label starts so, and presses its button.
@@ -34,7 +34,7 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 		b := browse(l, profileDir(l.T)).
 			do(chromedp.Navigate(l.Guide()+"live.html?namespace=default"), chromedp.Click("#dead-letters > summary"))
 		b.reads("#letters", "1 to 25 of 300").groupBy("headers.batch").sees(`$$(".group").length === 5`)
-		b.do(chromedp.Click(".group:last-of-type")).reads("#letters", "1 to 25 of 45")
+		b.press(".group:last-of-type").reads("#letters", "1 to 25 of 45")
 		b.sees(`!text("#letters").includes("load-test")`)
 		b.readBody("b13-").reads(".letter pre", `"customer":"load-test"`).reads(".letter dl", "shop-2.4")
 
@@ -49,12 +49,12 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 			}
 		}
 		b.groupBy("body.customer").reads(".group", "load-test").sees(`$$(".group").length === 12`)
-		b.do(chromedp.Click(".group")).reads("#letters", "1 to 25 of 45")
+		b.press(".group").reads("#letters", "1 to 25 of 45")
 		d.queue("browse", "--limit 1").Is(0, "BROWSE", "SUMMARY visible=301 delivering=0")
 
 		// Every letter and every group is within reach, and a reload keeps the reader's page.
-		b.do(chromedp.Click(`[aria-label="Next letters"]`)).reads("#letters", "26 to 45 of 45")
-		b.do(chromedp.Click(`[aria-label="Next groups"]`)).reads(".groups", "13 to ")
+		b.press(`[aria-label="Next letters"]`).reads("#letters", "26 to 45 of 45")
+		b.press(`[aria-label="Next groups"]`).reads(".groups", "13 to ")
 		b.reload().reads("#letters", "26 to 45 of 45").reads(".groups", "13 to ")
 	})
 }
@@ -78,7 +78,7 @@ func TestAPanelGroupedByABodyFollowsTheQueueAndBrowsesOnlyForANewBody(t *testing
 			return e2e.Pass
 		}).Guide()
 		b := browse(l, profileDir(l.T)).do(chromedp.Navigate(guide + "live.html?namespace=default"))
-		b.do(chromedp.Click("#dead-letters > summary"))
+		b.press("#dead-letters > summary")
 		groupsAre := func(want string) {
 			b.sees(fmt.Sprintf(`$$(".group").map((group) => group.textContent).join() === %q`, want))
 		}

@@ -56,7 +56,6 @@ func checkExample(t *testing.T, dir, flags string) e2e.Outcome {
 }
 
 func TestTheSpringExamplePassesItsOwnCheck(t *testing.T) {
-	t.Parallel()
 	dir := buildExample(t)
 	for range *workerSeeds {
 		passesTrials(checkExample(t, dir, ""), "clean crash failing-work outage disconnect shutdown poison race")
@@ -65,7 +64,6 @@ func TestTheSpringExamplePassesItsOwnCheck(t *testing.T) {
 
 func TestFlawsInTheSpringExampleAreCaught(t *testing.T) {
 	e2e.LeaveToRelease(t)
-	t.Parallel()
 	const save = "    saveInvoice(order);"
 	for _, c := range []struct {
 		name, trial, problem, says string

@@ -63,7 +63,6 @@ func (w protocolWorker) check(t *testing.T, engine, flags string, habits ...stri
 }
 
 func eachProtocolWorker(t *testing.T, test func(*testing.T, protocolWorker)) {
-	t.Parallel()
 	for _, w := range protocolWorkers {
 		t.Run(w.client, func(t *testing.T) { test(t, w) })
 	}
