@@ -32,12 +32,6 @@ func (s *staging) recover(ctx context.Context) error {
 		if err := s.forward(ctx, filter, to, count); err != nil {
 			return err
 		}
-		// An original with no copy in the listing may have one on a page that Artemis has yet to count.
-		if unlisted := len(originals) - len(copies); unlisted > 0 {
-			if _, err := s.moveByFilter(ctx, s.queue, filter, to, unlisted); err != nil {
-				return err
-			}
-		}
 	}
 	return s.empty(ctx)
 }

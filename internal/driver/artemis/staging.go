@@ -99,6 +99,7 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 func (s *staging) inspect(ctx context.Context, forEdits bool) (destination, error) {
 	d, err := s.dialect.inspect(ctx, s.queue)
 	d.Name, d.AutoDelete = "lab's staging queue, "+s.queue+",", false // It was made to be deleted only when empty.
+	d.mustNotPage = forEdits
 	var clusters []string
 	if err == nil && forEdits && d.RedistributionDelay >= 0 {
 		err = s.manage(ctx, brokerAttribute("ClusterConnectionNames", &clusters))

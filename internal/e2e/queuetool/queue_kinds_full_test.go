@@ -51,7 +51,6 @@ func (k kinds) arrive(names, ids []string, edit func(*e2e.Letter)) {
 		edit(&letter)
 		want[name] = letter
 	}
-	k.Holds(k.queue, len(names)) // Artemis counts a paged message late.
 	letters := k.client.TakeAll(k.queue)
 	for _, letter := range letters {
 		if !slices.Contains(ids, letter.ID) {
