@@ -66,7 +66,7 @@ func EachEngineIn(t *testing.T, terminal func(*testing.T, string) Lab, test func
 func skipRepeat(t *testing.T, engine string) {
 	test, _, _ := strings.Cut(t.Name(), "/")
 	passed := slices.Contains(strings.Fields(os.Getenv("ACKLAB_TESTS_PASSED")), test)
-	if passed && engine == "builtin" && !strings.Contains(t.Name(), "/artemis") {
+	if passed && engine != "artemis" && !strings.Contains(t.Name(), "/artemis") {
 		t.Skip("make test has run it")
 	}
 }
@@ -85,6 +85,14 @@ func (l Lab) LeaveArtemisToRelease() {
 	if l.Engine == "artemis" {
 		LeaveToRelease(l.T)
 	}
+}
+
+// Repeats is how many seeds or rounds a slow test takes: a few, unless `make release-check` runs it.
+func Repeats(few, forRelease int) int {
+	if releasing {
+		return forRelease
+	}
+	return few
 }
 
 func Must(t *testing.T, err error) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,6 +40,11 @@ var (
 
 // Main builds lab, and runs one folder's tests against it. They all work in this folder, beside testdata.
 func Main(m *testing.M) {
+	flag.Parse()
+	if flag.Lookup("test.list").Value.String() != "" { // A list needs no binary.
+		m.Run()
+		return
+	}
 	if err := os.Chdir(".."); err != nil {
 		panic(err)
 	}
@@ -53,8 +59,13 @@ func Main(m *testing.M) {
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0 log_path='"+raceLog+"'"); err != nil {
 		panic(err)
 	}
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", builtWithRace()), "-o", Binary, "acklab/cmd/lab").
-		CombinedOutput(); err != nil {
+	// Maven lives for seconds, too few for the optimising compiler to pay.
+	if err := os.Setenv("MAVEN_OPTS", os.Getenv("MAVEN_OPTS")+" -XX:TieredStopAtLevel=1"); err != nil {
+		panic(err)
+	}
+	// Most of a link's time goes to what only a debugger reads.
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", builtWithRace()), "-ldflags=-w", "-o", Binary,
+		"acklab/cmd/lab").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	for _, engine := range Engines {

@@ -30,11 +30,14 @@ func startStock(l Lab, dir string, atEnd func(func()), edit func(etc string)) re
 	Must(t, err)
 	instance := filepath.Join(dir, "instance")
 	admin := remote.Endpoint{Host: FreeAddress(t), User: "teacher", Password: "te:acher-secret"}
-	out, err := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent",
+	// As for lab's own broker: the optimising compiler and a concurrent collector cost more than they give.
+	quickStart := append(os.Environ(),
+		"JAVA_ARGS_APPEND=-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:-UseStringDeduplication -XX:+UseSerialGC")
+	create := exec.Command("sh", filepath.Join(installed.Dir, "bin", "artemis"), "create", instance, "--silent",
 		"--require-login",
-		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M").
-		CombinedOutput()
-	if err != nil {
+		"--user", admin.User, "--password", admin.Password, "--no-web", "--no-autotune", "--nio", "--java-memory", "512M")
+	create.Env = quickStart
+	if out, err := create.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	etc := filepath.Join(instance, "etc")
@@ -44,7 +47,7 @@ func startStock(l Lab, dir string, atEnd func(func()), edit func(etc string)) re
 	edit(etc)
 
 	server := exec.Command("sh", filepath.Join(instance, "bin", "artemis"), "run")
-	server.Env = append(os.Environ(), "JAVA_ARGS_APPEND=-XX:TieredStopAtLevel=1")
+	server.Env = quickStart
 	proc.Isolate(server)
 	Must(t, server.Start())
 	atEnd(func() {

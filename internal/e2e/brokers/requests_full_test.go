@@ -57,6 +57,7 @@ func TestCommandsAskArtemisLittle(t *testing.T) {
 }
 
 func TestAnOrderInDoubtIsNeitherStrandedNorWaitedFor(t *testing.T) {
+	t.Parallel()
 	l := e2e.InNewHome(t, "artemis")
 	e2e.Must(t, l.Box.StartBroker(l.Ctx()))
 	l.OK("xa produce")

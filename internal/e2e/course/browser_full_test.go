@@ -29,9 +29,14 @@ type browser struct {
 	quit func()
 }
 
+// unusedFeatures are chromedp's own two, then the toolbar's pages and a spare renderer, which nearly double a start.
+const unusedFeatures = "Translate,BlinkGenPropertyTrees,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup," +
+	"WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess"
+
 func browse(l e2e.Lab, profile string) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.UserDataDir(profile), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-features", unusedFeatures))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}

@@ -199,6 +199,7 @@ func TestSavedOrdersAreJudgedWithoutTheirLogs(t *testing.T) {
 }
 
 func TestExercisesFromBeforeTheOutboxStillBuild(t *testing.T) {
+	t.Parallel()
 	l := e2e.Student(t)
 	e2e.Must(t, os.RemoveAll(filepath.Join(l.Dir, "exercises", "outbox")))
 	l.Exec("check outbox").Finds(crashtest.Uncompiled).Says("missing")

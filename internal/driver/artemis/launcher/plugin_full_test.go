@@ -64,6 +64,7 @@ func disassemble(t *testing.T, class string) []string {
 
 func jdk(t *testing.T, tool string, args ...string) string {
 	t.Helper()
+	args = append([]string{"-J-XX:TieredStopAtLevel=1"}, args...) // It ends before the optimising compiler pays.
 	output, err := exec.CommandContext(t.Context(), tool, args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s (from a JDK 17 or later, on PATH): %v\n%s", tool, err, output)
