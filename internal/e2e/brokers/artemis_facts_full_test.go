@@ -101,6 +101,7 @@ func TestArtemisBrowserHeaderConsumes(t *testing.T) {
 	c := newRawConsumer(t, "browser", "true", frame.Ack, frame.AckAuto, "consumer-window-size", "-1")
 	c.next("a")
 	c.next("b")
+	c.AwaitCounts(c.Queue, messaging.Counts{Consumers: 1}) // Artemis acknowledges only after it has written the frame.
 	c.conn.Close()
 	c.Drain()
 }
