@@ -40,6 +40,7 @@ func TestBrokerLifeCycleInAnAwkwardPath(t *testing.T) {
 
 func TestNoBrokerOutlivesItsOwner(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		owner := l.Start("broker start").Await("BROKER_READY")
 		e2e.Must(l.T, owner.OS().Signal(os.Interrupt))
 		owner.Finish().Is(exit.Interrupted, "BROKER_READY", "BROKER_STOPPED")

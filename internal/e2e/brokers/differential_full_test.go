@@ -29,7 +29,7 @@ const stepsInAProgram = 25
 
 func TestEnginesAgree(t *testing.T) {
 	t.Parallel()
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("LAB_TEST_SEEDS"), "12"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("LAB_TEST_SEEDS"), strconv.Itoa(e2e.Repeats(6, 12))))
 	e2e.Must(t, err)
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {

@@ -60,7 +60,7 @@ func (t *twin) work(i int, queue string, fail bool, wait time.Duration) string {
 // The built-in broker takes each step first, so that Artemis is given all the time that it needs for what is to come.
 func TestEnginesAgreeOnGroupsAndTopics(t *testing.T) {
 	t.Parallel()
-	for seed := range 6 {
+	for seed := range e2e.Repeats(2, 6) {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
 			builtin, artemis := newTwin(e2e.OnShared(t, "builtin")), newTwin(e2e.OnShared(t, "artemis"))

@@ -63,6 +63,7 @@ func TestANearlyFullDisk(t *testing.T) {
 			t.Cleanup(func() { e2e.Must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 			t.Setenv("TMPDIR", disk)
 			l := e2e.InNewHome(t, engine)
+			l.LeaveArtemisToRelease()
 
 			fillDiskUntil(t, disk, smallDisk*8/100)
 			e2e.Must(t, l.Box.StartBroker(l.Ctx()))

@@ -3,6 +3,7 @@ package brokers_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,11 +31,14 @@ func atEveryFrame(t *testing.T, command string, prepare func(e2e.Lab), judge fun
 				}
 				return e2e.Pass
 			})
+			line := command
 			if fault == e2e.Stall {
 				faulty = faulty.With("LAB_PATIENCE=700")
+				// A stalled delivery looks like an empty queue, so the command waits out all of its timeout.
+				line = strings.Replace(command, "--timeout 1m", "--timeout 8s", 1)
 			}
 			// A hang is killed by the harness, and so has a code of its own.
-			result := faulty.Exec(command)
+			result := faulty.Exec(line)
 			if doubts := len(result.Named("IN_DOUBT")) > 0; (doubts && result.Code != exit.Failure) ||
 				(at == 0 && result.Code != exit.OK) ||
 				(result.Code != exit.OK && result.Stderr == "") ||
@@ -51,7 +55,12 @@ func atEveryFrame(t *testing.T, command string, prepare func(e2e.Lab), judge fun
 				room <- struct{}{}
 				trials.Go(func() {
 					defer func() { <-room }()
-					l.Run(fmt.Sprint(name, "-", at), func(t *testing.T) { trial(t, at, fault) })
+					l.Run(fmt.Sprint(name, "-", at), func(t *testing.T) {
+						if l.Engine == "artemis" && at%3 != 0 { // Its runs have many frames, and each trial makes queues.
+							e2e.LeaveToRelease(t)
+						}
+						trial(t, at, fault)
+					})
 				})
 			}
 		}

@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheStationOnArtemisWithoutThePlugin(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	t.Parallel()
 	l, _ := e2e.StockArtemis(t, func(string) {})
 	l = l.With("LAB_PREFIX=stock")

@@ -56,6 +56,7 @@ func contentsOf(t *testing.T, handIn string) map[string]string {
 
 func TestAStudentWorksAStationInTheGuide(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		l.OK("broker start --detach")
 		url := l.Guide()
 		b := browse(l, profileDir(l.T)).do(chromedp.Navigate(url + "ack-modes.html"))

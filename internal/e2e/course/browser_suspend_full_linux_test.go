@@ -56,6 +56,7 @@ func (b browser) suspend(name string, process e2e.Running) {
 
 func TestASuspendedBrokerOrGuideDimsEverythingUntilItIsBack(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		broker := l.Start("broker start --port 0").Await("BROKER_READY")
 		d := drill(l, worksheetSeed)
 		guide, url := guideOn(l, "0")

@@ -62,6 +62,7 @@ func TestDoctorFailsAHomeThatCannotBeWritten(t *testing.T) {
 
 func TestDoctorIsQuickUnderAnyPolicy(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		e2e.Must(l.T, l.Box.StartBroker(l.Ctx()))
 		broker := l.Connect()
 		e2e.Must(l.T, broker.SetOverrides(l.Ctx(), order.Lane{}.Scope(),

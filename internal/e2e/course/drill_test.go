@@ -63,7 +63,8 @@ func (d drilling) fails(events ...string) e2e.Outcome {
 
 func TestTheWorksheetsMethodSolvesEverySeed(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
-		for seed := range map[string]int{"builtin": 20, "artemis": 2}[l.Engine] {
+		l.LeaveArtemisToRelease()
+		for seed := range map[string]int{"builtin": e2e.Repeats(5, 20), "artemis": 2}[l.Engine] {
 			d := drill(l, seed+1)
 			d.solve()
 			verdict := d.OK("drill verify", "DRILL lost=0 doubled=0 remaining=0 unwanted=0")
@@ -85,6 +86,7 @@ const worksheetSeed = 5
 
 func TestDoingNothingAndReplayingAllFailTheDrill(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		d := drill(l, worksheetSeed)
 		d.OK("drill work", "DRILL_WORKED worked=0 rejected=0")
 		d.fails("MISTAKE problem=unrecovered count=183", "MISTAKE problem=done-left count=72",
@@ -102,6 +104,7 @@ func TestDoingNothingAndReplayingAllFailTheDrill(t *testing.T) {
 
 func TestDiscardingAllFailsTheDrillUntilTheCopyIsImportedOnce(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		d := drill(l, worksheetSeed)
 		d.queue("export", "outage.jsonl --match headers.batch=b79")
 		d.queue("discard", "--all")

@@ -74,6 +74,7 @@ func TestEvidenceSaysWhenAnOrderIsOnTheHomesOwnBroker(t *testing.T) {
 
 func TestAnOrderThatAnotherHomeWorkedIsNotLostInARestart(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		e2e.Must(l.T, l.Box.StartBroker(l.Ctx()))
 		l.OK("s05 produce --non-persistent")
 		e2e.InNewHome(l.T, l.Engine).With("LAB_BROKER=" + l.Endpoint().URLWithLogin()).OK("s05 consume")

@@ -61,6 +61,7 @@ func TestTheDeadLetterPanelInABrowser(t *testing.T) {
 
 func TestAPanelGroupedByABodyFollowsTheQueueAndBrowsesOnlyForANewBody(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		dlq := l.Lane(order.Retry).Queue(order.DLQ)
 		letter := func(id, region string) messaging.Content {
 			body := fmt.Appendf(nil, `{"region":%q}`, region)
@@ -100,6 +101,7 @@ func TestAPanelGroupedByABodyFollowsTheQueueAndBrowsesOnlyForANewBody(t *testing
 
 func TestHostileDeadLettersStayText(t *testing.T) {
 	e2e.EachEngine(t, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		const markup = `"></bdi></pre><img src=x onerror=alert(1)><script>alert(1)</script>`
 		letter := func(id, note, body string) messaging.Content {
 			return messaging.Content{Headers: map[string]string{order.BusinessID: id, "note": note}, Body: []byte(body)}

@@ -12,6 +12,7 @@ import (
 
 func TestAResetStationStartsAfresh(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		e2e.Must(l.T, l.Box.StartBroker(l.Ctx()))
 		discard := func(id, namespace string) {
 			l.OK("policy set --max-attempts 1 --on-exhausted discard --namespace " + namespace)

@@ -34,6 +34,9 @@ func TestEveryWorksheetAndDemoReplays(t *testing.T) {
 					l.Exec("run", path).Is(exit.Usage, "SKIP", "RUN passed=0 failed=0 skipped=1")
 					return
 				}
+				if !slices.Contains(sheets, path) && !needsArtemis(l, path) {
+					l.LeaveArtemisToRelease()
+				}
 				l.Exec("run", path).Is(exit.OK, "PASS", "RUN passed=1 failed=0")
 			})
 		})
@@ -135,6 +138,7 @@ func TestARunOnANamedBrokerLeavesItAsItWas(t *testing.T) {
 
 func TestAKilledRunLeavesNoBroker(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		l = l.With("TMPDIR=" + l.TempDir())
 		path := l.Transcript("$ lab broker start", "BROKER_READY", "$ lab s05 consume --follow --timeout 50")
 		run := l.Start("run --verbose", path).Await("TIMEOUT")

@@ -32,11 +32,18 @@ var everyXATrialPasses = []string{"PASS trial=clean", "PASS point=after-receive"
 	"PASS trial=failing-work", "CHECKED passed=9 failed=0"}
 
 // The check kills the worker at every point, and then wants each order in the database once, with nothing prepared.
+func TestTheXASolutionPassesEveryTrial(t *testing.T) {
+	e2e.LeaveToRelease(t)
+	e2e.InNewHome(t, "").With("LAB_ROOT="+e2e.Root).OK("check xa --solution --seed 1", everyXATrialPasses...)
+}
+
 func TestXAStarterFailsAndSolutionPasses(t *testing.T) {
 	l := e2e.InNewHome(t, "").With("LAB_ROOT=" + e2e.Root)
 	l.Exec("check xa --seed 1 --crash-at 2").Says("hint xa 1", "DOUBLED").
 		HasOnlyFailure("point=after-work problem=doubled")
-	l.OK("check xa --solution --seed 1", everyXATrialPasses...)
+	if checked := l.OK("check xa --solution --seed 1 --crash-at 5"); !checked.EndsOn("CHECKED passed=1 failed=0") {
+		t.Error(checked)
+	}
 	l.Exec("check xa --engine builtin").Refuses(exit.Usage, "Only Artemis")
 	l.Exec("check xa --lang python").Refuses(exit.Usage, "one Java class")
 
@@ -74,6 +81,10 @@ func TestTheLabsOwnWorkerIsNoAnswerToXA(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestTheLabsOwnWorkerDoesNotStandInForAMissingAnswer(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	l := answeringXA(t)
 	e2e.Must(t, os.Remove(filepath.Join(l.Dir, "exercises/java/xa", e2e.JavaWorker)))
 	l.Exec("check xa --seed 1 --trial clean").Finds(crashtest.Stuck).Explains("shop.Worker")
@@ -130,6 +141,7 @@ func TestAnOddXAAnswerPasses(t *testing.T) {
 }
 
 func TestXAOutlivesTheBrokerKilledInDoubt(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	t.Parallel()
 	l := e2e.InNewHome(t, "artemis")
 	e2e.Must(t, l.Box.StartBroker(l.Ctx()))
@@ -181,6 +193,7 @@ func TestXAOutlivesTheBrokerKilledInDoubt(t *testing.T) {
 }
 
 func TestXAConsumeSaysThatTheBrokerWentAway(t *testing.T) {
+	e2e.LeaveToRelease(t)
 	t.Parallel()
 	l := e2e.InNewHome(t, "artemis")
 	e2e.Must(t, l.Box.StartBroker(l.Ctx()))

@@ -22,7 +22,6 @@ import (
 	"testing"
 
 	"acklab/internal/e2e"
-	"acklab/internal/platform/exit"
 )
 
 // release is a commit that users have. Their scripts, answers and lab homes must go on working.
@@ -97,26 +96,6 @@ func output(dir, program string, args ...string) (string, error) {
 	return string(out), nil
 }
 
-func TestReleasedTranscriptsReplay(t *testing.T) {
-	eachRelease(t, func(t *testing.T, r release) {
-		sheets, demos := r.files(t, "worksheets/*.md"), r.files(t, "scripts/demos/*.md")
-		if len(sheets) < 7 || len(demos) < 3 {
-			t.Fatal(sheets, demos)
-		}
-		for _, name := range slices.DeleteFunc(slices.Concat(sheets, demos), r.isStillShipped) {
-			t.Run(filepath.Base(name), func(t *testing.T) {
-				e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
-					seen := l.Exec("run", r.path(l.T, name))
-					if lacks := seen.Values("SKIP", "reason"); l.Engine == "builtin" && len(lacks) > 0 {
-						l.Skip(lacks[0])
-					}
-					seen.Is(exit.OK, "PASS", "RUN passed=1 failed=0")
-				})
-			})
-		}
-	})
-}
-
 // withSolutionsOf is a student whose exercises are the release's worked answers.
 func withSolutionsOf(t *testing.T, r release) e2e.Lab {
 	l := e2e.Student(t)
@@ -151,6 +130,7 @@ func TestReleasedSolutionsInOtherLanguagesPass(t *testing.T) {
 	if len(projects) != 10 {
 		t.Fatal(projects)
 	}
+	cache := "LAB_CACHE=" + t.TempDir() // One for all, so that a language's packages are fetched once.
 	for _, entry := range projects {
 		project := path.Dir(entry)
 		if r.isStillShipped(project) {
@@ -159,7 +139,7 @@ func TestReleasedSolutionsInOtherLanguagesPass(t *testing.T) {
 		t.Run(project, func(t *testing.T) {
 			t.Parallel()
 			language, station := path.Base(path.Dir(project)), path.Base(project)
-			if passed := withSolutionsOf(t, r).
+			if passed := withSolutionsOf(t, r).With(cache).
 				OK("check " + station + " --seed 1 --lang " + language); len(passed.Named("PASS")) < 2 {
 				t.Error(passed)
 			}

@@ -18,7 +18,10 @@ func TestAStudentWorksOnABrokerWithTheReleasedConfiguration(t *testing.T) {
 	s.Terminal(t, s.Instructor, "").OK("provision alice bob --station incident")
 	var students sync.WaitGroup
 	for name, work := range map[string]func(*testing.T){
-		"incident":     func(t *testing.T) { s.ReplayAsAlice(t, transcript.Stations(course, incident)[0]) },
+		"incident": func(t *testing.T) {
+			e2e.LeaveToRelease(t)
+			s.ReplayAsAlice(t, transcript.Stations(course, incident)[0])
+		},
 		"main station": func(t *testing.T) { s.DoTheStation(t, "carol") },
 		"undo":         s.UndoesADiscard,
 	} {
