@@ -106,6 +106,11 @@ func (j JMS) TakeAll(queue string) []Letter {
 	return j.do(jmsRequest{Step: "take", Name: queue, Count: j.broker.Count(queue)})
 }
 
+// SendStream sends a StreamMessage that ends in a text.
+func (j JMS) SendStream(queue, text string) {
+	j.do(jmsRequest{Step: "sendStream", Name: queue, Body: text})
+}
+
 // Fail receives messages, and rolls back.
 func (j JMS) Fail(queue string, count int) { j.do(jmsRequest{Step: "fail", Name: queue, Count: count}) }
 

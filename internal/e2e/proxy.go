@@ -84,6 +84,12 @@ func (p *proxy) join(near, far net.Conn) {
 		p.relayAMQP(fromFar, near, false)
 		return
 	}
+	if beginsWithCore(fromNear) {
+		_, _ = io.CopyN(far, fromNear, int64(len(coreHandshake)))
+		go p.relayCore(fromNear, far)
+		p.relayCore(fromFar, near)
+		return
+	}
 	go p.relaySTOMP(fromNear, near, far)
 	p.relaySTOMP(fromFar, far, near)
 }

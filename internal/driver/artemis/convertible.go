@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"acklab/internal/amqp"
+	"acklab/internal/driver/artemis/core"
 )
 
 // Artemis turns a core message into AMQP for a browser. If that fails, it dead-letters the message, or on a queue
@@ -43,7 +44,10 @@ func (r row) whyUnconvertible(shown int) string {
 	start, _ := r.fields["BodyPreview"].([]byte)
 	isLarge := r.fields["largeMessage"] == true
 	fromJMS := r.properties[jmsConnection] != nil || r.properties[openWireID] != nil
+	isCompressed, isCutShort := r.properties[compressed] == true, !r.hasWholeBody && len(start) == shown
 	switch kind := r.number("type"); {
+	case kind == textType && r.hasWholeBody && !isCompressed && !core.IsText(start):
+		return "it is a text message with no text in it"
 	case kind == textType || kind == bytesType:
 		return ""
 	case kind == untyped && len(start) == 0 && !isLarge:
@@ -52,48 +56,14 @@ func (r row) whyUnconvertible(shown int) string {
 		return untypedBody
 	case !fromJMS:
 		return "no JMS client sent it, so Artemis may fail to read its body"
-	case kind == objectType && !isLarge && r.properties[compressed] != true && !beginsWithLength(start):
+	case kind == objectType && !isLarge && !isCompressed && !beginsWithLength(start):
 		return "it is an ObjectMessage with no object, which Artemis cannot turn into AMQP"
-	case kind == streamType && (isLarge || r.properties[compressed] == true || len(start) == shown):
+	case kind == streamType && (isLarge || isCompressed || isCutShort):
 		return "it is a StreamMessage too long to check for a byte array, on which Artemis fails"
-	case kind == streamType && !isStreamWithoutBytes(start):
+	case kind == streamType && !core.IsStreamWithoutBytes(start):
 		return "it is a StreamMessage with a byte array, which Artemis cannot turn into AMQP"
 	default:
 		return ""
-	}
-}
-
-// streamItemSizes are by the byte that comes before each value: boolean, byte, short, int, long, float, double, char.
-var streamItemSizes = map[byte]int{2: 1, 3: 1, 5: 2, 6: 4, 7: 8, 8: 4, 9: 8, 11: 2}
-
-func isStreamWithoutBytes(body []byte) bool {
-	const stringItem = 10
-	for len(body) > 0 {
-		size, known := streamItemSizes[body[0]]
-		if body[0] == stringItem {
-			size, known = stringSize(body[1:]), true
-		}
-		if !known || size >= len(body) {
-			return false
-		}
-		body = body[1+size:]
-	}
-	return true
-}
-
-// stringSize measures a core buffer's string: a flag for null, a length, and one of three encodings by that length.
-func stringSize(encoded []byte) int {
-	const head, shortest, longest = 5, 9, 0xfff
-	if len(encoded) < head || encoded[0] == 0 {
-		return 1
-	}
-	switch length := int(binary.BigEndian.Uint32(encoded[1:]) & math.MaxInt32); {
-	case length < shortest:
-		return head + 2*length
-	case length < longest && len(encoded) >= head+2:
-		return head + 2 + int(binary.BigEndian.Uint16(encoded[head:]))
-	default:
-		return head + 4 + 2*length
 	}
 }
 
@@ -112,7 +82,8 @@ func isConvertible(name string, value any) bool {
 		kind, _ := amqp.Format(value)
 		return kind == amqp.Boolean || kind == amqp.String
 	}
-	return !strings.HasPrefix(name, amqpPrefix+"ENCODED_") // A listing leaves out bytes, which these must be.
+	_, isBytes := value.([]byte)
+	return isBytes || !strings.HasPrefix(name, amqpPrefix+"ENCODED_")
 }
 
 // allBut is a filter that passes every message but this one and its twins. It is never unknown, so it can be negated.
@@ -138,7 +109,7 @@ func (s *source) safeSelector(ctx context.Context, hint string) (selector string
 	}
 	var tests []string
 	reasons := map[int64]string{}
-	err = s.eachRow(ctx, filter, func(r row) error {
+	err = s.eachCoreRow(ctx, filter, func(r row) error {
 		why := r.whyUnconvertible(s.settings.ManagementMessageAttributeSizeLimit)
 		if why != "" {
 			tests, reasons[r.number("messageID")] = append(tests, r.allBut()), why

@@ -21,6 +21,8 @@ import (
 type row struct {
 	fields     map[string]any // Artemis's own
 	properties map[string]any
+	// hasWholeBody is for what a core browser shows. Management shows the start of some bodies.
+	hasWholeBody bool
 }
 
 // listingFields are those that listMessagesAsJSON puts among the properties.

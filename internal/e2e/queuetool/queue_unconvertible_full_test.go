@@ -5,6 +5,7 @@ package queuetool_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-stomp/stomp/v3/frame"
@@ -62,23 +63,55 @@ func TestAMessageThatArtemisCannotConvertStays(t *testing.T) {
 		"JMS_AMQP_ORIGINAL_ENCODING": withHeader("JMS_AMQP_ORIGINAL_ENCODING"),
 		"JMS_AMQP_ENCODED_FT_sum":    withHeader("JMS_AMQP_ENCODED_FT_sum"),
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) { newAwkward(t, send).keepsWhatCannotBeShown() })
+		t.Run(name+", on a port without the core protocol", func(t *testing.T) {
 			a := newAwkward(t, send)
-			a.survives("browse %s").Is(exit.OK, "BROWSE", "BROWSE", "BROWSE", "SUMMARY visible=3")
-			shown := a.survives("browse %s --body").Is(exit.OK)
-			bodies := slices.Sorted(slices.Values(shown.Values("BROWSE", "body")))
-			if !slices.Equal(bodies, []string{"after", "before", "unknown"}) {
-				t.Errorf("want one body unknown:\n%s", shown)
-			}
-			a.survives("export %s all.jsonl").Is(exit.Failure, "KEPT", "EXPORTED messages=2 kept=1")
-			ends(a.survives("discard %s --yes --where .size==0"), exit.Failure, "DISCARDED undecided=1")
-
-			ends(a.Exec("queue discard "+a.queue+" --all --yes --save s.jsonl"), exit.Failure, "DISCARDED messages=2 kept=1")
-			a.Holds(a.queue, 1)
-			a.OK("queue replay "+a.queue+" --all --yes --to "+a.dlq, "REPLAY", "REPLAYED replayed=1")
-			a.Holds(a.dlq, 1)
+			a.Lab = a.Over("amqps", a.TLSOnly).With("LAB_CA_FILE=" + a.CAFile)
+			a.keepsWhatCannotBeShown()
 		})
 	}
+}
+
+func (a awkward) keepsWhatCannotBeShown() {
+	a.survives("browse %s").Is(exit.OK, "BROWSE", "BROWSE", "BROWSE", "SUMMARY visible=3")
+	shown := a.survives("browse %s --body").Is(exit.OK)
+	bodies := slices.Sorted(slices.Values(shown.Values("BROWSE", "body")))
+	if !slices.Equal(bodies, []string{"after", "before", "unknown"}) {
+		a.Errorf("want one body unknown:\n%s", shown)
+	}
+	a.survives("export %s all.jsonl").Is(exit.Failure, "KEPT", "EXPORTED messages=2 kept=1")
+	ends(a.survives("discard %s --yes --where .size==0"), exit.Failure, "DISCARDED undecided=1")
+
+	ends(a.Exec("queue discard "+a.queue+" --all --yes --save s.jsonl"), exit.Failure, "DISCARDED messages=2 kept=1")
+	a.Holds(a.queue, 1)
+	a.OK("queue replay "+a.queue+" --all --yes --to "+a.dlq, "REPLAY", "REPLAYED replayed=1")
+	a.Holds(a.dlq, 1)
+}
+
+func TestAPortWithTheCoreProtocolSparesManagementTheCheck(t *testing.T) {
+	t.Parallel()
+	a := newAwkward(t, func(p e2e.Production, queue string) {
+		p.JMS(e2e.Core).SendStream(queue, strings.Repeat("long ", 100))
+		p.JMS(e2e.Core).Send(queue, 2, 40, strings.Repeat("large", 30_000))
+	})
+	a.Lab = a.Through(func(f *frame.Frame) e2e.Verdict {
+		if f.Header.Get("_AMQ_OperationName") == "browse" {
+			t.Error("management listed the queue")
+		}
+		return e2e.Pass
+	})
+	a.survives("export %s all.jsonl").Is(exit.OK, "EXPORTED messages=43 kept=0")
+}
+
+// The check must not take a pause, as in a large message or at a full socket, for the queue's end.
+func TestAMessageThatArtemisCannotConvertStaysBehindManyOthers(t *testing.T) {
+	t.Parallel()
+	a := newAwkward(t, func(p e2e.Production, queue string) {
+		p.JMS(e2e.Core).Send(queue, 2, 300, strings.Repeat("x", 20_000))
+		p.JMS(e2e.Core).Send(queue, 302, 10, strings.Repeat("large", 200_000))
+		p.JMS(e2e.Core).SendNullObject(queue)
+	})
+	a.survives("export %s all.jsonl").Is(exit.Failure, "KEPT", "EXPORTED messages=312 kept=1")
 }
 
 // Artemis's management cannot list these either, so a refusal will do.

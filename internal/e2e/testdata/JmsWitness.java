@@ -141,7 +141,8 @@ public final class JmsWitness {
         case "sendKinds" -> JmsKinds.sendAll(session, at);
         case "send" -> send(session, at);
         case "sendNullObject" -> session.createProducer(at).send(session.createObjectMessage());
-        case "sendStreamOfBytes" -> sendStreamOfBytes(session, at);
+        case "sendStreamOfBytes" -> sendStream(session, at, new byte[] {0, -1});
+        case "sendStream" -> sendStream(session, at, text("body"));
         case "sendMalformed" -> sendMalformed(((ActiveMQSession) session).getCoreSession());
         case "subscribe" -> session.createDurableSubscriber((Topic) at, text("body")).close();
         case "share" -> session.createSharedDurableConsumer((Topic) at, text("body")).close();
@@ -174,10 +175,10 @@ public final class JmsWitness {
     }
   }
 
-  private void sendStreamOfBytes(Session session, Destination to) throws JMSException {
+  private void sendStream(Session session, Destination to, Object last) throws JMSException {
     StreamMessage stream = session.createStreamMessage();
     stream.writeInt(7);
-    stream.writeBytes(new byte[] {0, -1});
+    stream.writeObject(last);
     session.createProducer(to).send(stream);
   }
 

@@ -246,7 +246,7 @@ public final class LabPlugin extends TransactionOperationAbstract
         if (ownedByLab || reference.getQueue().getName().toString().startsWith("lab.")) {
             if (!(reference.getMessage() instanceof ICoreMessage)) {
                 UNSTAMPED.set(reference);
-            } else if (!"AMQP".equals(consumer.getConnectionProtocolName())) { // AMQP has a count of its own.
+            } else if (!consumer.isBrowseOnly() && !"AMQP".equals(consumer.getConnectionProtocolName())) { // AMQP has its own.
                 reference.getMessage().putIntProperty(DELIVERY_COUNT, reference.getDeliveryCount());
             }
         }
