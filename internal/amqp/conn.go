@@ -96,10 +96,14 @@ func (c *Conn) await(ctx context.Context, silence time.Duration, holds func() bo
 func (c *Conn) awaitReply(ctx context.Context, patience time.Duration, holds func() bool) error {
 	err := c.await(ctx, patience, holds)
 	if errors.Is(err, ErrSilence) {
-		c.fail(fmt.Sprintf("no answer within %v", patience))
-		return c.err
+		return c.giveUp(patience)
 	}
 	return err
+}
+
+func (c *Conn) giveUp(patience time.Duration) error {
+	c.fail(fmt.Sprintf("no answer within %v", patience))
+	return c.err
 }
 
 func (c *Conn) handle(f frame) {

@@ -3,6 +3,7 @@ package amqp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 )
 
@@ -80,8 +81,16 @@ func (r *Receiver) Next(ctx context.Context, silence time.Duration) (Delivery, e
 }
 
 // Reply waits for a message that the broker owes; silence ends the connection.
+// Meanwhile it repeats its credit, which has a broker look again at a queue that it may have paged.
 func (r *Receiver) Reply(ctx context.Context, patience time.Duration) (Delivery, error) {
-	return r.take(r.conn.awaitReply(ctx, patience, r.hasNews))
+	const reminder = time.Second
+	for left := patience; left > 0; left -= reminder {
+		if err := r.conn.await(ctx, min(reminder, left), r.hasNews); !errors.Is(err, ErrSilence) {
+			return r.take(err)
+		}
+		r.flow(false)
+	}
+	return Delivery{}, r.conn.giveUp(patience)
 }
 
 func (r *Receiver) take(err error) (Delivery, error) {

@@ -81,8 +81,12 @@ func (p Production) Kill(queue string) {
 	p.Holds(queue, 0)
 }
 
+// Count asks management; but a browser, where every queue pages, since Artemis may then count too few.
 func (p Production) Count(queue string) (count int) {
 	p.Helper()
+	if p.Pages {
+		return len(p.JMS(Core).Browse(queue))
+	}
 	p.Manage(&count, "queue."+queue, "getMessageCount")
 	return count
 }

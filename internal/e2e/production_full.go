@@ -20,6 +20,7 @@ type Production struct {
 	Admin              remote.Endpoint // on the port that has every protocol
 	STOMPOnly, TLSOnly string          // two more ports; the second has only AMQP
 	CAFile             string
+	Pages              bool
 }
 
 // NewProduction starts a broker for one test. edit changes its etc folder.

@@ -43,9 +43,7 @@ type destination struct {
 	limits
 	addressSize, addressMessages, pages int
 	paging                              bool
-	// mustNotPage is for a queue that is emptied by its count, which Artemis can get wrong once it pages.
-	mustNotPage           bool
-	globalSize, globalMax int
+	globalSize, globalMax               int
 }
 
 func (a *dialect) inspect(ctx context.Context, queue string) (d destination, err error) {
@@ -108,8 +106,6 @@ func (d destination) room() room {
 	switch policy := d.AddressFullMessagePolicy; {
 	case policy == "DROP" || policy == "FAIL":
 		r = memory
-	case d.mustNotPage && policy == "PAGE":
-		r = room{memory.messages, memory.bytes, "the memory that it has before it is paged"}
 	case policy == "BLOCK" || (d.PageLimitMessages < 0 && d.PageLimitBytes < 0):
 	case !d.paging && (disk.messages == 0 || disk.bytes == 0):
 		r = room{memory.messages, memory.bytes, disk.bound}

@@ -15,7 +15,6 @@ func TestWhatADestinationAdmitsOfTenMessages(t *testing.T) {
 	}{
 		{func(*destination) {}, 10, ""},
 		{func(d *destination) { d.MaxSizeBytes = 10 }, 10, ""}, // It pages.
-		{func(d *destination) { d.MaxSizeBytes, d.mustNotPage = 10, true }, 0, "paged"},
 		{func(d *destination) { d.Enabled = false }, 0, "disabled"},
 		{func(d *destination) { d.PurgeOnNoConsumers = true }, 0, "purge"},
 		{func(d *destination) { d.PurgeOnNoConsumers, d.ConsumerCount = true, 1 }, 10, ""},

@@ -57,7 +57,13 @@ func (s *source) readCopies(ctx context.Context, link *amqp.Receiver, expected i
 	const windowBytes, mostInWindow, pause = 8 << 20, 1000, 100 * time.Millisecond
 	window := min(max(1, windowBytes*s.Total()/max(1, s.size)), mostInWindow)
 	identical := map[string]int32{}
-	for emptyDrains := 0; expected > 0 && emptyDrains < 2; {
+	for emptyDrains := 0; emptyDrains < 2; {
+		if expected <= 0 {
+			if readOn, err := s.mayReadPastCount(ctx); err != nil || !readOn {
+				return err
+			}
+			expected = window
+		}
 		if coming := link.Expected(); coming <= window/2 && coming < expected {
 			link.Grant(min(window, expected) - coming)
 		}
@@ -83,7 +89,18 @@ func (s *source) readCopies(ctx context.Context, link *amqp.Receiver, expected i
 			return cmp.Or(ctx.Err(), fmt.Errorf("%s could not be read to its end: %w. Run this again.", s.queue, err))
 		}
 	}
-	return s.checkNoneKilled(ctx, expected)
+	return s.checkNoneKilled(ctx)
+}
+
+// mayReadPastCount is true while all that a paged queue holds was there at the check.
+func (s *source) mayReadPastCount(ctx context.Context) (bool, error) {
+	if !s.isPaging {
+		return false, nil
+	}
+	var added int
+	err := s.manage(ctx, attribute(s.queue, "MessagesAdded", &added))
+	s.mayHaveMore = added != s.row.MessagesAdded
+	return !s.mayHaveMore, err
 }
 
 func readPayload(payload []byte) entry {
@@ -97,8 +114,8 @@ func readPayload(payload []byte) entry {
 }
 
 // checkNoneKilled owns up to a message that Artemis could not convert, though nothing had shown that beforehand.
-func (s *source) checkNoneKilled(ctx context.Context, missing int) error {
-	if missing == 0 || s.Consumers > 0 {
+func (s *source) checkNoneKilled(ctx context.Context) error {
+	if s.Consumers > 0 {
 		return nil
 	}
 	now, err := s.describe(ctx, s.queue)

@@ -17,6 +17,7 @@ import (
 const (
 	neverMoved = originalID + " IS NULL"
 	nothing    = "1=0"
+	everything = "1=1"
 	// Artemis 2.33 gives up on a filter that reads the user ID of a message with none. So no mark asks for its absence.
 	userIDIs = "AMQUserID="
 	// bareMark is that of a message with no ID. It also picks those with a user ID.

@@ -16,13 +16,11 @@ type paging struct {
 const releasesPassedMinor = 53
 
 func (s *source) watchPaging(ctx context.Context) (*paging, error) {
-	p := &paging{source: s}
+	p := &paging{source: s, isOnDisk: s.isPaging && s.Visible > 0}
 	var inMemory int
-	err := s.manage(ctx, addressAttribute(s.row.Address, "Paging", &p.isOnDisk),
-		addressAttribute(s.row.Address, "AddressSize", &inMemory))
+	err := s.manage(ctx, addressAttribute(s.row.Address, "AddressSize", &inMemory))
 	const smallest = 32 << 20
 	p.budget = max(s.globalMax/2, min(inMemory, s.globalMax), smallest)
-	p.isOnDisk = p.isOnDisk && s.Visible > 0
 	return p, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
@@ -13,10 +14,10 @@ import (
 // recover finishes a step that was cut short, or in which another client took some of the originals.
 // It drops the copies that have no original before it forwards any, so it can be cut short too.
 func (s *staging) recover(ctx context.Context) error {
-	if count, err := s.count(ctx); err != nil || count == 0 {
+	if isEmpty, err := s.isEmpty(ctx); err != nil || isEmpty {
 		return err
 	}
-	copies, originals, err := s.list(ctx, false)
+	copies, originals, err := s.listAtRest(ctx)
 	if err == nil && len(originals) < len(copies) {
 		copies, err = s.dropUnpaired(ctx, copies, originals)
 	}
@@ -34,6 +35,22 @@ func (s *staging) recover(ctx context.Context) error {
 		}
 	}
 	return s.empty(ctx)
+}
+
+// listAtRest gives a queue that pages the time to show the last that a killed run moved there.
+// A copy whose original had yet to show would be dropped.
+func (s *staging) listAtRest(ctx context.Context) (copies, originals []entry, err error) {
+	const pause = 2 * time.Second
+	var isPaging bool
+	err = s.manage(ctx, addressAttribute(s.queue, "Paging", &isPaging))
+	for previous := -1; err == nil; previous = len(copies) + len(originals) {
+		copies, originals, err = s.list(ctx, false)
+		if !isPaging || len(copies)+len(originals) == previous {
+			break
+		}
+		time.Sleep(pause)
+	}
+	return copies, originals, err
 }
 
 func (s *staging) dropUnpaired(ctx context.Context, copies, originals []entry) (paired []entry, err error) {
@@ -61,7 +78,7 @@ func (s *staging) dropUnpaired(ctx context.Context, copies, originals []entry) (
 	if err := s.manage(ctx, drops...); err != nil {
 		return nil, err
 	}
-	if count, err := s.count(ctx); err != nil || count != 2*len(paired) {
+	if left, _, err := s.list(ctx, false); err != nil || len(left) != len(paired) {
 		return nil, cmp.Or(err, fmt.Errorf("Artemis did not drop the spare copies on %s. Run this again.", s.queue))
 	}
 	return paired, nil
@@ -88,7 +105,7 @@ func (s *staging) list(ctx context.Context, withDigests bool) (copies, originals
 		} else {
 			err = queue.eachListed(ctx, sort)
 		}
-		return len(copies)+len(originals) == queue.Total(), err
+		return len(copies)+len(originals) >= queue.Total(), err
 	})
 	if err == nil && !complete {
 		err = fmt.Errorf("Artemis does not list all that waits on %s. Run this again.", s.queue)

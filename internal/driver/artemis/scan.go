@@ -34,7 +34,7 @@ func (s *source) scan(
 	ctx context.Context, options messaging.ScanOptions, visit func(entry) error,
 ) (messaging.Scanned, error) {
 	scanned, wantsBodies := messaging.Scanned{Counts: s.Counts}, options.Bodies || options.Whole
-	if s.Visible == 0 {
+	if s.Visible == 0 && !s.isPaging {
 		return scanned, nil
 	}
 	count := func(e entry) error {
@@ -67,8 +67,9 @@ func (s *source) scan(
 		return scanned, nil
 	}
 	if hint != "" {
-		scanned.Seen = s.Visible
+		scanned.Seen = max(scanned.Seen, s.Visible)
 	}
-	scanned.Moving = scanned.Seen < s.Visible
+	scanned.Moving = scanned.Seen < s.Visible || s.mayHaveMore
+	scanned.Visible = max(scanned.Visible, scanned.Seen)
 	return scanned, err
 }

@@ -14,6 +14,10 @@ type source struct {
 	settings  limits
 	size      int // in bytes, as stored
 	globalMax int // the bytes that the broker keeps in memory, at most
+	// isPaging also means that Visible may be too low: Artemis can take the last acknowledgements of one spell of
+	// paging off the count of the next.
+	isPaging    bool
+	mayHaveMore bool // a browse stopped at that count
 	messaging.Counts
 }
 
@@ -28,7 +32,7 @@ func (a *dialect) openSource(ctx context.Context, queue string) (*source, error)
 	}
 	s := &source{dialect: a, queue: queue, row: row, settings: defaultLimits, Counts: counts[0]}
 	return s, a.manage(ctx, readSettings(row.Address, &s.settings), attribute(queue, "PersistentSize", &s.size),
-		brokerAttribute("GlobalMaxSize", &s.globalMax))
+		brokerAttribute("GlobalMaxSize", &s.globalMax), addressAttribute(row.Address, "Paging", &s.isPaging))
 }
 
 // activity shows what other clients do on a queue.

@@ -99,7 +99,6 @@ func (a *dialect) lockStaging(ctx context.Context, source string) (*staging, err
 func (s *staging) inspect(ctx context.Context, forEdits bool) (destination, error) {
 	d, err := s.dialect.inspect(ctx, s.queue)
 	d.Name, d.AutoDelete = "lab's staging queue, "+s.queue+",", false // It was made to be deleted only when empty.
-	d.mustNotPage = forEdits
 	var clusters []string
 	if err == nil && forEdits && d.RedistributionDelay >= 0 {
 		err = s.manage(ctx, brokerAttribute("ClusterConnectionNames", &clusters))
@@ -172,22 +171,44 @@ func (s *staging) putOverSTOMP(decisions []*decision, copies []messaging.Outgoin
 // tag is what a message can be known by once it has been moved.
 func (e *entry) tag() string { return cmp.Or(e.Digest, e.BrokerID) }
 
-// count waits for a move that a killed run began, since Artemis runs one such operation at a time.
-func (s *staging) count(ctx context.Context) (count int, err error) {
-	err = s.manage(ctx, operation("queue."+s.queue, "countMessages").into(&count).slowly())
-	return count, err
+// isEmpty looks at the messages, since the count of a queue that has paged can be too low. It also waits for a move
+// that a killed run began, since Artemis runs one such operation at a time.
+func (s *staging) isEmpty(ctx context.Context) (bool, error) {
+	var found int
+	err := s.manage(ctx, operation("queue."+s.queue, "countMessages", everything).into(&found).slowly())
+	return found == 0, err
+}
+
+// awaitArrivals waits until so many messages show, and reports whether there are no more.
+func (s *staging) awaitArrivals(ctx context.Context, expected int) (exact bool, err error) {
+	var count int
+	if err := s.manage(ctx, attribute(s.queue, "MessageCount", &count)); err != nil || count == expected {
+		return true, err
+	}
+	allShow, err := wire.Poll(ctx, s.patience, func() (bool, error) {
+		copies, originals, err := s.list(ctx, false)
+		count = len(copies) + len(originals)
+		return count >= expected, err
+	})
+	if err == nil && !allShow {
+		err = fmt.Errorf("Artemis shows only %d of the %d messages that it put on %s.", count, expected, s.queue)
+	}
+	return count == expected, err
 }
 
 // finish ends a step that put so many copies here, and so many originals.
 func (s *staging) finish(ctx context.Context, copies, originals int, to string) error {
-	count, err := s.count(ctx)
-	if err == nil && copies > 0 && (copies != originals || count != copies+originals) {
+	if copies == 0 {
+		return s.empty(ctx)
+	}
+	exact, err := s.awaitArrivals(ctx, copies+originals)
+	if err != nil {
+		return err
+	}
+	if !exact || copies != originals {
 		return s.recover(ctx)
 	}
-	if err == nil && copies > 0 {
-		err = s.forward(ctx, isCopy, to, copies)
-	}
-	if err != nil {
+	if err := s.forward(ctx, isCopy, to, copies); err != nil {
 		return err
 	}
 	return s.empty(ctx)
@@ -202,7 +223,11 @@ func (s *staging) forward(ctx context.Context, filter, to string, count int) err
 	}
 	moved := 0
 	if err == nil {
-		moved, err = s.moveByFilter(ctx, s.queue, filter, to, count)
+		_, err = wire.Poll(ctx, s.patience, func() (bool, error) { // Artemis counts a page before it has written it.
+			more, err := s.moveByFilter(ctx, s.queue, filter, to, count-moved)
+			moved += more
+			return moved == count, err
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("Edited messages wait on %s until they can go to %s; make that queue if it is gone. %w",
@@ -215,9 +240,10 @@ func (s *staging) forward(ctx context.Context, filter, to string, count int) err
 
 func (s *staging) empty(ctx context.Context) error {
 	emptied, err := wire.Poll(ctx, s.patience, func() (bool, error) {
-		var left int
-		err := s.manage(ctx, operation("queue."+s.queue, "removeMessages", ""), attribute(s.queue, "MessageCount", &left))
-		return left == 0, err
+		if err := s.manage(ctx, operation("queue."+s.queue, "removeMessages", "")); err != nil {
+			return false, err
+		}
+		return s.isEmpty(ctx)
 	})
 	if err == nil && !emptied {
 		return fmt.Errorf("Artemis did not empty %s. Check it with `lab doctor`.", s.queue)

@@ -3,10 +3,14 @@
 package queuetool_test
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/go-stomp/stomp/v3/frame"
 
 	"acklab/internal/e2e"
 	"acklab/internal/messaging"
@@ -40,17 +44,55 @@ func hasPageFiles(t *testing.T, etc string) {
 	}
 }
 
-// Now and then Artemis counts only the unpaged letters on the destination, and this fails: see docs/brokers.md.
-func TestLettersGoHomeFromAPagedDLQ(t *testing.T) {
-	e2e.LeaveToRelease(t)
-	t.Parallel()
-	var etc string
-	broker := e2e.NewProduction(t, func(folder string) {
+// newPagingBroker pages every queue, lab's own too, and keeps only a part of one in memory.
+func newPagingBroker(t *testing.T) (broker e2e.Production, etc string) {
+	broker = e2e.NewProduction(t, func(folder string) {
 		etc = folder
-		// So every queue pages, lab's own too, and only a part of the DLQ is ever in memory.
 		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-size-messages>-1<`, `<max-size-messages>5<`)
 		e2e.Rewrite(t, filepath.Join(etc, "broker.xml"), `<max-read-page-bytes>20M<`, `<max-read-page-bytes>1M<`)
 	})
+	broker.Pages = true
+	return broker, etc
+}
+
+// countingAs has the broker give a smaller count for a true one, as it can for a queue that has paged before.
+func countingAs(p e2e.Production, truth, miscount string) e2e.Lab {
+	var miscounts atomic.Int64
+	p.Cleanup(func() {
+		if miscounts.Load() == 0 {
+			p.Error("no count was changed")
+		}
+	})
+	return p.Through(func(f *frame.Frame) e2e.Verdict {
+		if f.Command == frame.MESSAGE && bytes.HasSuffix(f.Body, []byte(truth)) {
+			copy(f.Body[len(f.Body)-len(truth):], miscount)
+			miscounts.Add(1)
+		}
+		return e2e.Pass
+	})
+}
+
+func TestNoLetterIsLostToTheCountOfAPagedQueue(t *testing.T) {
+	t.Parallel()
+	broker, _ := newPagingBroker(t)
+	for _, miscount := range []string{"[ 5]", "[ 0]"} {
+		p := broker.For(t)
+		queue := p.MakeQueue(p.Prefix, nil)
+		p.JMS(e2e.Core).Send(queue, 0, 14, "{}")
+		p.OK("queue discard " + queue + " --yes --where .headers.n==0") // So it has had more than it holds.
+		countingAs(p, "[13]", miscount).OK("queue export "+queue+" all.jsonl", "EXPORTED messages=13")
+	}
+	p := broker.For(t)
+	_, dlq := deadNumbers(p, 7, "{}")
+	other := p.MakeQueue(p.Prefix+".other", nil)
+	countingAs(p, "[14]", "[ 0]").OK("queue replay " + dlq + " --all --yes --set-field mended=yes --to " + other)
+	p.Holds(other, 7)
+}
+
+func TestLettersGoHomeFromAPagedDLQ(t *testing.T) {
+	e2e.LeaveToRelease(t)
+	t.Parallel()
+	broker, etc := newPagingBroker(t)
 	for _, client := range e2e.Clients {
 		for name, work := range worksOnKinds {
 			t.Run(string(client)+"/"+name, func(t *testing.T) { work(deadKinds(broker.For(t), client)) })
@@ -71,8 +113,10 @@ func TestLettersGoHomeFromAPagedDLQ(t *testing.T) {
 		ends(p.OK("queue replay DLQ --all --yes --match headers.parity=odd"), exit.OK, "REPLAYED replayed=1200 kept=0")
 		p.OK("queue discard DLQ --yes --match from=post", "DISCARDED messages=400")
 		ends(p.OK("queue replay DLQ --all --yes --set-field a=b"), exit.OK, "REPLAYED replayed=800 kept=0")
-		holdNumbers(p, upTo(each), "payments")
-		holdNumbers(p, upTo(each), "refunds")
+		for _, queue := range []string{"payments", "refunds"} {
+			p.Holds(queue, each)
+			holdNumbers(p, upTo(each), queue)
+		}
 		p.Holds("post", each/2)
 		p.Holds("DLQ", 0)
 		for _, name := range p.OK("queue list").Values("QUEUE", "name") {

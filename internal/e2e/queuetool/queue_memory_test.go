@@ -16,6 +16,7 @@ var liveHeap = regexp.MustCompile(`->(\d+) MB`)
 func TestTheQueueToolsNeverHoldAWholeQueue(t *testing.T) {
 	const count, bodyBytes, mostMB = 5000, 8 << 10, 30 // a queue of 39 MB
 	e2e.EachEngine(t, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		queue, file := l.NewQueue("big"), filepath.Join(l.TempDir(), "big.jsonl")
 		other, all := l.NewQueue("other"), strconv.Itoa(count)
 		l.Exec("queue send "+queue+" --count "+all+" --body", `{"pad":"`+strings.Repeat("x", bodyBytes)+`"}`).Is(0)
