@@ -38,18 +38,30 @@ func Folder() (*Space, error) {
 // In reserves a hidden name in dir, for a file or a folder that the caller makes.
 func In(dir string) (*Space, error) { return claim(dir, hiddenPrefix) }
 
+// claim tries another name if somebody's sweep takes the new lock file before it is locked.
 func claim(dir, prefix string) (*Space, error) {
 	sweep(dir, prefix)
-	file, err := os.CreateTemp(dir, prefix+"*"+lockSuffix)
-	if err != nil {
-		return nil, err
+	for {
+		file, err := os.CreateTemp(dir, prefix+"*"+lockSuffix)
+		if err != nil {
+			return nil, err
+		}
+		_ = file.Close() // It is empty.
+		space := spaceAt(strings.TrimSuffix(file.Name(), lockSuffix))
+		if err = space.lock.Lock(); err == nil {
+			_, err = os.Lstat(file.Name())
+		}
+		if err == nil {
+			return space, nil
+		}
+		if _ = space.release(); !errors.Is(err, os.ErrNotExist) {
+			return nil, err
+		}
 	}
-	_ = file.Close() // It is empty.
-	space := &Space{Path: strings.TrimSuffix(file.Name(), lockSuffix), lock: flock.New(file.Name())}
-	if err := space.lock.Lock(); err != nil {
-		return nil, errors.Join(err, space.release())
-	}
-	return space, nil
+}
+
+func spaceAt(path string) *Space {
+	return &Space{Path: path, lock: flock.New(path+lockSuffix, flock.SetFlag(os.O_RDWR))}
 }
 
 // sweep is best effort: what is another user's, or cannot be removed now, is left.
@@ -60,8 +72,7 @@ func sweep(dir, prefix string) {
 		if !isLock || !strings.HasPrefix(name, prefix) || !entry.Type().IsRegular() {
 			continue
 		}
-		path := filepath.Join(dir, name)
-		left := Space{Path: path, lock: flock.New(path+lockSuffix, flock.SetFlag(os.O_RDWR))}
+		left := spaceAt(filepath.Join(dir, name))
 		if free, _ := left.lock.TryLock(); free {
 			_ = left.Remove()
 		}
@@ -80,7 +91,8 @@ func (s *Space) Remove() error {
 }
 
 func (s *Space) release() error {
+	_ = os.Remove(s.lock.Path()) // First, so that whoever locks it next sees that it is gone.
 	err := s.lock.Close()
-	_ = os.Remove(s.lock.Path()) // Another's sweep may have it open, and then removes it.
+	_ = os.Remove(s.lock.Path()) // Windows removes only a file that nobody has open.
 	return err
 }

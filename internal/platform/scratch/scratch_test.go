@@ -3,6 +3,7 @@ package scratch
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 )
 
@@ -43,4 +44,25 @@ func TestOnlyWhatADeadMakerLeftIsSwept(t *testing.T) {
 	if left, _ := os.ReadDir(dir); len(left) != 1 {
 		t.Error(left)
 	}
+}
+
+func TestASweepNeverTakesASpaceThatIsBeingClaimed(t *testing.T) {
+	dir := t.TempDir()
+	var makers sync.WaitGroup
+	for range 8 {
+		makers.Go(func() {
+			for range 200 {
+				space, err := In(dir)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				if sweep(dir, hiddenPrefix); !exists(space.LockPath()) {
+					t.Error("its lock file is gone")
+				}
+				_ = space.Remove()
+			}
+		})
+	}
+	makers.Wait()
 }
