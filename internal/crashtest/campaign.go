@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"acklab/internal/driver"
@@ -64,6 +65,8 @@ type campaign struct {
 	output    output
 	observed  supervision
 	catchUp   func() // with the broker's trace
+	// busyElsewhere is true while a message waits on one of the worker's own queues.
+	busyElsewhere atomic.Bool
 
 	habits      habits
 	sweeps      map[*fault]*sweep
@@ -72,7 +75,6 @@ type campaign struct {
 	lost        []*Finding      // whose effects may yet come
 	attempts    int             // that the queue now gives; 0 before it is made
 	announced   map[string]int  // by business ID, and kept: a broker's restart drops what was not persistent
-	parked      map[string]bool // the same, of those on a dead-letter queue of the worker's own
 	anyEffect   bool
 	everReached []string // the endpoints at which every clean order took effect
 
@@ -84,12 +86,17 @@ type campaign struct {
 	onBroker brokerFilter    // nil passes everything
 	protocol driver.Protocol // that the worker last began to speak
 	show     event.Sink      // nil unless the trial is being watched
+
+	mostAttempts map[string]int // that any message of an order has had, by business ID
+	retries      int            // how often one of those has risen above 1
 }
 
 type sentOrder struct {
 	*Order
 	faultsBefore int
-	failed       bool // an earlier wave has reported it
+	failed       bool   // an earlier wave has reported it
+	parkedOn     string // the queue where it waits; kept, since a broker's restart drops what was not persistent
+	namedOn      string // a queue with a notice about it
 }
 
 // Run puts the worker on trial.
@@ -104,11 +111,12 @@ func (against Campaign) Run(ctx context.Context, o Options, say func(string, ...
 	}
 	c := &campaign{
 		Campaign: against, onlyPoint: o.Point, planner: newPlannerForAnyClient(o.Seed), habits: newHabits(),
-		sweeps: map[*fault]*sweep{}, failed: map[string]bool{}, announced: map[string]int{}, parked: map[string]bool{},
+		sweeps: map[*fault]*sweep{}, failed: map[string]bool{}, announced: map[string]int{},
+		mostAttempts: map[string]int{},
 	}
 	c.planner.useForm(c.IDs, o.Seed, c.Fresh)
 	c.Settle, c.HangLimit = cmp.Or(c.Settle, DefaultSettle), cmp.Or(c.HangLimit, DefaultHangLimit)
-	c.OwnQueue, o.Queue, c.output.log = c.Queue, c.Queue, c.Log
+	c.OwnQueue, o.Queue, c.idForm, c.output.log = c.Queue, c.Queue, c.IDs, c.Log
 	outcomes, err := Run(ctx, o, subject{c})
 	if len(outcomes) == 0 && c.points > 0 && o.Point > c.points {
 		err = tooFewPoints(c.points)

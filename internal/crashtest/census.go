@@ -1,8 +1,8 @@
 package crashtest
 
 import (
-	"bytes"
 	"context"
+	"slices"
 
 	"acklab/internal/messaging"
 	"acklab/internal/shop/order"
@@ -26,7 +26,7 @@ func (s *Stage) Census(
 ) (map[string]Fate, error) {
 	held := map[order.Target]map[string]int{}
 	for _, target := range []order.Target{order.Orders, order.DLQ, order.Errors} {
-		counts, err := s.count(ctx, target, orders)
+		counts, err := s.count(ctx, s.queue(target), orders)
 		if err != nil {
 			return nil, err
 		}
@@ -44,19 +44,44 @@ func (s *Stage) Census(
 }
 
 // count counts a queue's messages by order. One that the worker wrote may have its business ID only in its body.
-func (s *Stage) count(ctx context.Context, target order.Target, orders []*Order) (map[string]int, error) {
-	byID, err := s.List(ctx, target, messaging.AllHeaders)
-	if err == nil && len(byID[""]) > 0 && target != order.Orders {
-		byID, err = s.List(ctx, target, messaging.ReadyBodies)
+func (s *Stage) count(ctx context.Context, queue string, orders []*Order) (map[string]int, error) {
+	listing, err := s.Broker.List(ctx, queue, messaging.AllHeaders)
+	labelled := func(m messaging.Stored) bool {
+		return slices.ContainsFunc(orders, func(o *Order) bool { return m.Headers[order.BusinessID] == o.ID })
+	}
+	unlabelled := slices.DeleteFunc(slices.Clone(listing.Ready), labelled)
+	if err == nil && len(unlabelled) > 0 && queue != s.queue(order.Orders) {
+		listing.Ready, err = s.read(ctx, queue)
 	}
 	counts := map[string]int{}
-	for _, o := range orders {
-		counts[o.ID] = len(byID[o.ID])
-		for _, m := range byID[""] {
-			if bytes.Contains(m.Body, []byte(o.ID)) {
+	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
+		if labelled(m) {
+			counts[m.Headers[order.BusinessID]]++
+			continue
+		}
+		for _, o := range orders {
+			if s.mentions(m, o) {
 				counts[o.ID]++
 			}
 		}
 	}
 	return counts, err
+}
+
+// read returns a queue's ready messages, with their bodies.
+func (s *Stage) read(ctx context.Context, queue string) (messages []messaging.Stored, err error) {
+	_, err = s.Broker.Scan(ctx, messaging.ScanOptions{Queue: queue, Bodies: true}, func(m messaging.Stored) error {
+		messages = append(messages, m)
+		return nil
+	})
+	return messages, err
+}
+
+func (s *Stage) mentions(m messaging.Stored, o *Order) bool {
+	for _, value := range m.Headers {
+		if s.idForm.holds([]byte(value), o.ID) {
+			return true
+		}
+	}
+	return s.idForm.holds(m.Body, o.ID)
 }

@@ -34,6 +34,9 @@ func (c *campaign) playClean(ctx context.Context, trial *Outcome) (err error) {
 	if trial.Finding != nil || err != nil || !c.isThorough() {
 		return err
 	}
+	if c.habits.ownQueues, err = c.otherSubscriptions(ctx); err != nil {
+		return err
+	}
 	if err := c.listenToLinks(ctx); err != nil {
 		return err
 	}
@@ -57,7 +60,6 @@ func (c *campaign) lateCopies(finished *wave) *wave {
 
 // reconsider looks again at a service's first failure, which may only show that the check does not fit it.
 func (c *campaign) reconsider(ctx context.Context, finding *Finding) error {
-	const lateTime = 10 * time.Second
 	switch {
 	case !c.isThorough():
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/shop/evidence"
+	"acklab/internal/shop/order"
 )
 
 // explain says what was seen of an order, in the order in which it happened, and then the likely cause.
@@ -68,7 +69,8 @@ func (w *wave) trial() string {
 
 func whyUnannounced(w *wave, story evidence.Order) string {
 	if w.trial() == Clean {
-		return "No fault had struck. Check that --output names a queue, and that its messages hold the ID."
+		return "No fault had struck. Check that --output names a queue, and that its messages hold the ID. " +
+			"If they only come later, raise --settle."
 	}
 	if w.fault.point == eventDropped && !cameBack(story) {
 		return "Likely the order is acknowledged, or its outbox row is marked, before the broker has confirmed the event. " +
@@ -90,6 +92,8 @@ func (c *campaign) whyDoubled(w *wave, o *sentOrder, f Fate) string {
 		cure = " Its Idempotency-Key differed between the calls: use the business ID."
 	}
 	switch trial := w.trial(); {
+	case f.Effects > o.Sends+f.Faults && w.isClean && c.Effects != "":
+		return "No fault explains that: the worker repeats its work, or --effects prints several lines for one effect."
 	case f.Effects > o.Sends+f.Faults:
 		return "No fault explains that: the worker repeats its work, or gives back orders that it has finished."
 	case trial == Race:
@@ -120,7 +124,7 @@ func (c *campaign) whyLost(w *wave, o *sentOrder, f Fate, story evidence.Order) 
 	case visits.Status == http.StatusOK && visits.Effects == 0:
 		return "The shop took it for a repeat, because another order had used its Idempotency-Key. Use the whole business ID."
 	case w.trial() != Clean:
-		return whyLostToFault(w, o.Order, story)
+		return whyLostToFault(w, o, story)
 	case c.rejectsEverything(w):
 		return "No order had any effect. " + c.mayNotBeItsKind() + c.whereEffectsShow()
 	case f.Unreached == listedByEffects:
@@ -146,12 +150,15 @@ func (c *campaign) whereEffectsShow() string {
 	}
 }
 
-func whyLostToFault(w *wave, o *Order, story evidence.Order) string {
+func whyLostToFault(w *wave, o *sentOrder, story evidence.Order) string {
 	const markedEarly = "It came again, and was acknowledged with its work undone. Likely the worker took it for done: " +
 		"it marks an order as seen, or goes by an earlier step or the redelivered flag, before all of the work is certain. " +
 		"Store the mark in the same transaction as the effect, or repeat every step under an idempotency key."
 	switch trial := w.trial(); {
-	case trial == Outage && o == w.victim:
+	case trial == Outage && o.Order == w.victim && o.namedOn != "":
+		return "The worker gave up, and acknowledged it. A message on " + event.Printable(o.namedOn) + " holds its ID, " +
+			"but not its body, so the order cannot be replayed from there. Park the whole order, or give it back."
+	case trial == Outage && o.Order == w.victim:
 		return "The worker gave up, and acknowledged it. Once its own retries are spent, it must give the order back, " +
 			"so that it waits in the DLQ."
 	case cameBack(story):
@@ -186,6 +193,12 @@ func (c *campaign) mayNotBeItsKind() string {
 func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f Fate) (verdict, cause string, err error) {
 	const dead = "ended in the DLQ, although nothing is wrong with it"
 	switch visits := c.shop.Visits(o.ID); {
+	case o.parkedOn != "" && o.parkedOn != c.queue(order.DLQ):
+		return "was parked on " + event.Printable(o.parkedOn) + ", although nothing is wrong with it",
+			"Another try would have succeeded. Retry an order, or give it back, before you park it.", nil
+	case w.followsOutage:
+		return dead, "It was sent once an outage was over, and failed for a minute all the same. " +
+			"Likely the worker goes on using the connection that broke.", nil
 	case o.Kind == Declined && visits.Calls > 0:
 		return "ended in the DLQ, although no retry can mend a declined card",
 			"On a 402, send a notice to LAB_ERROR_QUEUE, and acknowledge.", nil

@@ -58,19 +58,28 @@ func failForLong(c *campaign, w *wave) bool {
 	go func() {
 		began, gaveUp := time.Now(), false
 		awaitWithin(w, longestOutage, func() bool {
-			story := c.story(w.victim)
-			gaveUp = Logged(story, event.DeadLetter{}) || slices.ContainsFunc(story.Steps, isSettlement)
-			// One that acknowledged before it works may still be trying.
-			gaveUp = gaveUp && time.Since(story.Steps[len(story.Steps)-1].Time) > earlyAckTime
+			gaveUp = c.hasGivenUp(c.story(w.victim))
 			return gaveUp || tries.Load() >= mostTries || (tries.Load() >= fewestTries && time.Since(began) > longOutage)
 		})
-		if !gaveUp {
-			w.doubt(fmt.Sprintf("an order that is dropped after more than %d tries, which the outage did not outlast",
-				tries.Load()))
+		if gaveUp {
+			w.end()
+			return
 		}
+		w.doubt(fmt.Sprintf("an order that is dropped after more than %d tries, which the outage did not outlast",
+			tries.Load()))
 		w.leave(nil, 2*time.Since(began)) // Its next wait may be as long as all before it.
 	}()
 	return false
+}
+
+// hasGivenUp is true once the order has left the queue, and is tried no more.
+func (c *campaign) hasGivenUp(story evidence.Order) bool {
+	silence := time.Since(story.Steps[len(story.Steps)-1].Time)
+	if Logged(story, event.DeadLetter{}) {
+		return silence > earlyAckTime
+	}
+	// One that stores an order and acknowledges it may be between two tries.
+	return slices.ContainsFunc(story.Steps, isSettlement) && !c.busyElsewhere.Load() && silence > c.Settle
 }
 
 // awaitWithin polls until a condition holds, or the wave has been judged. It is false if the time ran out first.
@@ -79,7 +88,7 @@ func awaitWithin(w *wave, limit time.Duration, holds func() bool) bool {
 		select {
 		case <-w.judged:
 			return true
-		case <-time.After(pollInterval):
+		case <-time.After(2 * pollInterval):
 		}
 		if time.Now().After(end) {
 			return false

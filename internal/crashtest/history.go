@@ -21,6 +21,13 @@ func (c *campaign) log(e event.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.history = append(c.history, e)
+	if e.Is(event.Receive{}) {
+		id, attempt := event.As[event.Subject](e).BusinessID, int(event.As[event.Receive](e).Attempt)
+		if attempt > max(1, c.mostAttempts[id]) {
+			c.mostAttempts[id] = attempt
+			c.retries++
+		}
+	}
 	if c.show != nil {
 		c.show(e)
 	}

@@ -71,7 +71,16 @@ var (
 	errorLine = regexp.MustCompile(`(Error|Exception)\b|\b(ERROR|FATAL|SEVERE)\b|(?i:\b(error|failed|panic)\b)`)
 	frameLine = regexp.MustCompile(`^(\s|Traceback |During handling |The above exception )`)
 	causeLine = regexp.MustCompile(`^(Caused by: |[\w.$]+(Error|Exception)\b)`)
+	// A level in capitals, or as a field of JSON or logfmt, or as the line's first word.
+	level = regexp.MustCompile(`\b(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|SEVERE|CRITICAL)\b|` +
+		`(?i:(\blevel"?[=:] ?"?|^\[?)(trace|debug|info|warn|warning|error|fatal)\b)`)
+	calmLevel = regexp.MustCompile(`(?i)(trace|debug|info)$`)
 )
+
+// isError goes by a line's level first: an INFO line may well speak of errors.
+func isError(line string) bool {
+	return !calmLevel.MatchString(level.FindString(line)) && errorLine.MatchString(line)
+}
 
 // firstError is the first since the mark that names the order, or else the first of all; with its causes.
 func (o *output) firstError(about *Order) string {
@@ -81,10 +90,10 @@ func (o *output) firstError(about *Order) string {
 	lines := slices.DeleteFunc(linesOf(o.since), frameLine.MatchString)
 	first := slices.IndexFunc(lines, func(line string) bool {
 		return about != nil && (strings.Contains(line, about.ID) || strings.Contains(line, about.Name)) &&
-			errorLine.MatchString(line)
+			isError(line)
 	})
 	if first < 0 {
-		first = slices.IndexFunc(lines, errorLine.MatchString)
+		first = slices.IndexFunc(lines, isError)
 	}
 	var shown []string
 	for at := first; first >= 0 && at < len(lines) && len(shown) < mostLines; at++ {

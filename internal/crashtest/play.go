@@ -206,6 +206,12 @@ func (c *campaign) playWave(ctx context.Context, w *wave, trial *Outcome) (err e
 	if trial.Finding, err = c.getReady(ctx, w.fault); trial.Finding == nil && err == nil {
 		trial.Finding, err = c.tryWave(ctx, w)
 	}
+	if w.fault.mayWait && w.hasBegun() && trial.Finding == nil && err == nil {
+		// What an outage leaves behind, such as an open circuit breaker, must not meet the next fault.
+		after := newWave(nil, c.planner.Plan(Valid), nil)
+		after.followsOutage = true
+		trial.Finding, err = c.tryWave(ctx, after)
+	}
 	trial.Caveats = append(trial.Caveats, w.caveats()...)
 	if w.fault.trial == Crash && c.isThorough() {
 		trial.Point = c.points

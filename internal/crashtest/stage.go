@@ -18,6 +18,8 @@ type Stage struct {
 	Lane     order.Lane
 	OwnQueue string // optional: stands in for the lane's orders queue
 	Broker   messaging.Broker
+
+	idForm IDForm
 }
 
 // queues are the names of a worker's.

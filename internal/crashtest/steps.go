@@ -52,6 +52,8 @@ type habits struct {
 	namesOrders  bool    // some request over a link held a business ID
 	hasChildren  bool
 	timeInHand   time.Duration
+	trail        time.Duration // the longest that an effect or an event came after the queue had emptied
+	ownQueues    []string      // that it listens on too, as for its retries
 }
 
 func newHabits() habits { return habits{seen: map[string]int{}, chatter: map[string]bool{}} }

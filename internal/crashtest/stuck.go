@@ -26,6 +26,10 @@ func (c *campaign) explainStall(limit time.Duration) *Finding {
 			"Check that it logs in with LAB_USER and LAB_PASSWORD.%s", limit, c.jmsHint())
 	case s.counts.Consumers == 0:
 		return c.explainAbsence(trial, limit)
+	case s.counts.Total() == 0 && c.busyElsewhere.Load():
+		return Found(Stuck, 0, "For %v a message has waited on %s, where the worker listens too. "+
+			"If it only retries later from there, raise --timeout.",
+			limit, event.Printable(strings.Join(c.habits.ownQueues, " or ")))
 	case trial == PoisonTrial:
 		return Found(Stuck, 0, "A message whose body is no JSON was sent among valid ones, and after %v the queue still "+
 			"has %d. Likely the worker retries it without end, or sends it back to the queue. "+

@@ -26,7 +26,7 @@ const exitedWith = "worker-exited-with-"
 type supervision struct {
 	started, everSubscribed bool
 	staysDead               bool // after a kill of ours
-	lookedElsewhere         time.Time
+	looked, lookedElsewhere time.Time
 
 	connectionsBefore         int  // at this life's start
 	connectionsWhenSubscribed int  // when the queue last had a consumer
@@ -34,11 +34,13 @@ type supervision struct {
 	hasWorked                 bool // in this life
 	progressed                time.Time
 	counts                    messaging.Counts
+	changed                   time.Time // those, or what is expected
 	emptySince                time.Time // zero while the queue has messages
 
 	fewestQueued           int      // in this wave
 	elsewhere              []string // the other queues to which it has subscribed instead
 	answered               int      // orders that the shop has been called for
+	retries                int      // as the campaign counts them
 	idleExits, falseStarts int
 }
 
@@ -50,7 +52,7 @@ func (s *supervision) emptyFor(quiet time.Duration) bool {
 
 // expect starts the clock anew, as so many more messages are sent.
 func (s *supervision) expect(messages int) {
-	s.fewestQueued, s.progressed = s.counts.Total()+messages, time.Now()
+	s.fewestQueued, s.progressed, s.changed = s.counts.Total()+messages, time.Now(), time.Now()
 	if messages > 0 {
 		s.emptySince = time.Time{}
 	}
@@ -83,11 +85,16 @@ func (c *campaign) supervise(ctx context.Context, done func() bool) (*Finding, e
 			return finding, nil
 		}
 		select {
-		case <-time.After(pollInterval):
+		case <-time.After(c.pause()):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
+}
+
+// pause is longer once nothing has changed for a while: a look at Artemis is a dozen requests.
+func (c *campaign) pause() time.Duration {
+	return min(max(pollInterval, time.Since(c.observed.changed)/8), quietTime/2)
 }
 
 func (c *campaign) limit() time.Duration {
@@ -127,15 +134,37 @@ func (c *campaign) superviseOneLife(ctx context.Context, killed <-chan struct{})
 }
 
 func (c *campaign) observe(ctx context.Context) error {
+	s := &c.observed
+	// Little changes while the worker starts, and each look takes processor time that the start needs.
+	if s.started && !c.connected() && time.Since(s.looked) < quietTime {
+		return nil
+	}
+	s.looked = time.Now()
 	stats, err := c.Broker.Stats(ctx, c.queue(order.Orders))
+	if err == nil {
+		err = c.lookAtOwnQueues(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	c.noteProgress(stats.Counts)
-	if s := &c.observed; s.started && !s.everSubscribed && c.connected() && time.Since(s.lookedElsewhere) > time.Second {
+	if s.started && !s.everSubscribed && c.connected() && time.Since(s.lookedElsewhere) > time.Second {
 		s.lookedElsewhere = time.Now()
 		s.elsewhere, err = c.otherSubscriptions(ctx)
 	}
+	return err
+}
+
+func (c *campaign) lookAtOwnQueues(ctx context.Context) error {
+	if len(c.habits.ownQueues) == 0 {
+		return nil
+	}
+	queues, err := c.Broker.Queues(ctx, func(name string) bool { return slices.Contains(c.habits.ownQueues, name) })
+	waiting := 0
+	for _, counts := range queues {
+		waiting += counts.Total()
+	}
+	c.busyElsewhere.Store(waiting > 0)
 	return err
 }
 
@@ -168,11 +197,13 @@ func (c *campaign) otherSubscriptions(ctx context.Context) (names []string, err 
 // noteProgress counts only what cannot go on for ever, so that a worker in a loop runs out of time too.
 func (c *campaign) noteProgress(counts messaging.Counts) {
 	s := &c.observed
-	s.counts = counts
+	if counts != s.counts {
+		s.counts, s.changed = counts, time.Now()
+	}
 	if counts.Consumers > 0 {
 		s.connectionsWhenSubscribed = c.first.broker.Accepted()
 	}
-	if counts.Total() > 0 {
+	if counts.Total() > 0 || c.busyElsewhere.Load() {
 		s.emptySince = time.Time{}
 	} else if s.emptySince.IsZero() {
 		s.emptySince = time.Now()
@@ -188,6 +219,11 @@ func (c *campaign) noteProgress(counts messaging.Counts) {
 		s.hasWorked = s.hasWorked || (s.subscribed && counts.Total() < s.fewestQueued)
 		s.fewestQueued, s.answered = min(s.fewestQueued, counts.Total()), answered
 		s.progressed, s.idleExits = time.Now(), 0
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.retries > s.retries { // An order's attempts run out.
+		s.retries, s.progressed = c.retries, time.Now()
 	}
 }
 

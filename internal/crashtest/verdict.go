@@ -3,6 +3,7 @@ package crashtest
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,10 +24,11 @@ func (c *campaign) quiet(w *wave) time.Duration {
 // awaitVerdict lets the worker finish the wave, and judges every order so far.
 func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) {
 	s, quiet := &c.observed, c.quiet(w)
+	rest := quiet / 2 // between two judgements, each of which may run --effects
 	var owedSince time.Time
 	var owedAfterFault bool // A fault that strikes trailing work starts the wait anew.
 	for {
-		next := time.Now().Add(quiet / 2)
+		next := time.Now().Add(rest)
 		stuck, err := c.supervise(ctx, func() bool { return s.emptyFor(quiet) && !w.striking() && time.Now().After(next) })
 		if err != nil {
 			return nil, err
@@ -41,6 +43,9 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 		case stuck == nil && (problem == Stuck || hadBegun != w.hasBegun()):
 			continue // Something moved while it was being judged.
 		case problem == "":
+			if w.fault == nil && !owedSince.IsZero() {
+				c.habits.trail = max(c.habits.trail, time.Since(owedSince))
+			}
 			if w.conclude(hadBegun) {
 				return nil, nil
 			}
@@ -52,8 +57,8 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 			if owedSince.IsZero() || hadBegun != owedAfterFault {
 				owedSince, owedAfterFault = time.Now(), hadBegun
 			}
-			if _, owed := w.left(); time.Since(owedSince) < c.Settle+min(owed, c.Settle) {
-				s.progressed = time.Now()
+			if owedFor := time.Since(owedSince); owedFor < c.patienceFor(w, problem) {
+				s.progressed, rest = time.Now(), max(rest, min(owedFor/4, time.Second))
 				continue
 			}
 		}
@@ -67,6 +72,22 @@ func (c *campaign) awaitVerdict(ctx context.Context, w *wave) (*Finding, error) 
 		}
 		return finding, err
 	}
+}
+
+// lateTime is how long a service's first failure is watched, in case the service is only slow.
+const lateTime = 10 * time.Second
+
+// patienceFor is how long work may be owed once the queue is empty. One that polls gets time for two more rounds.
+func (c *campaign) patienceFor(w *wave, problem Problem) time.Duration {
+	_, owed := w.left()
+	patience := c.Settle + min(owed, c.Settle)
+	if problem == Unannounced && w.fault == nil { // An outbox's relay may come round only every few seconds.
+		patience += lateTime
+	}
+	if c.isThorough() {
+		patience += 2 * c.habits.trail
+	}
+	return patience
 }
 
 // blame gives a stuck worker's finding the order that it is stuck on, where that is known.
@@ -152,13 +173,14 @@ const listedByEffects = "--effects"
 // fates has one for each order that was sent.
 func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
 	orders := c.orders()
-	if err := c.countAnnouncements(ctx, orders); err != nil {
-		return nil, err
+	if c.Output != "" {
+		counts, err := c.count(ctx, c.Output, orders)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(c.announced, counts)
 	}
 	fates, err := c.Census(ctx, orders, c.listedEffects)
-	if err == nil {
-		err = c.findParked(ctx, orders, fates)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -181,5 +203,8 @@ func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
 		}
 		fates[o.ID], c.anyEffect = f, c.anyEffect || f.Effects > 0
 	}
-	return fates, nil
+	if c.isThorough() {
+		err = c.findParked(ctx, fates)
+	}
+	return fates, err
 }

@@ -20,10 +20,11 @@ import (
 // wave is a few orders, and the one fault that falls on one of them.
 type wave struct {
 	Plan
-	fault   *fault // nil for none
-	victim  *Order // whose steps are counted; nil for nobody's
-	isClean bool
-	surveys bool
+	fault         *fault // nil for none
+	victim        *Order // whose steps are counted; nil for nobody's
+	isClean       bool
+	surveys       bool
+	followsOutage bool
 	// aims is asked about each half of the victim's steps, one at a time, until it says yes.
 	aims func(*step, half) bool
 
@@ -153,7 +154,7 @@ const (
 	Attempts = 3
 	// stationAttempts leave room for the campaign's own faults, which also charge whatever the worker has prefetched.
 	stationAttempts = 10
-	// serviceAttempts last some seconds, in which a pool can find its connections again.
+	// serviceAttempts last over a minute, in which a pool can find its connections again, or a circuit breaker close.
 	serviceAttempts = 40
 	outageAttempts  = 8
 )
@@ -176,8 +177,12 @@ func (c *campaign) allow(ctx context.Context, f *fault) error {
 	if !c.isThorough() || attempts == Attempts {
 		return c.Allow(ctx, attempts)
 	}
+	longestDelay := int64(2000)
+	if attempts == outageAttempts {
+		longestDelay = 200
+	}
 	return c.retry(ctx, policy.Overrides{
-		MaxAttempts: new(attempts), DelayMs: new(int64(20)), Multiplier: new(2.0), MaxDelayMs: new(int64(200)),
+		MaxAttempts: new(attempts), DelayMs: new(int64(20)), Multiplier: new(2.0), MaxDelayMs: &longestDelay,
 	})
 }
 
@@ -226,6 +231,9 @@ func (c *campaign) send(ctx context.Context, plan Plan) error {
 	for _, o := range plan.Orders {
 		c.dress(o)
 		c.sent = append(c.sent, &sentOrder{Order: o, faultsBefore: c.faults})
+	}
+	if slices.ContainsFunc(plan.Orders, func(o *Order) bool { return o.Kind == Poison }) {
+		c.faults += Attempts // Each may fail a batch, whose other orders are then worked again.
 	}
 	c.mu.Unlock()
 	c.observed.expect(len(plan.Sends))

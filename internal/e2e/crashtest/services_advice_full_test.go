@@ -35,9 +35,12 @@ func TestAServiceThatCannotStartIsNotJudged(t *testing.T) {
 
 func TestAServiceWhoseWorkComesLateIsToldOfSettle(t *testing.T) {
 	t.Parallel()
-	slow := service{name: "background slow_inbox", store: inPostgres}
+	slow := service{name: "background works_late", store: inPostgres}
 	slow.check(t, "--trial clean").Finds(crashtest.Lost).Says("--settle")
-	slow.check(t, "--trial clean --settle 20s").Is(exit.OK)
+	t.Run("and passes with it", func(t *testing.T) {
+		e2e.LeaveToRelease(t)
+		slow.check(t, "--trial clean --settle 20s").Is(exit.OK)
+	})
 }
 
 func TestAServicesSkippedTrialIsInTheJUnitReport(t *testing.T) {

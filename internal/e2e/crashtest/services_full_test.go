@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,7 +18,7 @@ import (
 )
 
 var (
-	serviceSeeds  = flag.Int("services.seeds", 0, "run every service through all trials, on so many seeds")
+	serviceSeeds  = flag.Int("services.seeds", 0, "run every service, not a sample, on so many seeds")
 	serviceBusy   = flag.Bool("services.busy", false, "keep a core busy on every other seed")
 	serviceEngine = flag.String("services.engine", "builtin", "the engine that the services are judged on")
 )
@@ -32,6 +33,7 @@ const (
 
 const (
 	tookForDone = "It came again, and was acknowledged with its work undone"
+	gaveUp      = "The worker gave up, and acknowledged it"
 	ackedEarly  = "The broker had its acknowledgement before the work took effect"
 )
 
@@ -70,7 +72,12 @@ var flawedServices = []struct {
 		service{name: "checkout ignores_first_status"},
 		"failing-work", crashtest.Lost, "(POST reserve), the shop answered 503; it was acknowledged",
 	},
-	{service{name: "retries drops_after_three"}, "outage", crashtest.Lost, "The worker gave up, and acknowledged it"},
+	{service{name: "retries drops_after_three"}, "outage", crashtest.Lost, gaveUp},
+	{service{name: "parking notifies_and_drops"}, "outage", crashtest.Lost, "on alerts holds its ID, but not its body"},
+	{service{name: "parking audits_and_drops"}, "outage", crashtest.Lost, gaveUp},
+	{service{name: "parking retry_queue_then_drops"}, "outage", crashtest.Lost, gaveUp},
+	{service{name: "parking parks_at_once"}, "failing-work", crashtest.Dead, "was parked on orders.parked"},
+	{service{name: "inbox drops_after_three"}, "outage", crashtest.Lost, gaveUp},
 	{
 		service{name: "events before_the_invoice", store: inPostgres, flags: withOutput},
 		"outage", crashtest.Phantom, "published before the work is certain",
@@ -101,36 +108,48 @@ var flawedServices = []struct {
 
 var rightServices = []struct {
 	service
-	always bool   // whether every run of the tests tries it
+	sample string // the trial that every run of the tests gives it, or "all"; the rest is left to a release
 	skips  string // a trial that cannot apply, beside those that its store rules out
 }{
 	// The mended twins.
-	{service: service{name: "marks one_transaction", store: inPostgres}, always: true},
-	{service: service{name: "marks one_transaction", store: inSQLite}, always: true},
+	{service: service{name: "marks one_transaction", store: inPostgres}, sample: "all"},
+	{service: service{name: "marks one_transaction", store: inSQLite}, sample: "all"},
 	{service: service{name: "checkout both_every_time"}},
 	{service: service{name: "events every_time", store: inPostgres, flags: withOutput}},
-	{service: service{name: "children gives_back_for_dead_child"}, always: true},
+	{service: service{name: "children gives_back_for_dead_child"}, sample: "crash"},
 	{service: service{name: "db_errors raises", store: inPostgres}},
 	{service: service{name: "db_errors caches_after_insert", store: inPostgres}},
 	{service: service{name: "retries gives_back_after_three"}},
 	{service: service{name: "retries with_timeout"}},
-	{service: service{name: "reconnects subscribes_again"}, always: true},
-	{service: service{name: "sigterm finishes_first"}},
+	{service: service{name: "reconnects subscribes_again"}, sample: "disconnect"},
+	{service: service{name: "sigterm finishes_first"}, sample: "shutdown"},
 	{service: service{name: "poison logs_and_drops"}},
 	{service: service{name: "copies unique_key", store: inPostgres}},
 
 	// The odd ones.
 	{service: service{name: "background inbox", store: inPostgres, flags: "--settle 5s"}},
-	{service: service{name: "background outbox", store: inPostgres, flags: withOutput}, always: true},
+	{service: service{name: "background outbox", store: inPostgres, flags: withOutput}, sample: "all"},
 	{service: service{name: "background chatty_pool", store: inPostgres}},
 	{service: service{name: "retries in_place"}},
-	{service: service{name: "retries parks_after_three"}},
+	{service: service{name: "background slow_outbox", store: inPostgres, flags: withOutput}},
+	{service: service{name: "inbox tries_until_done"}},
+	{service: service{name: "retries backs_off"}},
+	{service: service{name: "retries retries_any_error_slowly", flags: "--timeout 8s"}},
+	{service: service{name: "retries circuit_breaker"}},
+	{service: service{name: "parking parks_the_body"}},
+	{service: service{name: "parking parks_in_an_envelope"}, sample: "outage"},
+	{service: service{name: "parking retry_queue_then_parks"}, sample: "failing-work"},
+	{service: service{name: "sigterm drains_slowly"}},
+	{
+		service: service{name: "habits repeats_a_failed_batch_singly", flags: "--promise at-least-once"},
+		sample:  "poison", skips: "race",
+	},
 	{service: service{name: "habits exits_on_any_error"}},
 	{service: service{name: "habits batches"}},
 	{service: service{name: "habits slow_start"}},
 	{service: service{name: "habits connection_for_each_order", store: inPostgres}},
 	{service: service{name: "habits fewer_steps_after_a_restart", store: inPostgres}},
-	{service: service{name: "habits fixed_port"}, always: true, skips: "race"},
+	{service: service{name: "habits fixed_port"}, sample: "race", skips: "race"},
 	{service: service{name: "own_kind by_uuid", flags: ownKind + " --id uuid", body: uuidBody}},
 	{service: service{
 		name:  "own_kind by_number",
@@ -187,15 +206,22 @@ func keepCoreBusy() (stop func()) {
 	return func() { stopped.Store(true) }
 }
 
+func flagsFor(trials []string) string {
+	if len(trials) == len(allTrials) {
+		return ""
+	}
+	return "--trial " + strings.Join(trials, " --trial ")
+}
+
 func TestFlawedServicesFailInTheirTrial(t *testing.T) {
 	t.Parallel()
 	for row, c := range flawedServices {
 		eachSeed(t, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
-			only := "--trial " + c.trial
-			if *serviceSeeds > 0 {
-				only = ""
+			trials := []string{c.trial}
+			if *serviceSeeds > 0 { // The trials before its own could change its verdict; the later ones cannot.
+				trials = allTrials[:slices.Index(allTrials, c.trial)+1]
 			}
-			seen := check(only).Explains(c.says)
+			seen := check(flagsFor(trials)).Explains(c.says)
 			if !slices.ContainsFunc(seen.Events, func(e event.Event) bool {
 				return seen.Matches(e, fmt.Sprint("FAIL trial=", c.trial, " problem=", c.problem))
 			}) {
@@ -209,11 +235,14 @@ func TestRightServicesPassEveryTrial(t *testing.T) {
 	t.Parallel()
 	for row, c := range rightServices {
 		eachSeed(t, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
-			if !c.always && *serviceSeeds == 0 {
+			trials := allTrials
+			if *serviceSeeds == 0 && c.sample == "" {
 				e2e.LeaveToRelease(t)
+			} else if *serviceSeeds == 0 && c.sample != "all" {
+				trials = []string{"clean", c.sample}
 			}
-			seen := check("").Is(exit.OK)
-			for _, trial := range allTrials {
+			seen := check(flagsFor(trials)).Is(exit.OK)
+			for _, trial := range trials {
 				want := "PASS"
 				if trial == c.skips || slices.Contains(ruledOut[c.store], trial) {
 					want = "SKIP"

@@ -53,7 +53,10 @@ func keep(program string, args []string) (exitCode int) {
 	go reap(child, ended)
 	select {
 	case code := <-ended:
-		killDescendants()
+		// Most commands leave no child, and a search reads every process of the machine.
+		if _, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); !errors.Is(err, syscall.ECHILD) {
+			killDescendants()
+		}
 		return code
 	case <-ctx.Done():
 		_ = syscall.Kill(-child, syscall.SIGSTOP) // Most trees are one group, and this is quicker than a search.

@@ -34,11 +34,14 @@ def inbox(pause=0.2):
         "INSERT INTO inbox VALUES (?) ON CONFLICT DO NOTHING", message.id))
 
 
-def slow_inbox():
-    inbox(pause=6)
+def works_late():
+    def work(order_id):
+        Database().commit(INVOICE, order_id)
+
+    consume(lambda message: threading.Timer(8, work, [message.id]).start())
 
 
-def outbox():
+def outbox(pause=0.2):
     broker = None
 
     def relay(own):
@@ -54,8 +57,12 @@ def outbox():
             if execute(INVOICE, message.id).rowcount:
                 execute("INSERT INTO outbox VALUES (?)", message.id)
 
-    repeat(relay, 0.2)
+    repeat(relay, pause)
     consume(handle)
+
+
+def slow_outbox():
+    outbox(pause=5)
 
 
 def chatty_pool():

@@ -3,9 +3,11 @@
 import json
 import os
 import queue
+import sys
 import uuid
 
-import stomp
+sys.modules["OpenSSL"] = None  # Optional for stomp.py, and half of each start.
+import stomp  # noqa: E402
 
 ORDERS = os.environ.get("QUEUE") or os.environ["LAB_QUEUE"]
 ON_ARTEMIS = bool(os.environ.get("LAB_JMS_URL"))
@@ -74,8 +76,8 @@ class Broker:
         self.call("connect", *login, with_connect_command=True)
         return self
 
-    def subscribe(self):
-        self.call("subscribe", ORDERS, id="orders", ack="client-individual",
+    def subscribe(self, name=ORDERS):
+        self.call("subscribe", name, id="orders", ack="client-individual",
                   headers={"consumer-window-size": self.window})
         return self
 

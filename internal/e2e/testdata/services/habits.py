@@ -18,12 +18,17 @@ def exits_on_any_error():
         message.ack()
 
 
+def next_batch(broker):
+    batch = [broker.receive()]
+    while len(batch) < 5 and (message := broker.receive(timeout=0.2)):
+        batch.append(message)
+    return batch
+
+
 def batches():
     broker = Broker(prefetch=True).connect().subscribe()
     while True:
-        batch = [broker.receive()]
-        while len(batch) < 5 and (message := broker.receive(timeout=0.2)):
-            batch.append(message)
+        batch = next_batch(broker)
         failed = []
         for message in batch:
             try:
@@ -76,6 +81,24 @@ def fewer_steps_after_a_restart():
     first_life = not mark.exists()
     mark.touch()
     consume(handle)
+
+
+def repeats_a_failed_batch_singly():
+    """Right only for at-least-once: its calls have no key."""
+    def charge(message):
+        shop.call("/charge", message.id, keyed=False)
+
+    broker = Broker(prefetch=True).connect().subscribe()
+    while True:
+        batch = next_batch(broker)
+        try:
+            for message in batch:
+                charge(message)
+        except (ValueError, shop.Refused, OSError):
+            for message in batch:
+                deliver(message, charge)
+        for message in batch:
+            message.ack()
 
 
 chosen(globals())()

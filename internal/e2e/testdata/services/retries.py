@@ -28,11 +28,6 @@ def gives_back_after_three(message):
         raise shop.Refused("three tries failed")
 
 
-def parks_after_three(message):
-    if not charged_within([1, 2, 3], message.id):
-        message.broker.publish("orders.parked", message.body)
-
-
 def in_place(message):
     charged_within(itertools.count(1), message.id)
 
@@ -43,6 +38,42 @@ def no_timeout(message):
 
 def with_timeout(message):
     shop.call("/charge", message.id, timeout=3)
+
+
+def backs_off(message):
+    for pause in (2 ** n for n in itertools.count()):
+        if charged_within([1], message.id):
+            return
+        time.sleep(pause)
+
+
+def retries_any_error_slowly(message):
+    for _ in range(3):
+        try:
+            return shop.charge(message)
+        except Exception as error:
+            log.error("Will try %s again: %r", message.body, error)
+            time.sleep(1)
+    raise shop.Refused("three tries failed")
+
+
+class Breaker:
+    """After five failures in a row, it refuses every order for a while."""
+
+    failures = 0
+    open_until = 0
+
+
+def circuit_breaker(message):
+    order_id = message.id
+    if time.monotonic() < Breaker.open_until:
+        raise shop.Refused("the circuit is open")
+    Breaker.failures += 1
+    if not charged_within([1], order_id):
+        if Breaker.failures >= 5:
+            Breaker.open_until = time.monotonic() + 15
+        raise shop.Refused("the call failed")
+    Breaker.failures = 0
 
 
 consume(chosen(globals()))

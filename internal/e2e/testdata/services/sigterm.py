@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+import time
 
 import shop
 from broker import Broker
@@ -28,6 +29,12 @@ def finishes_first():
     while not stopping.is_set():
         if message := broker.receive(timeout=0.1):
             deliver(message, shop.charge)
+
+
+def drains_slowly():
+    """Finishes its order, and then outstays any grace."""
+    finishes_first()
+    time.sleep(60)
 
 
 chosen(globals())()
