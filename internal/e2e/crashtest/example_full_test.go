@@ -56,6 +56,7 @@ func checkExample(t *testing.T, dir, flags string) e2e.Outcome {
 }
 
 func TestTheSpringExamplePassesItsOwnCheck(t *testing.T) {
+	t.Parallel()
 	dir := buildExample(t)
 	for range *workerSeeds {
 		passesTrials(checkExample(t, dir, ""), "clean crash failing-work outage disconnect shutdown poison race")
@@ -64,6 +65,7 @@ func TestTheSpringExamplePassesItsOwnCheck(t *testing.T) {
 
 func TestFlawsInTheSpringExampleAreCaught(t *testing.T) {
 	e2e.LeaveToRelease(t)
+	t.Parallel()
 	const save = "    saveInvoice(order);"
 	for _, c := range []struct {
 		name, trial, problem, says string
@@ -90,6 +92,7 @@ func TestFlawsInTheSpringExampleAreCaught(t *testing.T) {
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
 			dir := buildExample(t, c.edits...)
 			for range *workerSeeds {
 				seen := checkExample(t, dir, "--trial "+c.trial)

@@ -38,8 +38,8 @@ func (v jvmVariant) check(t *testing.T, flags string) e2e.Outcome {
 	return l.Exec("check "+v.station+" "+flags+" --", launch.Args...)
 }
 
-// The JVM tests do not run in parallel: each check keeps two JVMs busy.
 func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		language, station string
 		problem           crashtest.Problem
@@ -50,13 +50,20 @@ func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
 		{"spring", "dead-letters", crashtest.InvalidWorked},
 		{"spring", "once-only", crashtest.Doubled},
 	} {
-		t.Run(c.language+" "+c.station, func(t *testing.T) {
+		command := "check " + c.station + " --lang " + c.language
+		t.Run(c.language+" "+c.station+" starter", func(t *testing.T) {
+			if c.language != "java" || c.station != "once-only" {
+				e2e.LeaveToRelease(t)
+			}
+			t.Parallel()
+			e2e.InNewHome(t, "").With("LAB_ROOT=" + e2e.Root).Exec(command + " --seed 1").Finds(c.problem)
+		})
+		t.Run(c.language+" "+c.station+" solution", func(t *testing.T) {
 			if c.station != "once-only" { // Its promise includes the others'.
 				e2e.LeaveToRelease(t)
 			}
+			t.Parallel()
 			l := e2e.InNewHome(t, "").With("LAB_ROOT=" + e2e.Root)
-			command := "check " + c.station + " --lang " + c.language
-			l.Exec(command + " --seed 1").Finds(c.problem)
 			for seed := 1; seed <= *workerSeeds; seed++ {
 				l.Exec(fmt.Sprint(command, " --solution --seed ", seed)).Is(exit.OK, everyWorkerTrialPasses...)
 			}

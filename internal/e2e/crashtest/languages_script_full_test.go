@@ -31,9 +31,11 @@ func TestScriptStartersFailAndSolutionsPass(t *testing.T) {
 				l.Run(lang+" "+station, func(t *testing.T) {
 					l := l
 					l.T = t
-					if station != "once-only" { // Its promise includes the other's.
-						l.LeaveArtemisToRelease()
+					l.LeaveArtemisToRelease()
+					if lang == "node" && station != "once-only" { // Its promise includes the other's.
+						e2e.LeaveToRelease(t)
 					}
+					t.Parallel()
 					for _, seed := range seedsFrom(1, *workerSeeds) {
 						check := fmt.Sprintf("check %s --lang %s --engine %s --seed %d", station, lang, l.Engine, seed)
 						l.Exec(check).Is(exit.Failure, "FAIL trial=clean problem="+problem, "CHECKED failed=1")

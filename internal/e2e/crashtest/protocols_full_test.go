@@ -63,8 +63,12 @@ func (w protocolWorker) check(t *testing.T, engine, flags string, habits ...stri
 }
 
 func eachProtocolWorker(t *testing.T, test func(*testing.T, protocolWorker)) {
+	t.Parallel()
 	for _, w := range protocolWorkers {
-		t.Run(w.client, func(t *testing.T) { test(t, w) })
+		t.Run(w.client, func(t *testing.T) {
+			t.Parallel()
+			test(t, w)
+		})
 	}
 }
 
@@ -76,9 +80,9 @@ func passesTrials(seen e2e.Outcome, trials string) {
 	}
 }
 
-func TestWorkersInOtherProtocolsSurviveCrashes(t *testing.T) {
+func TestWorkersInOtherProtocolsSurviveFaults(t *testing.T) {
 	eachProtocolWorker(t, func(t *testing.T, w protocolWorker) {
-		passesTrials(w.check(t, "artemis", "--trial crash"), "crash")
+		passesTrials(w.check(t, "artemis", "--trial crash --trial failing-work --trial poison"), "crash failing-work poison")
 	})
 }
 
@@ -104,15 +108,19 @@ func TestWorkersInOtherProtocolsAreTraced(t *testing.T) {
 func TestWorkersInOtherProtocolsPassEveryTrial(t *testing.T) {
 	e2e.LeaveToRelease(t)
 	eachProtocolWorker(t, func(t *testing.T, w protocolWorker) {
-		passesTrials(w.check(t, "artemis", ""), "clean crash failing-work outage hang disconnect shutdown poison race")
+		for range *workerSeeds {
+			passesTrials(w.check(t, "artemis", ""), "clean crash failing-work outage hang disconnect shutdown poison race")
+		}
 	})
 }
 
 func TestWorkersInOtherProtocolsThatAcknowledgeFirstAreCaught(t *testing.T) {
 	e2e.LeaveToRelease(t)
 	eachProtocolWorker(t, func(t *testing.T, w protocolWorker) {
-		w.check(t, "artemis", "--trial crash", "acknowledge-first").
-			Explains("acknowledg").Says("RECEIVE", "ACK").HasOnlyFailure("trial=crash problem=lost")
+		for range *workerSeeds {
+			w.check(t, "artemis", "--trial crash", "acknowledge-first").
+				Explains("acknowledg").Says("RECEIVE", "ACK").HasOnlyFailure("trial=crash problem=lost")
+		}
 	})
 }
 

@@ -5,6 +5,7 @@ package crashtest_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -15,8 +16,12 @@ import (
 	"acklab/internal/teach/worksheet"
 )
 
+// sampledStation matches those that every run replays as a student; the course's own tests have them all on Artemis.
+var sampledStation = regexp.MustCompile(`setup|dead-letters|redelivery-delay|once-only`)
+
 // With the plug-in, since without it a crash may strand its order.
 func TestAStudentWithoutManage(t *testing.T) {
+	t.Parallel()
 	s := e2e.NewSchool(t, true)
 	s.Terminal(t, s.Instructor, "").OK("provision alice --station all")
 	s.Terminal(t, s.Instructor, "").OK("provision bob --station once-only,redelivery-delay,incident")
@@ -24,7 +29,14 @@ func TestAStudentWithoutManage(t *testing.T) {
 	c := e2e.BuiltinCourse(t)
 	for _, source := range transcript.Stations(c, c.Stations...) {
 		if !slices.Contains(source.Needs, worksheet.OwnBroker) {
-			all.Go(func() { t.Run(source.Label, func(t *testing.T) { s.ReplayAsAlice(t, source) }) })
+			all.Go(func() {
+				t.Run(source.Label, func(t *testing.T) {
+					if !sampledStation.MatchString(source.Label) {
+						e2e.LeaveToRelease(t)
+					}
+					s.ReplayAsAlice(t, source)
+				})
+			})
 		}
 	}
 	all.Go(func() { t.Run("presets", s.ConfirmsOnlyPresets) })
@@ -36,6 +48,7 @@ func TestAStudentWithoutManage(t *testing.T) {
 
 func TestAResetEmptiesTheQueuesThatAStationCreates(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		e2e.Must(l.T, l.Box.StartBroker(l.Ctx()))
 		folder := l.TempDir()
 		e2e.Must(l.T, os.WriteFile(filepath.Join(folder, "course.toml"),

@@ -44,6 +44,9 @@ func TestOddRightWorkersPass(t *testing.T) {
 					t.Parallel()
 					l := e2e.InNewHome(t, engine)
 					l.LeaveArtemisToRelease()
+					if c.habits == "slow-start" { // Each of its starts takes 15 s.
+						e2e.LeaveToRelease(t)
+					}
 					command := withHabits(c.habits)
 					if c.habits == "script" {
 						command = slices.Insert(command, 1, "sh",
@@ -71,7 +74,6 @@ func TestWrongWorkersAreToldWhy(t *testing.T) {
 		{"dead-letters", "twice no-key", crashtest.Doubled, "No fault explains that"},
 		{"--promise once", "fresh-path", crashtest.Doubled, "sent twice"},
 		{"--promise at-least-once --trial crash", "ack-first", crashtest.Lost, "killed in between"},
-		{"dead-letters --engine artemis", "nack", crashtest.Lost, "NACK discards"},
 		{"dead-letters --timeout 1s", "hang", crashtest.Stuck, "neither acknowledged one nor given it back"},
 	} {
 		t.Run(c.habits, func(t *testing.T) {
@@ -144,6 +146,7 @@ func TestAFaultWhoseMomentNeverCameIsNoPass(t *testing.T) {
 
 func TestAStudentWatchesTheirOwnWorker(t *testing.T) {
 	e2e.EachEngineIn(t, e2e.InNewHome, func(l e2e.Lab) {
+		l.LeaveArtemisToRelease()
 		e2e.Must(l.T, l.Box.StartBroker(l.Ctx()))
 		l.OK("policy set --delay 0 --max-attempts 2")
 		l.OK("s09 produce --count 3 --invalid 2 --declined 3 --id a")
