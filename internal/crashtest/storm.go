@@ -2,7 +2,9 @@ package crashtest
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"acklab/internal/platform/proxy"
@@ -10,8 +12,8 @@ import (
 
 // A storm has its most kills; or its fewest, if the worker is slow to start.
 const (
-	mostKills, fewestKills = 24, 8
-	longestStorm           = 30 * time.Second
+	mostKills, fewestKills = 32, 12
+	longestStorm           = time.Minute
 	stormBacklog           = 24
 )
 
@@ -28,7 +30,7 @@ func storm(ctx context.Context, c *campaign, w *wave) (*Finding, error) {
 			return nil, err
 		}
 		killed := make(chan struct{})
-		c.filterBroker(atRandomMoment(c.planner.draw.Float64(), sync.OnceFunc(func() {
+		c.filterBroker(atRandomMoment(stormAim(kills%stormAims), c.planner.draw.Float64(), sync.OnceFunc(func() {
 			c.filterBroker(nil)
 			c.killOver(nil, Storm)
 			close(killed)
@@ -42,24 +44,68 @@ func storm(ctx context.Context, c *campaign, w *wave) (*Finding, error) {
 	return nil, nil
 }
 
+// stormAim is the stretch in which a kill falls. On a busy machine a worker mostly waits for the broker,
+// so two kills in three go where it is likely to be at work.
+type stormAim int
+
+const (
+	whileInHand    stormAim = iota // from a delivery to the next write
+	justAfterWrite                 // which may be an early acknowledgement
+	anyMoment
+
+	stormAims = 3
+)
+
 // atRandomMoment waits until the worker has written a few times, and so is warm and has shown its pace.
-// One that writes seldom is struck a while after its first delivery.
-func atRandomMoment(chance float64, strike func()) brokerFilter {
+// One that writes seldom is struck a while after its first delivery. strike must bear being called again.
+func atRandomMoment(aim stormAim, chance float64, strike func()) brokerFilter {
 	const warmWrites, measuredWrites = 3, 4
 	var mu sync.Mutex
 	var writes []time.Time
+	var delivered time.Time    // zero after a write
+	var inHand []time.Duration // none if it has prefetched the backlog
 	var fallback *time.Timer
+	var aiming atomic.Bool
+	strikeWithin := func(span time.Duration) {
+		if aiming.Swap(true) {
+			return
+		}
+		due := time.Now().Add(time.Duration(chance * float64(span)))
+		time.AfterFunc(time.Until(due), func() {
+			// If the lab itself was held up, the worker has run out of work meanwhile. The next order will do.
+			if time.Since(due) > max(span/4, 2*time.Millisecond) {
+				aiming.Store(false)
+			} else {
+				strike()
+			}
+		})
+	}
 	return func(direction proxy.Direction, written []byte) bool {
 		mu.Lock()
 		defer mu.Unlock()
-		if fallback == nil && isDelivery(direction, written) {
-			fallback = time.AfterFunc(time.Second+time.Duration(chance*float64(time.Second)), strike)
+		if isDelivery(direction, written) {
+			if delivered = time.Now(); fallback == nil {
+				fallback = time.AfterFunc(time.Second+time.Duration(chance*float64(time.Second)), strike)
+			}
+			if aim == whileInHand && len(writes) >= warmWrites+measuredWrites && len(inHand) > 0 {
+				strikeWithin(slices.Min(inHand))
+			}
 		}
 		if fallback == nil || direction == proxy.ToClient {
 			return true
 		}
-		if writes = append(writes, time.Now()); len(writes) == warmWrites+measuredWrites && fallback.Stop() {
-			time.AfterFunc(time.Duration(chance*float64(time.Since(writes[warmWrites]))), strike)
+		if len(writes) >= warmWrites && !delivered.IsZero() {
+			inHand = append(inHand, time.Since(delivered))
+		}
+		writes, delivered = append(writes, time.Now()), time.Time{}
+		if len(writes) < warmWrites+measuredWrites {
+			return true
+		}
+		measured := writes[warmWrites+measuredWrites-1].Sub(writes[warmWrites])
+		if aim == justAfterWrite {
+			strikeWithin(measured / (4 * measuredWrites))
+		} else if aim == anyMoment || len(inHand) == 0 {
+			strikeWithin(measured)
 		}
 		return true
 	}

@@ -109,7 +109,7 @@ var flawedServices = []struct {
 var rightServices = []struct {
 	service
 	sample string // the trial that every run of the tests gives it, or "all"; the rest is left to a release
-	skips  string // a trial that cannot apply, beside those that its store rules out
+	skips  string // trials that cannot apply, beside those that its store rules out
 }{
 	// The mended twins.
 	{service: service{name: "marks one_transaction", store: inPostgres}, sample: "all"},
@@ -131,7 +131,12 @@ var rightServices = []struct {
 	{service: service{name: "background outbox", store: inPostgres, flags: withOutput}, sample: "all"},
 	{service: service{name: "background chatty_pool", store: inPostgres}},
 	{service: service{name: "retries in_place"}},
-	{service: service{name: "background slow_outbox", store: inPostgres, flags: withOutput}},
+	{ // Each order waits 5 s for its event, so the sweeps would take minutes.
+		service: service{
+			name: "background slow_outbox", store: inPostgres, flags: withOutput + " --skip crash --skip failing-work",
+		},
+		skips: "crash failing-work",
+	},
 	{service: service{name: "inbox tries_until_done"}},
 	{service: service{name: "retries backs_off"}},
 	{service: service{name: "retries retries_any_error_slowly", flags: "--timeout 8s"}},
@@ -217,11 +222,13 @@ func TestFlawedServicesFailInTheirTrial(t *testing.T) {
 	t.Parallel()
 	for row, c := range flawedServices {
 		eachSeed(t, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
-			trials := []string{c.trial}
+			flags := "--trial " + c.trial
 			if *serviceSeeds > 0 { // The trials before its own could change its verdict; the later ones cannot.
-				trials = allTrials[:slices.Index(allTrials, c.trial)+1]
+				flags = flagsFor(allTrials[:slices.Index(allTrials, c.trial)+1])
+			} else if c.trial == "storm" { // It goes by chance, and a gate must not: this widens the moment to hit.
+				flags += " --env DATABASE_LATENCY=0.02"
 			}
-			seen := check(flagsFor(trials)).Explains(c.says)
+			seen := check(flags).Explains(c.says)
 			if !slices.ContainsFunc(seen.Events, func(e event.Event) bool {
 				return seen.Matches(e, fmt.Sprint("FAIL trial=", c.trial, " problem=", c.problem))
 			}) {
@@ -244,7 +251,7 @@ func TestRightServicesPassEveryTrial(t *testing.T) {
 			seen := check(flagsFor(trials)).Is(exit.OK)
 			for _, trial := range trials {
 				want := "PASS"
-				if trial == c.skips || slices.Contains(ruledOut[c.store], trial) {
+				if slices.Contains(strings.Fields(c.skips), trial) || slices.Contains(ruledOut[c.store], trial) {
 					want = "SKIP"
 				}
 				if !slices.Contains(seen.Values(want, "trial"), trial) {

@@ -2,10 +2,12 @@
 
 import os
 import sqlite3
+import time
 from contextlib import contextmanager
 
 URL = os.environ["DATABASE_URL"]
 IS_POSTGRES = URL.startswith("postgresql:")
+LATENCY = float(os.environ.get("DATABASE_LATENCY", 0))  # of each transaction
 
 
 def connect():
@@ -23,6 +25,8 @@ class Database:
 
     @contextmanager
     def transaction(self):
+        if LATENCY:
+            time.sleep(LATENCY)
         self.connection = self.connection or connect()
         try:
             yield self.execute
