@@ -42,6 +42,7 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 	var cases []transcript.Case
 	defer func() { err = errors.Join(err, writeJUnit(cases)) }()
 	var counts event.Run
+	asked.LanguageGiven = cmd.Flags().Changed("lang")
 	for _, run := range runsOf(c, asked) {
 		cases = append(cases, a.checkOneOfAll(cmd, &run, &counts)...)
 		if err := cmd.Context().Err(); err != nil {
@@ -62,13 +63,13 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 // runsOf takes the language that was asked for where a station offers it, and else the station's own.
 func runsOf(c *course.Course, asked checkRun) (runs []checkRun) {
 	for _, sheet := range c.Stations {
-		if sheet.Exercise == "" {
+		if !sheet.HasCode() {
 			continue
 		}
 		run := asked
 		run.Station = sheet.Name
-		if _, offered := sheet.Language(run.Language); !offered {
-			run.Language = workspace.Go
+		if _, offered := sheet.Language(run.Language); !offered || !asked.LanguageGiven {
+			run.Language = cmp.Or(sheet.Preferred.ID(), workspace.Go)
 		}
 		runs = append(runs, run)
 		if _, err := check.Find(sheet.Exercise, check.ReplayPart); err == nil && !sheet.IsOwn() &&
@@ -105,7 +106,7 @@ func (a *app) checkOneOfAll(cmd *cobra.Command, c *checkRun, counts *event.Run) 
 	}
 	_, lacksTool := errors.AsType[language.MissingTool](err)
 	switch {
-	case lacksTool || errors.Is(err, training.ErrNoGo):
+	case lacksTool || errors.Is(err, training.ErrNoGo) || errors.Is(err, workspace.ErrNoSolution):
 		return skip(err.Error())
 	case errors.Is(err, context.Canceled):
 	case err != nil:

@@ -51,7 +51,7 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.
 	if !c.Solution && !c.IsPartial() && c.promise == "" {
 		a.keep(record.Entry{Check: &record.Check{
 			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: checked.Passed,
-			Failed: checked.Failed, Seed: c.Seed,
+			Failed: checked.Failed, Seed: c.Seed, Failure: recordedFailure(cmd, c, failures),
 		}})
 	}
 	if len(failures) == 0 {
@@ -65,6 +65,20 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.
 		a.explainFailure(cmd, c, failure)
 	}
 	return exit.Silently(exit.Failure)
+}
+
+// recordedFailure goes on the student's feedback page, so its command names no folder of this machine.
+func recordedFailure(cmd *cobra.Command, c *checkRun, failures []crashtest.Outcome) *record.Failure {
+	if len(failures) == 0 {
+		return nil
+	}
+	first := failures[0]
+	failure := &record.Failure{Text: fmt.Sprintf("%.4000s", first.Finding.Text), Timeline: first.Finding.Timeline}
+	failure.Repeat = "lab check " + c.Station
+	if first.Trial != crashtest.Build && cmd.ArgsLenAtDash() < 0 {
+		failure.Repeat = repeatCommand(cmd, c, first, "course")
+	}
+	return failure
 }
 
 // closing words a check in which nothing failed.
@@ -123,7 +137,7 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 }
 
 // repeatCommand is the command line that runs the failed trial alone, with the same orders.
-func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) string {
+func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome, withoutFlags ...string) string {
 	words := []string{"lab", "check"}
 	if c.promise == "" {
 		words = append(words, c.Station)
@@ -131,7 +145,7 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 	if c.part != check.MainPart {
 		words = append(words, "--part", c.part)
 	}
-	if cmd.Flags().Changed("lang") && c.Language != workspace.Go && c.Language != "" {
+	if c.LanguageGiven && c.Language != cmp.Or(c.Preferred, workspace.Go) && c.Language != "" {
 		words = append(words, "--lang", c.Language)
 	}
 	for _, name := range append([]string{"course", "promise", "start-timeout", "timeout"}, serviceFlagNames...) {
@@ -140,7 +154,7 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome) s
 			for _, value := range repeated.GetSlice() {
 				words = append(words, "--"+name, value)
 			}
-		} else if flag.Changed && name != "log" {
+		} else if flag.Changed && name != "log" && !slices.Contains(withoutFlags, name) {
 			words = append(words, "--"+name, flag.Value.String())
 		}
 	}

@@ -120,6 +120,7 @@ func (a *app) exerciseCommand() *cobra.Command {
 	part, plan := partFlag(cmd), a.crashPoints(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		names, command := splitAtDash(cmd, args)
+		answer.Command.Args = command
 		if err := a.chooseAnswer(cmd, &answer, names, *part); err != nil {
 			return err
 		}
@@ -127,11 +128,10 @@ func (a *app) exerciseCommand() *cobra.Command {
 		if o.FailAfter > 0 && exercise.Role != evidence.Relay {
 			return usagef("--fail-after is for the outbox exercise. Leave it out.")
 		}
-		answer.Command.Args = command
 		if exercise.IsXA() {
 			return a.exerciseXA(cmd, &answer, o.Conditions.FailFirst)
 		}
-		if runsOtherWorker(cmd) || answer.Own != nil {
+		if !answer.IsInGo() {
 			return a.exerciseWorker(cmd, &answer, follow)
 		}
 		if follow {

@@ -16,6 +16,7 @@ const howToRecord = `lab record start --name "YOUR NAME"`
 
 func (a *app) recordCommand() *cobra.Command {
 	return group("record", "Keep your steps and answers in the lab home, to hand in", a.recordStartCommand(),
+		a.recordReflectCommand(),
 		inHome("show", "Show all that is kept", a.showRecord), a.recordForgetCommand())
 }
 

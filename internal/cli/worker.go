@@ -16,8 +16,8 @@ import (
 // answerFlags choose whose program runs, for check and exercise alike.
 func answerFlags(cmd *cobra.Command, answer *workspace.Answer) {
 	answer.Language, answer.StartTimeout = workspace.Go, 45*time.Second
-	languages := append([]string{workspace.Go}, language.Names()...)
-	choiceVar(cmd.Flags(), &answer.Language, "lang", "the language of your code in exercises/", languages...)
+	choiceVar(cmd.Flags(), &answer.Language, "lang", "the language of your code in exercises/, if not the course's",
+		language.WithGo()...)
 	millisVar(cmd.Flags(), &answer.StartTimeout, "start-timeout",
 		"how long a worker that is not in Go may take to start and subscribe")
 }

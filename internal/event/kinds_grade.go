@@ -16,6 +16,8 @@ type Grade struct {
 	Exercise  string `key:"exercise,optional"`
 	Claimed   string `key:"claimed,optional"` // only after a recheck, which Exercise is then the result of
 	Skipped   string `key:"skipped,optional"`
+	Mark      *Count `key:"mark,optional"`  // from 0 to 100, in a course with marks
+	Basis     string `key:"basis,optional"` // of the mark: own-word or recheck
 }
 
 // Missing is somebody on the roster who has no hand-in.

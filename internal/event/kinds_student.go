@@ -10,6 +10,8 @@ type StepProgress struct {
 	State   string `key:"state"`
 	Title   string `key:"title"`
 	Why     string `key:"why,optional"`
+
+	Optional bool `key:"optional,optional"` // it counts for no mark
 }
 
 // StationProgress counts a station's steps. Steps leaves out the unseen ones.

@@ -28,7 +28,11 @@ type Course struct {
 	Folder   string             // as messages name it
 	Dir      string             // the absolute path; "" for the embedded course
 	Stations []*worksheet.Sheet // in teaching order
+	Language string             // as for --lang; "" leaves the choice to each student
+	Engine   string             // that `broker start` starts; "" likewise
+	Marks    *Weights           // nil for a course with no marks
 
+	manifest manifest
 	files    fs.FS
 	borrowed []string // the built-in stations that it lists
 	faults   []error
@@ -75,7 +79,7 @@ func read(files fs.FS, folder string) *Course {
 	}
 	m, err := parseManifest(data)
 	c.blame(ManifestFile, err)
-	c.Title = m.Title
+	c.manifest, c.Title, c.Language, c.Engine, c.Marks = m, m.Title, m.Language, m.Engine, m.Marks
 	for i, name := range m.Stations {
 		if m.faultInStation(i) != nil {
 			continue
@@ -93,6 +97,7 @@ func read(files fs.FS, folder string) *Course {
 		sheet, err := worksheet.ParseSheet(name, data)
 		if sheet != nil {
 			err = errors.Join(err, c.checkAlias(sheet, m), c.checkExercise(sheet))
+			m.fit(sheet)
 			c.Stations = append(c.Stations, sheet)
 		}
 		c.blame(file, err)
@@ -170,6 +175,14 @@ func (c *Course) Names() []string {
 		names[i] = sheet.Name
 	}
 	return names
+}
+
+// Projects lists the folders of all its exercises, under exercises/.
+func (c *Course) Projects() (projects []string) {
+	for _, sheet := range c.Stations {
+		projects = append(projects, Projects(sheet)...)
+	}
+	return projects
 }
 
 // Find returns the station with that name or alias, in any case.

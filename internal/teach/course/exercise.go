@@ -23,7 +23,7 @@ const (
 // checkExercise holds the front matter against the promises, languages and exercises that the lab has.
 func (c *Course) checkExercise(sheet *worksheet.Sheet) error {
 	if !sheet.IsOwn() {
-		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.Exercise != "" && err != nil &&
+		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.HasCode() && err != nil &&
 			sheet.Lines["promise"] == 0 {
 			return faultAt(sheet.Lines["exercise"], "The lab has no exercise %.80q. For one of your own, add a promise.",
 				sheet.Exercise)
@@ -70,17 +70,29 @@ func (c *Course) Body(sheet *worksheet.Sheet) ([]byte, error) {
 	return crashtest.ParseBody(sheet.Own.Body, saved, messaging.Content{})
 }
 
-// Projects lists the folders of a station's own exercise, under exercises/ or solutions/.
-func Projects(sheet *worksheet.Sheet) []string {
+func ownProjects(sheet *worksheet.Sheet) []string {
 	if !sheet.IsOwn() {
 		return nil
 	}
-	if sheet.Lines["command"] > 0 {
+	return Projects(sheet)
+}
+
+// Projects lists the folders of a station's exercise, under exercises/ or solutions/: in the course's language, or
+// else in each.
+func Projects(sheet *worksheet.Sheet) (projects []string) {
+	if sheet.Lines["command"] > 0 && sheet.IsOwn() {
 		return []string{sheet.Exercise}
 	}
-	var projects []string
-	for _, offered := range sheet.Languages {
-		projects = append(projects, path.Join(offered.ID(), sheet.Exercise))
+	languages := sheet.Offered()
+	if sole := SoleLanguage(sheet); sole != "" {
+		languages = []worksheet.Language{sole}
+	}
+	for _, offered := range languages {
+		if inGo, err := check.Find(sheet.Exercise, check.MainPart); err == nil && offered.ID() == language.Go {
+			projects = append(projects, path.Dir(inGo.File))
+		} else if sheet.HasCode() {
+			projects = append(projects, path.Join(offered.ID(), sheet.Exercise))
+		}
 	}
 	return projects
 }

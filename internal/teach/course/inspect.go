@@ -21,7 +21,9 @@ func Inspect(dir string) (c *Course, err error) {
 	owners := map[string]string{}
 	for _, sheet := range c.Stations {
 		c.blame(sheet.Name+".md", errors.Join(c.checkStarters(sheet), claimNamespaces(sheet, owners)))
+		c.checkFit(sheet)
 	}
+	c.checkEngineSpeaks()
 	return c, c.err()
 }
 
@@ -35,7 +37,7 @@ func (c *Course) StarterDir() string {
 }
 
 func (c *Course) checkStarters(sheet *worksheet.Sheet) (err error) {
-	for _, project := range Projects(sheet) {
+	for _, project := range ownProjects(sheet) {
 		if files, _ := os.ReadDir(filepath.Join(c.StarterDir(), project)); len(files) == 0 {
 			err = errors.Join(err,
 				faultAt(sheet.Lines["promise"], "The exercise has no starter. Put it in %s.", path.Join(Exercises, project)))

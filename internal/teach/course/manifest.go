@@ -21,6 +21,7 @@ const (
 	newestFormat    = 1
 	mostKeys        = 100
 	mostStations    = 1000
+	knownKeys       = "format, title, stations, language, engine, no-exercise and [marks]"
 	nameRule        = "up to 64 lower-case letters (a to z), digits and -"
 )
 
@@ -33,13 +34,18 @@ type manifest struct {
 	Title    string   `toml:"title"`
 	Stations []string `toml:"stations"`
 
+	Language   string   `toml:"language"`
+	Engine     string   `toml:"engine"`
+	NoExercise []string `toml:"no-exercise"`
+	Marks      *Weights `toml:"marks"`
+
 	text         []byte
 	stationLines []int
 }
 
 func parseManifest(data []byte) (manifest, error) {
 	if len(data) > largestManifest {
-		return manifest{}, faultAt(1, "The file is larger than 128 KiB. Keep only format, title and stations.")
+		return manifest{}, faultAt(1, "The file is larger than 128 KiB. Keep only %s.", knownKeys)
 	}
 	lines, err := worksheet.Lines(data)
 	if err != nil {
@@ -47,7 +53,7 @@ func parseManifest(data []byte) (manifest, error) {
 	}
 	m := manifest{text: []byte(strings.Join(lines, "\n"))}
 	if m.countKeys() > mostKeys { // To report each would take quadratic time.
-		return manifest{}, faultAt(1, "The file has more than %d keys. Keep only format, title and stations.", mostKeys)
+		return manifest{}, faultAt(1, "The file has more than %d keys. Keep only %s.", mostKeys, knownKeys)
 	}
 	// The format is read alone first, since a newer one may have other keys and types.
 	var version struct {
@@ -62,7 +68,7 @@ func parseManifest(data []byte) (manifest, error) {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, key := range unknown.Errors {
 			line, _ := key.Position()
-			faults = append(faults, faultAt(line, "This key is not known. Use format, title and stations."))
+			faults = append(faults, faultAt(line, "This key is not known. %s", adviceOn(key.Key())))
 		}
 	} else if err != nil {
 		return manifest{}, explainTOML(err)
@@ -82,13 +88,24 @@ func parseManifest(data []byte) (manifest, error) {
 	for i := range m.Stations {
 		faults = append(faults, m.faultInStation(i))
 	}
-	return m, errors.Join(faults...)
+	m.Language, m.Engine = strings.ToLower(m.Language), strings.ToLower(m.Engine)
+	return m, errors.Join(append(faults, m.faultsInSettings()...)...)
+}
+
+func adviceOn(unknown toml.Key) string {
+	if len(unknown) > 1 && unknown[0] == marksKey {
+		return "Under [marks], use steps, quiz, reflect and exercise. Every other key belongs above that line."
+	}
+	return "Use " + knownKeys + "."
 }
 
 func explainTOML(err error) error {
 	line := 1
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = located.Position()
+		if key := located.Key(); len(key) > 0 && key[0] == marksKey {
+			return faultAt(line, "This line cannot be read (%v). Under [marks], write numbers, as in steps = 20.", err)
+		}
 	}
 	return faultAt(line,
 		`This line cannot be read (%v). The file needs format = 1, title = "..." and stations = ["...", "..."].`, err)
@@ -128,7 +145,7 @@ func (m manifest) linesOf(key string) []int {
 	var parser unstable.Parser
 	for parser.Reset(m.text); parser.NextExpression(); {
 		pair := parser.Expression()
-		if pair.Kind != unstable.KeyValue {
+		if pair.Kind != unstable.KeyValue && pair.Kind != unstable.Table {
 			continue
 		}
 		name := pair.Key()
@@ -136,6 +153,9 @@ func (m manifest) linesOf(key string) []int {
 			continue
 		}
 		lines := []int{parser.Shape(name.Node().Raw).Start.Line}
+		if pair.Kind == unstable.Table {
+			return lines
+		}
 		for items := pair.Value().Children(); items.Next() && len(lines) <= mostStations; {
 			lines = append(lines, parser.Shape(items.Node().Raw).Start.Line)
 		}

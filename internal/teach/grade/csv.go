@@ -19,6 +19,9 @@ var (
 	lastColumns  = []string{"file", "notes"}
 )
 
+// In a course with marks, the first follows the name, and the second the stations.
+const markColumn, basisColumn = "mark", "basis"
+
 const byteOrderMark = "\ufeff"
 
 // CSV is a gradebook: a row for each student, and for each who is missing.
@@ -52,9 +55,16 @@ func (c *Class) CSV() []byte {
 		}
 		rows = append(rows, append(append(row, marks...), asText(s.File), asText(strings.Join(s.Notes, " "))))
 	}
+	if c.Course.Marks != nil {
+		rows[0] = withMark(rows[0], markColumn, basisColumn)
+		for i, s := range c.Students {
+			rows[i+1] = withMark(rows[i+1], c.CourseScore(s).String(), c.basis())
+		}
+	}
 	for _, person := range c.Missing {
 		row := make([]string, len(rows[0])) // Blank, and not 0: nothing is known of their work.
-		copy(row, []string{asText(person.Name), "", asText(person.ID), "missing"})
+		row[0] = asText(person.Name)
+		copy(row[slices.Index(rows[0], "roster id"):], []string{asText(person.ID), "missing"})
 		rows = append(rows, row)
 	}
 	file := bytes.NewBufferString(byteOrderMark) // Without the mark, Excel does not read UTF-8.
@@ -62,6 +72,10 @@ func (c *Class) CSV() []byte {
 	writer.UseCRLF = true
 	_ = writer.WriteAll(rows) // A buffer takes everything.
 	return file.Bytes()
+}
+
+func withMark(row []string, mark, basis string) []string {
+	return slices.Insert(slices.Insert(row, len(row)-len(lastColumns), basis), 1, mark)
 }
 
 // largestCSV is far more than any class's, in bytes.
@@ -74,6 +88,10 @@ func IsCSV(path string) bool {
 	rows, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(content, []byte(byteOrderMark)))).ReadAll()
 	if err != nil || len(rows) == 0 {
 		return false
+	}
+	if len(rows[0]) > 1 && rows[0][1] == markColumn && slices.Index(rows[0], basisColumn) > 1 {
+		basis := slices.Index(rows[0], basisColumn)
+		rows[0] = slices.Concat(rows[0][:1], rows[0][2:basis], rows[0][basis+1:])
 	}
 	known := slices.Concat(firstColumns, lastColumns)
 	rechecked := Class{rechecked: true}

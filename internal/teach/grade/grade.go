@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"acklab/internal/event"
+	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/handin"
 	"acklab/internal/teach/progress"
@@ -41,8 +41,10 @@ type Student struct {
 
 	Listed *roster.Person // nil if they are not on the roster, or there is none
 
-	began time.Time // when the record was started
-	place int       // among all that handin.Find visits
+	began       time.Time // when the record was started
+	place       int       // among all that handin.Find visits
+	onlyChanged bool      // the hand-in lacks the exercises that were left as they came
+	code        handin.Fingerprints
 }
 
 // Mark is how far a student came with one station.
@@ -56,14 +58,19 @@ type Mark struct {
 	Exercise    progress.Verdict // as the record has it, until a recheck
 	Claimed     progress.Verdict // as the record has it, after a recheck
 
-	guesses []guess        // one for each prediction
-	checks  []record.Check // the last of each part and language
+	requiredDone, required int // steps, without the optional ones
+	steps                  []stepState
+	predictions            []progress.Prediction
+	chosen                 []*worksheet.Option // for each quiz question; nil for no answer
+	reflections            []string
+	checks                 []record.Check  // the last of each part and language
+	failure                *record.Failure // of the check that counts, where it is known
 }
 
-// guess is the answer to a prediction.
-type guess struct {
-	option int // -1 for none of them
-	late   bool
+// stepState is what a student made of one of the sheet's steps.
+type stepState struct {
+	state progress.State
+	why   string
 }
 
 // Read marks every hand-in in some files and folders.
@@ -76,14 +83,16 @@ func Read(ctx context.Context, c *course.Course, paths []string, own func(path s
 		receipt bool
 	}
 	var results []*result
+	projects := c.Projects()
 	var markers errgroup.Group
 	markers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	err := handin.Find(ctx, paths, func(found handin.Found) {
 		r := &result{file: found.Path, err: found.Err, receipt: found.MayBeReceipt()}
 		results = append(results, r)
 		if r.err == nil {
+			code := found.Fingerprints(projects)
 			markers.Go(func() error {
-				r.student, r.err = mark(c, found)
+				r.student, r.err = mark(c, found, code)
 				return nil
 			})
 		}
@@ -106,6 +115,7 @@ func Read(ctx context.Context, c *course.Course, paths []string, own func(path s
 		}
 	}
 	class.Students = latestOf(handIns)
+	class.noteSharedWork()
 	return class, err
 }
 
@@ -118,7 +128,7 @@ func (c *Class) Notes() []string {
 		len(c.receipts), c.receipts[0])}
 }
 
-func mark(c *course.Course, found handin.Found) (*Student, error) {
+func mark(c *course.Course, found handin.Found, code handin.Fingerprints) (*Student, error) {
 	if found.Cover.Course != c.Title {
 		return nil, fmt.Errorf("It is for the course %.80q, not %q. Grade it with that course's folder after --course.",
 			found.Cover.Course, c.Title)
@@ -128,6 +138,7 @@ func mark(c *course.Course, found handin.Found) (*Student, error) {
 		return nil, err
 	}
 	s := &Student{Name: r.Student.Name, ID: r.Student.ID, File: found.Path, HandedIn: found.Cover.At, began: r.Began}
+	s.onlyChanged, s.code = found.Cover.OnlyChanged, code
 	if r.Damaged > 0 {
 		s.note("%d line(s) of the record cannot be read, so some work may not be counted.", r.Damaged)
 	}
@@ -146,12 +157,26 @@ func markOf(s progress.Station, r record.Record) Mark {
 	if next := s.Next(); next != nil && m.Begun {
 		m.Next, m.Differs = next.Number, next.State == progress.Differs
 	}
-	for _, p := range s.Predictions {
-		chosen := func(o worksheet.Option) bool { return p.Answer != nil && o.Text == p.Answer.Text }
-		m.guesses = append(m.guesses, guess{slices.IndexFunc(p.Options, chosen), p.Late})
+	m.requiredDone, m.required = s.Required()
+	m.predictions, m.reflections = s.Predictions, s.Reflections
+	for _, step := range s.Steps {
+		m.steps = append(m.steps, stepState{step.State, step.Why})
+	}
+	for _, question := range s.Sheet.Questions() {
+		m.chosen = append(m.chosen, progress.Chosen(s.Sheet, question, r))
 	}
 	m.checks = r.LastChecks(s.Sheet.Name)
+	m.failure = lastFailure(m.checks)
 	return m
+}
+
+func lastFailure(checks []record.Check) (failure *record.Failure) {
+	for _, c := range checks {
+		if c.Part == check.MainPart && c.Failure != nil {
+			failure = c.Failure
+		}
+	}
+	return failure
 }
 
 func (s *Student) note(format string, args ...any) {
@@ -177,11 +202,15 @@ func (s *Student) done() (steps int) {
 func (c *Class) Emit(emit event.Sink) {
 	for _, s := range c.Students {
 		for i, m := range s.Marks {
-			emit(event.Of(event.Grade{
+			line := event.Grade{
 				Student: s.Name, ID: s.ID, Station: c.Course.Stations[i].Name, Done: m.Done, Steps: m.Steps, Next: m.Next,
 				Quiz: m.Quiz.Right, Questions: m.Quiz.Questions, Exercise: string(m.Exercise), Claimed: string(m.Claimed),
 				Skipped: m.Skipped.String(),
-			}))
+			}
+			if score := c.StationScore(m); score != noScore {
+				line.Mark, line.Basis = new(event.Count(score)), m.basis()
+			}
+			emit(event.Of(line))
 		}
 	}
 	for _, person := range c.Missing {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
@@ -67,9 +66,6 @@ func noteLookalikes(students []*Student) {
 		if slices.ContainsFunc(group, func(s *Student) bool { return s.ID == "" }) {
 			noteEach(group, "%d students have this name, and one gives no ID. Each is graded, though they may be one person.")
 		}
-	}
-	for _, group := range groupBy(students, func(s *Student) string { return s.began.Format(time.RFC3339Nano) }) {
-		noteEach(group, "%d students' records began at the same instant, as when a lab home is shared or copied.")
 	}
 }
 

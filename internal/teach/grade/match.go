@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"fmt"
 	"slices"
 
 	"acklab/internal/teach/roster"
@@ -80,4 +81,19 @@ func (s *Student) noteMatch(resembles bool) {
 	case s.ID != "" && roster.Fold(p.ID) != roster.Fold(s.ID):
 		s.note("Matched by name. The roster has another ID: %s.", p.ID)
 	}
+}
+
+// Fill enters each student's mark in the gradebook that was the roster. It returns a note for each that it could not.
+func (c *Class) Fill(book *roster.Gradebook) (notes []string) {
+	for _, s := range c.Students {
+		switch score := c.CourseScore(s); {
+		case s.Listed == nil:
+			notes = append(notes, fmt.Sprintf("%s has no row in the gradebook. Enter the mark, %v, yourself.", s.Label(), score))
+		case !score.IsKnown():
+			notes = append(notes, s.Label()+" has no known mark, so that cell is as it was.")
+		default:
+			book.Enter(*s.Listed, int(score))
+		}
+	}
+	return notes
 }

@@ -20,6 +20,8 @@ var (
 	pageTemplate string
 	//go:embed page.css
 	pageStyle string
+	//go:embed palette.css
+	paletteStyle string
 )
 
 // leadingPredictions is how many open the page. The others are folded away.
@@ -34,6 +36,23 @@ type page struct {
 	Leading, Rest []tally
 	Stations      []stationTally
 	Untouched     []*worksheet.Sheet
+	Reflections   []stationReflections
+}
+
+// stationReflections are a class's answers, question by question.
+type stationReflections struct {
+	Station string
+	Prompts []promptAnswers
+}
+
+type promptAnswers struct {
+	Prompt  string
+	Answers []reflection
+}
+
+type reflection struct {
+	*Student
+	Text string
 }
 
 // tally counts a class's answers to one prediction. Only those made before the step are in OnTime and Wrong.
@@ -82,13 +101,16 @@ func (c *Class) Page() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := page{Class: c, Style: template.CSS(pageStyle), Rechecked: c.rechecked, HasRoster: c.hasRoster}
+	p := page{Class: c, Style: template.CSS(paletteStyle + pageStyle), Rechecked: c.rechecked, HasRoster: c.hasRoster}
 	var tallies []tally
 	for at, sheet := range c.Course.Stations {
 		if t := c.tallyStation(at); t.NotBegun < len(c.Students) || t.Tried+t.QuizAnswered > 0 {
 			p.Stations = append(p.Stations, t)
 		} else if len(c.Students) > 0 && c.Students[0].Marks[at].Steps > 0 {
 			p.Untouched = append(p.Untouched, sheet)
+		}
+		if written := c.reflectionsOn(at); len(written.Prompts) > 0 {
+			p.Reflections = append(p.Reflections, written)
 		}
 		for number := range sheet.Predictions() {
 			if t := c.tallyPrediction(at, number); t.OnTime+t.Late > 0 {
@@ -111,20 +133,39 @@ func (c *Class) tallyPrediction(station, number int) tally {
 		t.Options = append(t.Options, optionTally{Option: option})
 	}
 	for _, s := range c.Students {
-		switch g := s.Marks[station].guesses[number]; {
-		case g.option < 0:
-		case g.late:
+		p := s.Marks[station].predictions[number]
+		chosen := func(o worksheet.Option) bool { return p.Answer != nil && o.Text == p.Answer.Text }
+		switch option := slices.IndexFunc(p.Options, chosen); {
+		case option < 0:
+		case p.Late:
 			t.Late++
-			t.Options[g.option].Late++
+			t.Options[option].Late++
 		default:
 			t.OnTime++
-			t.Options[g.option].OnTime++
-			if !t.Options[g.option].Correct {
+			t.Options[option].OnTime++
+			if !t.Options[option].Correct {
 				t.Wrong++
 			}
 		}
 	}
 	return t
+}
+
+func (c *Class) reflectionsOn(station int) stationReflections {
+	sheet := c.Course.Stations[station]
+	all := stationReflections{Station: sheet.Name}
+	for number, prompt := range sheet.Reflections() {
+		written := promptAnswers{Prompt: prompt}
+		for _, s := range c.Students {
+			if text := s.Marks[station].reflections[number]; text != "" {
+				written.Answers = append(written.Answers, reflection{s, text})
+			}
+		}
+		if len(written.Answers) > 0 {
+			all.Prompts = append(all.Prompts, written)
+		}
+	}
+	return all
 }
 
 func (c *Class) tallyStation(station int) stationTally {

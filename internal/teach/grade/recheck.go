@@ -50,7 +50,7 @@ func (c *Class) Recheck(ctx context.Context, paths []string, j Judge) error {
 	for _, s := range c.Students {
 		byPlace[s.place] = s
 		for i, m := range s.Marks {
-			if m.Exercise != "" {
+			if c.Course.Stations[i].HasCode() {
 				s.Marks[i].Claimed, s.Marks[i].Exercise = m.Exercise, Unknown
 			}
 		}
@@ -89,17 +89,38 @@ func (j Judge) student(ctx context.Context, c *course.Course, s *Student, found 
 	if err := found.Unpack(root); err != nil {
 		return err
 	}
-	if _, err := os.Stat(exercises); err != nil {
+	if _, err := os.Stat(exercises); err != nil && !s.onlyChanged {
 		return errors.New("the hand-in holds no code")
 	}
 	for i, sheet := range c.Stations {
-		if s.Marks[i].Claimed != "" && ctx.Err() == nil {
-			s.recheck(&s.Marks[i], sheet.Name, func(claim record.Check) (progress.Verdict, error) {
-				return j.part(ctx, c, sheet, exercises, claim)
+		switch m := &s.Marks[i]; {
+		case m.Claimed == "" || ctx.Err() != nil:
+		case s.leftAsItCame(sheet, *m):
+			m.Exercise = m.Claimed
+			if m.Claimed == progress.Passed {
+				m.Exercise = progress.Failed
+				m.failure = &record.Failure{Text: "Your hand-in holds no change to the starter."}
+				s.note("%s passed in the record, and the hand-in holds no change to its starter.", sheet.Name)
+			}
+		default:
+			s.recheck(m, sheet.Name, func(claim record.Check) (progress.Verdict, error) {
+				verdict, failure, err := j.part(ctx, c, sheet, exercises, claim)
+				if claim.Part == check.MainPart && verdict == progress.Failed {
+					m.failure = failure
+				}
+				return verdict, err
 			})
 		}
 	}
 	return nil
+}
+
+// leftAsItCame reports whether the student's checks, if any, were of a starter that the hand-in lacks for that reason.
+func (s *Student) leftAsItCame(sheet *worksheet.Sheet, m Mark) bool {
+	changed := func(project string) bool { return s.code[project] != "" }
+	ofOtherCode := func(c record.Check) bool { return sheet.Preferred != "" && c.Language != sheet.Preferred.ID() }
+	return s.onlyChanged && !slices.ContainsFunc(course.Projects(sheet), changed) &&
+		!slices.ContainsFunc(m.checks, ofOtherCode)
 }
 
 // recheck judges the main part, which gives the mark, and any other that the record says passed.
@@ -148,30 +169,35 @@ func (s *Student) best(
 // part runs one check, in the claim's language.
 func (j Judge) part(
 	ctx context.Context, c *course.Course, sheet *worksheet.Sheet, exercises string, claim record.Check,
-) (progress.Verdict, error) {
+) (progress.Verdict, *record.Failure, error) {
 	args := []string{"check", sheet.Name, "--json", "--course=" + c.Dir, "--part=" + claim.Part}
 	args = append(args, fmt.Sprint("--seed=", j.Seed))
 	answer := workspace.Answer{Language: workspace.Go}
-	if chosen, named := language.Find(claim.Language); named {
-		answer.Language = chosen.Name
-		args = append(args, "--lang="+chosen.Name)
+	_, named := language.Find(claim.Language)
+	if named || (claim.Language == workspace.Go && sheet.Preferred != "") {
+		answer.Language, answer.LanguageGiven = claim.Language, true
+		args = append(args, "--lang="+claim.Language)
 	}
 	_ = answer.Choose(sheet, claim.Part) // The check itself refuses an unknown part or language.
 	// Without the student's code, the check would look further, and judge the instructor's own.
 	code := answer.Path()
 	if _, err := os.Stat(filepath.Join(exercises, code)); err != nil {
-		return Unknown, fmt.Errorf("The hand-in has no %s.", path.Join(handin.SourceFolder, filepath.ToSlash(code)))
+		return Unknown, nil, fmt.Errorf("The hand-in has no %s.", path.Join(handin.SourceFolder, filepath.ToSlash(code)))
 	}
 	box, err := sandbox.NewWith(buildEnvironment(os.Environ()), j.Binary, labRoot()...)
 	if err != nil {
-		return Unknown, err
+		return Unknown, nil, err
 	}
 	defer box.Close()
+	// The check explains a failure to a record, as it does for a student.
+	if err := record.Start(box.Home, record.Student{Name: recheck}, nil); err != nil {
+		return Unknown, nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, longestCheck)
 	defer cancel()
 	running, err := box.Start(sandbox.Command{Args: args, Dir: filepath.Dir(exercises)})
 	if err != nil {
-		return Unknown, err
+		return Unknown, nil, err
 	}
 	defer context.AfterFunc(ctx, func() { // Asked first, so that it removes its own throwaway home.
 		_ = running.OS().Signal(os.Interrupt)
@@ -179,9 +205,11 @@ func (j Judge) part(
 	})()
 	result := running.Wait(context.WithoutCancel(ctx))
 	if ctx.Err() != nil {
-		return Unknown, fmt.Errorf("It had no verdict after %v.", longestCheck)
+		return Unknown, nil, fmt.Errorf("It had no verdict after %v.", longestCheck)
 	}
-	return verdictIn(result)
+	verdict, err := verdictIn(result)
+	explained, _ := record.Read(box.Home) // The verdict stands without it.
+	return verdict, lastFailure(explained.Checks), err
 }
 
 // labRoot tells a check, which runs elsewhere, of the lab's sources that a Go exercise is built with.

@@ -156,7 +156,7 @@ func asks(sheet *worksheet.Sheet, a record.Answer) bool {
 	case record.Quiz:
 		return slices.ContainsFunc(sheet.Questions(), answered)
 	case record.Note:
-		return slices.Contains(promptsOf(sheet), a.Question) || slices.Contains(ticksOf(sheet), a.Question) ||
+		return slices.Contains(sheet.Reflections(), a.Question) || slices.Contains(ticksOf(sheet), a.Question) ||
 			slices.ContainsFunc(slices.Concat(predictions, sheet.Questions()), func(q worksheet.Question) bool {
 				return draft+q.Text == a.Question
 			})

@@ -25,7 +25,10 @@ type page struct {
 	Sheet    *worksheet.Sheet
 	Next     *worksheet.Sheet
 	Sections []section
-	Language string // of the station's exercise, if it offers no choice; "" if there is none, or it is not known
+	IsMarked bool
+
+	Languages []worksheet.Language // to switch between
+	Language  worksheet.Language   // of an exercise that the lab has in only one
 }
 
 func parseTemplates() (*template.Template, error) {
@@ -43,16 +46,17 @@ func buildSite(c *course.Course, templates *template.Template, live bool) (map[s
 	files := map[string][]byte{}
 	render := func(file, name string, p page) {
 		var out bytes.Buffer
-		p.Live, p.Course = live, c.Stations
+		p.Live, p.Course, p.IsMarked = live, c.Stations, c.Marks != nil
 		err = errors.Join(err, templates.ExecuteTemplate(&out, name, p))
-		files[file] = out.Bytes()
+		files[file] = linkStations(out.Bytes(), c.Names())
 	}
 	render("index.html", "index.html", page{Title: c.Title})
 	if live {
 		render("live.html", "live.html", page{Title: "Live view"})
 	}
 	for i, sheet := range c.Stations {
-		p := page{Title: sheet.Title, Sheet: sheet, Sections: sectionsOf(sheet, live), Language: onlyLanguageOf(sheet)}
+		p := page{Title: sheet.Title, Sheet: sheet, Sections: sectionsOf(sheet, live)}
+		p.Languages, p.Language = choiceOf(sheet), course.SoleLanguage(sheet)
 		if i+1 < len(c.Stations) {
 			p.Next = c.Stations[i+1]
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"acklab/internal/teach/check"
 	"acklab/internal/teach/worksheet"
 )
 
@@ -71,20 +70,12 @@ func anchorOf(title string, earlier []section) string {
 	return anchor
 }
 
-func onlyLanguageOf(sheet *worksheet.Sheet) string {
-	exercise, err := check.Find(sheet.Exercise, check.MainPart)
-	switch {
-	case err != nil || sheet.IsOwn() || len(sheet.Languages) > 0:
-		return ""
-	case exercise.IsXA():
-		return "Java"
-	default:
-		return "Go"
+// choiceOf lists the languages that a reader may switch between.
+func choiceOf(sheet *worksheet.Sheet) []worksheet.Language {
+	if sheet.Preferred != "" {
+		return nil
 	}
-}
-
-func promptsOf(sheet *worksheet.Sheet) []string {
-	return worksheet.Items(sheet.Section(worksheet.Reflect))
+	return sheet.Languages
 }
 
 func ticksOf(sheet *worksheet.Sheet) (ticks []string) {
@@ -128,7 +119,7 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 		case worksheet.Predict:
 			s.Versions, s.Predictions = introductionOf(source.Parts), predictionsOf(sheet)
 		case worksheet.Reflect:
-			s.Versions, s.Prompts = introductionOf(source.Parts), promptsOf(sheet)
+			s.Versions, s.Prompts = introductionOf(source.Parts), sheet.Reflections()
 		case worksheet.Checklist:
 			s.Ticks = ticksOf(sheet)
 		case worksheet.Hints:
@@ -138,7 +129,7 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 		case worksheet.Questions:
 			s.Questions = sheet.Questions()
 		case worksheet.Adapt:
-			s.IsExercise, s.Languages = true, sheet.Languages
+			s.IsExercise, s.Languages = true, choiceOf(sheet)
 			fallthrough
 		default:
 			s.Versions = versionsOf(sheet, source.Parts, live)
@@ -158,7 +149,8 @@ func sectionsOf(sheet *worksheet.Sheet, live bool) []section {
 func versionsOf(sheet *worksheet.Sheet, parts []worksheet.Part, live bool) []version {
 	var versions []version
 	differ, steps := false, stepsByLine(sheet)
-	for _, language := range sheet.Languages {
+	parts = sheet.In(sheet.Preferred, parts)
+	for _, language := range choiceOf(sheet) {
 		own := sheet.In(language, parts)
 		differ = differ || !reflect.DeepEqual(own, parts)
 		versions = append(versions, version{language, piecesOf(own, steps, live)})

@@ -28,6 +28,8 @@ type member struct {
 	size int64
 	open func() (io.ReadCloser, error)
 
+	listedChecksum uint32 // in a ZIP
+
 	onDisk string // its path; "" in a ZIP
 	room   *int64 // how much more may be unpacked from it, shared with all that is nested in it
 }
@@ -102,7 +104,7 @@ func membersOf(outer member, content io.ReaderAt) (members []member, err error) 
 		name := strings.ReplaceAll(file.Name, `\`, "/") // as Windows PowerShell writes them
 		m := member{
 			name: path.Clean("/" + name)[1:], size: int64(min(file.UncompressedSize64, math.MaxInt64)), open: file.Open,
-			room: outer.room,
+			room: outer.room, listedChecksum: file.CRC32,
 		}
 		if outer.onDisk != "" { // A room for each, so that one student's file cannot use up the class's.
 			m.room = new(freeGrowth + mostGrowth*int64(file.CompressedSize64))

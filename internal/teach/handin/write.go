@@ -48,6 +48,8 @@ type Cover struct {
 	Format int       `json:"format"`
 	At     time.Time `json:"at"`
 	Course string    `json:"course"` // its title
+
+	OnlyChanged bool `json:"onlyChanged,omitempty"` // the exercises that are still their starters were left out
 }
 
 // Source is what a hand-in is made from.
@@ -79,7 +81,6 @@ func Make(s Source) (f File, err error) {
 			`lab record start --name "YOUR NAME". It takes in the steps that the evidence still shows.`)
 	}
 	files := map[string][]byte{}
-	files[CoverFile], _ = json.Marshal(Cover{Format, time.Now().UTC(), s.Course.Title})
 	if files[record.FileName], err = record.Bytes(s.Home); err != nil {
 		return f, err
 	}
@@ -89,7 +90,13 @@ func Make(s Source) (f File, err error) {
 	if f.LeftOut, err = s.addSources(files); err != nil {
 		return f, fmt.Errorf("Your exercises cannot be read (%w). Check that folder's permissions.", err)
 	}
-	f.Name, f.began = fileName(*r.Student), r.Began
+	cover := Cover{Format: Format, At: time.Now().UTC(), Course: s.Course.Title}
+	if starters := s.Course.Starters(); len(starters) > 0 && s.Exercises != "" {
+		cover.OnlyChanged = true
+		dropUnchanged(files, starters)
+	}
+	files[CoverFile], _ = json.Marshal(cover)
+	f.Name, f.began = FileStem(r.Student.Name, r.Student.ID)+"-handin.zip", r.Began
 	if f.Content, err = packReadable(files); err == nil {
 		return f, nil
 	}
@@ -187,6 +194,15 @@ func (s Source) addSources(files map[string][]byte) (leftOut []string, err error
 	return leftOut, err
 }
 
+// dropUnchanged keeps a changed exercise whole, so that a recheck needs nothing but the hand-in.
+func dropUnchanged(files map[string][]byte, starters course.Starters) {
+	for project, digest := range starters {
+		if folder := path.Join(SourceFolder, project); course.Digest(files, folder) == digest {
+			maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasPrefix(name, folder+"/") })
+		}
+	}
+}
+
 func pack(files map[string][]byte) ([]byte, error) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
@@ -216,10 +232,10 @@ func (f File) Supersedes(path string) bool {
 	return same == 1 && others == 0
 }
 
-// fileName keeps only letters and digits, so that no name is a path.
-func fileName(student record.Student) string {
-	words := strings.FieldsFunc(strings.ToLower(student.Name+" "+student.ID), func(r rune) bool {
+// FileStem starts the name of a student's file. It keeps only letters and digits, so that no name is a path.
+func FileStem(name, id string) string {
+	words := strings.FieldsFunc(strings.ToLower(name+" "+id), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit)
 	})
-	return fmt.Sprintf("%.50s-handin.zip", cmp.Or(strings.Join(words, "-"), "student"))
+	return fmt.Sprintf("%.50s", cmp.Or(strings.Join(words, "-"), "student"))
 }

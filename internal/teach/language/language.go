@@ -36,6 +36,12 @@ func Names() []string {
 	return names
 }
 
+// Go is the one language that Find does not know: an answer in it is built into the lab.
+const Go = "go"
+
+// WithGo lists every value of --lang.
+func WithGo() []string { return append([]string{Go}, Names()...) }
+
 // Find looks a language up by its Name.
 func Find(name string) (Language, bool) {
 	i := slices.IndexFunc(languages, func(l Language) bool { return l.Name == name })

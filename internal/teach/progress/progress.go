@@ -3,6 +3,7 @@ package progress
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"acklab/internal/event"
@@ -54,6 +55,7 @@ type Station struct {
 	Done, Seen  int // Seen counts the steps that are not unseen
 	Predictions []Prediction
 	Quiz        Quiz
+	Reflections []string // one for each prompt; "" until it is written
 	Exercise    Verdict
 }
 
@@ -90,7 +92,7 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 		}
 	}
 	markSkipped(s.Steps)
-	s.Predictions = s.predictions(r)
+	s.Predictions, s.Reflections = s.predictions(r), reflectionsOf(sheet, r)
 	return s
 }
 
@@ -142,19 +144,52 @@ func (s Station) Event() event.Event {
 	})
 }
 
+// Required counts the steps that a mark rests on.
+func (s Station) Required() (done, steps int) {
+	for _, step := range s.Steps {
+		if step.Optional || step.State == Unseen {
+			continue
+		}
+		steps++
+		if step.State == Done {
+			done++
+		}
+	}
+	return done, steps
+}
+
+// Chosen is the student's first answer to a quiz question; nil for none, or for one that is no option now.
+func Chosen(sheet *worksheet.Sheet, question worksheet.Question, r record.Record) *worksheet.Option {
+	answer := r.Answer(sheet.Name, record.Quiz, question.Text)
+	for i, option := range question.Options {
+		if answer != nil && option.Text == answer.Text {
+			return &question.Options[i]
+		}
+	}
+	return nil
+}
+
 func quizOf(sheet *worksheet.Sheet, r record.Record) Quiz {
 	quiz := Quiz{Questions: len(sheet.Questions())}
 	for _, question := range sheet.Questions() {
-		if answer := r.Answer(sheet.Name, record.Quiz, question.Text); answer != nil {
+		if r.Answer(sheet.Name, record.Quiz, question.Text) != nil {
 			quiz.Answered++
-			if slices.ContainsFunc(question.Options, func(o worksheet.Option) bool {
-				return o.Correct && o.Text == answer.Text
-			}) {
-				quiz.Right++
-			}
+		}
+		if chosen := Chosen(sheet, question, r); chosen != nil && chosen.Correct {
+			quiz.Right++
 		}
 	}
 	return quiz
+}
+
+func reflectionsOf(sheet *worksheet.Sheet, r record.Record) []string {
+	texts := make([]string, len(sheet.Reflections()))
+	for i, prompt := range sheet.Reflections() {
+		if answer := r.Answer(sheet.Name, record.Note, prompt); answer != nil {
+			texts[i] = strings.TrimSpace(answer.Text)
+		}
+	}
+	return texts
 }
 
 // verdictOf goes by the main part's best language. Another part is optional, so trying it cannot cost a pass.

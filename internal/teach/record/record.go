@@ -92,6 +92,14 @@ type Check struct {
 	Passed   int       `json:"passed"` // trials
 	Failed   int       `json:"failed"`
 	Seed     int       `json:"seed"`
+	Failure  *Failure  `json:"failure,omitempty"` // the first, as the student was shown it
+}
+
+// Failure is what a check found.
+type Failure struct {
+	Text     string `json:"text"`
+	Timeline string `json:"timeline,omitempty"`
+	Repeat   string `json:"repeat,omitempty"` // the command that runs that trial again
 }
 
 // Record is all the entries.

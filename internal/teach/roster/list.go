@@ -14,14 +14,15 @@ type List struct {
 	People []Person
 	Notes  []string // how it was read
 
-	header []string // nil for one student a line
-	column int      // -1 if it has only names
+	saved  []byte
+	table  *table // nil for one student a line
+	column int    // -1 if it has only names
 }
 
 // Read takes the students' IDs from the column with that title.
 // With none, it finds one, and the IDs that students gave help it.
 func Read(path, column string, given []string) (list List, err error) {
-	lines, err := readLines(path)
+	saved, lines, err := readLines(path)
 	if err != nil {
 		return list, err
 	}
@@ -38,6 +39,7 @@ func Read(path, column string, given []string) (list List, err error) {
 	} else {
 		list, err = plainList(path, lines, column, known)
 	}
+	list.saved = saved
 	if err == nil && len(list.People) == 0 {
 		err = exit.Errorf(exit.Usage, "The roster %s names nobody. Write one prefix a line.", path)
 	}
@@ -45,7 +47,7 @@ func Read(path, column string, given []string) (list List, err error) {
 }
 
 func (t *table) list(title string, given knownIDs) (list List, err error) {
-	list.header = t.header
+	list.table = t
 	if title != "" {
 		list.column, err = t.columnNamed(title)
 	} else if list.column, err = t.findColumn(given); err == nil && list.column >= 0 {
@@ -103,7 +105,7 @@ func (l *List) note(format string, args ...any) {
 func (l *List) Distinct() []Person {
 	seen := map[Person]bool{}
 	return slices.DeleteFunc(slices.Clone(l.People), func(p Person) bool {
-		key := Person{ID: Fold(p.ID), Name: Fold(p.Name)}
+		key := p.identity()
 		repeated := seen[key]
 		seen[key] = p.ID != ""
 		return repeated

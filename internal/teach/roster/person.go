@@ -15,6 +15,8 @@ type Person struct {
 	Line     int
 }
 
+func (p Person) identity() Person { return Person{ID: Fold(p.ID), Name: Fold(p.Name)} }
+
 // Fold gives a name or an ID the form in which it is compared: without case, spacing or unseen characters, and with
 // "Last, First" turned.
 func Fold(text string) string {

@@ -62,19 +62,19 @@ func (r *Roster) AddFile(path string) error {
 	}
 	if list.column < 0 {
 		return exit.Errorf(exit.Usage, "No column of %s is known to hold logins or IDs. Give --column one of: %s.",
-			path, choices(list.header))
+			path, choices(list.table.header))
 	}
 	r.Notes = append(r.Notes, list.Notes...)
 	for _, person := range list.People {
 		switch {
 		case r.add(person.ID):
-		case list.header == nil:
+		case list.table == nil:
 			return exit.Errorf(exit.Usage, "%s:%d: %+.80q is not a prefix, so nothing was changed. Write one a line, of %s.",
 				path, person.Line, person.ID, rule)
 		default:
 			return exit.Errorf(exit.Usage, "%s:%d: %+.80q in the column %q is not a prefix of %s, so nothing was changed. "+
 				"Mend it, or give --column one of: %s.",
-				path, person.Line, person.ID, list.header[list.column], rule, choices(list.header))
+				path, person.Line, person.ID, list.table.header[list.column], rule, choices(list.table.header))
 		}
 	}
 	return nil
@@ -87,15 +87,13 @@ func bare(line string) string {
 	return strings.TrimFunc(line, func(r rune) bool { return isUnseen(r) || r == ',' || r == ';' || r == '"' })
 }
 
-func readLines(path string) ([]string, error) {
-	data, err := proc.ReadAtMost(path, worksheet.MaxSize+1)
+func readLines(path string) (data []byte, lines []string, err error) {
+	data, err = proc.ReadAtMost(path, worksheet.MaxSize+1)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, exit.Errorf(exit.Usage, "The roster %s cannot be read (%w). Check the path after --roster.",
-			path, failed.Err)
+		return nil, nil, exit.Errorf(exit.Usage, "The roster %s cannot be read (%w). Check its path.", path, failed.Err)
 	}
-	lines, err := worksheet.Lines(data)
-	if err != nil {
-		return nil, exit.Errorf(exit.Usage, "%s:%w A spreadsheet calls that \"CSV UTF-8\".", path, err)
+	if lines, err = worksheet.Lines(data); err != nil {
+		return nil, nil, exit.Errorf(exit.Usage, "%s:%w A spreadsheet calls that \"CSV UTF-8\".", path, err)
 	}
-	return lines, nil
+	return data, lines, nil
 }

@@ -62,6 +62,9 @@ type table struct {
 	roles   []role
 	rows    []row
 	dropped []string // the labels of the rows that are nobody's
+
+	separator rune
+	summaries []row // such as the points possible
 }
 
 type row struct {
@@ -143,7 +146,7 @@ func findHeader(lines []string, column string) (at int, separator rune) {
 }
 
 func readTable(path string, lines []string, at int, separator rune, given knownIDs) (*table, error) {
-	t, reader := &table{path: path}, readerOf(strings.Join(lines[at:], "\n"), separator)
+	t, reader := &table{path: path, separator: separator}, readerOf(strings.Join(lines[at:], "\n"), separator)
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -162,6 +165,7 @@ func readTable(path string, lines []string, at int, separator rune, given knownI
 		case len(filled(cells)) == 0, slices.Equal(cells, t.header), strings.HasPrefix(cells[0], "# "):
 		case isNobody(cells, given):
 			t.dropped = append(t.dropped, filled(cells)[0])
+			t.summaries = append(t.summaries, row{at + line, cells})
 		case len(cells) < len(t.header) &&
 			len(cells) < len(filled(t.header)), len(filled(cells[min(len(cells), len(t.header)):])) > 0:
 			return nil, exit.Errorf(exit.Usage,

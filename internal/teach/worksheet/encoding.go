@@ -52,6 +52,15 @@ func decode(data []byte) (lines []string, form saved, err error) {
 	return lines, formOf(data, text), nil
 }
 
+// Rewrite changes a file's text, line ends and all, and gives it back in the encoding that it came in.
+func Rewrite(data []byte, change func(text string) string) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	return formOf(data, text).encoding.NewEncoder().Bytes([]byte(change(string(text))))
+}
+
 func formOf(data, text []byte) saved {
 	form := saved{unicode.UTF8, "\n"}
 	for mark, marked := range encodingsByMark {

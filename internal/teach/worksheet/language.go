@@ -142,12 +142,14 @@ func (f FrontMatter) withFlag(language Language, text string) string {
 	})
 }
 
-// ChosenLanguage is empty, for all of them, if none is asked for.
+// ChosenLanguage is the course's if none is asked for; and empty, for all of them, if the course has none.
 func (s *Sheet) ChosenLanguage(name string) (Language, error) {
 	language, found := s.Language(name)
 	switch {
-	case found || name == "":
+	case found:
 		return language, nil
+	case name == "":
+		return s.Preferred, nil
 	case len(s.Languages) == 0:
 		return "", exit.Errorf(exit.Usage, "%s has no choice of language. Leave out --lang.", s.Name)
 	default:

@@ -36,6 +36,7 @@ func ParseSheet(name string, data []byte) (*Sheet, error) {
 	var inFront, inQuestions, inSteps, inPredictions error
 	sheet.FrontMatter, inFront = doc.frontMatter()
 	sheet.questions, inQuestions = readQuestions(doc.Section(Questions))
+	sheet.reflections = Items(doc.Section(Reflect))
 	sheet.steps, inSteps = sheet.readSteps()
 	sheet.predictions, inPredictions = sheet.readPredictions()
 	return sheet, errors.Join(inBlocks, inFront, sheet.settleOwn(), sheet.readTop(), sheet.checkSections(), inQuestions,

@@ -31,9 +31,11 @@ type Sheet struct {
 	FrontMatter
 	Name, Title    string
 	Goal, Duration string
+	Preferred      Language // the course's, if the exercise is offered in it
 
 	questions   []Question
 	predictions []Prediction
+	reflections []string
 	steps       []Step
 }
 
@@ -90,6 +92,9 @@ func (d *Document) Section(title string) []Part {
 
 // Hints are the sheet's hints, in the order in which to reveal them.
 func (s *Sheet) Hints() []Section { return Split(s.Section(Hints), 3) }
+
+// Reflections are the prompts that a student answers in writing.
+func (s *Sheet) Reflections() []string { return s.reflections }
 
 // Questions are the sheet's quiz.
 func (s *Sheet) Questions() []Question { return s.questions }

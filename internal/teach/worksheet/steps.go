@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Step is a `###` heading with a console block under it.
@@ -13,6 +14,7 @@ type Step struct {
 	Number   int
 	Heading  string     // as written
 	Title    string     // the heading without its number
+	Optional bool       // its heading ends in "(optional)", and it counts for no mark
 	Commands []*Command // those that a replay runs
 }
 
@@ -39,6 +41,7 @@ func (s *Sheet) readSteps() (steps []Step, err error) {
 				step.Number, _ = strconv.Atoi(number[1])
 				step.Title = under.Title[len(number[0]):]
 			}
+			step.Title, step.Optional = strings.CutSuffix(step.Title, " (optional)")
 			if step.Number <= last {
 				faults = append(faults, &Error{
 					under.Line, fmt.Sprintf("Step %d comes after step %d. Number the steps upwards through the whole worksheet.",

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -21,30 +22,47 @@ import (
 
 // The languages that the lab treats apart: a Go answer is built into it, and the xa exercise is one Java class.
 const (
-	Go   = "go"
+	Go   = language.Go
 	Java = "java"
 )
+
+// ErrNoSolution is why a worked answer cannot be found.
+var ErrNoSolution = errors.New("the students' ZIP has no worked answers")
 
 // Answer is somebody's code for an exercise. Its Command is empty until Prepare, unless the user gave one.
 type Answer struct {
 	crashtest.Program
 	Language      string // "" for a station whose worksheet gives the command
 	LanguageGiven bool
-	Solution      bool // the worked answer, and not the student's
+	Preferred     string // the course's language, if the exercise is offered in it
+	Solution      bool   // the worked answer, and not the student's
 
 	Station  string
 	Exercise check.Exercise
 	Own      *worksheet.Sheet // the station, if it defines its own exercise
+
+	isOffered bool // the station has the exercise in this language
 }
 
 // Choose makes it the answer to a part of a station's exercise.
 func (a *Answer) Choose(sheet *worksheet.Sheet, part string) (err error) {
 	a.Station = sheet.Name
+	if part == check.MainPart { // Any other is only in Go.
+		a.Preferred = sheet.Preferred.ID()
+	}
+	if !a.LanguageGiven && a.Preferred != "" && a.Command.Args == nil {
+		a.Language = a.Preferred
+	}
 	switch {
+	case sheet.IsDrill():
+		return exit.Errorf(exit.Usage, "The exercise of %s is a drill, with no code. `lab drill verify` judges it.",
+			sheet.Name)
 	case sheet.Exercise == "":
 		return exit.Errorf(exit.Usage, "%s has no exercise. Try `lab check dead-letters`.", sheet.Name)
 	case !sheet.IsOwn():
 		a.Exercise, err = check.Find(sheet.Exercise, part)
+		_, a.isOffered = sheet.Language(a.Language)
+		a.isOffered = a.isOffered || a.Exercise.IsXA()
 		return err
 	case part != check.MainPart:
 		return exit.Errorf(exit.Usage, "%s has no second part. Leave out --part.", sheet.Name)
@@ -173,13 +191,16 @@ func (w *Workspace) builtinProject(a *Answer, folder string) (string, error) {
 		root, err = w.findWork(folder, chosen.Name)
 	}
 	if err != nil && a.Solution {
-		return "", exit.Errorf(exit.Usage, "There is no folder solutions/%s here: the students' ZIP has none. "+
-			"Run this in the lab's own repository.", chosen.Name)
+		return "", exit.Errorf(exit.Usage, "There is no folder solutions/%s here: %w. "+
+			"Run this in the lab's own repository.", chosen.Name, ErrNoSolution)
 	} else if err != nil {
 		return "", err
 	}
 	project := filepath.Join(root, a.Path())
-	if _, err := os.Stat(project); err != nil {
+	if _, err := os.Stat(project); err != nil && a.Solution && a.isOffered {
+		return "", exit.Errorf(exit.Usage, "There is no folder %s: %w. Run this in the lab's own repository.",
+			project, ErrNoSolution)
+	} else if err != nil {
 		return "", exit.Errorf(exit.Usage, "There is no %s version of this exercise at %s. "+
 			"Choose another --lang, or give your own worker's command after --.", chosen.Title, project)
 	}
@@ -193,8 +214,8 @@ func (w *Workspace) ownProject(a *Answer, folder string) (string, error) {
 	case err == nil && isFolder(filepath.Join(root, project)):
 		return filepath.Join(root, project), nil
 	case a.Solution:
-		return "", exit.Errorf(exit.Usage, "The course has no folder %s: the students' ZIP has no worked answers. "+
-			"Leave out --solution.", filepath.Join(folder, project))
+		return "", exit.Errorf(exit.Usage, "The course has no folder %s: %w. Leave out --solution.",
+			filepath.Join(folder, project), ErrNoSolution)
 	default:
 		return "", exit.Errorf(exit.Usage, "There is no folder %s here. "+
 			"Go to the folder that holds your exercises, and run this again.", filepath.Join(folder, project))

@@ -109,9 +109,7 @@ func (w *Workspace) findWork(name string, signs ...string) (string, error) {
 func (w *Workspace) FindExercises() (string, error) {
 	signs := check.AnswerFiles()
 	if c, err := w.Course(); err == nil {
-		for _, sheet := range c.Stations {
-			signs = append(signs, course.Projects(sheet)...)
-		}
+		signs = append(signs, c.Projects()...)
 	}
 	return w.findWork(course.Exercises, signs...)
 }
