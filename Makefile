@@ -6,8 +6,10 @@ GOLANGCI_OWN := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GOLANGCI := $(if $(filter $(GOLANGCI_VERSION) v$(GOLANGCI_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(GOLANGCI_OWN))
 SHELL_SCRIPTS := scripts/lab .ci/run $(wildcard scripts/*.sh scripts/*/*.sh examples/*/*.sh)
 CLIENTS := internal/e2e/testdata/clients
-MAVEN_PROJECTS := $(dir $(wildcard exercises/*/*/pom.xml solutions/*/*/pom.xml examples/*/pom.xml internal/station/xa/worker/pom.xml))
-PYTHON_PROJECTS := $(dir $(wildcard exercises/python/*/worker.py solutions/python/*/worker.py internal/teach/course/template/*/*/worker.py))
+TEMPLATE := internal/teach/course/template
+MAVEN_PROJECTS := $(dir $(wildcard exercises/*/*/pom.xml solutions/*/*/pom.xml examples/*/pom.xml internal/station/xa/worker/pom.xml \
+	$(TEMPLATE)/java/*/*/*/pom.xml))
+PYTHON_PROJECTS := $(dir $(wildcard exercises/python/*/worker.py solutions/python/*/worker.py $(TEMPLATE)/python/*/*/worker.py))
 NODE_PROJECTS := $(dir $(wildcard exercises/node/*/worker.js solutions/node/*/worker.js))
 # Not -q, which would hide what Checkstyle found.
 MVN := MAVEN_OPTS="$$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B -Dorg.slf4j.simpleLogger.defaultLogLevel=warn

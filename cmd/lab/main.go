@@ -6,6 +6,7 @@ import (
 
 	"acklab/internal/cli"
 	"acklab/internal/kit"
+	"acklab/internal/station/xa/worker"
 	"acklab/solutions/ackmodes"
 	"acklab/solutions/deadletters"
 	"acklab/solutions/onceonly"
@@ -25,5 +26,6 @@ func main() {
 		Policy:      redeliverydelay.Policy,
 		Relay:       outbox.Relay,
 		Apply:       ordering.Handle,
+		XAWorker:    worker.Project,
 	}))
 }

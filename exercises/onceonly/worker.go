@@ -22,10 +22,7 @@ import (
 // order is never charged, and ends in the DLQ. A declined one is not retried and gets one notice; no other
 // gets any.
 func Handle(session kit.Session, order *kit.Order) error {
-	if err := order.Validate(); err != nil {
-		return session.Rollback(err)
-	}
-
+	// TODO: keep an invalid order from being charged, as in dead-letters. See order.Validate.
 	// TODO: charge each order at most once; and report a declined card instead of retrying it.
 	err := session.Work(order)
 	if errors.Is(err, kit.ErrDeclined) {

@@ -77,6 +77,9 @@ func (a *app) brokerStartCommand() *cobra.Command {
 		if o.Engine, err = chosenEngine(); err != nil {
 			return err
 		}
+		if o.Engine == "" {
+			o.Engine = a.courseEngine()
+		}
 		if !cmd.Flags().Changed("port") {
 			o.Port = engine.LastPort
 		}
@@ -115,6 +118,9 @@ func (a *app) brokerResetCommand() *cobra.Command {
 	var yes bool
 	cmd := inHome("reset", "Wipe every namespace: messages, policies, evidence and ledgers",
 		func(ctx context.Context, h home.Home) error {
+			if err := a.guardSteps(h); err != nil {
+				return err
+			}
 			if !yes {
 				agreed, err := a.agrees(ctx, "Wipe every namespace in "+string(h)+"?")
 				if err != nil {

@@ -19,14 +19,15 @@ func (a *app) courseCommand() *cobra.Command {
 }
 
 func (a *app) courseNewCommand() *cobra.Command {
-	return &cobra.Command{
+	language := course.TemplateLanguages[0]
+	cmd := &cobra.Command{
 		Use: "new DIR", Short: "Write a small course that works, with one station to copy", Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := args[0]
 			if err := refuseUsedFolder(dir); err != nil {
 				return err
 			}
-			if err := os.CopyFS(dir, course.Template()); err != nil {
+			if err := course.WriteTemplate(dir, language); err != nil {
 				return usagef("The course cannot be written (%w). Name a new folder in one that you may write to.", err)
 			}
 			a.emit(event.Of(event.CourseCreated{Path: dir}))
@@ -35,6 +36,8 @@ func (a *app) courseNewCommand() *cobra.Command {
 			return nil
 		},
 	}
+	choiceVar(cmd.Flags(), &language, "lang", "the language of its exercise", course.TemplateLanguages...)
+	return cmd
 }
 
 func refuseUsedFolder(dir string) error {

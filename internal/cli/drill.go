@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 
@@ -15,6 +16,9 @@ import (
 	"acklab/internal/shop/order"
 	"acklab/internal/station/drill"
 	"acklab/internal/station/scenario"
+	"acklab/internal/teach/check"
+	"acklab/internal/teach/progress"
+	"acklab/internal/teach/record"
 )
 
 func (a *app) drillCommand() *cobra.Command {
@@ -123,6 +127,7 @@ func (a *app) verifyDrill(ctx context.Context, at drillSite) error {
 		a.say("  %s", mistake.Explanation)
 	}
 	a.emit(event.Of(verdict.Totals))
+	a.recordDrill(at, d.Seed, verdict)
 	if len(verdict.Mistakes) > 0 {
 		a.say("The incident is not resolved. Mend what you can, and verify again. "+
 			"To start over on the same letters, give `lab drill start --seed %d` another --namespace.", d.Seed)
@@ -130,4 +135,32 @@ func (a *app) verifyDrill(ctx context.Context, at drillSite) error {
 	}
 	a.say("Resolved: every real order was worked exactly once, and the queues are empty.")
 	return nil
+}
+
+// recordDrill makes a drill the exercise of each station that has one, unless the course shows the way for its seed.
+func (a *app) recordDrill(at drillSite, seed int, verdict drill.Verdict) {
+	known, err := record.Read(at.home)
+	if err != nil || known.Student == nil {
+		return
+	}
+	c, err := a.course()
+	if err != nil {
+		return // The record's other commands report that.
+	}
+	for _, sheet := range c.Stations {
+		passed := progress.Of(c, sheet, known).Exercise == progress.Passed
+		if !sheet.IsDrill() || passed || c.ShowsDrill(seed) { // More practice cannot cost a pass.
+			continue
+		}
+		result := record.Check{Station: sheet.Name, Part: check.MainPart, Seed: seed, Passed: 1}
+		if len(verdict.Mistakes) > 0 {
+			worst := verdict.Mistakes[0]
+			result.Passed, result.Failed = 0, len(verdict.Mistakes)
+			result.Failure = &record.Failure{
+				Text:   fmt.Sprintf("%d letter(s), such as %s: %s", worst.Count, worst.Example, worst.Explanation),
+				Repeat: "lab drill verify --namespace " + at.namespace.Name(),
+			}
+		}
+		a.keep(record.Entry{Check: &result})
+	}
 }

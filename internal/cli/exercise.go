@@ -32,7 +32,8 @@ func (a *app) handOver(cmd *cobra.Command) error {
 	// check builds for itself, and needs this binary's answers for --solution.
 	wanted, _ := cmd.Flags().GetBool("training")
 	wanted = wanted || (cmd.Name() == "exercise" && cmd.Flags().Changed("lang"))
-	if !wanted || a.answers.Training || cmd.Name() == "check" || runsOtherWorker(cmd) {
+	isXA := strings.HasPrefix(cmd.CommandPath(), "lab xa ") || (cmd.Name() == "exercise" && cmd.Flags().Arg(0) == order.XA)
+	if !wanted || a.answers.Training || cmd.Name() == "check" || runsOtherWorker(cmd) || isXA {
 		return nil
 	}
 	exercises, err := a.workspace().GoExercises()
@@ -132,7 +133,8 @@ func (a *app) exerciseCommand() *cobra.Command {
 			return a.exerciseXA(cmd, &answer, o.Conditions.FailFirst)
 		}
 		if !answer.IsInGo() {
-			return a.exerciseWorker(cmd, &answer, follow)
+			o.Session.CrashAt = plan()
+			return a.exerciseWorker(cmd, &answer, o, follow)
 		}
 		if follow {
 			return usagef("--follow is for --lang, or a command after --. In Go, use `lab --training %s consume --follow`.",
@@ -167,12 +169,16 @@ func runsOtherWorker(cmd *cobra.Command) bool {
 	return cmd.Name() == "exercise" && (cmd.ArgsLenAtDash() >= 0 || cmd.Flag("lang").Value.String() != workspace.Go)
 }
 
-func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follow bool) error {
+func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, o check.ExerciseOptions, follow bool) error {
 	if _, err := answer.Promise(); err != nil {
 		return err
 	}
+	role, isRelay := evidence.Shop, answer.Exercise.Role == evidence.Relay
+	if isRelay || answer.Exercise.SettingsFile != "" {
+		role = answer.Exercise.Role
+	}
 	for _, flag := range []string{"crash-at", "list-points", "fail-first", "batch"} {
-		if cmd.Flags().Changed(flag) {
+		if cmd.Flags().Changed(flag) && (!isRelay || flag == "batch") {
 			return usagef("--%s acts inside a Go exercise. To crash another worker, use `lab check`.", flag)
 		}
 	}
@@ -180,11 +186,11 @@ func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follo
 	if err != nil {
 		return err
 	}
-	if endpoint.TLS {
+	if endpoint.TLS && answer.Exercise.SettingsFile == "" {
 		return usagef("A worker's variables cannot describe a stomp+ssl:// broker. Use a broker of your own: " +
 			"unset LAB_BROKER and run `lab broker start`.")
 	}
-	return a.inLaneAs(cmd.Context(), answer.Exercise.Scenario, evidence.Shop, meter{},
+	return a.inLaneAs(cmd.Context(), answer.Exercise.Scenario, role, meter{},
 		func(ctx context.Context, run scenario.LaneRun) error {
 			if needed, why := answer.NeededEngine(); why != "" && driver.Of(run.Broker).Name != needed.Name {
 				return usagef("%s Run %s, and send your orders again.", why, switchTo(needed))
@@ -192,13 +198,13 @@ func (a *app) exerciseWorker(cmd *cobra.Command, answer *workspace.Answer, follo
 			if err := a.workspace().Prepare(ctx, answer, "Running"); err != nil {
 				return err
 			}
-			if a.brokerURL() != "" {
+			if a.brokerURL() != "" && role == evidence.Shop {
 				a.say("Note: only your own broker tells the lab what it delivers, so this shows just the shop's side.")
 			}
 			answer.Command.Output = printable{a.streams}
 			scene := crashtest.Scene{
 				Home: run.Home, Lane: run.Lane, Broker: run.Broker, Endpoint: endpoint, Emit: run.Emit, Show: a.emit, Say: run.Say,
 			}
-			return crashtest.Watch(ctx, scene, answer.Program, follow)
+			return answer.Exercise.RunProgram(ctx, scene, answer.Program, o, follow)
 		})
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +13,12 @@ import (
 )
 
 func (a *app) ledgerCommand(scenario string) *cobra.Command {
-	return inHome("ledger", "List the effects in the namespace's ledger", func(_ context.Context, h home.Home) error {
+	var groupBy string
+	cmd := inHome("ledger", "List the effects in the namespace's ledger", func(_ context.Context, h home.Home) error {
+		keyOf, known := ledger.Keys[strings.TrimPrefix(groupBy, "headers.")] // as it is typed for `queue browse`
+		if groupBy != "" && !known {
+			return usagef("A ledger's rows have no %.80q. Give --group-by one of batch, businessId and order.", groupBy)
+		}
 		namespace, err := a.namespace()
 		if err != nil {
 			return err
@@ -21,6 +27,11 @@ func (a *app) ledgerCommand(scenario string) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if known {
+			for _, group := range ledger.Groups(entries, keyOf) {
+				a.emit(event.Of(group))
+			}
+		}
 		orders := map[string]bool{}
 		for i, entry := range entries {
 			if e, isEvent := order.ParseEvent(entry.BusinessID); isEvent && scenario == order.Ordering {
@@ -28,10 +39,14 @@ func (a *app) ledgerCommand(scenario string) *cobra.Command {
 			} else {
 				orders[entry.BusinessID] = true
 			}
-			subject := event.Subject{BusinessID: entry.BusinessID, Order: entry.Name}
-			a.emit(event.Of(event.Entry{Subject: subject, MessageID: entry.MessageID, Number: i + 1}))
+			if subject := (event.Subject{BusinessID: entry.BusinessID, Order: entry.Name}); !known {
+				a.emit(event.Of(event.Entry{Subject: subject, MessageID: entry.MessageID, Number: i + 1}))
+			}
 		}
 		a.emit(event.Of(event.LedgerSummary{Effects: len(entries), Orders: len(orders)}))
 		return nil
 	})
+	cmd.Flags().StringVar(&groupBy, "group-by", "",
+		"count the rows by this `field`: businessId, order, or batch, which is a business ID up to its last -")
+	return cmd
 }

@@ -68,7 +68,7 @@ const courseVariable = "LAB_COURSE"
 
 func (a *app) openWorkspace() *workspace.Workspace {
 	named := a.setting("course", a.courseFlag, courseVariable, "")
-	return &workspace.Workspace{Named: named, Chosen: a.given("course"), Say: a.say}
+	return &workspace.Workspace{Named: named, Chosen: a.given("course"), Say: a.say, XAWorker: a.answers.XAWorker}
 }
 
 func (a *app) course() (*course.Course, error) { return a.workspace().Course() }

@@ -55,6 +55,9 @@ func (a *app) clearCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := a.guardSteps(h, namespace.Name()); err != nil {
+				return err
+			}
 			broker, err := a.connect(ctx)
 			if err != nil {
 				return err
@@ -96,6 +99,9 @@ func (a *app) resetIn(h home.Home) reset.Reset {
 
 func (a *app) resetStation(ctx context.Context, sheet *worksheet.Sheet) error {
 	h, err := home.Locate()
+	if err == nil && len(sheet.Namespaces()) > 0 {
+		err = a.guardSteps(h, sheet.Namespaces()...)
+	}
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -72,29 +71,16 @@ func (a *app) showStations(stations []progress.Station, named bool) {
 			if named || underWay(s) {
 				a.emit(event.Of(event.StepProgress{
 					Station: s.Sheet.Name, Step: step.Number, State: string(step.State), Title: step.Title, Why: step.Why,
+					Optional: step.Optional,
 				}))
 			}
 		}
 		a.emit(s.Event())
 	}
-	for _, s := range stations {
-		for i, p := range s.Predictions {
-			if p.Answer != nil && p.Settled && (named || underWay(s)) {
-				a.narrate("\n" + a.terminal().Paragraph(p.Text, fmt.Sprintf("%d. ", i+1), "   ") + a.beside(p))
-			}
-		}
-	}
-	for _, s := range stations {
-		if skipped := s.Skipped(); len(skipped) > 0 {
-			a.say("In %s you went past step %s. Each counts once you have done it.", s.Sheet.Name, skipped)
-		}
-	}
-	at := slices.IndexFunc(stations, underWay)
-	if at < 0 {
-		at = slices.IndexFunc(stations, func(s progress.Station) bool { return s.Next() != nil })
-	}
-	if at >= 0 {
-		a.sayNext(stations[at])
+	if named {
+		a.sayPlace(stations[0])
+	} else if at := progress.InHand(stations); at >= 0 {
+		a.sayPlace(stations[at])
 	}
 	if !isRecording() {
 		a.say("This reads the evidence, which a clean-up erases and which some commands do not leave. To keep every step: %s",
@@ -102,10 +88,38 @@ func (a *app) showStations(stations []progress.Station, named bool) {
 	}
 }
 
-func (a *app) sayNext(s progress.Station) {
+// sayPlace speaks of one station: its settled predictions, what was passed over, and what comes next.
+func (a *app) sayPlace(s progress.Station) {
+	for i, p := range s.Predictions {
+		if p.Answer != nil && p.Settled {
+			a.narrate("\n" + a.terminal().Paragraph(p.Text, fmt.Sprintf("%d. ", i+1), "   ") + a.beside(p))
+		}
+	}
+	if skipped := s.Skipped(); len(skipped) > 0 {
+		a.say("In %s you went past step %s. Each counts once you have done it.", s.Sheet.Name, skipped)
+	}
 	next := s.Next()
-	a.narrate(fmt.Sprintf("\nNext, in step %d of %s:\n%s", next.Number, s.Sheet.Name, a.terminal().Command(next.Next)))
-	if next.State == progress.Differs {
+	if next == nil {
+		return
+	}
+	step := fmt.Sprint("step ", next.Number)
+	if next.Optional {
+		step = "the optional " + step
+	}
+	a.narrate(fmt.Sprintf("\nNext, in %s of %s:\n%s", step, s.Sheet.Name, a.terminal().Command(next.Next)))
+	if next.State != progress.Differs {
+		return
+	}
+	a.say("That went otherwise last time. %s", next.Why)
+	h, _ := home.Locate() // The stations were read from it.
+	switch detour := s.Detour(h, a.prefix()); {
+	case detour == nil:
 		a.say("If that keeps differing, start the station again: lab station %s --reset", s.Sheet.Name)
+	case detour.SentTwice:
+		a.say("The orders were sent twice: clear %s, and go on from step %d. Type: lab clear --force --namespace %[1]s",
+			detour.Namespace, detour.From)
+	default:
+		a.say("If that keeps differing, clear %s, and go on from step %d. Type: lab clear --force --namespace %[1]s",
+			detour.Namespace, detour.From)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 	"acklab/internal/teach/worksheet"
+	"acklab/internal/teach/workspace"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -53,7 +54,15 @@ func (a *app) rootCommand() *cobra.Command {
 	addSection(root, machine, a.brokerCommand(), a.queueCommand(), a.policyCommand(), a.namespacesCommand(),
 		a.clearCommand(),
 		a.doctorCommand(), a.versionCommand())
-	addSection(root, "Teach:", a.courseCommand(), a.runCommand(), a.gradeCommand(), a.provisionCommand())
+	teaching := []*cobra.Command{a.courseCommand(), a.runCommand(), a.gradeCommand(), a.provisionCommand()}
+	if workspace.IsPacked() { // They work there all the same.
+		for _, command := range teaching {
+			command.Hidden = true
+		}
+		root.AddCommand(teaching...)
+	} else {
+		addSection(root, "Teach:", teaching...)
+	}
 	root.SetHelpCommandGroupID(machine)
 	root.SetCompletionCommandGroupID(machine)
 	a.root = root

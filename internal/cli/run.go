@@ -37,8 +37,11 @@ func (o *playOptions) addFlags(cmd *cobra.Command) {
 }
 
 // throwawayEngine is the engine for a sandbox: the one asked for, else the one that the user's own home last ran.
-func throwawayEngine(asked func() (string, error)) (string, error) {
+func (a *app) throwawayEngine(asked func() (string, error)) (string, error) {
 	name, err := asked()
+	if name == "" {
+		name = a.courseEngine()
+	}
 	if h, homeErr := home.Locate(); name == "" && homeErr == nil {
 		record, _ := h.Broker() // A sandbox needs nothing else of that home, so it may be broken.
 		name = record.Engine
@@ -54,7 +57,7 @@ func engineFor(source transcript.Source, usual string, asked func() (string, err
 
 func (a *app) newRunner(o playOptions) (runner transcript.Runner, err error) {
 	runner.Timeout = o.timeout
-	if runner.Engine, err = throwawayEngine(o.engine); err != nil {
+	if runner.Engine, err = a.throwawayEngine(o.engine); err != nil {
 		return runner, err
 	}
 	if o.show || o.step {

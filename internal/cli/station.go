@@ -74,23 +74,36 @@ func (a *app) stationsCommand() *cobra.Command {
 func (a *app) stationCommand() *cobra.Command {
 	var reset, expected bool
 	var lang string
+	var step int
 	cmd := a.onStation("station NAME", "Read a station's worksheet", 1,
 		func(ctx context.Context, sheet *worksheet.Sheet, _ []string) error {
 			language, err := sheet.ChosenLanguage(lang)
 			if err != nil {
 				return err
 			}
-			if reset {
+			if reset && step > 0 {
+				return usagef("--reset starts the whole station again. Leave out --step, or --reset.")
+			} else if reset {
 				return a.resetStation(ctx, sheet)
+			}
+			parts := withoutSpoilers(sheet, language, expected)
+			if step > 0 {
+				if parts, err = sheet.StepParts(step, language); err != nil {
+					return err
+				}
 			}
 			terminal := a.terminal()
 			terminal.Expected = expected
-			a.print(terminal.Render(withoutSpoilers(sheet, language, expected)...))
+			a.print(terminal.Render(parts...))
 			a.noteUnmetNeeds(ctx, sheet)
+			if a.isMarkedAndUnrecorded() {
+				a.say("\nThis course is marked, and you keep no record. Start it before the first step: %s", howToRecord)
+			}
 			return nil
 		})
 	cmd.Flags().BoolVar(&expected, "expected", false, "show the events that each command should print")
 	cmd.Flags().StringVar(&lang, "lang", "", "show the exercise in this `language` only")
+	boundedVar(cmd.Flags(), &step, "step", "show only the step with this number", 1, 9999)
 	cmd.Flags().BoolVar(&reset, "reset", false,
 		"clear the station's namespaces and any global policy that it sets, for a second try")
 	return cmd
@@ -102,7 +115,7 @@ func (a *app) noteUnmetNeeds(ctx context.Context, sheet *worksheet.Sheet) {
 		a.say("\nNote: you cannot do this station yet: %s", missing)
 	}
 	needed := transcript.EngineOf(sheet.Needs)
-	last, _ := throwawayEngine(func() (string, error) { return "", nil })
+	last, _ := a.throwawayEngine(func() (string, error) { return "", nil })
 	if a.brokerURL() != "" && slices.Contains(sheet.Needs, worksheet.OwnBroker) {
 		a.say("\nNote: this station needs a broker of your own, and you have named another. " +
 			"Unset LAB_BROKER, and run `lab broker start`.")
@@ -114,7 +127,7 @@ func (a *app) noteUnmetNeeds(ctx context.Context, sheet *worksheet.Sheet) {
 }
 
 func hintCall(sheet *worksheet.Sheet, language worksheet.Language, n int) string {
-	if language == "" {
+	if language == sheet.Preferred {
 		return fmt.Sprintf("`lab hint %s %d`", sheet.Name, n)
 	}
 	return fmt.Sprintf("`lab hint %s %d --lang %s`", sheet.Name, n, language.ID())
@@ -138,6 +151,9 @@ func withoutSpoilers(sheet *worksheet.Sheet, language worksheet.Language, withEx
 			section.Parts = []worksheet.Part{
 				{Text: fmt.Sprintf("There are %d, with feedback: `lab quiz %s`", len(sheet.Questions()), sheet.Name)},
 			}
+		case worksheet.Reflect:
+			section.Parts = append(slices.Clip(section.Parts),
+				worksheet.Part{Text: "To put your answers into your record: `lab record reflect " + sheet.Name + "`"})
 		case worksheet.Run:
 			note := "To compare your events with the expected ones, print this page with `--expected`."
 			if withExpected {

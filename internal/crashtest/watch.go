@@ -7,17 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"acklab/internal/driver"
 	"acklab/internal/event"
 	"acklab/internal/home"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
-	"acklab/internal/platform/scratch"
 	"acklab/internal/remote"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
@@ -51,27 +48,18 @@ func Watch(ctx context.Context, r Scene, w Program, follow bool) (err error) {
 		catchUp()
 		return seen.find(path, body, r.Lane.Scenario == order.OnceOnly)
 	}}
-	if r.Lane.Scenario == order.OnceOnly {
+	if r.Lane.Scenario == order.OnceOnly || r.Lane.Scenario == order.Ordering {
 		if config.Ledger, err = ledger.Open(r.Home, r.Lane.Namespace); err != nil {
 			return err
 		}
 		defer config.Ledger.Close()
 	}
-	shop, err := httpshop.Open(config)
+	guest, err := Host(r, w, config, nil)
 	if err != nil {
 		return err
 	}
-	defer shop.Close()
-	state, err := scratch.Folder()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = state.Remove() }()
-	w.Command.Env = slices.Concat(w.Command.Env, variables(r.Endpoint, driver.Of(r.Broker), queuesOf(r.Lane), shop.URL,
-		state.Path))
-	p := &process{command: w.Command}
-	defer p.kill()
-	return keepWatching(ctx, r, p, w.StartTimeout, follow, seen)
+	defer guest.Close()
+	return keepWatching(ctx, r, &guest.process, w.StartTimeout, follow, seen)
 }
 
 func keepWatching(

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"fmt"
+	"io/fs"
 	"path"
 	"runtime"
 	"strings"
@@ -19,6 +20,8 @@ type Course struct {
 	Policy      func() Policy
 	Relay       Relay
 	Apply       SequenceHandler
+
+	XAWorker fs.FS // the sources of the lab's Java worker; nil in a student's build
 }
 
 // Guard runs an answer, and turns its panic into a sentence that says where.

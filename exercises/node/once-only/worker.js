@@ -19,10 +19,7 @@ import stompit from "stompit";
  */
 // biome-ignore lint/correctness/noUnusedFunctionParameters: it waits for the TODO.
 async function handle(client, order) {
-  if (!["standard", "express"].includes(order.priorityClass)) {
-    throw new Error("invalid priorityClass");
-  }
-
+  // TODO: keep an invalid order from being charged, as in dead-letters. A valid one is "standard" or "express".
   // TODO: charge each order at most once; and report a declined card instead of retrying it.
   try {
     await charge(order, {});

@@ -33,9 +33,8 @@ def handle(connection: stomp.Connection12, order: Order) -> None:
     charged, and ends in the DLQ. A declined one is not retried and gets a
     notice; a valid one gets none.
     """
-    if order["priorityClass"] not in ("standard", "express"):
-        raise ValueError("invalid priorityClass")
-
+    # TODO: keep an invalid order from being charged, as in dead-letters.
+    # A valid one's priorityClass is "standard" or "express".
     # TODO: charge each order at most once; and report a declined card
     # instead of retrying it.
     try:

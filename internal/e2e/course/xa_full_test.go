@@ -15,6 +15,7 @@ import (
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/station/xa"
+	"acklab/internal/station/xa/worker"
 	"acklab/internal/teach/check"
 )
 
@@ -75,8 +76,8 @@ func suspending(resource, statement string) string {
 
 // The students' ZIP holds the sources of the lab's own Java worker.
 func TestTheLabsOwnWorkerIsNoAnswerToXA(t *testing.T) {
-	e2e.Must(t, fs.WalkDir(xa.Project(), ".", func(file string, _ fs.DirEntry, err error) error {
-		if source, _ := fs.ReadFile(xa.Project(), file); strings.Contains(string(source), "class Worker") {
+	e2e.Must(t, fs.WalkDir(worker.Project, ".", func(file string, _ fs.DirEntry, err error) error {
+		if source, _ := fs.ReadFile(worker.Project, file); strings.Contains(string(source), "class Worker") {
 			t.Errorf("%s could be copied", file)
 		}
 		return err

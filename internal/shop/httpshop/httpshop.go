@@ -2,6 +2,7 @@
 package httpshop
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,8 @@ type Config struct {
 	Ledger *ledger.Ledger                         // optional; keeps effects and keys beyond this run
 	Emit   event.Sink                             // takes a WORK or a FAILED for each call
 
+	// Outbox is optional. It serves the paths that start with /outbox.
+	Outbox http.Handler
 	// Intercept is optional. It stands between a request and its work, and returns the status to answer with.
 	Intercept func(call Call, work func() int) int
 }
@@ -135,10 +138,27 @@ func (s *Shop) serve(w http.ResponseWriter, r *http.Request) {
 		answer(w, http.StatusRequestEntityTooLarge, "a body may take at most 1 MiB")
 	case err != nil: // The caller died in mid-request, so nothing happens.
 		answer(w, http.StatusBadRequest, "the request is incomplete")
+	case s.Outbox != nil && strings.HasPrefix(r.URL.Path, "/outbox"):
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		s.Outbox.ServeHTTP(w, r)
+	case s.Ledger != nil && r.Method == http.MethodGet && r.URL.Path == "/last-applied":
+		s.serveLastApplied(w, r.URL.Query().Get("orderId"))
 	case r.Method != http.MethodPost && r.Method != http.MethodPut && r.Method != http.MethodPatch:
 		answer(w, http.StatusOK, "nothing was done: work needs POST, PUT or PATCH")
 	default:
 		s.serveWork(w, r, body)
+	}
+}
+
+// serveLastApplied answers with the sequence number of the order's event that took effect last; 0 for none.
+func (s *Shop) serveLastApplied(w http.ResponseWriter, orderID string) {
+	switch sequence, err := s.Ledger.LastApplied(orderID); {
+	case orderID == "":
+		answer(w, http.StatusBadRequest, "name the order, as in /last-applied?orderId=parcel")
+	case err != nil:
+		answer(w, http.StatusServiceUnavailable, err.Error())
+	default:
+		_, _ = fmt.Fprint(w, sequence) // A caller that has gone needs no answer.
 	}
 }
 

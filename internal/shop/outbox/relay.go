@@ -12,8 +12,9 @@ import (
 
 // Where a relay can die, beside messaging.AfterSend.
 const (
-	AfterRead messaging.Step = "after-read"
-	AfterMark messaging.Step = "after-mark"
+	AfterRead  messaging.Step = "after-read"
+	BeforeMark messaging.Step = "before-mark" // of a relay that sends by itself
+	AfterMark  messaging.Step = "after-mark"
 )
 
 var errSendFailed = errors.New("send-failed")
@@ -81,9 +82,7 @@ func (p *Pass) Send(row Row) error {
 	if p.fatal != nil {
 		return p.fatal
 	}
-	if p.sent >= p.failing.After && p.failed < p.failing.Count {
-		p.failed++
-		p.shop.Emit(event.Of(event.Failed{Subject: subjectOf(row.Content), Reason: errSendFailed.Error()}))
+	if p.failsOnPurpose(row) {
 		return errSendFailed
 	}
 	p.fatal = p.shop.send(p.ctx, row.Content)
@@ -92,6 +91,33 @@ func (p *Pass) Send(row Row) error {
 		p.shop.reach(messaging.AfterSend, row.Content)
 	}
 	return p.fatal
+}
+
+func (p *Pass) failsOnPurpose(row Row) bool {
+	fails := p.sent >= p.failing.After && p.failed < p.failing.Count
+	if fails {
+		p.failed++
+		p.shop.Emit(event.Of(event.Failed{Subject: subjectOf(row.Content), Reason: errSendFailed.Error()}))
+	}
+	return fails
+}
+
+// Admit is for a relay that sends by itself. It counts the send of a row, and reports whether that may go through.
+func (p *Pass) Admit(row Row) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.failsOnPurpose(row) {
+		return false
+	}
+	p.sent++
+	return true
+}
+
+// AboutToMark is for such a relay too: that it asks for a mark is the first sign that it takes its send to be over.
+func (p *Pass) AboutToMark(row Row) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.shop.reach(BeforeMark, row.Content)
 }
 
 // MarkSent takes a row off the waiting list.

@@ -47,6 +47,9 @@ var (
 	junkLeft = problem{
 		"junk-left", "These are still dead letters, and are no customer's orders. Save and discard them.",
 	}
+	// untouched stands for those three until an order has been worked: their counts and examples are the drill's answer.
+	untouched = problem{"untouched", "These are still dead letters, and no order has been worked yet. " +
+		"Find each batch's cause first; from then on, this says what is left of each."}
 	stranger = problem{
 		"stranger",
 		"These messages are on the drill's queues, but no letter of the drill had their business ID. Discard them.",
@@ -56,7 +59,7 @@ var (
 
 	worstFirst = []problem{
 		lost, reworked, doubled, junkWorked, forged, unsafe, copied, unworked, unrecovered, doneLeft, junkLeft,
-		stranger, unsaved,
+		untouched, stranger, unsaved,
 	}
 )
 
@@ -104,6 +107,9 @@ func judge(letters []letter, queued map[string]held, entries []ledger.Entry, noC
 	v.Totals.Doubled = len(found[reworked]) + len(found[doubled])
 	v.Totals.Unwanted = len(found[junkWorked]) + len(found[forged])
 	v.Totals.Unsaved = len(withoutCopy)
+	if v.Totals.Recovered+v.Totals.Doubled+v.Totals.Unwanted == 0 {
+		hideCauses(found)
+	}
 	if len(found) == 0 { // It is the least of them, and DRILL counts it in any case.
 		found[unsaved] = withoutCopy
 	}
@@ -114,6 +120,16 @@ func judge(letters []letter, queued map[string]held, entries []ledger.Entry, noC
 		}
 	}
 	return v
+}
+
+func hideCauses(found map[problem][]string) {
+	for _, telling := range []problem{unrecovered, doneLeft, junkLeft} {
+		if ids := found[telling]; len(ids) > 0 {
+			found[untouched] = append(found[untouched], ids...)
+			delete(found, telling)
+		}
+	}
+	slices.Sort(found[untouched])
 }
 
 func problemsOf(c cause, effects int, on held) (problems []problem) {

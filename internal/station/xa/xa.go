@@ -4,8 +4,6 @@ package xa
 
 import (
 	"context"
-	"embed"
-	"io/fs"
 	"time"
 
 	"acklab/internal/event"
@@ -18,15 +16,6 @@ import (
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
 )
-
-//go:embed worker/pom.xml worker/src
-var files embed.FS
-
-// Project is the Java program's Maven project.
-func Project() fs.FS {
-	project, _ := fs.Sub(files, "worker") // The name is valid.
-	return project
-}
 
 // MainClass starts the program.
 const MainClass = "shop.Main"

@@ -1,6 +1,8 @@
 package bundle
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +17,7 @@ import (
 	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/language"
+	"acklab/internal/teach/worksheet"
 	"acklab/worksheets"
 )
 
@@ -47,8 +50,8 @@ func OfCourse(c *course.Course, lab Lab) ([]File, error) {
 		if sheet.Own.Body != "" {
 			p.add(own, sheet.Own.Body, course.RootFolder)
 		}
-		if sheet.Exercise != "" && !sheet.IsOwn() {
-			p.addBuiltinExercise(lab.Root, sheet.Exercise)
+		if sheet.HasCode() && !sheet.IsOwn() {
+			p.addBuiltinExercise(lab.Root, sheet)
 		}
 	}
 	for _, message := range c.Messages() {
@@ -59,9 +62,13 @@ func OfCourse(c *course.Course, lab Lab) ([]File, error) {
 		p.add(own, message, "") // A student types its name in the lab root.
 	}
 	if _, err := fs.Stat(own, "RUN.md"); err == nil {
+		labs := p.files["RUN.md"].Content
 		p.add(own, "RUN.md", "")
+		p.appendTo("RUN.md", labs)
 	}
 	p.addFolder(os.DirFS(c.StarterDir()), ".", course.Exercises)
+	p.fitToLanguage(c)
+	p.requireStarters(c)
 	return slices.SortedFunc(maps.Values(p.files), func(a, b File) int { return strings.Compare(a.Name, b.Name) }), p.err
 }
 
@@ -76,13 +83,61 @@ func WholeFolders(c *course.Course, lab Lab) []string {
 	return folders
 }
 
-func (p *packer) addBuiltinExercise(root fs.FS, name string) {
-	for _, offered := range language.Names() {
-		p.addFolder(root, path.Join(course.Exercises, offered, name), "")
+// appendTo puts the lab's own page under the course's words, whatever an editor saved those as.
+func (p *packer) appendTo(name string, labs []byte) {
+	lines, err := worksheet.Lines(p.files[name].Content)
+	if err != nil {
+		p.fail(fmt.Errorf("%s:%w", name, err))
+	}
+	own := strings.TrimSpace(strings.Join(lines, "\n"))
+	if !bytes.HasPrefix(labs, []byte(own)) { // Else the lab comes from a ZIP of this very course.
+		labs = slices.Concat([]byte(own+"\n\n---\n\n"), labs)
+	}
+	p.files[name] = Shipped(name, labs)
+}
+
+// requireStarters finds an exercise that the lab lacks, as one from an older ZIP may.
+func (p *packer) requireStarters(c *course.Course) {
+	for _, project := range c.Projects() {
+		folder := path.Join(course.Exercises, project)
+		within := func(name string) bool { return strings.HasPrefix(name, folder+"/") }
+		if c.Language != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(p.files)), within) {
+			p.fail(fmt.Errorf("the lab that it is packed with has no %s", folder))
+		}
+	}
+}
+
+// fitToLanguage leaves out the starters in other languages than the course's, and notes the rest as they are.
+func (p *packer) fitToLanguage(c *course.Course) {
+	starters := course.Starters{}
+	if c.Language != "" {
+		contents := map[string][]byte{}
+		for name, file := range p.files {
+			inside, isStarter := strings.CutPrefix(name, course.Exercises+"/")
+			top, _, _ := strings.Cut(inside, "/")
+			if _, isLanguage := language.Find(top); isStarter && isLanguage && top != c.Language {
+				delete(p.files, name)
+			} else if isStarter {
+				contents[inside] = file.Content
+			}
+		}
+		for _, project := range c.Projects() {
+			starters[project] = course.Digest(contents, project)
+		}
+	}
+	name := path.Join(course.RootFolder, course.StartersFile)
+	listed, _ := json.MarshalIndent(starters, "", "  ") // It holds only texts.
+	p.files[name] = Shipped(name, listed)
+}
+
+func (p *packer) addBuiltinExercise(root fs.FS, sheet *worksheet.Sheet) {
+	for _, project := range course.Projects(sheet) {
+		p.addFolder(root, path.Join(course.Exercises, project), "")
 	}
 	const main = "cmd/lab-training/main.go"
 	_, added := p.files[main]
-	if exercise, _ := check.Find(name, check.MainPart); exercise.File == "" || added {
+	exercise, _ := check.Find(sheet.Exercise, check.MainPart)
+	if exercise.File == "" || added || (sheet.Preferred != "" && sheet.Preferred.ID() != language.Go) {
 		return
 	}
 	// A Go exercise is built into the lab, together with all the others.
@@ -96,7 +151,7 @@ func (p *packer) addBuiltinExercise(root fs.FS, name string) {
 	p.fail(err)
 	for _, file := range sources {
 		if !strings.HasSuffix(file, "_test.go") && !strings.Contains(file, "/testdata/") &&
-			!strings.HasPrefix(file, "internal/e2e/") {
+			!strings.HasPrefix(file, "internal/e2e/") && !strings.HasPrefix(file, "internal/station/xa/worker/") {
 			p.add(root, file, "")
 		}
 	}

@@ -103,6 +103,10 @@ func runPolicy(ctx context.Context, r scenario.LaneRun, p ExerciseOptions) error
 		return fmt.Errorf("The delay is %v and the maximum %v, but brokers count milliseconds. "+
 			"Give each time its unit, as in 200 * time.Millisecond.", chosen.Delay, chosen.MaxDelay)
 	}
+	return setPolicy(ctx, r, overrides)
+}
+
+func setPolicy(ctx context.Context, r scenario.LaneRun, overrides policy.Overrides) error {
 	namespace := order.Lane{Namespace: r.Lane.Namespace}
 	if err := scenario.ChangePolicy(ctx, r.Broker, r.Home, namespace, func(policy.Overrides) policy.Overrides {
 		return overrides

@@ -28,6 +28,10 @@ type Exercise struct {
 	batch  bool     // the handler gets several deliveries at once
 	faults []string // its trials beyond Clean and Crash
 	play   func(context.Context, *trial) error
+
+	program asProgram
+	// SettingsFile is set if an answer that is not in Go is only this file, with nothing to build or to start.
+	SettingsFile string
 }
 
 // The parts of the dead-letters exercise.
@@ -78,6 +82,7 @@ func Exercises() []Exercise {
 			Promise: "The order outlives the broker, and never expires. The quote lives for exactly two seconds, " +
 				"is never written to disk, and goes ahead of the order.",
 			Run: runOptions, Role: evidence.Produce, play: playPersistence,
+			program: asProgram{points: brokerCrash, play: playProducer, run: runProducer},
 		},
 		{
 			Name: "redelivery-delay", Part: MainPart, Scenario: order.Acknowledgement,
@@ -86,6 +91,8 @@ func Exercises() []Exercise {
 				"its first retry comes within 250 ms, and no wait exceeds 2 s. " +
 				"Times are whole milliseconds, and the multiplier is from 1 to 1000.",
 			Run: runPolicy, Role: "policy", play: playOutage,
+			program:      asProgram{points: outageCrash, play: playAddressSetting, run: runAddressSetting},
+			SettingsFile: addressSettingFile,
 		},
 		{
 			Name: "once-only", Part: MainPart, Scenario: order.OnceOnly,
@@ -122,7 +129,7 @@ func AnswerFiles() []string {
 	return files
 }
 
-// Keeps is the promise of the exercise's worker. An exercise that is no worker exists only in Go.
+// Keeps is the promise of the exercise's worker. Any other exercise has trials of its own, or is only in Go.
 func (e Exercise) Keeps() (promise crashtest.Promise, isWorker bool) {
 	return e.keeps, e.own || e.keeps != crashtest.Promise{}
 }

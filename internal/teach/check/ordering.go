@@ -31,6 +31,7 @@ func orderingExercise() Exercise {
 			return r.Consume(ctx, p.Consumer)
 		},
 		Role: evidence.Consume, faults: []string{crashtest.FailingWork}, play: playOrdering,
+		program: asProgram{points: listenerCrashes, play: playListener},
 	}
 }
 
@@ -74,10 +75,7 @@ var eventSteps = []messaging.Step{messaging.AfterReceive, messaging.AfterWork, m
 func playOrdering(ctx context.Context, t *trial) error {
 	p := crashtest.NewPlanner(t.seed)
 	drawn := drawEvents(p, shippedOvertakes, paidOvertakes)
-	if err := t.Broker.SetOverrides(ctx, t.Lane.Scope(), patientRetries); err != nil {
-		return err
-	}
-	if err := t.Broker.Provision(ctx, t.Lane.Queue(order.Orders)); err != nil {
+	if err := t.retryPatiently(ctx); err != nil {
 		return err
 	}
 	var points []event.Point
@@ -98,6 +96,13 @@ func playOrdering(ctx context.Context, t *trial) error {
 	return t.applyEvents(ctx, crashtest.PlanOf(append(drawEvents(p, backwards).Sends, drawn.Orders...)...))
 }
 
+func (t *trial) retryPatiently(ctx context.Context) error {
+	if err := t.Broker.SetOverrides(ctx, t.Lane.Scope(), patientRetries); err != nil {
+		return err
+	}
+	return t.Broker.Provision(ctx, t.Lane.Queue(order.Orders))
+}
+
 // StepOf names one step of one message, as `lab exercise --crash-on` takes it.
 func StepOf(step messaging.Step, businessID string) string { return string(step) + ":" + businessID }
 
@@ -113,6 +118,10 @@ func (t *trial) applyEvents(ctx context.Context, drawn crashtest.Plan) error {
 	}); err != nil {
 		return err
 	}
+	return t.judgeEvents(ctx, drawn)
+}
+
+func (t *trial) judgeEvents(ctx context.Context, drawn crashtest.Plan) error {
 	seen, err := t.observe(ctx, drawn.Orders)
 	if err != nil {
 		return err

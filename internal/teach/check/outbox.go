@@ -26,6 +26,7 @@ func outboxExercise() Exercise {
 		Promise: "No order is left unannounced, whatever crashes or fails, and one is sent again only after a crash. " +
 			"A run with no fault leaves no row waiting. If sends keep failing, the relay gives up, and their rows still wait.",
 		Run: runRelay, Role: evidence.Relay, faults: []string{crashtest.FailingWork, crashtest.EndlessFault}, play: playRelay,
+		program: asProgram{points: relayCrashes, play: playRelayProgram, run: runRelayProgram},
 	}
 }
 

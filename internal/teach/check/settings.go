@@ -22,7 +22,9 @@ const (
 	longestWait  = 2 * time.Second
 )
 
-// playPersistence has one point, and it is the broker that dies there: a sender's crash changes nothing.
+// brokerCrash is the one point of persistence, and it is the broker that dies there: a sender's crash changes nothing.
+var brokerCrash = []event.Point{{Point: "broker-after-send", Order: "order-1"}}
+
 func playPersistence(ctx context.Context, t *trial) error {
 	result, err := t.student(ctx, "exercise persistence")
 	if err != nil {
@@ -31,15 +33,19 @@ func playPersistence(ctx context.Context, t *trial) error {
 	if t.Trial == crashtest.Crash {
 		return t.crashTheBroker(ctx)
 	}
-	t.points = []event.Point{{Point: "broker-after-send", Order: "order-1"}}
+	t.points = brokerCrash
 	sent := eventsOf[event.Send](result)
 	if len(sent) != 2 {
 		return crashtest.Found(crashtest.Settings, 0,
 			"Your code ended the process before the messages were sent. Just return the options.")
 	}
-	lifetime := sent[1].TimeToLive
+	return t.judgeOptions(ctx, sent[0], sent[1])
+}
+
+func (t *trial) judgeOptions(ctx context.Context, ordered, quote event.Send) error {
+	lifetime := quote.TimeToLive
 	switch {
-	case sent[0].Expires != "":
+	case ordered.Expires != "":
 		return crashtest.Found(crashtest.Settings, 2,
 			"The order has a time to live, so it will expire unshipped if no worker comes in time.")
 	case lifetime == 0:
@@ -49,10 +55,10 @@ func playPersistence(ctx context.Context, t *trial) error {
 	case lifetime < quoteLife:
 		return crashtest.Found(crashtest.Settings, 2, "The quote expires after %v, before its %v are over.",
 			lifetime, quoteLife)
-	case sent[1].Persistent == nil:
+	case quote.Persistent == nil:
 		return crashtest.Found(crashtest.Settings, 2,
 			"The quote is written to disk, although it will be stale before a broker could restart.")
-	case priorityOf(sent[1]) <= priorityOf(sent[0]):
+	case priorityOf(quote) <= priorityOf(ordered):
 		return crashtest.Found(crashtest.Settings, 0, "The quote waits behind the order. Give it the higher priority.")
 	}
 	return t.prepare(ctx, "s05 browse --target expiry --wait-for 1 --timeout 1m")
@@ -81,6 +87,11 @@ func playOutage(ctx context.Context, t *trial) error {
 	if _, err := t.student(ctx, "exercise redelivery-delay"); err != nil {
 		return err
 	}
+	return t.sitOutOutage(ctx)
+}
+
+// sitOutOutage puts the lab's own worker through it, under the policy that the answer has set.
+func (t *trial) sitOutOutage(ctx context.Context) error {
 	neededAttempts, allowed, err := t.judgeLimits(ctx)
 	id := crashtest.NewPlanner(t.seed).Stem
 	if err == nil {
@@ -129,7 +140,7 @@ func (t *trial) judgeLimits(ctx context.Context) (needed, allowed int, err error
 			"The first retry comes after %v, so a mere blip holds an order up for more than %v.",
 			rules.DelayAfter(1), firstRetry)
 	case rules.DelayAfter(rules.MaxAttempts-1) > longestWait:
-		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The last wait is %v, and none may exceed %v. Set MaxDelay.",
+		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The last wait is %v, and none may exceed %v. Set the maximum delay.",
 			rules.DelayAfter(rules.MaxAttempts-1), longestWait)
 	}
 	needed = 1

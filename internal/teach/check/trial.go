@@ -1,5 +1,5 @@
-// Package check has the course's exercises: what each must keep, and how its Go or XA answer is put on trial.
-// crashtest runs the trials, and judges an answer in any other language from outside.
+// Package check has the course's exercises: what each must keep, and how its answer is put on trial.
+// crashtest runs the trials, and by itself judges a plain worker that is not in Go.
 package check
 
 import (
@@ -38,6 +38,7 @@ type trial struct {
 	exercise Exercise
 	seed     int
 	watch    func(line string)
+	program  crashtest.Program // the answer, unless it is in Go
 
 	points        []event.Point
 	crashFlag     string // what makes the first run die in a crash trial
@@ -88,6 +89,11 @@ func (g *goSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch 
 	if outcome.Trial == crashtest.Clean {
 		g.points = t.points
 	}
+	return t.conclude(ctx, outcome, err)
+}
+
+// conclude gives the outcome the finding that ended the trial, and passes any other error on.
+func (t *trial) conclude(ctx context.Context, outcome *crashtest.Outcome, err error) error {
 	finding, failed := errors.AsType[*crashtest.Finding](err)
 	if !failed {
 		return err

@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"acklab/internal/teach/worksheet"
@@ -68,6 +69,16 @@ func shownCommands(sheet *worksheet.Sheet) (commands []*worksheet.Command) {
 		}
 	}
 	return commands
+}
+
+// ShowsDrill reports whether a worksheet starts a drill with that seed, and so gives its causes away.
+func (c *Course) ShowsDrill(seed int) bool {
+	return slices.ContainsFunc(c.Stations, func(sheet *worksheet.Sheet) bool {
+		return slices.ContainsFunc(shownCommands(sheet), func(command *worksheet.Command) bool {
+			written, _ := command.Flag("--seed")
+			return command.Is("drill", "start") && written == strconv.Itoa(seed)
+		})
+	})
 }
 
 // Messages lists the files in the course's folder that its `queue` commands name.

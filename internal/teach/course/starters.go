@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// StartersFile is beside the manifest of a packed course that has a language.
+// StartersFile is beside the manifest of a packed course. Without a language, it lists none.
 const StartersFile = "starters.json"
 
 // Starters are the digests of the exercises as they were handed out, by their folders under exercises/.
@@ -29,9 +29,9 @@ func (c *Course) Starters() (starters Starters) {
 func Digest(files map[string][]byte, folder string) string {
 	sum := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if strings.HasPrefix(name, folder+"/") && !strings.Contains(name, "/.") {
+		if inside, found := strings.CutPrefix(name, folder+"/"); found && !strings.Contains(name, "/.") {
 			content := bytes.ReplaceAll(files[name], []byte("\r\n"), []byte("\n"))
-			fmt.Fprintf(sum, "%q %d\n%s", name, len(content), content)
+			fmt.Fprintf(sum, "%q %d\n%s", inside, len(content), content)
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))

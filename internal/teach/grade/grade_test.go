@@ -110,8 +110,12 @@ func TestLatePredictionsAreCountedApart(t *testing.T) {
 	right := slices.IndexFunc(sheet.Predictions()[0].Options, func(o worksheet.Option) bool { return o.Correct })
 	wrong := (right + 1) % len(sheet.Predictions()[0].Options)
 	class := Class{Course: &course.Course{Stations: []*worksheet.Sheet{sheet}}}
-	for _, g := range []guess{{right, false}, {wrong, false}, {wrong, false}, {wrong, true}, {-1, false}} {
-		class.Students = append(class.Students, &Student{Marks: []Mark{{guesses: []guess{g}}}})
+	for i, option := range []int{right, wrong, wrong, wrong, -1} {
+		p := progress.Prediction{Prediction: sheet.Predictions()[0], Late: i == 3}
+		if option >= 0 {
+			p.Answer = &record.Answer{Text: p.Options[option].Text}
+		}
+		class.Students = append(class.Students, &Student{Marks: []Mark{{predictions: []progress.Prediction{p}}}})
 	}
 	if got := class.tallyPrediction(0, 0); got.OnTime != 3 || got.Wrong != 2 || got.Late != 1 ||
 		got.Options[wrong].OnTime != 2 {
@@ -120,7 +124,7 @@ func TestLatePredictionsAreCountedApart(t *testing.T) {
 }
 
 func TestAnotherCoursesHandInIsNotMarked(t *testing.T) {
-	if _, err := mark(&course.Course{Title: "Ours"}, handin.Found{Cover: handin.Cover{Course: "Theirs"}}); err == nil ||
+	if _, err := mark(&course.Course{Title: "Ours"}, handin.Found{Cover: handin.Cover{Course: "Theirs"}}, nil); err == nil ||
 		!strings.Contains(err.Error(), `"Theirs", not "Ours"`) {
 		t.Error(err)
 	}

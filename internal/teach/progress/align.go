@@ -20,6 +20,7 @@ type task struct {
 	done    *attempt
 	differs string    // how the last attempt went wrong
 	tried   time.Time // when it was first run
+	last    time.Time // when it was last run, repeats aside
 	shown   time.Time // when it first printed something, and so may have given a prediction away
 
 	decidedBy []*record.CommandRun // the runs that changed any of those, or brought in a name
@@ -63,10 +64,16 @@ func (t *task) try(a *attempt, fault string) {
 	if t.shown.IsZero() && (fault == "" || len(a.events) > 0) {
 		t.shown = a.At
 	}
-	t.differs = fault
+	t.differs, t.last = fault, a.At
 	if fault == "" {
 		t.done = a
 	}
+}
+
+// isDistinct is false for a command that any station might have, such as `lab version`.
+func (t *task) isDistinct() bool {
+	_, named := t.Flag("--namespace")
+	return named || t.Is("queue") || isLogged(t.Command)
 }
 
 func isDone(t *task) bool { return t.done != nil }

@@ -41,7 +41,7 @@ type mention struct {
 func (t *task) match(a *attempt) (names transcript.Names, fault string) {
 	names = transcript.Names{}
 	if mismatch := transcript.Match(t.Command, a.eventsFor(t.Command), names); mismatch != nil {
-		return nil, fmt.Sprintf("Expected %s; saw %s.", mismatch.Expected, mismatch.Seen)
+		return nil, plainly(mismatch)
 	}
 	latest := transcript.Names{}
 	for _, m := range t.names {

@@ -57,6 +57,8 @@ type Station struct {
 	Quiz        Quiz
 	Reflections []string // one for each prompt; "" until it is written
 	Exercise    Verdict
+
+	lastRun time.Time // of any command that was given to one of its steps
 }
 
 // Quiz counts first answers.
@@ -89,6 +91,11 @@ func Of(c *course.Course, sheet *worksheet.Sheet, r record.Record) Station {
 		}
 		if step.State != Unseen {
 			s.Seen++
+		}
+	}
+	for _, t := range tasks {
+		if t.isDistinct() && t.last.After(s.lastRun) {
+			s.lastRun = t.last
 		}
 	}
 	markSkipped(s.Steps)
@@ -126,6 +133,11 @@ func (s *StepResult) sumUp() {
 // Begun reports whether any of the station's commands has been run.
 func (s Station) Begun() bool {
 	return slices.ContainsFunc(s.Steps, func(step StepResult) bool { return step.tried || step.State == Differs })
+}
+
+// HasDoneAny reports whether any command went as the worksheet expects, be its step unfinished.
+func (s Station) HasDoneAny() bool {
+	return slices.ContainsFunc(s.Steps, func(step StepResult) bool { return slices.ContainsFunc(step.tasks, isDone) })
 }
 
 // Next is the step at which the student stopped; nil if they came to the end.

@@ -8,11 +8,15 @@ import (
 	"acklab/internal/teach/worksheet"
 )
 
+// NoMore stands in a Mismatch for the end of the events, or of what was expected.
+const NoMore = "no more events"
+
 // Mismatch is where the events first went beyond any reading of what was expected.
 type Mismatch struct {
 	Line           int
 	Expected, Seen string
 	Why            string
+	Field          string // the first that differs, where the event is of the expected kind
 }
 
 func (m *Mismatch) Error() string {
@@ -84,7 +88,7 @@ func (m *matcher) from(at int, skipping bool) bool {
 	if expected.Skip {
 		return m.from(at+1, true)
 	}
-	m.note(at, 0, Mismatch{expected.Line, expected.Text, "no more events", "An event is missing."})
+	m.note(at, 0, Mismatch{expected.Line, expected.Text, NoMore, "An event is missing.", ""})
 	for i, end := m.candidates(expected); i < end && !m.hopeless; i++ {
 		sequence := m.sequences[i]
 		for skipped := 0; skipped < len(sequence) && (skipping || skipped == 0) && m.step(); skipped++ {
@@ -154,7 +158,7 @@ func (m *matcher) nothingLeft() bool {
 	for _, sequence := range m.sequences {
 		if len(sequence) > 0 {
 			m.note(len(m.command.Expected), 0,
-				Mismatch{line, "no more events", sequence[0].String(), "There is an extra event."})
+				Mismatch{line, NoMore, sequence[0].String(), "There is an extra event.", ""})
 			return false
 		}
 	}
@@ -169,7 +173,11 @@ func (m *matcher) pair(at int, seen event.Event) bool {
 		return true
 	}
 	if why != "" && m.score(at, agreed) > m.worstScore {
-		m.note(at, agreed, Mismatch{expected.Line, expected.Text, seen.String(), why})
+		mismatch := Mismatch{Line: expected.Line, Expected: expected.Text, Seen: seen.String(), Why: why}
+		if agreed > 1 { // It counts the name, and the field that differs.
+			mismatch.Field = expected.Event.Fields[agreed-2].Key
+		}
+		m.note(at, agreed, mismatch)
 	}
 	m.unbind(bound)
 	return false

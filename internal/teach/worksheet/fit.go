@@ -50,9 +50,13 @@ var engineAdvicePattern = regexp.MustCompile(
 
 // OnEngine takes out the advice on changing engines, if the course has chosen one.
 func (s *Sheet) OnEngine(engine string) {
+	if engine == "" {
+		return
+	}
 	for i, part := range s.Parts {
-		if engine != "" && part.Level == 0 && part.Block == nil {
+		if part.Level == 0 && part.Block == nil {
 			s.Parts[i].Text = strings.Trim(engineAdvicePattern.ReplaceAllString(part.Text, ""), "\n")
 		}
 	}
+	s.steps, _ = s.readSteps() // Parsing has reported their faults.
 }

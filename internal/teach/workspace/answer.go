@@ -97,7 +97,7 @@ func (a *Answer) Path() string {
 // Promise is what the answer must keep, if it is to run as a worker of its own.
 func (a *Answer) Promise() (crashtest.Promise, error) {
 	promise, isWorker := a.Exercise.Keeps()
-	if !isWorker {
+	if !isWorker && !a.Exercise.HasOwnTrials() {
 		return promise, exit.Errorf(exit.Usage,
 			"This exercise is no worker, and exists only in Go. Leave out --lang, or the command after --.")
 	}
@@ -116,7 +116,7 @@ func (a *Answer) NeededEngine() (needed driver.Driver, why string) {
 		return needed, "Only " + needed.Title + " has XA."
 	case needed.Name != "":
 		return needed, "This exercise needs " + needed.Title + "."
-	case chosen.SpeaksJMS:
+	case chosen.SpeaksJMS && a.Exercise.SettingsFile == "":
 		needed = driver.With(driver.JMS)
 		return needed, "--lang " + a.Language + " speaks JMS, which only " + needed.Title + " does."
 	default:
@@ -127,11 +127,14 @@ func (a *Answer) NeededEngine() (needed driver.Driver, why string) {
 // Prepare builds an answer that is a worker of its own, and sets the command that runs it, unless the user gave one.
 // doing opens the sentence that says whose code it is.
 func (w *Workspace) Prepare(ctx context.Context, a *Answer, doing string) error {
-	if a.Command.Args != nil {
+	if a.Command.Args != nil && a.Exercise.SettingsFile != "" {
+		return exit.Errorf(exit.Usage, "This exercise is a setting, and no program. Leave out the command after --.")
+	} else if a.Command.Args != nil {
 		return nil
 	}
 	project, err := w.project(a, doing)
-	if err != nil {
+	if err != nil || a.Exercise.SettingsFile != "" {
+		a.Command.Dir = project
 		return err
 	}
 	var launch language.Launch
@@ -158,7 +161,11 @@ func (w *Workspace) XAProject(a *Answer, doing string) (string, error) {
 
 // XAProgram builds the Java worker: with an answer's class, if project names its folder.
 func (w *Workspace) XAProgram(ctx context.Context, project string) (supervisor.Command, error) {
-	launch, err := language.PrepareEmbedded(ctx, xa.Project(), xa.MainClass, project, w.Say)
+	if w.XAWorker == nil {
+		return supervisor.Command{}, exit.Errorf(exit.Usage,
+			"This build holds your Go code, and no Java worker. Run this through the launcher, without --training.")
+	}
+	launch, err := language.PrepareEmbedded(ctx, w.XAWorker, xa.MainClass, project, w.Say)
 	return supervisor.Command{Args: launch.Args, Env: launch.Env}, err
 }
 

@@ -23,6 +23,8 @@ func (w *Workspace) Judge(
 		outcomes, err = w.judgeXA(ctx, a, o)
 	case a.IsInGo():
 		outcomes, err = w.judgeGo(ctx, a, o)
+	case a.Exercise.HasOwnTrials():
+		outcomes, err = w.judgeProgram(ctx, a, o)
 	default:
 		var campaign crashtest.Campaign
 		if campaign, err = w.campaignFor(ctx, a); err == nil {
@@ -60,6 +62,14 @@ func (w *Workspace) judgeGo(ctx context.Context, a *Answer, o crashtest.Options)
 	}
 	o.Binary = built.Binary
 	return crashtest.Run(ctx, o, a.Exercise.InGo(o.Seed))
+}
+
+func (w *Workspace) judgeProgram(ctx context.Context, a *Answer, o crashtest.Options) ([]crashtest.Outcome, error) {
+	if err := w.Prepare(ctx, a, "Checking"); err != nil {
+		return nil, err
+	}
+	w.Say("Crash-testing on the %s broker, with --seed %d.", o.Engine, o.Seed)
+	return crashtest.Run(ctx, o, a.Exercise.AsProgram(a.Program, o.Seed))
 }
 
 func (w *Workspace) judgeXA(ctx context.Context, a *Answer, o crashtest.Options) ([]crashtest.Outcome, error) {

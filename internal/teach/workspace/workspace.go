@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -20,6 +21,8 @@ type Workspace struct {
 	Named  string // the course's folder, if the user gave one
 	Chosen bool   // they made a choice, be it only the built-in course
 	Say    func(format string, args ...any)
+
+	XAWorker fs.FS // the sources of the lab's Java worker; nil in a student's build
 
 	load    sync.Once
 	course  *course.Course
@@ -42,6 +45,12 @@ func labRootCourse() string {
 		return ""
 	}
 	return dir
+}
+
+// IsPacked reports whether the lab root is one that `course pack` made for students.
+func IsPacked() bool {
+	_, err := training.FindFolder(course.RootFolder, course.StartersFile)
+	return err == nil
 }
 
 func recordedCourse() string {

@@ -1,5 +1,5 @@
 # Judges exercises/ with the instructor's lab. ZIP_URL, below, is where the course's acklab-linux-amd64.zip is,
-# and CHOSEN is the language, where an exercise offers several.
+# and CHOSEN is the language, where an exercise offers several and the course names none.
 name: check
 
 on: [push, workflow_dispatch]
@@ -20,6 +20,11 @@ jobs:
         with:
           go-version: stable
           cache: false
+      - uses: actions/setup-java@v4
+        if: hashFiles('exercises/**/pom.xml') != ''
+        with:
+          distribution: temurin
+          java-version: 17
       - name: Fetch the judge
         env:
           ZIP_URL: ${{ vars.LAB_ZIP_URL }}
@@ -28,9 +33,9 @@ jobs:
           unzip -q "$RUNNER_TEMP/lab.zip" -d "$RUNNER_TEMP"
       - name: Judge the exercises
         env:
-          CHOSEN: ${{ vars.LAB_LANG || 'go' }}
+          CHOSEN: ${{ vars.LAB_LANG }}
         run: |
-          "$RUNNER_TEMP/acklab/scripts/lab" check --all --course "$RUNNER_TEMP/acklab/worksheets" --lang "$CHOSEN" --junit report.xml
+          "$RUNNER_TEMP/acklab/scripts/lab" check --all --course "$RUNNER_TEMP/acklab/worksheets" ${CHOSEN:+--lang "$CHOSEN"} --junit report.xml
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -30,11 +30,7 @@ public final class Worker {
    * and gets a notice on the error queue; a valid one gets none.
    */
   private void handle(Order order) throws InterruptedException {
-    if (!order.isValid()) {
-      context.rollback();
-      return;
-    }
-
+    // TODO: keep an invalid order from being charged, as in dead-letters. See order.isValid().
     // TODO: charge each order at most once: see shop.chargeOnce, and the order's two IDs.
     // TODO: report a declined card instead of retrying it.
     try {

@@ -33,10 +33,8 @@ class OrderListener {
   @JmsListener(destination = "${LAB_QUEUE}")
   void handle(Message message, Session session) throws JMSException {
     Order order = Order.from(message);
-    if (!order.isValid()) {
-      throw new IllegalArgumentException(order.businessId() + " is invalid");
-    }
 
+    // TODO: keep an invalid order from being charged, as in dead-letters. See order.isValid().
     // TODO: charge each order at most once: see shop.chargeOnce, and the order's two IDs.
     // TODO: catch CardDeclinedException, and report a declined card instead of retrying it.
     shop.charge(order);
