@@ -1,17 +1,19 @@
 package cli
 
 import (
+	"os"
 	"slices"
 
 	"acklab/internal/home"
-	"acklab/internal/host/sandbox"
 	"acklab/internal/teach/progress"
 	"acklab/internal/teach/record"
 )
 
-// isMarkedAndUnrecorded is false in a replay, whose steps are nobody's.
+// replayVariable tells a command that a transcript runs it, so that its steps are nobody's.
+const replayVariable = "LAB_REPLAYING"
+
 func (a *app) isMarkedAndUnrecorded() bool {
-	if isRecording() || sandbox.IsInside() {
+	if isRecording() || os.Getenv(replayVariable) != "" {
 		return false
 	}
 	c, err := a.course()

@@ -18,7 +18,7 @@ import (
 )
 
 // longestReflection is in bytes.
-const longestReflection = 16 << 10
+const longestReflection = 64 << 10
 
 func (a *app) recordReflectCommand() *cobra.Command {
 	return a.onStation("reflect STATION", "Write a station's reflections, for your instructor to read", 1,

@@ -69,7 +69,7 @@ func (a *app) newRunner(o playOptions) (runner transcript.Runner, err error) {
 			return runner, err
 		}
 	}
-	runner.Env = []string{courseVariable + "=" + folder}
+	runner.Env = []string{courseVariable + "=" + folder, replayVariable + "=1"}
 	runner.Before = func(ctx context.Context, command *worksheet.Command) error {
 		a.announcePrograms(command)
 		if o.show || o.step {

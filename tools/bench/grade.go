@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,9 +21,10 @@ import (
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/record"
 	"acklab/internal/teach/worksheet"
+	"acklab/worksheets"
 )
 
-// measureGrade grades a class, and one ten times as large, with a roster, the CSV and the page.
+// measureGrade grades a class, and one ten times as large, with marks, a roster, the CSV, the page and feedback.
 func measureGrade(ctx context.Context, r *rig) ([]row, error) {
 	box, err := sandbox.New(r.binary)
 	if err != nil {
@@ -31,6 +33,11 @@ func measureGrade(ctx context.Context, r *rig) ([]row, error) {
 	defer box.Close()
 	model, err := r.modelHandIn(ctx, box)
 	if err != nil {
+		return nil, err
+	}
+	manifest, _ := fs.ReadFile(worksheets.Files, course.ManifestFile) // It is embedded.
+	manifest = append(manifest, "\n[marks]\nsteps = 20\nquiz = 10\nreflect = 10\nexercise = 60\n"...)
+	if err := os.WriteFile(box.Home.Path(course.ManifestFile), manifest, 0o600); err != nil {
 		return nil, err
 	}
 	var rows []row
@@ -44,6 +51,7 @@ func measureGrade(ctx context.Context, r *rig) ([]row, error) {
 		for range r.samples {
 			c, err := meter(ctx, box, []string{
 				r.binary, "grade", folder, "--roster", folder + ".txt", "--csv", folder + ".csv", "--html", folder + ".html",
+				"--course", string(box.Home), "--feedback", folder + "-feedback",
 			})
 			if err != nil {
 				return nil, err
@@ -53,7 +61,7 @@ func measureGrade(ctx context.Context, r *rig) ([]row, error) {
 		if marks, err := os.ReadFile(folder + ".csv"); err != nil || bytes.Count(marks, []byte(",graded,")) != students {
 			return nil, errors.Join(errors.New("not every student was graded"), err)
 		}
-		name := "`grade` of " + grouped(students) + " hand-ins"
+		name := "`grade` of " + grouped(students) + " hand-ins, with feedback"
 		rows = append(rows, row{name: name, unit: "s", machine: wall, target: goal},
 			row{name: name + ", CPU time", unit: "s", machine: cpu},
 			row{name: name + ", peak memory", unit: "MiB", machine: peak})
@@ -135,6 +143,11 @@ func (r *rig) doStation(ctx context.Context, sheet *worksheet.Sheet, namespaces 
 	}
 	for _, q := range sheet.Questions() {
 		answer(record.Quiz, q)
+	}
+	for _, prompt := range sheet.Reflections() {
+		written := strings.Repeat("The order came back under the same ID. ", 8)
+		answers = append(answers,
+			record.Entry{Answer: &record.Answer{Station: sheet.Name, Kind: record.Note, Question: prompt, Text: written}})
 	}
 	err = errors.Join(record.Start(box.Home, record.Student{Name: "model"}, nil), record.Add(box.Home, answers...),
 		box.StartBroker(ctx))

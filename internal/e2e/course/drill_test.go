@@ -89,8 +89,7 @@ func TestDoingNothingAndReplayingAllFailTheDrill(t *testing.T) {
 		l.LeaveArtemisToRelease()
 		d := drill(l, worksheetSeed)
 		d.OK("drill work", "DRILL_WORKED worked=0 rejected=0")
-		d.fails("MISTAKE problem=unrecovered count=183", "MISTAKE problem=done-left count=72",
-			"MISTAKE problem=junk-left count=45",
+		d.fails("MISTAKE problem=untouched count=300",
 			"DRILL recovered=0 lost=0 doubled=0 remaining=300").Says("still dead letters", "--seed 5")
 		d.queue("replay", "--all")
 		d.fails("MISTAKE problem=unsafe count=117", "MISTAKE problem=unworked count=183",

@@ -14,7 +14,6 @@ import (
 	"acklab/internal/e2e"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
-	"acklab/internal/station/xa"
 	"acklab/internal/station/xa/worker"
 	"acklab/internal/teach/check"
 )

@@ -9,9 +9,6 @@ import (
 // lifelineVariable names a file that the process that created a sandbox keeps locked for as long as it lives.
 const lifelineVariable = "LAB_LIFELINE"
 
-// IsInside reports whether this process runs in a sandbox.
-func IsInside() bool { return os.Getenv(lifelineVariable) != "" }
-
 // FollowLifeline calls end if this process runs in a sandbox whose creator has died,
 // so that even a killed `lab run` leaves no broker behind. It sleeps on the lock: a class of pollers fills a core.
 func FollowLifeline(end func()) {

@@ -57,7 +57,7 @@ func TestAVerdictCountsAndPutsTheWorstFirst(t *testing.T) {
 		"cleared up": {entries: worked, totals: event.Drill{Recovered: 1}},
 		"untouched": {
 			queued: map[string]held{"a": {dead: 1}, "b": {dead: 1}},
-			totals: event.Drill{Remaining: 2}, mistakes: []string{"1 unrecovered", "1 junk-left"},
+			totals: event.Drill{Remaining: 2}, mistakes: []string{"2 untouched"},
 		},
 		"a made-up order under a real ID": {
 			entries: []ledger.Entry{{BusinessID: "a", Name: "order-9"}},

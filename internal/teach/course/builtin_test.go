@@ -29,7 +29,7 @@ func TestEveryStationHasAllItsParts(t *testing.T) {
 			"a broker of your own"); says != slices.Contains(sheet.Needs, worksheet.OwnBroker) {
 			t.Errorf("%s: its front matter and its introduction differ on whether it needs its own broker", sheet.Name)
 		}
-		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.Exercise != "" && err != nil {
+		if _, err := check.Find(sheet.Exercise, check.MainPart); sheet.HasCode() && err != nil {
 			t.Errorf("%s names the exercise %q, which does not exist", sheet.Name, sheet.Exercise)
 		}
 		for _, namespace := range sheet.Namespaces() {

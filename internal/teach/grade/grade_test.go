@@ -45,10 +45,12 @@ func TestWhoseHandInCounts(t *testing.T) {
 		{[]string{"An/1/r", "Ann/1/r"}, "1", "The later counts"},
 		{[]string{"Ann", "Ann/1"}, "01", "may be one person"},
 		{[]string{"Ann/1", "Bo/1"}, "01", "give this ID"},
-		{[]string{"Ann/1/r", "Bo/2/r"}, "01", "shared or copied"},
+		{[]string{"Ann/1/r", "Bo/2/r"}, "01", "same instant as that of Bo (2)"},
 	} {
 		files, notes := "", ""
-		for _, s := range latestOf(students(c.handIns...)) {
+		class := Class{Course: &course.Course{}, Students: latestOf(students(c.handIns...))}
+		class.noteSharedWork()
+		for _, s := range class.Students {
 			files, notes = files+s.File, notes+strings.Join(s.Notes, "")
 		}
 		if files != c.files || !strings.Contains(notes, c.note) || (c.note == "" && notes != "") {

@@ -23,7 +23,7 @@ func TestEachCheckOfARecheckGetsTheClasssSeed(t *testing.T) {
 	}
 	builtin, _ := course.Builtin()
 	sheet, _ := builtin.Find("dead-letters")
-	_, err := Judge{Binary: echo, Seed: 7}.part(t.Context(), builtin, sheet, dir, record.Check{Language: "java"})
+	_, _, err := Judge{Binary: echo, Seed: 7}.part(t.Context(), builtin, sheet, dir, record.Check{Language: "java"})
 	if err == nil || !strings.Contains(err.Error(), "--seed=7") {
 		t.Error(err)
 	}

@@ -144,7 +144,8 @@ func (p *play) judge(command *worksheet.Command, result sandbox.Result) error {
 	mismatch := Match(command, seen, p.names)
 	if mismatch == nil && result.Code != exit.Code(command.Code) {
 		mismatch = &Mismatch{
-			command.Line, fmt.Sprintf("[%d]", command.Code), fmt.Sprintf("[%d]", result.Code), "The exit code is another.",
+			Line: command.Line, Expected: fmt.Sprintf("[%d]", command.Code), Seen: fmt.Sprintf("[%d]", result.Code),
+			Why: "The exit code is another.",
 		}
 	}
 	switch {
