@@ -12,6 +12,10 @@ import (
 // replayVariable tells a command that a transcript runs it, so that its steps are nobody's.
 const replayVariable = "LAB_REPLAYING"
 
+func replayEnv(courseFolder string) []string {
+	return []string{courseVariable + "=" + courseFolder, replayVariable + "=1"}
+}
+
 func (a *app) isMarkedAndUnrecorded() bool {
 	if isRecording() || os.Getenv(replayVariable) != "" {
 		return false

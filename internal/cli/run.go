@@ -69,7 +69,7 @@ func (a *app) newRunner(o playOptions) (runner transcript.Runner, err error) {
 			return runner, err
 		}
 	}
-	runner.Env = []string{courseVariable + "=" + folder, replayVariable + "=1"}
+	runner.Env = replayEnv(folder)
 	runner.Before = func(ctx context.Context, command *worksheet.Command) error {
 		a.announcePrograms(command)
 		if o.show || o.step {
@@ -149,7 +149,7 @@ func (a *app) replay(ctx context.Context, sources []transcript.Source, o runOpti
 	}
 	runner.Update = o.update
 	if o.course != nil {
-		runner.Dir, runner.Env = o.course.Dir, []string{courseVariable + "=" + o.course.Dir}
+		runner.Dir, runner.Env = o.course.Dir, replayEnv(o.course.Dir)
 	}
 	// Only the flag: a LAB_BROKER left in the terminal must not send a replay to the class's broker.
 	if a.given("broker") {

@@ -66,4 +66,4 @@ func InLinuxBundle(t *testing.T) (l Lab, labRoot string) {
 }
 
 // BundlePlatforms are those that Bundles builds.
-var BundlePlatforms = "linux/amd64,windows/amd64"
+var BundlePlatforms = map[bool]string{false: "linux/amd64", true: "linux/amd64,windows/amd64"}[releasing]

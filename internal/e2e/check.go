@@ -72,6 +72,6 @@ var StarterComplaints = map[string]string{
 	"ackmodes/batch.go":         "was acknowledged although its work failed",
 	"persistence/options.go":    "The quote never expires",
 	"redeliverydelay/policy.go": "3 attempts are all spent",
-	"onceonly/worker.go":        "although it is invalid",
+	"onceonly/worker.go":        "order-2 was charged 2 times: it was sent twice",
 	"outbox/relay.go":           "its row was marked before it was sent",
 }

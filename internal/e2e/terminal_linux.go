@@ -23,7 +23,7 @@ func (l Lab) StartOnTerminal(whole bool, args []string) (wait func() (shown stri
 	Must(l.T, err)
 	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	Must(l.T, err)
-	cmd := exec.CommandContext(l.Ctx(), Binary, args...)
+	cmd := exec.CommandContext(l.Ctx(), l.Box.Binary, args...)
 	cmd.Env = slices.Concat(os.Environ(), []string{"LAB_HOME=" + string(l.Box.Home), "NO_COLOR=1"}, l.Env)
 	cmd.Dir, cmd.Stdout = l.Dir, terminal
 	if whole {

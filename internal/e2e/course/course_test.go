@@ -53,11 +53,11 @@ func TestAStationInOneLanguageOrAll(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "")
 	page := func(command string) string { return strings.Join(l.OK(command).Lines, "\n") }
-	l.Finds(page("station d"), "worker.go", "worker.py", "OrderListener.java", "--engine artemis",
+	l.Finds(page("station d"), "worker.go", "worker.py", "OrderListener.java", "JMS needs Artemis",
 		"check dead-letters --lang go\n")
 	python := strings.Join(strings.Fields(page("station d --lang python")+page("hint d 1 --lang python")), " ")
 	l.Finds(python, "worker.py", "check dead-letters --lang python", "hint dead-letters 1 --lang python", "ValueError")
-	for _, others := range []string{"worker.go", "replay.go", "--engine artemis", "--lang go", "`commit()`"} {
+	for _, others := range []string{"worker.go", "replay.go", "JMS needs Artemis", "--lang go", "`commit()`"} {
 		if strings.Contains(python, others) {
 			t.Errorf("a reader of Python sees %q", others)
 		}

@@ -109,7 +109,7 @@ func TestDiscardingAllFailsTheDrillUntilTheCopyIsImportedOnce(t *testing.T) {
 		d.queue("discard", "--all")
 		d.fails("MISTAKE problem=lost count=183", "DRILL recovered=0 lost=183 doubled=0 remaining=0").Says("never worked")
 		d.queue("import", "outage.jsonl")
-		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=unrecovered count=66", "DRILL remaining=66")
+		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=untouched count=66", "DRILL remaining=66")
 		d.queue("import", "outage.jsonl")
 		d.fails("MISTAKE problem=lost count=117", "MISTAKE problem=copied count=66", "DRILL remaining=132")
 		d.queue("replay", "--all --to "+d.orders)

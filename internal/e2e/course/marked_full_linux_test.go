@@ -89,17 +89,14 @@ func (c javaClass) finishes(l e2e.Lab, sheet *worksheet.Sheet) {
 	}
 }
 
-// grade has one student finish the first stations, another begin parcels, and a third hand in the first one's home.
-func (c javaClass) grade(t *testing.T, finished int, flags string) e2e.Outcome {
+// grade has one student finish every station, another begin parcels, and a third hand in the first one's home.
+func (c javaClass) grade(t *testing.T, flags string) e2e.Outcome {
 	right, half := c.enrol(t, "Ann"), c.enrol(t, "Bo")
 	if help := right.OK("--help"); strings.Contains(strings.Join(help.Lines, "\n"), "Teach:") {
 		t.Error(help)
 	}
 	holdsAll(t, readIn(right, "RUN.md"), "# Parcels", "Extract the ZIP first")
-	if c.course.Stations[0].Name != "setup" {
-		right.OK("broker start --detach --port 0", "BROKER_READY engine=artemis")
-	}
-	for _, sheet := range c.course.Stations[:finished] {
+	for _, sheet := range c.course.Stations {
 		c.finishes(right, sheet)
 		if sheet.Name == "recap" {
 			right.OK("broker start --detach --port 0", "BROKER_READY engine=artemis")
@@ -125,7 +122,7 @@ func (c javaClass) grade(t *testing.T, finished int, flags string) e2e.Outcome {
 	right.Exec("handin --out", handIns).Is(exit.OK)
 	writesFile(c.teacher, "export.csv", "Name,Username,Lab\nAnn,ann1,\nBo,bo1,\nCy,cy1,\n")
 	return c.teacher.OK("grade in --course mine --gradebook export.csv --into Lab --csv upload.csv --feedback pages " +
-		"--html class.html " + flags).Says("Ann (ann1): The code in exercises/java/persistence is identical to that of Cy (cy1)")
+		"--html class.html " + flags).Says("Ann (ann1): The code in exercises/java/parcels is identical to that of Cy (cy1)")
 }
 
 func (c javaClass) hasMarks(t *testing.T, right, half int) {
@@ -141,11 +138,11 @@ const bosParcels = 18
 
 func TestAShortJavaCourseIsMarked(t *testing.T) {
 	t.Parallel()
-	class := packJavaCourse(t, "persistence")
-	if seen := class.grade(t, 1, ""); !slices.Equal(gradesOf(seen, "parcels", "mark"), []string{"0", "18", "0"}) {
+	class := packJavaCourse(t, "setup")
+	if seen := class.grade(t, ""); !slices.Equal(gradesOf(seen, "parcels", "mark"), []string{"100", "18", "100"}) {
 		t.Error(seen)
 	}
-	class.hasMarks(t, 100/2, bosParcels/2)
+	class.hasMarks(t, 100, bosParcels/2)
 }
 
 func TestAJavaCourseOfEveryStationIsMarked(t *testing.T) {
@@ -156,7 +153,7 @@ func TestAJavaCourseOfEveryStationIsMarked(t *testing.T) {
 	if seen := starters.Exec("check --all").Is(exit.Failure); !seen.Matches(seen.Named("RUN")[0], "RUN passed=0 failed=9") {
 		t.Error(seen)
 	}
-	seen := class.grade(t, len(class.course.Stations), "--recheck")
+	seen := class.grade(t, "--recheck")
 	if slices.Contains(seen.Values("GRADE", "exercise"), "unknown") {
 		t.Error(seen)
 	}

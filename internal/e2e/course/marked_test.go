@@ -48,7 +48,7 @@ func TestACoursesSettingsAreChecked(t *testing.T) {
 		one + "[marks]\nsteps = \"20%\"":                  "course.toml:5:",
 		one + "[marks]\nsteps = 1\nengine = \"artemis\"":  "Every other key belongs above",
 	} {
-		l.Exec("course check", courseOf(t, settings)).Refuses(exit.Usage, want)
+		l.Exec("course check", courseOf(t, settings)).Is(exit.Usage).Says(want)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestMarksGoIntoTheGradebookAndTheFeedback(t *testing.T) {
 	ann.Types("record reflect redelivery-delay", "draft\n\n\nthird")
 	holdsAll(t, ann.Types("record reflect redelivery-delay", markup+"\nline two\n\n"), "holds 2 of the 3")
 	bo.OK("record start --name Bo --id b2")
-	bo.Does("redelivery-delay", 1).Types("quiz redelivery-delay", "a\n")
+	bo.Does("redelivery-delay", 1).Types("quiz redelivery-delay", "b\n")
 	bo.Exec("check redelivery-delay --seed 7").Is(exit.Failure)
 	for _, student := range []e2e.Lab{ann, bo} {
 		student.Exec("handin --out", teacher.Dir).Is(exit.OK)

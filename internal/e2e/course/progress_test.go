@@ -59,7 +59,7 @@ func TestASkippedStepIsNotDone(t *testing.T) {
 	withAndWithoutRecord(t, func(l e2e.Lab) {
 		// With no rollback before it, step 3's command prints neither step 2's events nor its own.
 		seen := hasSteps(l.Does("dead-letters", 1, 3), "dead-letters", "done differs todo todo")
-		if why := seen.Values("PROGRESS", "why")[1]; !strings.Contains(why, "Expected ROLLBACK") {
+		if why := seen.Values("PROGRESS", "why")[1]; !strings.Contains(why, "WORK where the worksheet expects ROLLBACK") {
 			l.Error(seen)
 		}
 		hasSteps(l.Does("ack-modes", 1, 3), "ack-modes", "done todo done todo").Says("went past step 2", "in step 4")

@@ -14,7 +14,9 @@ func TestAnAddressSettingIsJudgedAsArtemisWouldReadIt(t *testing.T) {
 	const command = "check redelivery-delay --lang java --seed 1"
 	shipped := e2e.InNewHome(t, "builtin").With("LAB_ROOT=" + e2e.Root)
 	shipped.Exec(command).Explains("3 attempts are all spent")
-	shipped.OK(command+" --solution", "PASS trial=clean", "PASS trial=crash", "CHECKED failed=0")
+	if passed := shipped.OK(command + " --solution"); len(passed.Named("PASS")) != 10 {
+		t.Error(passed)
+	}
 	const (
 		five  = "<max-delivery-attempts>5</max-delivery-attempts>"
 		grows = "<redelivery-delay>200</redelivery-delay><redelivery-delay-multiplier>3</redelivery-delay-multiplier>"

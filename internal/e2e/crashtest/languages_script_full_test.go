@@ -247,3 +247,10 @@ func TestANackIsARollbackOnTheBuiltinBroker(t *testing.T) {
 		})
 	}
 }
+
+func TestTheOnceOnlyStarterIsNoAnswerToDeadLetters(t *testing.T) {
+	l := e2e.InEmptyFolder(t).With("LAB_ROOT=")
+	starter := os.DirFS(filepath.Join(e2e.Root, "exercises", "python", "once-only"))
+	e2e.Must(t, os.CopyFS(filepath.Join(l.Dir, "exercises", "python", "dead-letters"), starter))
+	l.Exec("check dead-letters --lang python").Finds("invalid-worked")
+}

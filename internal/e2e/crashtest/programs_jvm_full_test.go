@@ -26,9 +26,6 @@ func TestJavaProgramsFailAsStartersAndPassAsAnswers(t *testing.T) {
 			}
 		})
 		t.Run(station+" answer", func(t *testing.T) {
-			if station == "persistence" { // The marked Java course has it.
-				e2e.LeaveToRelease(t)
-			}
 			t.Parallel()
 			for seed := 1; seed <= *workerSeeds; seed++ {
 				l := e2e.InNewHome(t, "").With("LAB_ROOT=" + e2e.Root)

@@ -39,7 +39,7 @@ func TestCheckRefusesWhatContradictsItself(t *testing.T) {
 		"check --promise once":                     "needs a command",
 		"check d --promise once -- true":           "takes the place of a station",
 		"check d --effects true -- true":           "Add --promise",
-		"check persistence -- true":                "only in Go",
+		"check redelivery-delay -- true":           "no program",
 		"check d --part replay --lang node":        "only in Go",
 		"check d --lang java --engine builtin":     "only Artemis",
 		"check ack-modes --lang python":            "no Python version",

@@ -13,8 +13,6 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/crashtest"
-	"acklab/internal/event"
-	"acklab/internal/messaging"
 	"acklab/internal/platform/proc"
 	"acklab/internal/shop/order"
 	"acklab/internal/station/scenario"
@@ -22,9 +20,6 @@ import (
 )
 
 const addressSettingFile = "address-setting.xml"
-
-// outageCrash costs the order its first attempt.
-var outageCrash = []event.Point{{Point: string(messaging.AfterReceive), Order: "order-1"}}
 
 // element is any of an XML file's.
 type element struct {
@@ -149,6 +144,5 @@ func playAddressSetting(ctx context.Context, t *trial) error {
 	}); err != nil {
 		return err
 	}
-	t.crashFlag = " --crash-at 1"
 	return t.sitOutOutage(ctx)
 }

@@ -91,7 +91,7 @@ func Exercises() []Exercise {
 				"its first retry comes within 250 ms, and no wait exceeds 2 s. " +
 				"Times are whole milliseconds, and the multiplier is from 1 to 1000.",
 			Run: runPolicy, Role: "policy", play: playOutage,
-			program:      asProgram{points: outageCrash, play: playAddressSetting, run: runAddressSetting},
+			program:      asProgram{play: playAddressSetting, run: runAddressSetting},
 			SettingsFile: addressSettingFile,
 		},
 		{

@@ -7,13 +7,12 @@ import (
 
 	"acklab/internal/crashtest"
 	"acklab/internal/event"
-	"acklab/internal/host/sandbox"
 	"acklab/internal/shop/evidence"
 )
 
 // asProgram is how an exercise that is no plain worker is run and judged when it is not in Go.
 type asProgram struct {
-	points []event.Point // few, since each costs two starts of a JVM
+	points []event.Point // few, since each costs two starts of a JVM; nil: those that the clean trial passes
 	play   func(context.Context, *trial) error
 	run    func(context.Context, crashtest.Scene, crashtest.Program, ExerciseOptions) error // nil: as any worker
 }
@@ -31,39 +30,12 @@ func (e Exercise) RunProgram(
 	return e.program.run(ctx, scene, program, o)
 }
 
-// programSubject is an answer that is a process of its own, and is crashed from outside.
-type programSubject struct {
-	exercise Exercise
-	program  crashtest.Program
-	seed     int
-	box      *sandbox.Sandbox
-}
-
-// AsProgram is the exercise as a subject, whose answer is that program.
+// AsProgram is the exercise as a subject, whose answer is a process of its own, and is crashed from outside.
 func (e Exercise) AsProgram(program crashtest.Program, seed int) crashtest.Subject {
-	return &programSubject{exercise: e, program: program, seed: seed}
-}
-
-func (p *programSubject) Trials() []crashtest.Outcome {
-	return trialsOf(p.exercise.program.points, p.exercise.faults)
-}
-
-func (p *programSubject) AtOnce() int { return min(runtime.NumCPU()+1, 4) } // Each may be a JVM.
-
-func (p *programSubject) Open(_ context.Context, box *sandbox.Sandbox) error {
-	p.box = box
-	return nil
-}
-
-func (p *programSubject) Close() {}
-
-func (p *programSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch func(line string)) (err error) {
-	t := &trial{Outcome: *outcome, exercise: p.exercise, seed: p.seed, watch: watch, program: p.program}
-	if t.Stage, err = stageFor(ctx, p.box, *outcome, p.exercise.Scenario); err != nil {
-		return err
+	return &subject{
+		exercise: e, seed: seed, play: e.program.play, program: program, points: e.program.points,
+		atOnce: min(runtime.NumCPU()+1, 4), // Each may be a JVM.
 	}
-	defer t.Broker.Close()
-	return t.conclude(ctx, outcome, p.exercise.program.play(ctx, t))
 }
 
 // inScene gives the trial's program its surroundings, with a log in the given role.

@@ -46,18 +46,24 @@ type trial struct {
 	firstDelivery time.Time
 }
 
-// goSubject is a Go answer, built into a lab. It is crashed from inside, at every point that its clean trial passed.
-type goSubject struct {
+// subject is an answer to one of the exercises.
+type subject struct {
 	exercise Exercise
 	seed     int
+	play     func(context.Context, *trial) error
+	program  crashtest.Program
+	atOnce   int
 	box      *sandbox.Sandbox
 	points   []event.Point
 }
 
-// InGo is the exercise as a subject, whose answer is in the binary that runs the check.
-func (e Exercise) InGo(seed int) crashtest.Subject { return &goSubject{exercise: e, seed: seed} }
+// InGo is the exercise as a subject, whose answer is in the binary that runs the check. It is crashed from inside, at
+// every point that its clean trial passed.
+func (e Exercise) InGo(seed int) crashtest.Subject {
+	return &subject{exercise: e, seed: seed, play: e.play, atOnce: max(16, 4*runtime.NumCPU())} // They mostly wait.
+}
 
-func (g *goSubject) Trials() []crashtest.Outcome { return trialsOf(g.points, g.exercise.faults) }
+func (s *subject) Trials() []crashtest.Outcome { return trialsOf(s.points, s.exercise.faults) }
 
 func trialsOf(points []event.Point, faults []string) (trials []crashtest.Outcome) {
 	for i, point := range points {
@@ -69,31 +75,26 @@ func trialsOf(points []event.Point, faults []string) (trials []crashtest.Outcome
 	return trials
 }
 
-func (g *goSubject) AtOnce() int { return max(16, 4*runtime.NumCPU()) } // They mostly wait.
+func (s *subject) AtOnce() int { return s.atOnce }
 
-func (g *goSubject) Open(_ context.Context, box *sandbox.Sandbox) error {
-	g.box = box
+func (s *subject) Open(_ context.Context, box *sandbox.Sandbox) error {
+	s.box = box
 	return nil
 }
 
-func (g *goSubject) Close() {}
+func (s *subject) Close() {}
 
-func (g *goSubject) Play(ctx context.Context, outcome *crashtest.Outcome, watch func(line string)) (err error) {
-	t := &trial{Outcome: *outcome, exercise: g.exercise, seed: g.seed, watch: watch}
+func (s *subject) Play(ctx context.Context, outcome *crashtest.Outcome, watch func(line string)) (err error) {
+	t := &trial{Outcome: *outcome, exercise: s.exercise, seed: s.seed, watch: watch, program: s.program}
 	t.crashFlag = fmt.Sprint(" --crash-at ", outcome.Point)
-	if t.Stage, err = stageFor(ctx, g.box, *outcome, g.exercise.Scenario); err != nil {
+	if t.Stage, err = stageFor(ctx, s.box, *outcome, s.exercise.Scenario); err != nil {
 		return err
 	}
 	defer t.Broker.Close()
-	err = g.exercise.play(ctx, t)
-	if outcome.Trial == crashtest.Clean {
-		g.points = t.points
+	err = s.play(ctx, t)
+	if outcome.Trial == crashtest.Clean && s.points == nil {
+		s.points = t.points
 	}
-	return t.conclude(ctx, outcome, err)
-}
-
-// conclude gives the outcome the finding that ended the trial, and passes any other error on.
-func (t *trial) conclude(ctx context.Context, outcome *crashtest.Outcome, err error) error {
 	finding, failed := errors.AsType[*crashtest.Finding](err)
 	if !failed {
 		return err

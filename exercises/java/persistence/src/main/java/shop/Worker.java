@@ -21,11 +21,11 @@ public final class Worker {
     // 0 to 9, and a time to live in milliseconds, where 0 means for ever.
     JMSProducer orders = context.createProducer();
     orders.setDeliveryMode(DeliveryMode.NON_PERSISTENT).setPriority(4).setTimeToLive(0);
+    send(orders, queue, "the-order", "order-1");
 
+    // On Artemis a context's producers share their options, so set each one just before its send.
     JMSProducer quotes = context.createProducer();
     quotes.setDeliveryMode(DeliveryMode.NON_PERSISTENT).setPriority(4).setTimeToLive(0);
-
-    send(orders, queue, "the-order", "order-1");
     send(quotes, queue, "the-quote", "order-2");
   }
 

@@ -20,12 +20,11 @@ public final class Worker {
     // An order is worth shipping however late it is.
     JMSProducer orders = context.createProducer();
     orders.setDeliveryMode(DeliveryMode.PERSISTENT).setPriority(4).setTimeToLive(0);
+    send(orders, queue, "the-order", "order-1");
 
     // A quote would be stale before a broker could restart.
     JMSProducer quotes = context.createProducer();
     quotes.setDeliveryMode(DeliveryMode.NON_PERSISTENT).setPriority(7).setTimeToLive(2000);
-
-    send(orders, queue, "the-order", "order-1");
     send(quotes, queue, "the-quote", "order-2");
   }
 
