@@ -92,11 +92,16 @@ func (a *app) stationCommand() *cobra.Command {
 					return err
 				}
 			}
+			unrecorded := a.isMarkedAndUnrecorded()
+			if unrecorded {
+				parts = slices.Insert(parts, 1,
+					worksheet.Part{Text: "**Start your record first:** only what it holds is marked. `" + howToRecord + "`"})
+			}
 			terminal := a.terminal()
 			terminal.Expected = expected
 			a.print(terminal.Render(parts...))
 			a.noteUnmetNeeds(ctx, sheet)
-			if a.isMarkedAndUnrecorded() {
+			if unrecorded { // The page is long, and its end is what the terminal shows.
 				a.say("\nThis course is marked, and you keep no record. Start it before the first step: %s", howToRecord)
 			}
 			return nil

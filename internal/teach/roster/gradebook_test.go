@@ -48,6 +48,7 @@ func TestAGradebookComesBackWithOnlyItsMarksChanged(t *testing.T) {
 			"\"Lee\"\t\"Åsa\"\t\"al\"\t§\n\"Li\"\t\"Bo\"\t\"bo\"\t\"Needs Grading\"\n", "Lab", `"12"`, `"43.5"`},
 		"Brightspace": {"OrgDefinedId,Username,Lab Points Grade <Numeric MaxPoints:15 Weight:20>,End-of-Line Indicator\n" +
 			"#007,#al,§,#\n#008,#bo,,#\n", "Lab", "", "13.05"},
+		"columns moved": {"Lab (9),Note,Student,SIS Login ID\n10,ask,Points Possible,\n§,,Åsa,al\n", "Lab", "", "8.7"},
 		"two sections": {"sep=,\nName,Note,Username,Lab\n\nÅsa,\"x\n,y\",al,§\nBo,,bo,\nÅsa,,al,§\n", "Lab", "1", "87"},
 	} {
 		for _, saved := range []encoding.Encoding{
@@ -77,6 +78,10 @@ func TestAColumnThatCannotTakeMarksIsRefused(t *testing.T) {
 		if got := filledIn(t, file, into); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", into, got)
 		}
+	}
+	const german = "Student,SIS Login ID,Lab (9)\nMögliche Punkte,,10\nAl,al,\n"
+	if got := filledIn(t, german, "Lab"); !strings.Contains(got, "class.csv:2: This row has no ID") {
+		t.Error(got)
 	}
 	if got := filledIn(t, "al\nbo\n", "Lab"); !strings.Contains(got, "has no header") {
 		t.Error(got)

@@ -15,6 +15,9 @@ var summaryLabels = strings.Fields(`
 
 // isNobody reports whether a row has such a label, no other words, and no ID that a student gave.
 func isNobody(cells []string, given knownIDs) bool {
+	if isPointsRow(cells) {
+		return true
+	}
 	labelled := false
 	for _, cell := range cells {
 		letters := strings.Join(strings.FieldsFunc(Fold(cell), func(r rune) bool { return !unicode.IsLetter(r) }), "")
@@ -24,4 +27,14 @@ func isNobody(cells []string, given knownIDs) bool {
 		labelled = labelled || letters != ""
 	}
 	return labelled
+}
+
+// isPointsRow knows Canvas's row of each column's points, whatever else stands in it.
+func isPointsRow(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return plainTitle(cell) == "pointspossible" })
+}
+
+// labelOf is a row's first cell that has a letter.
+func labelOf(cells []string) string {
+	return cells[slices.IndexFunc(cells, func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) })]
 }

@@ -24,12 +24,16 @@ func (b *Gradebook) readScale() error {
 	if noPoints.MatchString(title) {
 		return exit.Errorf(exit.Usage, "The column %q of %s holds no points. Give --into one that does.", title, t.path)
 	}
+	if line := b.unnamedPoints(); line > 0 {
+		return exit.Errorf(exit.Usage, "%s:%d: This row has no ID, and a number under %q. If it gives the points possible, "+
+			"write Points Possible in its first cell; if it is a student's, add the ID.", t.path, line, title)
+	}
 	b.outOf = map[int]float64{}
 	b.Note = fmt.Sprintf("%s gives no points possible for %q, so the marks are out of 100. "+
 		"Make the item worth 100 points before you upload.", t.path, title)
 	for _, r := range t.rows {
-		written := t.pointsPossible(r, b.column)
-		if written == "" {
+		written, given := t.pointsPossible(r, b.column)
+		if !given {
 			b.outOf[r.line] = 100
 			continue
 		}
@@ -45,20 +49,34 @@ func (b *Gradebook) readScale() error {
 	return nil
 }
 
-// pointsPossible is as the file writes them; "" if it does not.
-func (t *table) pointsPossible(r row, column int) string {
-	if found := pointsInTitle.FindStringSubmatch(t.header[column]); found != nil {
-		return found[1] + found[2]
+// unnamedPoints finds a row of points under another name, as in another language; 0 for none.
+func (b *Gradebook) unnamedPoints() (line int) {
+	const within = 3 // Canvas has up to two more rows above it.
+	t := b.list.table
+	for _, r := range t.rows[:min(len(t.rows), within)] {
+		if _, given := t.pointsPossible(r, b.column); given || b.list.column < 0 || idIn(r, b.list.column) != "" {
+			return 0
+		} else if plainNumber.MatchString(r.cells[b.column]) {
+			return r.line
+		}
 	}
-	for _, summary := range t.summaries { // Canvas has a row for them.
-		if plainTitle(filled(summary.cells)[0]) == "pointspossible" && column < len(summary.cells) {
-			return summary.cells[column]
+	return 0
+}
+
+// pointsPossible are as the file writes them.
+func (t *table) pointsPossible(r row, column int) (written string, given bool) {
+	if found := pointsInTitle.FindStringSubmatch(t.header[column]); found != nil {
+		return found[1] + found[2], true
+	}
+	for _, summary := range t.summaries {
+		if isPointsRow(summary.cells) && column < len(summary.cells) {
+			return summary.cells[column], true
 		}
 	}
 	// Moodle's grading worksheet has a column for them.
 	maximum := slices.IndexFunc(t.header, func(title string) bool { return plainTitle(title) == "maximumgrade" })
 	if maximum >= 0 && plainTitle(t.header[column]) == "grade" {
-		return r.cells[maximum]
+		return r.cells[maximum], true
 	}
-	return ""
+	return "", false
 }

@@ -164,7 +164,7 @@ func readTable(path string, lines []string, at int, separator rune, given knownI
 			}
 		case len(filled(cells)) == 0, slices.Equal(cells, t.header), strings.HasPrefix(cells[0], "# "):
 		case isNobody(cells, given):
-			t.dropped = append(t.dropped, filled(cells)[0])
+			t.dropped = append(t.dropped, labelOf(cells))
 			t.summaries = append(t.summaries, row{at + line, cells})
 		case len(cells) < len(t.header) &&
 			len(cells) < len(filled(t.header)), len(filled(cells[min(len(cells), len(t.header)):])) > 0:
