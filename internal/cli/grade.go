@@ -114,8 +114,8 @@ func (o gradeOptions) pages() outfile.Target {
 
 // isOwn tells the instructor's files from the hand-ins that they may lie among.
 func (o gradeOptions) isOwn(path string) bool {
-	return slices.ContainsFunc([]string{o.roster, o.csv, o.html}, func(own string) bool { return isSameFile(path, own) }) ||
-		grade.IsFeedback(path)
+	isPath := func(own string) bool { return isSameFile(path, own) }
+	return slices.ContainsFunc([]string{o.roster, o.csv, o.html}, isPath) || grade.IsFeedback(path)
 }
 
 func (o gradeOptions) page() outfile.Target {

@@ -115,7 +115,8 @@ func (c javaClass) grade(t *testing.T, flags string) e2e.Outcome {
 	for _, student := range []e2e.Lab{right, half} {
 		student.Exec("handin --out", handIns).Is(exit.OK)
 	}
-	if listed := e2e.MustShell(t, handIns, nil, "unzip", "-Z1", "bo-bo1-handin.zip"); strings.Contains(listed, "exercises/") {
+	listed := e2e.MustShell(t, handIns, nil, "unzip", "-Z1", "bo-bo1-handin.zip")
+	if strings.Contains(listed, "exercises/") {
 		t.Errorf("a hand-in with no change holds:\n%s", listed)
 	}
 	right.OK("record start --name Cy --id cy1")
@@ -150,8 +151,9 @@ func TestAJavaCourseOfEveryStationIsMarked(t *testing.T) {
 	t.Parallel()
 	class := packJavaCourse(t, e2e.BuiltinCourse(t).Names()...)
 	starters := class.enrol(t, "Di")
-	if seen := starters.Exec("check --all").Is(exit.Failure); !seen.Matches(seen.Named("RUN")[0], "RUN passed=0 failed=9") {
-		t.Error(seen)
+	failing := starters.Exec("check --all").Is(exit.Failure)
+	if !failing.Matches(failing.Named("RUN")[0], "RUN passed=0 failed=9") || len(failing.Named("CHECKED")) != 9 {
+		t.Error(failing)
 	}
 	seen := class.grade(t, "--recheck")
 	if slices.Contains(seen.Values("GRADE", "exercise"), "unknown") {

@@ -59,8 +59,9 @@ func TestACoursesLanguageAndEngineShapeItsPages(t *testing.T) {
 	page := func(line string) string { return strings.Join(l.OK(line).Lines, "\n") }
 	holdsAll(t, page("station ack-modes --step 9"), "9. Mend the loop", "Worker.java", "--lang java")
 	for line, unwanted := range map[string]string{
-		"station ack-modes --step 9": "10. Run it", "station ack-modes": "batch.go", "station ack-modes --step 10": "--engine",
-		"station xa": "--engine builtin", "station outbox": "Write the relay",
+		"station ack-modes --step 9": "10. Run it", "station ack-modes": "batch.go",
+		"station ack-modes --step 10": "--engine",
+		"station xa":                  "--engine builtin", "station outbox": "Write the relay",
 	} {
 		if strings.Contains(page(line), unwanted) {
 			t.Errorf("`lab %s` shows %q", line, unwanted)
@@ -83,7 +84,9 @@ func TestAMarkedCourseErasesNoStepThatNoRecordHolds(t *testing.T) {
 	l := inOwnHome(t, "builtin").With("LAB_COURSE=" + dir)
 	l.OK("station dead-letters").Says("This course is marked")
 	l.Does("dead-letters", 1).OK("s05 produce --namespace play")
-	for _, line := range []string{"clear --force --namespace pilot-ack", "station dead-letters --reset", "broker reset --yes"} {
+	for _, line := range []string{
+		"clear --force --namespace pilot-ack", "station dead-letters --reset", "broker reset --yes",
+	} {
 		l.Exec(line).Refuses(exit.Usage, "no record holds your steps of dead-letters")
 	}
 	l.OK("clear --force --namespace play")
@@ -99,7 +102,8 @@ func TestProgressSpeaksPlainlyOfTheStationInHand(t *testing.T) {
 	l.OK("s05 produce --namespace setup")
 	seen := l.Does("dead-letters", 7, 7, 8).OK("progress").
 		Says("The orders were sent twice: clear pilot-retry, and go on from step 7", "Next, in step 8 of dead-letters")
-	if strings.Contains(seen.Stderr, "setup") || strings.ContainsAny(strings.Join(seen.Values("PROGRESS", "why"), ""), "{=") {
+	why := strings.Join(seen.Values("PROGRESS", "why"), "")
+	if strings.Contains(seen.Stderr, "setup") || why == "" || strings.ContainsAny(why, "{=") {
 		t.Error(seen)
 	}
 }
@@ -125,7 +129,8 @@ func TestADrillOnAnOwnSeedIsTheIncidentsExercise(t *testing.T) {
 
 func TestMarksGoIntoTheGradebookAndTheFeedback(t *testing.T) {
 	const markup = "<script>alert(1)</script>"
-	inCourse := "LAB_COURSE=" + courseOf(t, "stations = [\"redelivery-delay\", \"recap\"]\nlanguage = \"java\"\n"+usualMarks)
+	inCourse := "LAB_COURSE=" + courseOf(t,
+		"stations = [\"redelivery-delay\", \"recap\"]\nlanguage = \"java\"\n"+usualMarks)
 	teacher := e2e.InEmptyFolder(t).With(inCourse)
 	ann, bo := inOwnHome(t, "builtin").With(inCourse), inOwnHome(t, "builtin").With(inCourse, "LAB_ROOT="+e2e.Root)
 	ann.Exec("record reflect redelivery-delay").Refuses(exit.Usage, "record start")
@@ -141,7 +146,8 @@ func TestMarksGoIntoTheGradebookAndTheFeedback(t *testing.T) {
 	bo.OK("record start --name Cy --id c3")
 	bo.Exec("handin --out", teacher.Dir).Is(exit.OK)
 
-	const export = "Student,SIS Login ID,Lab (7),Other (8)\r\nPoints Possible,,10,3\r\nAnn,a1,,1\r\nBo,b2,9,\r\nDi,d4,2,\r\n"
+	const export = "Student,SIS Login ID,Lab (7),Other (8)\r\nPoints Possible,,10,3\r\n" +
+		"Ann,a1,,1\r\nBo,b2,9,\r\nDi,d4,2,\r\n"
 	const command = "grade . --gradebook export.csv --into Lab --csv upload.csv --feedback pages --html class.html"
 	writesFile(teacher, "export.csv", export)
 	for range 2 {
@@ -153,7 +159,8 @@ func TestMarksGoIntoTheGradebookAndTheFeedback(t *testing.T) {
 			t.Fatal(seen)
 		}
 	}
-	if got := readIn(teacher, "upload.csv"); got != strings.NewReplacer("a1,,", "a1,0.7,", "b2,9", "b2,0.3").Replace(export) {
+	want := strings.NewReplacer("a1,,", "a1,0.7,", "b2,9", "b2,0.3").Replace(export)
+	if got := readIn(teacher, "upload.csv"); got != want {
 		t.Errorf("%q", got)
 	}
 	annsPage, bosPage := readIn(teacher, "pages/ann-script-alert-1-script-a1-feedback.html"),

@@ -31,7 +31,9 @@ const (
 // listenerCrashes fall while an event that came early is yet to be applied, and on each event of an order.
 var (
 	listenerCrashes = []event.Point{
-		{Point: beforeEffect, Order: "order-2"}, {Point: afterEffect, Order: "order-1"}, {Point: afterEffect, Order: "order-2"},
+		{Point: beforeEffect, Order: "order-2"},
+		{Point: afterEffect, Order: "order-1"},
+		{Point: afterEffect, Order: "order-2"},
 	}
 	crashedEvents = []string{order.Created, order.Paid, order.Shipped}
 )

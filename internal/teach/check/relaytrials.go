@@ -104,7 +104,7 @@ func (t *trial) relayProgram(ctx context.Context, o ExerciseOptions) error {
 func (t *trial) judgeAnnouncements(ctx context.Context, placed []*crashtest.Order) error {
 	bodies := map[string][]byte{}
 	for _, o := range placed {
-		bodies[o.ID] = o.Content.Body
+		bodies[o.ID] = o.Body
 	}
 	scan := messaging.ScanOptions{Queue: t.Lane.Queue(order.Orders), Bodies: true}
 	var finding *crashtest.Finding

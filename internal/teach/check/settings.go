@@ -140,7 +140,8 @@ func (t *trial) judgeLimits(ctx context.Context) (needed, allowed int, err error
 			"The first retry comes after %v, so a mere blip holds an order up for more than %v.",
 			rules.DelayAfter(1), firstRetry)
 	case rules.DelayAfter(rules.MaxAttempts-1) > longestWait:
-		return 0, 0, crashtest.Found(crashtest.Settings, 2, "The last wait is %v, and none may exceed %v. Set the maximum delay.",
+		return 0, 0, crashtest.Found(crashtest.Settings, 2,
+			"The last wait is %v, and none may exceed %v. Set the maximum delay.",
 			rules.DelayAfter(rules.MaxAttempts-1), longestWait)
 	}
 	needed = 1

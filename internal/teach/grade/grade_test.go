@@ -126,7 +126,8 @@ func TestLatePredictionsAreCountedApart(t *testing.T) {
 }
 
 func TestAnotherCoursesHandInIsNotMarked(t *testing.T) {
-	if _, err := mark(&course.Course{Title: "Ours"}, handin.Found{Cover: handin.Cover{Course: "Theirs"}}, nil); err == nil ||
+	theirs := handin.Found{Cover: handin.Cover{Course: "Theirs"}}
+	if _, err := mark(&course.Course{Title: "Ours"}, theirs, nil); err == nil ||
 		!strings.Contains(err.Error(), `"Theirs", not "Ours"`) {
 		t.Error(err)
 	}

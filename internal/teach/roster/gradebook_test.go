@@ -49,7 +49,7 @@ func TestAGradebookComesBackWithOnlyItsMarksChanged(t *testing.T) {
 		"Brightspace": {"OrgDefinedId,Username,Lab Points Grade <Numeric MaxPoints:15 Weight:20>,End-of-Line Indicator\n" +
 			"#007,#al,§,#\n#008,#bo,,#\n", "Lab", "", "13.05"},
 		"columns moved": {"Lab (9),Note,Student,SIS Login ID\n10,ask,Points Possible,\n§,,Åsa,al\n", "Lab", "", "8.7"},
-		"two sections": {"sep=,\nName,Note,Username,Lab\n\nÅsa,\"x\n,y\",al,§\nBo,,bo,\nÅsa,,al,§\n", "Lab", "1", "87"},
+		"two sections":  {"sep=,\nName,Note,Username,Lab\n\nÅsa,\"x\n,y\",al,§\nBo,,bo,\nÅsa,,al,§\n", "Lab", "1", "87"},
 	} {
 		for _, saved := range []encoding.Encoding{
 			unicode.UTF8, unicode.UTF8BOM,
