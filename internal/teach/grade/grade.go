@@ -159,6 +159,11 @@ func markOf(s progress.Station, r record.Record) Mark {
 	}
 	m.requiredDone, m.required = s.Required()
 	m.predictions, m.reflections = s.Predictions, s.Reflections
+	for i, p := range m.predictions {
+		if p.Answer != nil { // The original would keep all of the record's answers in memory.
+			m.predictions[i].Answer = &record.Answer{Text: p.Answer.Text}
+		}
+	}
 	for _, step := range s.Steps {
 		m.steps = append(m.steps, stepState{step.State, step.Why})
 	}
