@@ -45,10 +45,10 @@ func TestJVMStartersFailAndSolutionsPass(t *testing.T) {
 		problem           crashtest.Problem
 	}{
 		{"java", "dead-letters", crashtest.InvalidWorked},
-		{"java", "once-only", crashtest.Doubled},
+		{"java", "once-only", crashtest.InvalidWorked},
 		{"java", "ack-modes", crashtest.Lost},
 		{"spring", "dead-letters", crashtest.InvalidWorked},
-		{"spring", "once-only", crashtest.Doubled},
+		{"spring", "once-only", crashtest.InvalidWorked},
 	} {
 		command := "check " + c.station + " --lang " + c.language
 		t.Run(c.language+" "+c.station+" starter", func(t *testing.T) {

@@ -27,7 +27,7 @@ func atLabRoot(t *testing.T, engine string) e2e.Lab {
 func TestScriptStartersFailAndSolutionsPass(t *testing.T) {
 	e2e.EachEngineIn(t, atLabRoot, func(l e2e.Lab) {
 		for _, lang := range scriptLanguages {
-			for station, problem := range map[string]string{"dead-letters": "invalid-worked", "once-only": "doubled"} {
+			for _, station := range []string{"dead-letters", "once-only"} {
 				l.Run(lang+" "+station, func(t *testing.T) {
 					l := l
 					l.T = t
@@ -38,7 +38,7 @@ func TestScriptStartersFailAndSolutionsPass(t *testing.T) {
 					t.Parallel()
 					for _, seed := range seedsFrom(1, *workerSeeds) {
 						check := fmt.Sprintf("check %s --lang %s --engine %s --seed %d", station, lang, l.Engine, seed)
-						l.Exec(check).Is(exit.Failure, "FAIL trial=clean problem="+problem, "CHECKED failed=1")
+						l.Exec(check).Is(exit.Failure, "FAIL trial=clean problem=invalid-worked", "CHECKED failed=1")
 						l.OK(check+" --solution", everyWorkerTrialPasses...)
 					}
 				})
