@@ -37,6 +37,17 @@ func TestJavaProgramsFailAsStartersAndPassAsAnswers(t *testing.T) {
 	}
 }
 
+func TestAJavaRelayRunsOnTheStudentsOwnBroker(t *testing.T) {
+	t.Parallel()
+	l := e2e.InNewHome(t, "artemis").With("LAB_ROOT=" + e2e.Root)
+	e2e.Must(t, l.Box.StartBroker(l.Ctx()))
+	l.OK("outbox place --way outbox --count 2")
+	const starter = "exercise outbox --lang java" // It marks first.
+	l.Exec(starter+" --crash-at 4").Is(exit.Crash, "MARK order=order-1", "SEND", "CRASH point=before-mark", "SUMMARY")
+	l.OK(starter+" --fail-first 1", "MARK order=order-2", "FAILED order=order-2", "SUMMARY waiting=0")
+	l.OK("evidence", "ORDER state=pending", "ORDER state=unannounced", "EVIDENCE")
+}
+
 // Pieces of the worked answers.
 const (
 	quoteOptions = "setDeliveryMode(DeliveryMode.NON_PERSISTENT).setPriority(7).setTimeToLive(2000)"
@@ -81,6 +92,9 @@ func TestWrongJavaProgramsAreCaught(t *testing.T) {
 		{inJava("ordering", "applies repeats", isNext, "true"), "took effect 2 times"},
 		{inJava("ordering", "drops an early event", isEarly, "if (false) {"), "committed without taking effect"},
 		{inJava("ordering", "gives repeats back", isEarly, "if (event.sequence() != last + 1) {"), "reached the DLQ"},
+		{inJava("ordering", "sends repeats round for ever", readLast, readLast+"if (event.sequence() <= last) {"+
+			`context.createProducer().setProperty("businessId", event.businessId()).setProperty("priorityClass", "standard")`+
+			`.send(context.createQueue(System.getenv("LAB_QUEUE")), event.json()); }`), "never finishes"},
 		{inJava("ordering", "commits first", "shop.apply(event);", "context.commit(); shop.apply(event);"), "was lost"},
 		{inJava("ordering", "remembers only in memory", readLast, "int last = Integer.getInteger(event.orderId(), 0);"+
 			"if ("+isNext+`) { System.setProperty(event.orderId(), "" + event.sequence()); }`), "took effect 2 times"},

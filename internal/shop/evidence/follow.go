@@ -16,6 +16,17 @@ const followPeriod = 20 * time.Millisecond
 // COMMIT, ACK and ROLLBACK, and each DEAD_LETTER. It stops when ctx ends. catchUp returns once all that is
 // in the trace has been emitted. emit must not call it.
 func Follow(ctx context.Context, h home.Home, queue string, emit event.Sink) (catchUp func()) {
+	return follow(ctx, h, queue, emit, func(kind trace.Kind) bool { return kind != trace.Sent })
+}
+
+// FollowSends is Follow for other clients' SEND alone.
+func FollowSends(ctx context.Context, h home.Home, queue string, emit event.Sink) (catchUp func()) {
+	return follow(ctx, h, queue, emit, func(kind trace.Kind) bool { return kind == trace.Sent })
+}
+
+func follow(
+	ctx context.Context, h home.Home, queue string, emit event.Sink, wanted func(trace.Kind) bool,
+) (catchUp func()) {
 	reader := trace.Reader{Dir: h.Trace(), QueuePrefix: queue}
 	_ = reader.SkipToEnd() // `lab evidence` explains a trace that cannot be read.
 	var turn sync.Mutex
@@ -23,7 +34,7 @@ func Follow(ctx context.Context, h home.Home, queue string, emit event.Sink) (ca
 		turn.Lock()
 		defer turn.Unlock()
 		_ = reader.Read(func(r trace.Record) {
-			if r.Queue == queue && r.Kind != trace.Sent && ctx.Err() == nil {
+			if r.Queue == queue && wanted(r.Kind) && ctx.Err() == nil {
 				emit(r.Event())
 			}
 		})

@@ -26,6 +26,8 @@ const (
 	earlyCommitTime = 300 * time.Millisecond
 	// mostListenerStarts leaves room for one that exits to give an event back, each time that one is early.
 	mostListenerStarts = 40
+	// mostListenerSteps are several times what a trial's events could cause with all their attempts.
+	mostListenerSteps = 3000
 )
 
 // listenerCrashes fall while an event that came early is yet to be applied, and on each event of an order.
@@ -141,6 +143,10 @@ func (h *listenerHost) live(ctx context.Context) error {
 	return await(ctx, h.guest, func() (bool, error) {
 		if now := h.activity.Load(); now != seen {
 			seen, since, limit = now, time.Now(), h.program.IdleTimeout
+		}
+		if seen > mostListenerSteps {
+			return true, stuck(h.guest, "Your listener never finishes: it was stopped after %d steps. "+
+				"A copy that it sends starts its attempts afresh. To retry an event, roll it back.", mostListenerSteps)
 		}
 		if time.Since(since) > limit {
 			return true, stuck(h.guest, "Your listener did nothing for %v, while events still wait. "+

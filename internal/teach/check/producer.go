@@ -96,6 +96,7 @@ func sendsSince(
 			traced[r.BusinessID] = r
 		}
 	})
+	slices.SortStableFunc(held, func(a, b messaging.Stored) int { return a.Sent.Compare(b.Sent) })
 	complete = true
 	for _, m := range slices.DeleteFunc(held, func(m messaging.Stored) bool {
 		return slices.ContainsFunc(earlier, sameMessage(m))

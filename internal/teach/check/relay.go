@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"acklab/internal/crashtest"
+	"acklab/internal/event"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proxy"
+	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/order"
 	"acklab/internal/shop/outbox"
@@ -43,6 +45,14 @@ type relayHost struct {
 }
 
 func runRelayProgram(ctx context.Context, scene crashtest.Scene, program crashtest.Program, o ExerciseOptions) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	showSends, emit := evidence.FollowSends(ctx, scene.Home, scene.Lane.Queue(order.Orders), scene.Show), scene.Emit
+	scene.Emit = func(e event.Event) {
+		time.Sleep(lookPeriod) // The broker tells of a send a moment after it has confirmed it.
+		showSends()
+		emit(e)
+	}
 	program.IdleTimeout = program.StartTimeout
 	host, err := relayOnce(ctx, scene, program, o)
 	if err == nil && host.crashed.Load() {

@@ -39,10 +39,10 @@ func (t *trial) faultyRuns() (runs []ExerciseOptions) {
 		return []ExerciseOptions{o}
 	case crashtest.FailingWork:
 		failing(0, passingFaults)
-		failing(1+t.seed%(relayRows-2), 1)
+		failing(relayRows/2, 1)
 		failing(relayRows-1, 1)
 	case crashtest.EndlessFault:
-		failing(t.seed%relayRows, 2*mostFailedSends)
+		failing(1, 2*mostFailedSends)
 	}
 	return runs
 }

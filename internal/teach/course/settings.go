@@ -63,7 +63,10 @@ func (m manifest) fit(sheet *worksheet.Sheet) {
 		sheet.DropExercise()
 	}
 	sheet.Preferred, _ = sheet.Language(m.Language)
-	sheet.OnEngine(m.Engine)
+	sheet.PointOnlyTo(m.Stations)
+	if m.Engine != "" {
+		sheet.DropEngineAdvice()
+	}
 }
 
 // SoleLanguage is that of a built-in exercise whose worksheet offers no choice; "" for any other station.

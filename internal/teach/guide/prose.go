@@ -1,7 +1,6 @@
 package guide
 
 import (
-	"bytes"
 	"html"
 	"html/template"
 	"net/url"
@@ -15,7 +14,6 @@ import (
 // These match goldmark's output, in which every other < and " is escaped.
 var (
 	stationPattern = regexp.MustCompile(`<code>lab station ([a-z0-9-]+)</code>`)
-	stationLink    = regexp.MustCompile(`<a href="([a-z0-9-]+)\.html" class="station">[a-z0-9-]+</a>`)
 	imagePattern   = regexp.MustCompile(`<img src="([^"]*)" alt="([^"]*)"[^>]*>`)
 	linkPattern    = regexp.MustCompile(`<a href="([^"]*)"`)
 )
@@ -33,18 +31,7 @@ func proseHTML(markdown string) template.HTML {
 		"<p><strong>Background", `<p class="background"><strong>Background`,
 		"<pre>", `<pre tabindex="0">`, // It may scroll, and so needs the keyboard.
 		"<table>", `<div class="table" tabindex="0"><table>`, "</table>", "</table></div>",
-	).Replace(stationPattern.ReplaceAllString(text, `<a href="$1.html" class="station">$1</a>`)))
-}
-
-// linkStations leaves only the name of a station that the course lacks.
-func linkStations(page []byte, stations []string) []byte {
-	return stationLink.ReplaceAllFunc(page, func(link []byte) []byte {
-		name := stationLink.FindSubmatch(link)[1]
-		if !slices.Contains(stations, string(name)) {
-			return name
-		}
-		return bytes.Replace(link, []byte(` class="station"`), nil, 1)
-	})
+	).Replace(stationPattern.ReplaceAllString(text, `<a href="$1.html">$1</a>`)))
 }
 
 // harmlessLink takes the address off a link that is not to a page. An exported site has no content policy to stop it.

@@ -11,10 +11,9 @@ func TestAWorksheetsProseFetchesAndRunsNothing(t *testing.T) {
 		"[a](ms-word:open)":              "<a>a</a>",
 		"![map](https://example.org/m)":  `<a href="https://example.org/m">Picture: map</a>`,
 		"<img src=x>":                    "<!-- raw HTML omitted -->",
-		"`lab station outbox`":           "outbox",
 		"`lab station xa`":               `<a href="xa.html">xa</a>`,
 	} {
-		if got := string(linkStations([]byte(inlineHTML(markdown)), []string{"xa"})); got != want {
+		if got := string(inlineHTML(markdown)); got != want {
 			t.Errorf("%s: got %s, want %s", markdown, got, want)
 		}
 	}

@@ -48,7 +48,7 @@ func buildSite(c *course.Course, templates *template.Template, live bool) (map[s
 		var out bytes.Buffer
 		p.Live, p.Course, p.IsMarked = live, c.Stations, c.Marks != nil
 		err = errors.Join(err, templates.ExecuteTemplate(&out, name, p))
-		files[file] = linkStations(out.Bytes(), c.Names())
+		files[file] = out.Bytes()
 	}
 	render("index.html", "index.html", page{Title: c.Title})
 	if live {

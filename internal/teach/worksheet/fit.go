@@ -48,14 +48,33 @@ func (s *Sheet) DropExercise() {
 var engineAdvicePattern = regexp.MustCompile(
 	`(?m)^(?:- (?:\*\*[^*\n]+:\*\* )?\*\*Engine:\*\*.*(?:\n  .*)*|\*\*Engine:\*\*.*(?:\n.+)*)\n?`)
 
-// OnEngine takes out the advice on changing engines, if the course has chosen one.
-func (s *Sheet) OnEngine(engine string) {
-	if engine == "" {
-		return
-	}
+// DropEngineAdvice is for a course that has chosen its engine.
+func (s *Sheet) DropEngineAdvice() {
+	s.rewriteProse(func(text string) string { return strings.Trim(engineAdvicePattern.ReplaceAllString(text, ""), "\n") })
+}
+
+var stationCallPattern = regexp.MustCompile("`lab station ([a-z0-9-]+)`")
+
+// PointOnlyTo leaves just the name of any other station, so that no page sends a reader to one that the course lacks.
+func (s *Sheet) PointOnlyTo(stations []string) {
+	s.rewriteProse(func(text string) string {
+		return stationCallPattern.ReplaceAllStringFunc(text, func(call string) string {
+			if name := stationCallPattern.FindStringSubmatch(call)[1]; !slices.Contains(stations, name) {
+				return "`" + name + "`"
+			}
+			return call
+		})
+	})
+}
+
+// rewriteProse leaves the sections alone whose texts name a student's answers.
+func (s *Sheet) rewriteProse(rewrite func(text string) string) {
+	isAnswered := false
 	for i, part := range s.Parts {
-		if part.Level == 0 && part.Block == nil {
-			s.Parts[i].Text = strings.Trim(engineAdvicePattern.ReplaceAllString(part.Text, ""), "\n")
+		if part.Level == 2 {
+			isAnswered = slices.Contains([]string{Predict, Questions, Reflect, Checklist}, part.Text)
+		} else if part.Level == 0 && part.Block == nil && !isAnswered {
+			s.Parts[i].Text = rewrite(part.Text)
 		}
 	}
 	s.steps, _ = s.readSteps() // Parsing has reported their faults.
