@@ -61,6 +61,7 @@ func TestACoursesLanguageAndEngineShapeItsPages(t *testing.T) {
 	for line, unwanted := range map[string]string{
 		"station ack-modes --step 9": "10. Run it", "station ack-modes": "batch.go",
 		"station ack-modes --step 10": "--engine",
+		"station xa --expected":       "station once-only",
 		"station xa":                  "--engine builtin", "station outbox": "Write the relay",
 	} {
 		if strings.Contains(page(line), unwanted) {
