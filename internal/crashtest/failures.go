@@ -76,7 +76,7 @@ func failForLong(c *campaign, w *wave) bool {
 func (c *campaign) hasGivenUp(story evidence.Order) bool {
 	silence := time.Since(story.Steps[len(story.Steps)-1].Time)
 	if Logged(story, event.DeadLetter{}) {
-		return silence > earlyAckTime
+		return silence > EarlyAckTime
 	}
 	// One that stores an order and acknowledges it may be between two tries.
 	return slices.ContainsFunc(story.Steps, isSettlement) && !c.busyElsewhere.Load() && silence > c.Settle
@@ -130,7 +130,7 @@ func (c *campaign) cut(o *Order) {
 
 func cutAtStep(c *campaign, w *wave) bool {
 	c.cut(w.victim)
-	time.Sleep(earlyAckTime)
+	time.Sleep(EarlyAckTime)
 	w.end()
 	return true
 }

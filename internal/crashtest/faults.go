@@ -51,8 +51,8 @@ const (
 
 // The points at which a worker is killed.
 const (
-	beforeEffect = "before-effect"
-	afterEffect  = "after-effect"
+	BeforeEffect = "before-effect"
+	AfterEffect  = "after-effect"
 	writeDropped = "write-dropped"
 	eventDropped = "event-dropped"
 	atDelivery   = "at-delivery"
@@ -62,8 +62,8 @@ const (
 
 // faults are all that a campaign has, in the order in which they fall. A new one needs only its entry here.
 var faults = []*fault{
-	{trial: Crash, point: beforeEffect, audience: stations, needs: seesSteps, moment: request, strike: killAtStep},
-	{trial: Crash, point: afterEffect, audience: stations, needs: seesSteps, moment: answer, strike: killAtStep},
+	{trial: Crash, point: BeforeEffect, audience: stations, needs: seesSteps, moment: request, strike: killAtStep},
+	{trial: Crash, point: AfterEffect, audience: stations, needs: seesSteps, moment: answer, strike: killAtStep},
 	{trial: Crash, point: writeDropped, audience: stations, needs: seesSteps, moment: answer, strike: killAtNextWrite},
 	{trial: Crash, needs: seesSteps, aim: everyHalf, strike: killAtStep},
 	{trial: Crash, point: writeDropped, needs: seesSteps, aim: lastStep, moment: answer, strike: killAtNextWrite},

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// earlyAckTime passes before a kill, so that an acknowledgement that was sent too early can land.
-	earlyAckTime = 300 * time.Millisecond
+	// EarlyAckTime passes before a kill, so that an acknowledgement that was sent too early can land.
+	EarlyAckTime = 300 * time.Millisecond
 	// nextWriteTime is how long a worker gets for the write that is to be dropped. One that acknowledged early makes none.
 	nextWriteTime = 1500 * time.Millisecond
 	// graceTime passes between a SIGTERM and the kill.
@@ -61,7 +61,7 @@ func holdRetries(w *wave) {
 
 func killAtStep(c *campaign, w *wave) bool {
 	holdRetries(w)
-	time.Sleep(earlyAckTime)
+	time.Sleep(EarlyAckTime)
 	c.kill(w)
 	return false
 }
@@ -94,7 +94,7 @@ func killAtEvent(c *campaign, w *wave, written []byte) proxy.Verdict {
 	if !holdsID(len(written)) || !w.begin() {
 		return proxy.Pass
 	}
-	time.AfterFunc(earlyAckTime, func() { c.kill(w) })
+	time.AfterFunc(EarlyAckTime, func() { c.kill(w) })
 	return proxy.DropAfter(sort.Search(len(written), holdsID) - 1)
 }
 
@@ -102,7 +102,7 @@ func killChildren(c *campaign, w *wave) bool {
 	c.countFault()
 	c.record(event.Of(event.Crash{Subject: w.victim.subject(), Point: children}))
 	c.first.current().KillChildren()
-	time.Sleep(earlyAckTime)
+	time.Sleep(EarlyAckTime)
 	w.end()
 	return false
 }
@@ -116,7 +116,7 @@ func isDelivery(direction proxy.Direction, written []byte) bool {
 func killAtDelivery(_ context.Context, c *campaign, w *wave) brokerFilter {
 	return func(direction proxy.Direction, written []byte) bool {
 		if isDelivery(direction, written) && w.begin() {
-			time.AfterFunc(earlyAckTime, func() { c.kill(w) })
+			time.AfterFunc(EarlyAckTime, func() { c.kill(w) })
 		}
 		return direction == proxy.ToServer || !w.striking()
 	}
@@ -188,6 +188,6 @@ func terminateAndHold(c *campaign, w *wave) bool {
 // terminateAndGoOn finds one that finishes its order, and acknowledges those that wait behind it too.
 func terminateAndGoOn(c *campaign, w *wave) bool {
 	go c.terminate(w)()
-	time.Sleep(earlyAckTime)
+	time.Sleep(EarlyAckTime)
 	return true
 }

@@ -43,8 +43,8 @@ var faultClauses = map[string]string{
 	refusedByShop:                "the shop answered 503",
 	linkReset:                    "the connection was reset",
 	answerLost:                   "the request was done, but its answer was lost",
-	beforeEffect:                 "the worker was killed with its request withheld",
-	afterEffect:                  "the request was done, and the worker was killed before the answer",
+	BeforeEffect:                 "the worker was killed with its request withheld",
+	AfterEffect:                  "the request was done, and the worker was killed before the answer",
 	writeDropped:                 "the worker's next write to the broker was dropped, and it was killed",
 	eventDropped:                 "the worker's write of its event was dropped, and it was killed",
 	children:                     "the worker's child processes were killed",
@@ -88,6 +88,6 @@ func Clause(step evidence.OrderStep) string { return clauseOf(step, event.Call{}
 // WithholdsRequest reports whether a step of a story is a fault that kept the last request from taking effect.
 func WithholdsRequest(step evidence.OrderStep) bool {
 	point, reason := event.As[event.Crash](step.Event).Point, event.As[event.Fault](step.Event).Reason
-	return point == beforeEffect || point == children ||
+	return point == BeforeEffect || point == children ||
 		slices.Contains([]string{refusedByShop, linkReset, "no-answer"}, reason)
 }

@@ -53,10 +53,11 @@ func (s *Stage) Connect(ctx context.Context) (messaging.Broker, error) {
 
 // Allow gives each order so many attempts, with no delay, and makes the queues.
 func (s *Stage) Allow(ctx context.Context, attempts int) error {
-	return s.retry(ctx, policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))})
+	return s.Retry(ctx, policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))})
 }
 
-func (s *Stage) retry(ctx context.Context, settings policy.Overrides) error {
+// Retry gives the orders these settings, and makes the queues.
+func (s *Stage) Retry(ctx context.Context, settings policy.Overrides) error {
 	scope := s.Lane.Scope()
 	if s.OwnQueue != "" {
 		scope = policy.Scope(s.OwnQueue)

@@ -34,8 +34,8 @@ type half string
 
 // A fault either withholds the request, or lets it take effect and withholds the answer.
 const (
-	request half = beforeEffect
-	answer  half = afterEffect
+	request half = BeforeEffect
+	answer  half = AfterEffect
 )
 
 func (s *step) String() string { return fmt.Sprintf("%d %s", s.number, s.place) }

@@ -181,7 +181,7 @@ func (c *campaign) allow(ctx context.Context, f *fault) error {
 	if attempts == outageAttempts {
 		longestDelay = 200
 	}
-	return c.retry(ctx, policy.Overrides{
+	return c.Retry(ctx, policy.Overrides{
 		MaxAttempts: new(attempts), DelayMs: new(int64(20)), Multiplier: new(2.0), MaxDelayMs: &longestDelay,
 	})
 }

@@ -19,11 +19,6 @@ import (
 )
 
 const (
-	beforeEffect = "before-effect"
-	afterEffect  = "after-effect"
-
-	// earlyCommitTime passes before a kill, so that a commit that was sent too early can land.
-	earlyCommitTime = 300 * time.Millisecond
 	// mostListenerStarts leaves room for one that exits to give an event back, each time that one is early.
 	mostListenerStarts = 40
 	// mostListenerSteps are several times what a trial's events could cause with all their attempts.
@@ -33,9 +28,9 @@ const (
 // listenerCrashes fall while an event that came early is yet to be applied, and on each event of an order.
 var (
 	listenerCrashes = []event.Point{
-		{Point: beforeEffect, Order: "order-2"},
-		{Point: afterEffect, Order: "order-1"},
-		{Point: afterEffect, Order: "order-2"},
+		{Point: crashtest.BeforeEffect, Order: "order-2"},
+		{Point: crashtest.AfterEffect, Order: "order-1"},
+		{Point: crashtest.AfterEffect, Order: "order-2"},
 	}
 	crashedEvents = []string{order.Created, order.Paid, order.Shipped}
 )
@@ -55,7 +50,7 @@ type listenerHost struct {
 }
 
 func playListener(ctx context.Context, t *trial) error {
-	if err := t.retryPatiently(ctx); err != nil {
+	if err := t.Retry(ctx, patientRetries); err != nil {
 		return err
 	}
 	return t.inScene(evidence.Shop, func(scene crashtest.Scene) error {
@@ -152,7 +147,7 @@ func (h *listenerHost) live(ctx context.Context) error {
 			return true, stuck(h.guest, "Your listener did nothing for %v, while events still wait. "+
 				"End each transaction with a commit or a rollback.", limit)
 		}
-		if time.Since(since) < earlyCommitTime {
+		if time.Since(since) < crashtest.EarlyAckTime {
 			return false, nil
 		}
 		stats, err := h.Broker.Stats(ctx, h.Lane.Queue(order.Orders))
@@ -186,10 +181,10 @@ func (h *listenerHost) intercept(call httpshop.Call, work func() int) int {
 	if !isVictim || !h.struck.CompareAndSwap(false, true) {
 		return work()
 	}
-	if h.Where.Point == afterEffect {
+	if h.Where.Point == crashtest.AfterEffect {
 		work()
 	}
-	time.Sleep(earlyCommitTime)
+	time.Sleep(crashtest.EarlyAckTime)
 	h.scene.Emit(event.Of(event.Crash{Subject: about, Point: h.Where.Point}))
 	h.guest.Kill()
 	return httpshop.NoAnswer

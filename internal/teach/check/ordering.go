@@ -75,7 +75,7 @@ var eventSteps = []messaging.Step{messaging.AfterReceive, messaging.AfterWork, m
 func playOrdering(ctx context.Context, t *trial) error {
 	p := crashtest.NewPlanner(t.seed)
 	drawn := drawEvents(p, shippedOvertakes, paidOvertakes)
-	if err := t.retryPatiently(ctx); err != nil {
+	if err := t.Retry(ctx, patientRetries); err != nil {
 		return err
 	}
 	var points []event.Point
@@ -94,13 +94,6 @@ func playOrdering(ctx context.Context, t *trial) error {
 	t.points = points
 	// A third order comes backwards, and each event of the others again, now that its order is complete.
 	return t.applyEvents(ctx, crashtest.PlanOf(append(drawEvents(p, backwards).Sends, drawn.Orders...)...))
-}
-
-func (t *trial) retryPatiently(ctx context.Context) error {
-	if err := t.Broker.SetOverrides(ctx, t.Lane.Scope(), patientRetries); err != nil {
-		return err
-	}
-	return t.Broker.Provision(ctx, t.Lane.Queue(order.Orders))
 }
 
 // StepOf names one step of one message, as `lab exercise --crash-on` takes it.
