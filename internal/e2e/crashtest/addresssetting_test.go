@@ -23,7 +23,10 @@ func TestAnAddressSettingIsJudgedAsArtemisWouldReadIt(t *testing.T) {
 	)
 	for settings, complaint := range map[string]string{
 		five + "<redelivery-delay-multiplier>4.0</redelivery-delay-multiplier><redelivery-delay> 150 </redelivery-delay>" +
+			"<redelivery-collision-avoidance-factor>0.0</redelivery-collision-avoidance-factor>" +
 			"<dead-letter-address>DLQ</dead-letter-address>": "",
+		"<redelivery-collision-avoidance-factor>0.5</redelivery-collision-avoidance-factor>": "makes each wait random",
+
 		grows: "more than 5 attempts",
 		"<max-delivery-attempts>4</max-delivery-attempts>" + grows:           "Keep an attempt spare",
 		five + "<redelivery-delay>600</redelivery-delay>":                    "The first retry comes after 600ms",

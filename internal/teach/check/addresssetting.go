@@ -106,6 +106,11 @@ func (e element) overrides() (policy.Overrides, error) {
 			*o.MaxDelayMs, err = strconv.ParseInt(text, 10, 64)
 		case "redelivery-delay-multiplier":
 			*o.Multiplier, err = strconv.ParseFloat(text, 64)
+		case "redelivery-collision-avoidance-factor":
+			var spread float64
+			if spread, err = strconv.ParseFloat(text, 64); err == nil && spread != 0 {
+				return o, fmt.Errorf("<%s> makes each wait random, so no verdict would hold. Set it to 0.", name)
+			}
 		case "dead-letter-address", "expiry-address": // The lab keeps its own.
 		default:
 			return o, fmt.Errorf("<%.80s> is not judged here. Use max-delivery-attempts, redelivery-delay, "+
