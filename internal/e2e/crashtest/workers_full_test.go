@@ -129,12 +129,12 @@ func TestEffectsInADatabaseOfTheWorkersOwn(t *testing.T) {
 	})
 }
 
-// This worker's acknowledgement is its last write, and its effect comes later: no write can be dropped after that.
+// This worker's acknowledgement is its last write, and it works only once the broker has that: no write can be dropped.
 func TestAFaultWhoseMomentNeverCameIsNoPass(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "builtin").With("DATABASE=" + filepath.Join(t.TempDir(), "shop.db"))
 	effects := []string{"--effects", strings.Join(withHabits("list")[1:], " ")}
-	worker := append(effects, withHabits("database inbox slow-work")...)
+	worker := append(effects, withHabits("database inbox after-receipt")...)
 	l.Exec("check --promise once --seed 1 --trial crash", worker...).
 		Explains("the moment for the fault write-dropped never came").
 		HasOnlyFailure("point=write-dropped problem=untried")

@@ -81,6 +81,11 @@ def work(order_id, body):
     return call("/work", body, key)
 
 
+def release(order_id):
+    for file in inbox.glob(f"{order_id}.held"):
+        file.rename(file.with_suffix(".json"))
+
+
 def drain_inbox():
     while True:
         for file in inbox.glob("*.json"):
@@ -100,7 +105,11 @@ def handle(link, headers, body):
     if "inbox" in habits:
         draft = inbox / "draft"
         draft.write_text(body)
-        draft.rename(inbox / f"{order_id}.json")
+        if "after-receipt" in habits:
+            draft.rename(inbox / f"{order_id}.held")
+            link.send("ACK", {"id": headers["ack"], "receipt": order_id})
+        else:
+            draft.rename(inbox / f"{order_id}.json")
         return True
     if "hang" in habits:
         time.sleep(3600)
@@ -121,9 +130,11 @@ def consume():
         "consumer-window-size": "-1" if "prefetch" in habits else "0",
     })
     while True:
-        _, headers, body = link.read()
-        if handle(link, headers, body):
-            if not habits & {"auto", "ack-first"}:
+        command, headers, body = link.read()
+        if command == "RECEIPT":
+            release(headers["receipt-id"])
+        elif handle(link, headers, body):
+            if not habits & {"auto", "ack-first", "after-receipt"}:
                 link.send("ACK", {"id": headers["ack"]})
         elif "nack" in habits:
             link.send("NACK", {"id": headers["ack"]})
@@ -149,6 +160,7 @@ if "list" in habits:
 if "slow-start" in habits:
     time.sleep(15)
 if "inbox" in habits:
+    release("*")
     threading.Thread(target=drain_inbox).start()
 for _ in range(3 if "several" in habits else 1):
     threading.Thread(target=serve).start()
