@@ -51,7 +51,7 @@ var (
 	shoplessCode = []string{
 		"internal/queuetool", "internal/driver", "internal/messaging", "internal/broker", "internal/stomp",
 	}
-	brokerName = regexp.MustCompile(`(?i)^["\x60](activemq-)?(artemis|builtin)/?["\x60]$`)
+	brokerName = regexp.MustCompile(`(?i)^["\x60](activemq-)?(artemis|builtin|rabbitmq)/?["\x60]$`)
 )
 
 func within(file string, folders ...string) bool {

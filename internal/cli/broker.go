@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,20 +46,23 @@ func (a *app) report(e event.Event, err error) error {
 }
 
 // engineFlag adds --engine, and returns the choice: "" when the user made none.
-func engineFlag(cmd *cobra.Command) func() (string, error) {
+func engineFlag(cmd *cobra.Command) func() (string, error) { return engineFlagOf(cmd, driver.Names()) }
+
+func engineFlagOf(cmd *cobra.Command, offered []string) func() (string, error) {
 	var name string
-	cmd.Flags().StringVar(&name, "engine", "",
-		"the `broker` to run: "+strings.Join(driver.Names(), " or ")+" (LAB_ENGINE)")
+	last := len(offered) - 1
+	choices := strings.Join(offered[:last], ", ") + " or " + offered[last]
+	cmd.Flags().StringVar(&name, "engine", "", "the `broker` to run: "+choices+" (LAB_ENGINE)")
 	return func() (string, error) {
-		if name == "" {
-			name = os.Getenv("LAB_ENGINE")
+		name = strings.ToLower(cmp.Or(name, os.Getenv("LAB_ENGINE")))
+		switch named := driver.Named(name); {
+		case name == "" || slices.Contains(offered, name):
+			return name, nil
+		case named.Name != "":
+			return "", usagef("%s Set --engine or LAB_ENGINE to %s.", named.OnlyForChecks(), choices)
+		default:
+			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.", name, choices)
 		}
-		name = strings.ToLower(name)
-		if name != "" && !slices.Contains(driver.Names(), name) {
-			return "", usagef("%q is not an engine. Set --engine or LAB_ENGINE to %s.",
-				name, strings.Join(driver.Names(), " or "))
-		}
-		return name, nil
 	}
 }
 

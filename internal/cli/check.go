@@ -29,6 +29,7 @@ type checkRun struct {
 	service          serviceFlags
 	junit            junitFlags
 	page             string
+	managementURL    string
 
 	held string // what a pass means
 }
@@ -42,7 +43,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  lab check dead-letters\n  lab check once-only --lang python\n" +
 			"  lab check --promise once --engine artemis -- java -jar service.jar",
 	}
-	part, chosenEngine, flags := partFlag(cmd), engineFlag(cmd), cmd.Flags()
+	part, chosenEngine, flags := partFlag(cmd), engineFlagOf(cmd, driver.AllNames()), cmd.Flags()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		c.part = *part
 		if c.Engine, err = chosenEngine(); err != nil {
@@ -64,6 +65,8 @@ func (a *app) checkCommand() *cobra.Command {
 	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise",
 		slices.Sorted(maps.Keys(crashtest.Promises))...)
 	c.service.add(flags)
+	flags.StringVar(&c.managementURL, "management-url", "",
+		"`URL` of the HTTP API of the RabbitMQ after --broker, if it is not on port 15672")
 	c.junit.add(cmd)
 	flags.StringVar(&c.page, "html", "", "write one page with every trial to this `file`")
 	names := crashtest.TrialNames()
@@ -102,6 +105,9 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 		return usagef("%s Leave out --engine.", why)
 	}
 	c.Engine = cmp.Or(needed.Name, c.Engine, driver.Default().Name)
+	if err := a.planLease(c); err != nil {
+		return err
+	}
 	if c.Point > 0 {
 		c.Only = []string{crashtest.Crash}
 	}
@@ -154,7 +160,7 @@ func (a *app) judge(ctx context.Context, c *checkRun) (outcomes []crashtest.Outc
 }
 
 func (a *app) judgeByPromise(ctx context.Context, c *checkRun) (outcomes []crashtest.Outcome, err error) {
-	campaign, err := c.service.campaign()
+	campaign, err := c.service.campaign(driver.Named(c.Engine))
 	if err != nil {
 		return nil, err
 	}

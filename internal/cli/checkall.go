@@ -31,6 +31,9 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 	}); err != nil {
 		return err
 	}
+	if err := a.planLease(&asked); err != nil {
+		return err
+	}
 	c, err := a.course()
 	if err != nil {
 		return err

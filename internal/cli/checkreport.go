@@ -136,6 +136,8 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 	}
 }
 
+var repeatedFlags = []string{"course", "promise", "start-timeout", "timeout", "broker", "management-url", "ca-file"}
+
 // repeatCommand is the command line that runs the failed trial alone, with the same orders.
 func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome, withoutFlags ...string) string {
 	words := []string{"lab", "check"}
@@ -148,7 +150,7 @@ func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome, w
 	if c.LanguageGiven && c.Language != cmp.Or(c.Preferred, workspace.Go) && c.Language != "" {
 		words = append(words, "--lang", c.Language)
 	}
-	for _, name := range append([]string{"course", "promise", "start-timeout", "timeout"}, serviceFlagNames...) {
+	for _, name := range slices.Concat(repeatedFlags, serviceFlagNames) {
 		flag := cmd.Flag(name)
 		if repeated, isList := flag.Value.(pflag.SliceValue); isList {
 			for _, value := range repeated.GetSlice() {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"acklab/internal/crashtest"
+	"acklab/internal/driver"
 	"acklab/internal/messaging"
 	"acklab/internal/platform/outfile"
 	"acklab/internal/platform/proc"
@@ -24,7 +26,7 @@ type serviceFlags struct {
 }
 
 var serviceFlagNames = []string{
-	"queue", "body", "id", "header", "link", "effects", "output", "env", "settle", "hang-limit", "log",
+	"queue", "exchange", "routing-key", "body", "id", "header", "link", "effects", "output", "env", "settle", "hang-limit", "log",
 }
 
 func (s *serviceFlags) add(flags *pflag.FlagSet) {
@@ -32,6 +34,8 @@ func (s *serviceFlags) add(flags *pflag.FlagSet) {
 	s.flags, s.fit.IDs = flags, crashtest.TextIDs
 	s.fit.Settle, s.fit.HangLimit = crashtest.DefaultSettle, crashtest.DefaultHangLimit
 	flags.StringVar(&s.fit.Queue, "queue", "", with+"the `queue` that the service listens on")
+	flags.StringVar(&s.fit.Route.Exchange, "exchange", "", with+"on RabbitMQ, the `exchange` that its producer publishes to")
+	flags.StringVar(&s.fit.Route.Key, "routing-key", "", with+"the `key` that goes with --exchange")
 	flags.StringVar(&s.body, "body", "",
 		with+"a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")
 	choiceVar(flags, &s.fit.IDs, "id", with+"the form of business IDs",
@@ -52,7 +56,7 @@ func (s *serviceFlags) add(flags *pflag.FlagSet) {
 
 var variableName = regexp.MustCompile(`^[^=\s]+=`)
 
-func (s *serviceFlags) campaign() (c crashtest.Campaign, err error) {
+func (s *serviceFlags) campaign(engine driver.Driver) (c crashtest.Campaign, err error) {
 	c = crashtest.Campaign{Trials: crashtest.ServiceTrials(), Effects: s.effects, Fresh: true, Fit: s.fit}
 	c.Env, c.Trails = s.env, s.flags.Changed("settle")
 	for _, variable := range s.env {
@@ -66,7 +70,7 @@ func (s *serviceFlags) campaign() (c crashtest.Campaign, err error) {
 	case min(c.Settle, c.HangLimit) < 100*time.Millisecond:
 		return c, usagef("--settle and --hang-limit need at least 100 ms. Write a time such as 10s.")
 	}
-	if err := s.checkQueues(); err != nil {
+	if err := errors.Join(s.checkRoute(engine), s.checkQueues(engine)); err != nil {
 		return c, err
 	}
 	if c.Links, err = crashtest.ParseLinks(s.links); err != nil {
@@ -83,7 +87,25 @@ func (s *serviceFlags) campaign() (c crashtest.Campaign, err error) {
 	return c, err
 }
 
-func (s *serviceFlags) checkQueues() error {
+func (s *serviceFlags) checkRoute(engine driver.Driver) error {
+	switch route, able := s.fit.Route, driver.With(driver.AMQP091); {
+	case route == driver.Route{}:
+		return nil
+	case !engine.Can(driver.AMQP091):
+		return usagef("Only %s has exchanges. Add --engine %s, or leave out --exchange and --routing-key.",
+			able.Title, able.Name)
+	case route.Exchange == "":
+		return usagef("--routing-key goes with --exchange. Add that; without both, orders go straight to the queue.")
+	case max(len(route.Exchange), len(route.Key)) > longestAMQPName:
+		return usagef("--exchange and --routing-key take up to %d bytes each. Give shorter ones.", longestAMQPName)
+	default:
+		return nil
+	}
+}
+
+const longestAMQPName = 255
+
+func (s *serviceFlags) checkQueues(engine driver.Driver) error {
 	for _, flag := range []string{"queue", "output"} {
 		if !s.flags.Changed(flag) {
 			continue
@@ -93,8 +115,12 @@ func (s *serviceFlags) checkQueues() error {
 			return usagef("--%s %.300s has a name like the course's queues. Give one that does not begin with %s",
 				flag, name, order.QueuePrefix)
 		}
-		if err := checkNewQueueName(name); err != nil {
-			return err
+		if !engine.Can(driver.AMQP091) {
+			if err := checkNewQueueName(name); err != nil {
+				return err
+			}
+		} else if name == "" || len(name+".expiry") > longestAMQPName || strings.HasPrefix(name, "amq.") {
+			return usagef("--%s needs a name of 1 to 248 bytes that does not begin with amq.", flag)
 		}
 	}
 	if s.fit.Output != "" && s.fit.Output == s.fit.Queue {

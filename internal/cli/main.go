@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"acklab/internal/host/sandbox"
-	"acklab/internal/host/supervisor"
 	"acklab/internal/kit"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/supervisor"
 	"acklab/internal/remote"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/workspace"

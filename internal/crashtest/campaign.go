@@ -14,7 +14,6 @@ import (
 	"acklab/internal/event"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/messaging"
-	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"
 	"acklab/internal/shop/order"
 )
@@ -33,6 +32,7 @@ type Campaign struct {
 // Fit fits a campaign to a service as it is. Each field is optional.
 type Fit struct {
 	Queue     string
+	Route     driver.Route      // on a broker with exchanges
 	Headers   messaging.Content // with BodyPlaceholder for the business ID
 	IDs       IDForm
 	Env       []string // NAME=VALUE, with {LAB_...} for the lab's variables
@@ -56,8 +56,12 @@ const (
 // campaign is one rolling run: the worker is started once, and again after each kill.
 type campaign struct {
 	Campaign
-	Stage
-	onlyPoint int // of the crash trial; 0 for all
+	ground
+	box       *sandbox.Sandbox
+	driver    driver.Driver
+	borrowed  *driver.Borrowed
+	leased    driver.Leased // nil for the sandbox's own broker
+	onlyPoint int           // of the crash trial; 0 for all
 	planner   *Planner
 	shop      *httpshop.Shop
 	first     *instance
@@ -65,8 +69,8 @@ type campaign struct {
 	output    output
 	observed  supervision
 	catchUp   func() // with the broker's trace
-	// busyElsewhere is true while a message waits on one of the worker's own queues.
-	busyElsewhere atomic.Bool
+	// holdsNothing is true while the orders' queue, and the worker's own, are empty.
+	holdsNothing atomic.Bool
 
 	habits      habits
 	sweeps      map[*fault]*sweep
@@ -88,7 +92,7 @@ type campaign struct {
 	show     event.Sink      // nil unless the trial is being watched
 
 	mostAttempts map[string]int // that any message of an order has had, by business ID
-	retries      int            // how often one of those has risen above 1
+	retries      int            // how often one of those has risen above 1, and not yet past any likely limit
 }
 
 type sentOrder struct {
@@ -112,7 +116,7 @@ func (against Campaign) Run(ctx context.Context, o Options, say func(string, ...
 	c := &campaign{
 		Campaign: against, onlyPoint: o.Point, planner: newPlannerForAnyClient(o.Seed), habits: newHabits(),
 		sweeps: map[*fault]*sweep{}, failed: map[string]bool{}, announced: map[string]int{},
-		mostAttempts: map[string]int{},
+		mostAttempts: map[string]int{}, driver: driver.Named(o.Engine), borrowed: o.Borrowed,
 	}
 	c.planner.useForm(c.IDs, o.Seed, c.Fresh)
 	c.Settle, c.HangLimit = cmp.Or(c.Settle, DefaultSettle), cmp.Or(c.HangLimit, DefaultHangLimit)
@@ -151,11 +155,10 @@ func (s subject) Trials() (trials []Outcome) {
 
 // Open puts everything around the worker in place.
 func (c *campaign) Open(ctx context.Context, box *sandbox.Sandbox) (err error) {
-	c.Box, c.Lane = box, order.Lane{Namespace: "check", Scenario: order.Retry}
-	if c.Broker, err = c.Connect(ctx); err != nil {
+	c.box, c.Lane = box, order.Lane{Namespace: "check", Scenario: order.Retry}
+	if err := c.openBroker(ctx); err != nil {
 		return err
 	}
-	c.catchUp = evidence.Follow(ctx, c.Box.Home, c.queue(order.Orders), c.log)
 	if c.shop, err = httpshop.Open(httpshop.Config{Find: c.find, Emit: c.record, Intercept: c.atShop}); err != nil {
 		return err
 	}
@@ -171,9 +174,7 @@ func (c *campaign) Open(ctx context.Context, box *sandbox.Sandbox) (err error) {
 	return err
 }
 
-func (c *campaign) stateDir() string { return c.Box.Home.Path("worker-state") }
-
-func (c *campaign) driver() driver.Driver { return driver.Of(c.Broker) }
+func (c *campaign) stateDir() string { return c.box.Home.Path("worker-state") }
 
 func (c *campaign) Close() {
 	c.disarm()

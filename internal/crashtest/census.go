@@ -19,14 +19,14 @@ type Fate struct {
 	Faults        int    // that may have hidden a finished delivery from the broker
 }
 
-// Census finds each order's fate, by business ID. It reads the broker before the effects: whatever had left
+// census finds each order's fate, by business ID. It reads the broker before the effects: whatever had left
 // the broker by then has had its chance to take effect. The caller knows the faults.
-func (s *Stage) Census(
+func (g *ground) census(
 	ctx context.Context, orders []*Order, countEffects func(context.Context) (map[string]int, error),
 ) (map[string]Fate, error) {
 	held := map[order.Target]map[string]int{}
 	for _, target := range []order.Target{order.Orders, order.DLQ, order.Errors} {
-		counts, err := s.count(ctx, s.queue(target), orders)
+		counts, err := g.count(ctx, g.queue(target), orders)
 		if err != nil {
 			return nil, err
 		}
@@ -44,14 +44,14 @@ func (s *Stage) Census(
 }
 
 // count counts a queue's messages by order. One that the worker wrote may have its business ID only in its body.
-func (s *Stage) count(ctx context.Context, queue string, orders []*Order) (map[string]int, error) {
-	listing, err := s.Broker.List(ctx, queue, messaging.AllHeaders)
+func (g *ground) count(ctx context.Context, queue string, orders []*Order) (map[string]int, error) {
+	listing, err := g.Broker.List(ctx, queue, messaging.AllHeaders)
 	labelled := func(m messaging.Stored) bool {
 		return slices.ContainsFunc(orders, func(o *Order) bool { return m.Headers[order.BusinessID] == o.ID })
 	}
 	unlabelled := slices.DeleteFunc(slices.Clone(listing.Ready), labelled)
-	if err == nil && len(unlabelled) > 0 && queue != s.queue(order.Orders) {
-		listing.Ready, err = s.read(ctx, queue)
+	if err == nil && len(unlabelled) > 0 && queue != g.queue(order.Orders) {
+		listing.Ready, err = g.read(ctx, queue)
 	}
 	counts := map[string]int{}
 	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
@@ -60,7 +60,7 @@ func (s *Stage) count(ctx context.Context, queue string, orders []*Order) (map[s
 			continue
 		}
 		for _, o := range orders {
-			if s.mentions(m, o) {
+			if g.mentions(m, o) {
 				counts[o.ID]++
 			}
 		}
@@ -69,19 +69,19 @@ func (s *Stage) count(ctx context.Context, queue string, orders []*Order) (map[s
 }
 
 // read returns a queue's ready messages, with their bodies.
-func (s *Stage) read(ctx context.Context, queue string) (messages []messaging.Stored, err error) {
-	_, err = s.Broker.Scan(ctx, messaging.ScanOptions{Queue: queue, Bodies: true}, func(m messaging.Stored) error {
+func (g *ground) read(ctx context.Context, queue string) (messages []messaging.Stored, err error) {
+	_, err = g.Broker.Scan(ctx, messaging.ScanOptions{Queue: queue, Bodies: true}, func(m messaging.Stored) error {
 		messages = append(messages, m)
 		return nil
 	})
 	return messages, err
 }
 
-func (s *Stage) mentions(m messaging.Stored, o *Order) bool {
+func (g *ground) mentions(m messaging.Stored, o *Order) bool {
 	for _, value := range m.Headers {
-		if s.idForm.holds([]byte(value), o.ID) {
+		if g.idForm.holds([]byte(value), o.ID) {
 			return true
 		}
 	}
-	return s.idForm.holds(m.Body, o.ID)
+	return g.idForm.holds(m.Body, o.ID)
 }

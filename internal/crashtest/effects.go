@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
+	"acklab/internal/platform/supervisor"
 )
 
 const (

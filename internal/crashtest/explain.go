@@ -114,13 +114,21 @@ const giveBack = " Give it back instead: roll back or, over STOMP, disconnect."
 
 func (c *campaign) whyLost(w *wave, o *sentOrder, f Fate, story evidence.Order) string {
 	visits := c.shop.Visits(o.ID)
+	dropped := ""
+	if c.leased != nil && (w.trial() != Clean || !Logged(story, event.Receive{})) {
+		dropped = c.leased.WhyDropped(o.ID)
+	}
 	switch {
+	case dropped != "":
+		return event.Printable(dropped)
 	case discardedByNack(story):
 		return "The worker sent a NACK, and on Artemis a STOMP NACK discards the message. " +
 			"To have it retried, disconnect instead."
 	case o.Kind == Invalid:
 		return "It is invalid (" + o.Class.Flaw + "), and belongs in the DLQ; but it was acknowledged: " +
 			"on receipt, by the worker, or along with a later one." + giveBack
+	case wasRejected(story) && w.trial() == Clean:
+		return "The worker rejected it with no fault. " + c.mayNotBeItsKind()
 	case visits.Status == http.StatusOK && visits.Effects == 0:
 		return "The shop took it for a repeat, because another order had used its Idempotency-Key. Use the whole business ID."
 	case w.trial() != Clean:
@@ -193,7 +201,7 @@ func (c *campaign) mayNotBeItsKind() string {
 func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f Fate) (verdict, cause string, err error) {
 	const dead = "ended in the DLQ, although nothing is wrong with it"
 	switch visits := c.shop.Visits(o.ID); {
-	case o.parkedOn != "" && o.parkedOn != c.queue(order.DLQ):
+	case o.parkedOn != "" && o.parkedOn != c.queue(order.DLQ) && !c.rejectsEverything(w):
 		return "was parked on " + event.Printable(o.parkedOn) + ", although nothing is wrong with it",
 			"Another try would have succeeded. Retry an order, or give it back, before you park it.", nil
 	case w.followsOutage:
@@ -215,6 +223,9 @@ func (c *campaign) whyDead(ctx context.Context, w *wave, o *sentOrder, f Fate) (
 		}
 	}
 	switch {
+	case wasRejected(c.story(o.Order)):
+		return dead, "The worker rejected it with no requeue, and another try would have succeeded. " +
+			"Retry an order, or requeue it, before you reject it.", nil
 	case f.Effects > 0:
 		return dead, "Its work took effect, but it was never acknowledged, so it came back until its attempts ran out.", nil
 	case w.trial() == FailingWork:
@@ -252,6 +263,8 @@ func discardedByNack(story evidence.Order) bool {
 		return event.As[event.Ack](step.Event).Nack
 	})
 }
+
+func wasRejected(story evidence.Order) bool { return slices.ContainsFunc(story.Steps, isRejection) }
 
 // OnlyForDeclined ends the explanation of a needless notice.
 const OnlyForDeclined = " A notice is only for a declined card."

@@ -2,6 +2,7 @@ package crashtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -39,6 +40,8 @@ func failStep(c *campaign, w *wave) bool {
 const (
 	mostTries, fewestTries    = 16, 5
 	longOutage, longestOutage = 30 * time.Second, 60 * time.Second
+	// triesPastDefaultLimit outlast the 20 redeliveries that a queue of the worker's own may have without asking.
+	triesPastDefaultLimit = 24
 )
 
 // failForLong fails the victim's requests at one place, until it has left the queue or has been tried enough.
@@ -56,10 +59,13 @@ func failForLong(c *campaign, w *wave) bool {
 	tries.Add(1)
 	c.recordFailure(w, w.at, request)
 	go func() {
-		began, gaveUp := time.Now(), false
+		began, gaveUp, most := time.Now(), false, int32(mostTries)
+		if c.leased != nil {
+			most = triesPastDefaultLimit
+		}
 		awaitWithin(w, longestOutage, func() bool {
 			gaveUp = c.hasGivenUp(c.story(w.victim))
-			return gaveUp || tries.Load() >= mostTries || (tries.Load() >= fewestTries && time.Since(began) > longOutage)
+			return gaveUp || tries.Load() >= most || (tries.Load() >= fewestTries && time.Since(began) > longOutage)
 		})
 		if gaveUp {
 			w.end()
@@ -79,7 +85,7 @@ func (c *campaign) hasGivenUp(story evidence.Order) bool {
 		return silence > EarlyAckTime
 	}
 	// One that stores an order and acknowledges it may be between two tries.
-	return slices.ContainsFunc(story.Steps, isSettlement) && !c.busyElsewhere.Load() && silence > c.Settle
+	return c.holdsNothing.Load() && silence > c.Settle
 }
 
 // awaitWithin polls until a condition holds, or the wave has been judged. It is false if the time ran out first.
@@ -143,27 +149,20 @@ func cutWhenIdle(ctx context.Context, c *campaign, w *wave) (*Finding, error) {
 	return nil, c.send(ctx, w.Plan)
 }
 
-func restartBroker(ctx context.Context, c *campaign, w *wave) (finding *Finding, err error) {
+// restartBroker sends before the worker can be back, so that a queue which does not outlast a restart always shows.
+func restartBroker(ctx context.Context, c *campaign, w *wave) (*Finding, error) {
 	w.begin()
 	c.recordFault(w.victim, "broker-restarted")
 	began := time.Now()
-	if err := c.first.broker.Refuse(func() (string, error) {
-		if err := c.Box.RestartBroker(ctx); err != nil {
+	err := c.first.broker.Refuse(func() (string, error) {
+		if err := c.restartBroker(ctx); err != nil {
 			return "", err
 		}
-		endpoint, err := c.Box.Endpoint()
-		return endpoint.Host, err
-	}); err != nil {
-		return nil, err
-	}
-	fresh, err := c.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c.Broker.Close()
-	c.Broker = fresh
+		endpoint, err := c.endpoint()
+		return endpoint.Host, errors.Join(err, c.send(ctx, w.Plan))
+	})
 	w.leave(nil, 2*time.Since(began)) // Its waits between tries have grown meanwhile.
-	return nil, c.send(ctx, w.Plan)
+	return nil, err
 }
 
 func poisonAmongValid(c *campaign) Plan { return c.planner.Plan(Valid, Poison, Valid) }

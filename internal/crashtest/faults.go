@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/proxy"
+	"acklab/internal/platform/supervisor"
 )
 
 // fault is one way to break a worker. It strikes at a step, or on the link to the broker, or plays a wave its own way.
@@ -84,7 +84,7 @@ var faults = []*fault{
 	{trial: Disconnect, point: "mid-order", needs: seesSteps, moment: request, strike: cutAtStep},
 	{trial: Disconnect, point: "mid-order", needs: seesNoStep, onBroker: afterDelivery(cutAtStep)},
 	{trial: Disconnect, point: "idle", play: cutWhenIdle},
-	{trial: Disconnect, point: "broker-restart", play: restartBroker},
+	{trial: Disconnect, point: "broker-restart", unless: isBorrowed, play: restartBroker},
 
 	{
 		trial: Shutdown, point: "step-held", needs: seesSteps, unless: lacksSignals, moment: request,
@@ -140,6 +140,10 @@ func lacksSteps(c *campaign) string {
 func lacksShopCalls(c *campaign) string {
 	return reasonIf(!slices.ContainsFunc(c.habits.steps, func(s *step) bool { return s.atShop }),
 		"it does not call the shop; --env with {LAB_SHOP_URL} would point an HTTP call there")
+}
+
+func isBorrowed(c *campaign) string {
+	return reasonIf(c.borrowed != nil, "the broker after --broker is never restarted; without that flag, lab starts its own")
 }
 
 func lacksSignals(*campaign) string {

@@ -23,7 +23,7 @@ func (c *campaign) log(e event.Event) {
 	c.history = append(c.history, e)
 	if e.Is(event.Receive{}) {
 		id, attempt := event.As[event.Subject](e).BusinessID, int(event.As[event.Receive](e).Attempt)
-		if attempt > max(1, c.mostAttempts[id]) {
+		if attempt > max(1, c.mostAttempts[id]) && attempt <= serviceAttempts {
 			c.mostAttempts[id] = attempt
 			c.retries++
 		}
@@ -71,6 +71,10 @@ func isSettlement(step evidence.OrderStep) bool {
 	return step.Is(event.Ack{}) || step.Is(event.Commit{})
 }
 
+func isRejection(step evidence.OrderStep) bool {
+	return step.Is(event.Rollback{}) && event.As[event.Rollback](step.Event).Reason == event.Reject
+}
+
 // timeInHand is from an order's first delivery to its acknowledgement; 0 if it lacks either.
 func timeInHand(story evidence.Order) time.Duration {
 	received := slices.IndexFunc(story.Steps, func(step evidence.OrderStep) bool { return step.Is(event.Receive{}) })
@@ -79,4 +83,13 @@ func timeInHand(story evidence.Order) time.Duration {
 		return 0
 	}
 	return story.Steps[settled].Time.Sub(story.Steps[received].Time)
+}
+
+func countDeliveries(story evidence.Order) (count int) {
+	for _, step := range story.Steps {
+		if step.Is(event.Receive{}) {
+			count++
+		}
+	}
+	return count
 }

@@ -68,7 +68,7 @@ func (c *campaign) startInstance(in *instance) error {
 
 func (c *campaign) newInstance(shopURL string) (in *instance, err error) {
 	in = &instance{shopURL: shopURL}
-	endpoint, err := c.Box.Endpoint()
+	endpoint, err := c.endpoint()
 	if err == nil {
 		in.broker, err = proxy.Open(endpoint.Host, c.newBrokerFilter)
 	}
@@ -78,7 +78,7 @@ func (c *campaign) newInstance(shopURL string) (in *instance, err error) {
 	endpoint.Host = in.broker.Address()
 	names := queuesOf(c.Lane)
 	names[order.Orders] = c.queue(order.Orders)
-	in.labEnv = variables(endpoint, c.driver(), names, shopURL, c.stateDir())
+	in.labEnv = variables(endpoint, c.driver, names, shopURL, c.stateDir())
 	env := slices.Clone(in.labEnv)
 	for _, link := range c.Links {
 		relay, err := proxy.Open(link.Address, func() proxy.Filter { return c.newLinkFilter(in, link) })
@@ -110,8 +110,8 @@ func expand(own, labs []string) (expanded []string, err error) {
 		expanded = append(expanded, placeholder.ReplaceAllStringFunc(variable, func(name string) string {
 			if values[name] == "" {
 				err = exit.Errorf(exit.Usage, "In --env, %s is none of this check's variables, which are %s. "+
-					"A link's need --link; LAB_JMS_URL and LAB_AMQP_URL need --engine %s.",
-					name, strings.Join(names, ", "), driver.With(driver.JMS).Name)
+					"A link's need --link; LAB_JMS_URL needs --engine %s, and LAB_AMQP_URL that or %s.",
+					name, strings.Join(names, ", "), driver.With(driver.JMS).Name, driver.With(driver.AMQP091).Name)
 			}
 			return values[name]
 		}))
@@ -153,7 +153,7 @@ func (c *campaign) newBrokerFilter() proxy.Filter {
 		if direction == proxy.ToServer && w != nil && w.fault != nil && w.fault.onWrite != nil {
 			return w.fault.onWrite(c, w, written)
 		}
-		if filter == nil || filter(direction, written) {
+		if filter == nil || driver.IsHeartBeat(written) || filter(direction, written) {
 			return proxy.Pass
 		}
 		return proxy.Drop

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/proxy"
+	"acklab/internal/platform/supervisor"
 )
 
 const (

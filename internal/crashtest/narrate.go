@@ -63,6 +63,8 @@ func clauseOf(step evidence.OrderStep, lastCall event.Call) string {
 		return "it was delivered"
 	case isSettlement(step):
 		return "it was acknowledged"
+	case isRejection(step):
+		return "it was rejected"
 	case step.Is(event.Rollback{}):
 		return "it went back to the broker"
 	case step.Is(event.DeadLetter{}):

@@ -2,6 +2,7 @@ package crashtest
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -271,6 +272,11 @@ func (c *campaign) illustrate(finding *Finding) {
 		return
 	}
 	finding.Story = c.story(about)
+	const longest, shown = 200, 30
+	if steps := len(finding.Story.Steps); steps > longest {
+		finding.Story.Steps = finding.Story.Steps[:shown]
+		finding.Text += fmt.Sprintf(" Of its %d steps, the first %d are shown.", steps, shown)
+	}
 	finding.Story.State, finding.Story.Why = evidence.State(finding.Problem), "as told above"
 	finding.Timeline = finding.Story.Draw()
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"acklab/internal/driver"
-	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/supervisor"
 	"acklab/internal/remote"
 	"acklab/internal/shop/order"
 )
@@ -35,7 +35,7 @@ func variables(endpoint remote.Endpoint, broker driver.Driver, names queues, sho
 	if broker.Can(driver.JMS) {
 		urls["LAB_JMS_URL"] = broker.JMSURL(endpoint.Host)
 	}
-	if endpoint.AMQP = true; broker.Can(driver.AMQP) {
+	if endpoint.AMQP = true; broker.Can(driver.AMQP) || broker.Can(driver.AMQP091) {
 		urls["LAB_AMQP_URL"] = endpoint.URLWithLogin()
 	}
 	for _, name := range []string{"LAB_JMS_URL", "LAB_AMQP_URL"} {

@@ -1,6 +1,6 @@
 // Package crashtest judges a worker by breaking it. Run plays a Subject's trials on a throwaway broker; a Campaign is
 // the subject for any program, and faults.go has its faults.
-// Census finds each order's fate, and Promise.Judge the verdict.
+// The census finds each order's fate, and Promise.Judge the verdict.
 package crashtest
 
 import (
@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"acklab/internal/broker/trace"
+	"acklab/internal/driver"
 	"acklab/internal/host/sandbox"
 	"acklab/internal/platform/exit"
 )
@@ -29,6 +30,8 @@ type Options struct {
 	Queue  string // of the subject's own, for the broker to trace too
 	Point  int    // with the crash trial: only this point
 	Watch  func(line string)
+	// Borrowed, for an engine that is leased, is a running broker to use in place of a throwaway one.
+	Borrowed *driver.Borrowed
 }
 
 // The trials.
@@ -71,8 +74,10 @@ func Run(ctx context.Context, o Options, subject Subject) (outcomes []Outcome, e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
-	if err := box.StartBroker(ctx); err != nil {
-		return nil, err
+	if driver.Named(o.Engine).Lease == nil { // The subject leases any other.
+		if err := box.StartBroker(ctx); err != nil {
+			return nil, err
+		}
 	}
 	defer subject.Close()
 	ctx, cancel := context.WithCancel(ctx)

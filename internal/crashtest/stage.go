@@ -12,39 +12,22 @@ import (
 	"acklab/internal/shop/order"
 )
 
-// Stage is a lane on a throwaway broker.
+// Stage is a lane on a throwaway lab home's broker.
 type Stage struct {
-	Box      *sandbox.Sandbox
-	Lane     order.Lane
-	OwnQueue string // optional: stands in for the lane's orders queue
-	Broker   messaging.Broker
-
-	idForm IDForm
+	Box    *sandbox.Sandbox
+	Lane   order.Lane
+	Broker messaging.Broker
 }
 
-// queues are the names of a worker's.
-type queues map[order.Target]string
-
-func queuesOf(lane order.Lane) queues {
-	return queues{
-		order.Orders: lane.Queue(order.Orders), order.DLQ: lane.Queue(order.DLQ), order.Errors: lane.Queue(order.Errors),
-	}
-}
-
-func (s *Stage) queue(target order.Target) string {
-	switch deadLetters, _ := order.Naming.Addresses(s.OwnQueue); {
-	case s.OwnQueue != "" && target == order.Orders:
-		return s.OwnQueue
-	case s.OwnQueue != "" && target == order.DLQ:
-		return deadLetters
-	default:
-		return s.Lane.Queue(target)
-	}
-}
+func (s *Stage) ground() *ground { return &ground{Lane: s.Lane, Broker: s.Broker} }
 
 // Connect opens another connection to the broker.
 func (s *Stage) Connect(ctx context.Context) (messaging.Broker, error) {
-	endpoint, err := s.Box.Endpoint()
+	return connect(ctx, s.Box)
+}
+
+func connect(ctx context.Context, box *sandbox.Sandbox) (messaging.Broker, error) {
+	endpoint, err := box.Endpoint()
 	if err != nil {
 		return nil, err
 	}
@@ -52,23 +35,18 @@ func (s *Stage) Connect(ctx context.Context) (messaging.Broker, error) {
 }
 
 // Allow gives each order so many attempts, with no delay, and makes the queues.
-func (s *Stage) Allow(ctx context.Context, attempts int) error {
-	return s.Retry(ctx, policy.Overrides{MaxAttempts: new(attempts), DelayMs: new(int64(0))})
-}
+func (s *Stage) Allow(ctx context.Context, attempts int) error { return s.Retry(ctx, atOnce(attempts)) }
 
 // Retry gives the orders these settings, and makes the queues.
 func (s *Stage) Retry(ctx context.Context, settings policy.Overrides) error {
-	scope := s.Lane.Scope()
-	if s.OwnQueue != "" {
-		scope = policy.Scope(s.OwnQueue)
-		if err := s.Broker.Provision(ctx, s.OwnQueue); err != nil {
-			return err
-		}
-	}
-	if err := s.Broker.SetOverrides(ctx, scope, settings); err != nil {
-		return err
-	}
-	return s.Broker.Provision(ctx, s.Lane.Queue(order.Orders))
+	return s.ground().retry(ctx, settings)
+}
+
+// Census finds each order's fate, by business ID.
+func (s *Stage) Census(
+	ctx context.Context, orders []*Order, countEffects func(context.Context) (map[string]int, error),
+) (map[string]Fate, error) {
+	return s.ground().census(ctx, orders, countEffects)
 }
 
 // Send puts the orders on a queue, logging each as evidence.
@@ -87,7 +65,7 @@ func (s *Stage) Send(ctx context.Context, target order.Target, drawn Plan) error
 func (s *Stage) List(
 	ctx context.Context, target order.Target, depth messaging.Depth,
 ) (map[string][]messaging.Stored, error) {
-	listing, err := s.Broker.List(ctx, s.queue(target), depth)
+	listing, err := s.Broker.List(ctx, s.Lane.Queue(target), depth)
 	byID := map[string][]messaging.Stored{}
 	for _, m := range slices.Concat(listing.Ready, listing.NotReady) {
 		id := m.Headers[order.BusinessID]

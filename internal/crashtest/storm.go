@@ -26,6 +26,9 @@ func storm(ctx context.Context, c *campaign, w *wave) (*Finding, error) {
 	c.killOver(nil, Storm)
 	more, began := w.Plan, time.Now()
 	for kills := 0; kills < mostKills && (kills < fewestKills || time.Since(began) < longestStorm); kills++ {
+		for _, o := range more.Orders { // A queue of the worker's own may allow fewer deliveries than there are kills.
+			o.MayWait = c.leased != nil
+		}
 		if err := c.send(ctx, more); err != nil {
 			return nil, err
 		}

@@ -26,10 +26,17 @@ func (c *campaign) explainStall(limit time.Duration) *Finding {
 			"Check that it logs in with LAB_USER and LAB_PASSWORD.%s", limit, c.jmsHint())
 	case s.counts.Consumers == 0:
 		return c.explainAbsence(trial, limit)
-	case s.counts.Total() == 0 && c.busyElsewhere.Load():
+	case s.counts.Total() == 0 && s.busyElsewhere:
 		return Found(Stuck, 0, "For %v a message has waited on %s, where the worker listens too. "+
 			"If it only retries later from there, raise --timeout.",
 			limit, event.Printable(strings.Join(c.habits.ownQueues, " or ")))
+	case trial == PoisonTrial && c.leased != nil && c.mostDeliveries() > 2*Attempts:
+		return Found(Stuck, 0, "A message whose body is no JSON was sent among valid ones. It has been delivered %d times, "+
+			"and is still coming back: the worker requeues or retries it without end, and no delivery limit stops that. "+
+			"Reject it with no requeue, to a dead-letter exchange.", c.mostDeliveries())
+	case c.leased != nil && s.counts.Scheduled > 0 && s.counts.Scheduled == s.counts.Total():
+		return Found(Stuck, 0, "For %v a message has waited for its retry, on a queue from which it expires. "+
+			"Shorten that wait with --env, or raise --timeout.", limit)
 	case trial == PoisonTrial:
 		return Found(Stuck, 0, "A message whose body is no JSON was sent among valid ones, and after %v the queue still "+
 			"has %d. Likely the worker retries it without end, or sends it back to the queue. "+
@@ -43,6 +50,14 @@ func (c *campaign) explainStall(limit time.Duration) *Finding {
 		return Found(Stuck, 0,
 			"For %v the queue has not become shorter: the worker takes no message, or sends copies back to it.", limit)
 	}
+}
+
+// mostDeliveries is of any order of the wave.
+func (c *campaign) mostDeliveries() (most int) {
+	for _, o := range c.armed.Orders {
+		most = max(most, countDeliveries(c.story(o)))
+	}
+	return most
 }
 
 func (c *campaign) queueHint() string {
@@ -94,7 +109,7 @@ func (c *campaign) explainExits(code int) *Finding {
 }
 
 func (c *campaign) jmsHint() string {
-	if c.driver().Can(driver.JMS) || c.observed.answered > 0 || c.observed.everSubscribed {
+	if c.driver.Can(driver.JMS) || c.leased != nil || c.observed.answered > 0 || c.observed.everSubscribed {
 		return ""
 	}
 	able := driver.With(driver.JMS)
@@ -107,14 +122,14 @@ func (c *campaign) foreignProtocol() *Finding {
 	protocol := c.protocol
 	c.mu.Unlock()
 	switch {
-	case protocol.Name == "" || c.observed.everSubscribed || c.driver().Can(protocol.Needs):
+	case protocol.Name == "" || c.observed.everSubscribed || c.driver.Can(protocol.Needs):
 		return nil
 	case protocol.Needs != 0:
 		able := driver.With(protocol.Needs)
 		return Found(Stuck, 0, "The worker speaks %s, which %s does not. It needs %s: add --engine %s.",
-			protocol.Name, c.driver().Title, able.Title, able.Name)
+			protocol.Name, c.driver.Title, able.Title, able.Name)
 	default:
 		return Found(Stuck, 0, "The worker speaks %s, which no broker of the check does. "+
-			"It can use STOMP, AMQP 1.0, OpenWire or Core, without TLS.", protocol.Name)
+			"It can use STOMP, AMQP 0-9-1 or 1.0, OpenWire or Core, without TLS.", protocol.Name)
 	}
 }

@@ -36,6 +36,7 @@ type supervision struct {
 	counts                    messaging.Counts
 	changed                   time.Time // those, or what is expected
 	emptySince                time.Time // zero while the queue has messages
+	busyElsewhere             bool      // a message waits on one of the worker's own queues
 
 	fewestQueued           int      // in this wave
 	elsewhere              []string // the other queues to which it has subscribed instead
@@ -164,7 +165,7 @@ func (c *campaign) lookAtOwnQueues(ctx context.Context) error {
 	for _, counts := range queues {
 		waiting += counts.Total()
 	}
-	c.busyElsewhere.Store(waiting > 0)
+	c.observed.busyElsewhere = waiting > 0
 	return err
 }
 
@@ -203,7 +204,8 @@ func (c *campaign) noteProgress(counts messaging.Counts) {
 	if counts.Consumers > 0 {
 		s.connectionsWhenSubscribed = c.first.broker.Accepted()
 	}
-	if counts.Total() > 0 || c.busyElsewhere.Load() {
+	c.holdsNothing.Store(counts.Total() == 0 && !s.busyElsewhere)
+	if !c.holdsNothing.Load() {
 		s.emptySince = time.Time{}
 	} else if s.emptySince.IsZero() {
 		s.emptySince = time.Now()

@@ -15,7 +15,7 @@ const quietTime = 200 * time.Millisecond
 
 // quiet is shorter where the counts are exact, and so many waves follow that a late repeat still shows.
 func (c *campaign) quiet(w *wave) time.Duration {
-	if c.isThorough() && w.victim != nil && w.victim.Sends == 1 && !w.surveys && c.driver().Can(driver.ExactCounts) {
+	if c.isThorough() && w.victim != nil && w.victim.Sends == 1 && !w.surveys && c.driver.Can(driver.ExactCounts) {
 		return quietTime / 4
 	}
 	return quietTime
@@ -180,7 +180,7 @@ func (c *campaign) fates(ctx context.Context) (map[string]Fate, error) {
 		}
 		maps.Copy(c.announced, counts)
 	}
-	fates, err := c.Census(ctx, orders, c.listedEffects)
+	fates, err := c.census(ctx, orders, c.listedEffects)
 	if err != nil {
 		return nil, err
 	}

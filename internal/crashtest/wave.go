@@ -14,6 +14,7 @@ import (
 	"acklab/internal/broker/policy"
 	"acklab/internal/event"
 	"acklab/internal/messaging"
+	"acklab/internal/platform/exit"
 	"acklab/internal/shop/order"
 )
 
@@ -175,13 +176,13 @@ func (c *campaign) allow(ctx context.Context, f *fault) error {
 	}
 	c.attempts = attempts
 	if !c.isThorough() || attempts == Attempts {
-		return c.Allow(ctx, attempts)
+		return c.retry(ctx, atOnce(attempts))
 	}
 	longestDelay := int64(2000)
 	if attempts == outageAttempts {
 		longestDelay = 200
 	}
-	return c.Retry(ctx, policy.Overrides{
+	return c.retry(ctx, policy.Overrides{
 		MaxAttempts: new(attempts), DelayMs: new(int64(20)), Multiplier: new(2.0), MaxDelayMs: &longestDelay,
 	})
 }
@@ -193,6 +194,11 @@ func (c *campaign) tryWave(ctx context.Context, w *wave) (*Finding, error) {
 	}
 	defer c.disarm()
 	c.arm(w)
+	if c.leased != nil && !c.observed.everSubscribed { // Until then its queue may not be there.
+		if stuck, err := c.supervise(ctx, func() bool { return c.observed.subscribed }); stuck != nil || err != nil {
+			return stuck, err
+		}
+	}
 	f := w.fault
 	if f != nil && f.onBroker != nil {
 		c.filterBroker(f.onBroker(ctx, c, w))
@@ -237,17 +243,17 @@ func (c *campaign) send(ctx context.Context, plan Plan) error {
 	}
 	c.mu.Unlock()
 	c.observed.expect(len(plan.Sends))
-	var messages []messaging.Message
-	for _, o := range plan.Sends {
-		messages = append(messages, messaging.NewMessage(o.Content))
-	}
 	began := time.Now()
-	confirmed := func(e event.Event) {
-		e.Time = began // The worker may have had it before the receipt came.
-		c.log(e)
+	for _, o := range plan.Sends {
+		m := messaging.NewMessage(o.Content)
+		if err := c.Broker.Send(messaging.Outgoing{Message: m, Queue: c.queue(order.Orders)})(); err != nil {
+			return exit.Errorf(exit.CodeOf(err), "An order could not be sent, so the check has no verdict. %w", err)
+		}
+		confirmed := event.Of(order.Sent(m))
+		confirmed.Time = began // The worker may have had it before the receipt came.
+		c.log(confirmed)
 	}
-	return messaging.NewSession(c.Broker, confirmed, messaging.Options{}).
-		Produce(ctx, c.queue(order.Orders), slices.Values(messages), order.Sent)
+	return ctx.Err()
 }
 
 const poisonBody = "<html><body><h1>502 Bad Gateway</h1>"

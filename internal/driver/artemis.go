@@ -10,7 +10,7 @@ import (
 
 var artemisDriver = Driver{
 	Name: launcher.Engine, Title: "Artemis", server: artemis.ServerName,
-	capabilities: []Capability{JMS, XA, AMQP},
+	capabilities: []Capability{STOMP, JMS, XA, AMQP},
 	NeedsJava:    true,
 	DiskReserve:  launcher.MinDiskFree,
 	JMSURL:       launcher.JMSURL,

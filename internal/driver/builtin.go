@@ -14,7 +14,7 @@ import (
 
 var builtinDriver = Driver{
 	Name: "builtin", Title: "the built-in broker", server: protocol.ServerName,
-	capabilities: []Capability{ExactCounts},
+	capabilities: []Capability{STOMP, ExactCounts},
 	DiskReserve:  uint64(server.DefaultLimits().DiskReserve),
 	Launch: func(_ context.Context, l Launch) (Running, error) {
 		return server.Start(server.Config{

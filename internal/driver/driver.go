@@ -13,6 +13,7 @@ import (
 	"acklab/internal/driver/artemis"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
+	"acklab/internal/platform/exit"
 	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
@@ -22,9 +23,11 @@ type Capability int
 
 // The capabilities.
 const (
-	JMS  Capability = iota + 1 // it takes a JMS client
-	XA                         // and that client's two-phase commits
-	AMQP                       // it takes an AMQP 1.0 client
+	JMS     Capability = iota + 1 // it takes a JMS client
+	XA                            // and that client's two-phase commits
+	AMQP                          // it takes an AMQP 1.0 client
+	AMQP091                       // it takes an AMQP 0-9-1 client, and routes through exchanges
+	STOMP                         // it takes a STOMP client
 	// ExactCounts never miss a message that is on its way back from a consumer.
 	ExactCounts
 )
@@ -38,6 +41,10 @@ type Driver struct {
 
 	// Launch starts it on loopback.
 	Launch func(context.Context, Launch) (Running, error)
+	// Lease stands in for Launch with a broker that only the crash test can use.
+	Lease func(context.Context, Terms) (Leased, error)
+	// Find, if the user must install the broker, fails with how to do that.
+	Find func() error
 	// JMSURL, with that capability, is how its JMS client names a host and port.
 	JMSURL func(hostPort string) string
 
@@ -47,7 +54,7 @@ type Driver struct {
 }
 
 // all starts with the default.
-var all = []Driver{builtinDriver, artemisDriver}
+var all = []Driver{builtinDriver, artemisDriver, rabbitDriver}
 
 // Can reports whether the broker has a capability.
 func (d Driver) Can(c Capability) bool { return slices.Contains(d.capabilities, c) }
@@ -55,15 +62,25 @@ func (d Driver) Can(c Capability) bool { return slices.Contains(d.capabilities, 
 // Default is the driver that needs nothing but lab.
 func Default() Driver { return all[0] }
 
-// Names lists the drivers.
-func Names() (names []string) {
+// Names lists the drivers that a lab home can run.
+func Names() []string {
+	return slices.DeleteFunc(AllNames(), func(name string) bool { return Named(name).Launch == nil })
+}
+
+// AllNames adds those that only the crash test can use.
+func AllNames() (names []string) {
 	for _, d := range all {
 		names = append(names, d.Name)
 	}
 	return names
 }
 
-// Named returns the zero Driver, which can do nothing, for a name that is none of Names.
+// OnlyForChecks is what any other command says of a broker that has only a Lease.
+func (d Driver) OnlyForChecks() string {
+	return fmt.Sprintf("This command has no %s: only `lab check --engine %s -- COMMAND` has.", d.Title, d.Name)
+}
+
+// Named returns the zero Driver, which can do nothing, for a name that is none of AllNames.
 func Named(name string) Driver { return first(func(d Driver) bool { return d.Name == name }) }
 
 // With is the first driver that has a capability.
@@ -87,15 +104,19 @@ func first(fits func(Driver) bool) Driver {
 // Connect logs in, and picks the driver by the name that the broker gives.
 func Connect(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming) (messaging.Broker, error) {
 	if endpoint.AMQP && endpoint.AnyMessage {
-		return artemis.ConnectOverAMQP(ctx, endpoint, naming)
+		broker, err := artemis.ConnectOverAMQP(ctx, endpoint, naming)
+		return broker, explainForeign(ctx, endpoint, err)
 	}
 	conn, err := wire.Dial(ctx, endpoint)
 	if err != nil {
-		return nil, err
+		return nil, explainForeign(ctx, endpoint, err)
 	}
 	d := serving(conn.Server)
 	if d.speak == nil {
 		conn.Close()
+		if d.Lease != nil {
+			return nil, d.refusal(endpoint)
+		}
 		return nil, fmt.Errorf("The broker at %s is %q, which lab does not know: "+
 			"a frame that means retry to one broker means discard to another. "+
 			"Use ActiveMQ Artemis, or run `lab broker start`.", endpoint, cmp.Or(conn.Server, "unnamed"))
@@ -105,4 +126,8 @@ func Connect(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming
 		conn.Close()
 	}
 	return broker, err
+}
+
+func (d Driver) refusal(at remote.Endpoint) error {
+	return exit.Errorf(exit.Usage, "The broker at %s is %s. %s", at, d.Title, d.OnlyForChecks())
 }

@@ -73,6 +73,9 @@ type Rollback struct {
 	Reason string `key:"reason"`
 }
 
+// Reject is the reason of a Rollback that asks for no requeue, so that the message is dead-lettered or dropped.
+const Reject = "reject"
+
 // Failed is work that failed outside a transaction.
 type Failed struct {
 	kind `event:"FAILED"`

@@ -186,7 +186,7 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 
 	// The commands above meet an open file only by chance.
 	t.Run("open files", func(t *testing.T) { w.passes(t, "./internal/platform/proc", "TestRenameWaitsForAReader") })
-	t.Run("supervisor", func(t *testing.T) { w.passes(t, "./internal/host/supervisor", "Test") })
+	t.Run("supervisor", func(t *testing.T) { w.passes(t, "./internal/platform/supervisor", "Test") })
 }
 
 // passes runs those of a package's own tests whose names start so.

@@ -12,9 +12,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"acklab/internal/home"
-	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
 	"acklab/internal/platform/proc"
+	"acklab/internal/platform/supervisor"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/order"
 )

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"acklab/internal/event"
-	"acklab/internal/host/supervisor"
 	"acklab/internal/platform/exit"
+	"acklab/internal/platform/supervisor"
 	"acklab/internal/remote"
 	"acklab/internal/shop/evidence"
 	"acklab/internal/shop/httpshop"

@@ -1,0 +1,263 @@
+package rabbitmq
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"acklab/internal/broker/policy"
+	"acklab/internal/platform/exit"
+)
+
+// topology is who made what. The worker's declarations come first: the lab makes only what it uses and lacks.
+type topology struct {
+	queues     map[string]definition // as last listed; nil when that is out of date
+	ordersWere definition            // when the orders' queue was last there
+	declared   map[resource]bool     // by the worker
+	supplied   map[resource]bool     // found or made by the lab
+	promised   map[string]bool       // the queues to make when the worker publishes to them
+	madeOrders bool
+	failure    error // of a request that was made on the worker's behalf
+}
+
+// resource is a queue, an exchange, or with both and a key their binding.
+type resource struct{ queue, exchange, key string }
+
+// definition is a queue as the management API lists it.
+type definition struct {
+	Name, Type         string
+	Durable, Exclusive bool
+	AutoDelete         bool `json:"auto_delete"`
+	Arguments          struct {
+		DeadLetterExchange *string `json:"x-dead-letter-exchange"`
+		TTL                *int64  `json:"x-message-ttl"` // in milliseconds
+		MaxLength          *int64  `json:"x-max-length"`
+	}
+}
+
+func newTopology() topology {
+	return topology{declared: map[resource]bool{}, supplied: map[resource]bool{}, promised: map[string]bool{}}
+}
+
+func (t *topology) forgetTopology() {
+	t.queues = nil
+	clear(t.supplied)
+}
+
+// listQueues asks again only after a frame that may have changed them.
+func (b *Broker) listQueues(ctx context.Context) (map[string]definition, error) {
+	b.witness.with(func() {
+		if b.witness.queuesChanged {
+			b.queues, b.witness.queuesChanged = nil, false
+		}
+	})
+	if b.queues != nil || b.failure != nil {
+		return b.queues, b.failure
+	}
+	var listed []definition
+	if err := b.api.call(ctx, http.MethodGet, pathOf("queues", b.vhost)+"?disable_stats=true", nil, &listed); err != nil {
+		return nil, err
+	}
+	queues := map[string]definition{}
+	for _, queue := range listed {
+		if queue.Type == "stream" {
+			return nil, exit.Errorf(exit.Usage, "The worker declared the stream %q. The check can count only "+
+				"classic and quorum queues, so it has no verdict. Have it declare one of those.", queue.Name)
+		}
+		queues[queue.Name] = queue
+	}
+	delete(queues, lockQueue)
+	if orders, exists := queues[b.Queue]; exists {
+		b.ordersWere = orders
+	}
+	b.queues = queues
+	return queues, nil
+}
+
+// longestRetryWait tells a queue in which messages wait for a retry from a DLQ that keeps them for some days.
+const longestRetryWait = time.Hour
+
+// delaysRetries reports whether a queue's messages move on by themselves: they expire, and are dead-lettered.
+func (b *Broker) delaysRetries(queue definition) bool {
+	var expires bool
+	b.witness.with(func() { expires = b.witness.setsExpiration })
+	if ttl := queue.Arguments.TTL; ttl != nil {
+		expires = *ttl <= longestRetryWait.Milliseconds()
+	}
+	return expires && queue.Arguments.DeadLetterExchange != nil && !b.isWorkedOff(queue.Name)
+}
+
+func (b *Broker) isWorkedOff(queue string) (consumed bool) {
+	b.witness.with(func() { consumed = b.witness.consumed[queue] })
+	return consumed || queue == b.Queue
+}
+
+// Provision promises a queue and its side queues. Each is made at its first use, unless the worker declares it.
+func (b *Broker) Provision(_ context.Context, queue string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, name := range append(b.Naming.SideQueues(queue), queue) {
+		b.promised[name] = name != b.Queue
+	}
+	return nil
+}
+
+// supply makes what the worker's next method needs, as its operator would have.
+func (b *Broker) supply(ctx context.Context, called method, arguments fields) {
+	if !slices.Contains([]method{
+		queueDeclare, exchangeDeclare, queueBind, exchangeBind, basicConsume, basicGet, basicPublish,
+	}, called) {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var err error
+	switch name := arguments.name(); called { //nolint:exhaustive // The others have returned.
+	case queueDeclare:
+		if passive := arguments.flags()[0]; passive {
+			err = b.supplyQueue(ctx, name)
+		} else {
+			b.declared[resource{queue: name}] = true
+		}
+	case exchangeDeclare:
+		arguments.text() // its type
+		if passive := arguments.flags()[0]; passive {
+			err = b.supplyExchange(name)
+		} else {
+			b.declared[resource{exchange: name}] = true
+		}
+	case queueBind:
+		if err = b.supplyQueue(ctx, name); err == nil {
+			err = b.supplyExchange(arguments.text())
+		}
+	case exchangeBind:
+		err = b.supplyExchange(arguments.text())
+	case basicPublish:
+		err = b.supplyDestination(ctx, name, arguments.text())
+	default:
+		err = b.supplyQueue(ctx, name)
+	}
+	if b.failure == nil {
+		b.failure = err
+	}
+}
+
+// supplyDestination lets a promised queue hear what is published to its name, as an exchange or as a routing key.
+func (b *Broker) supplyDestination(ctx context.Context, exchange, key string) error {
+	if err := b.supplyExchange(exchange); err != nil {
+		return err
+	}
+	for _, queue := range []string{exchange, key} {
+		if !b.promised[queue] {
+			continue
+		}
+		if err := b.supplyQueue(ctx, queue); err != nil || exchange == "" {
+			return err
+		}
+		return b.bind(resource{queue, exchange, key})
+	}
+	return nil
+}
+
+// isOursToMake is false for the broker's own names, for what the worker declares, and once it is there.
+func (b *Broker) isOursToMake(r resource) bool {
+	name := r.queue + r.exchange
+	return name != "" && !strings.HasPrefix(name, "amq.") && !b.declared[r] && !b.supplied[r]
+}
+
+func ofType(queueType string) amqp.Table { return amqp.Table{amqp.QueueTypeArg: queueType} }
+
+func (b *Broker) supplyQueue(ctx context.Context, name string) error {
+	if !b.isOursToMake(resource{queue: name}) {
+		return nil
+	}
+	arguments := ofType("classic")
+	if name == b.Queue {
+		deadLetters := name + ".dlq"
+		if side, _ := b.Naming.Addresses(name); side != "" {
+			deadLetters = side
+		}
+		b.madeOrders = true
+		if err := b.supplyQueue(ctx, deadLetters); err != nil {
+			return err
+		}
+		if err := b.limitDeliveries(ctx); err != nil {
+			return err
+		}
+		arguments = ofType("quorum")
+		arguments["x-dead-letter-exchange"], arguments["x-dead-letter-routing-key"] = "", deadLetters
+	}
+	b.queues, b.supplied[resource{queue: name}] = nil, true
+	return b.ask(func(channel *amqp.Channel) error {
+		const durable, autoDelete, exclusive, noWait = true, false, false, false
+		_, err := channel.QueueDeclare(name, durable, autoDelete, exclusive, noWait, arguments)
+		return err
+	})
+}
+
+// supplyExchange makes a topic exchange, which honours both a pattern and a plain key.
+func (b *Broker) supplyExchange(name string) error {
+	if !b.isOursToMake(resource{exchange: name}) {
+		return nil
+	}
+	b.supplied[resource{exchange: name}] = true
+	return b.ask(func(channel *amqp.Channel) error {
+		const durable, autoDelete, internal, noWait = true, false, false, false
+		return channel.ExchangeDeclare(name, amqp.ExchangeTopic, durable, autoDelete, internal, noWait, nil)
+	})
+}
+
+// bind leaves it for the next time if either end is not there, as the worker's own may not be after a restart.
+func (b *Broker) bind(r resource) error {
+	if b.supplied[r] {
+		return nil
+	}
+	err := b.ask(func(channel *amqp.Channel) error { return channel.QueueBind(r.queue, r.key, r.exchange, false, nil) })
+	if b.supplied[r] = err == nil; isRefusal(err, amqp.NotFound) {
+		return nil
+	}
+	return err
+}
+
+// SetOverrides spaces out the orders' requeues. Their number is limited only on a queue that the lab has made.
+func (b *Broker) SetOverrides(ctx context.Context, _ policy.Scope, overrides policy.Overrides) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.witness.with(func() { b.witness.retry = policy.Resolve(overrides) })
+	if !b.madeOrders {
+		return nil
+	}
+	return b.limitDeliveries(ctx)
+}
+
+// limitDeliveries uses a policy, since an argument cannot be changed. The limit counts those after the first.
+func (b *Broker) limitDeliveries(ctx context.Context) error {
+	var attempts int
+	b.witness.with(func() { attempts = b.witness.retry.MaxAttempts })
+	return b.api.call(ctx, http.MethodPut, pathOf("policies", b.vhost, "attempts"), map[string]any{
+		"pattern": "^" + regexp.QuoteMeta(b.Queue) + "$", "apply-to": "queues",
+		"definition": map[string]int{"delivery-limit": attempts - 1},
+	}, nil)
+}
+
+// Remove deletes queues, and those in which their messages wait for a retry. The worker's next start makes them again.
+func (b *Broker) Remove(ctx context.Context, names []string, _ []policy.Scope) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	queues, err := b.listQueues(ctx)
+	for name, queue := range queues {
+		if err == nil && !queue.Exclusive && (slices.Contains(names, name) || b.delaysRetries(queue)) {
+			err = b.ask(func(channel *amqp.Channel) error {
+				_, err := channel.QueueDelete(name, false, false, false)
+				return err
+			})
+		}
+	}
+	b.forgetTopology()
+	return err
+}

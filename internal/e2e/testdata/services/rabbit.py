@@ -1,0 +1,125 @@
+"""Services that declare their own queues, as those on RabbitMQ do."""
+
+import json
+
+import shop
+from broker import ORDERS, Broker
+from service import chosen, deliver, log
+
+FAILURES = (shop.Refused, OSError, ValueError)
+TO_PARKED = {"dead_letter_exchange": "", "dead_letter_routing_key": "parked"}
+
+
+def serve(broker, handle=shop.charge):
+    broker.subscribe()
+    while True:
+        deliver(broker.receive(), handle)
+
+
+def with_queue(**arguments):
+    return Broker().connect().declare("parked").declare(ORDERS, **arguments)
+
+
+def reject_after_three(message):
+    for _ in range(3):
+        try:
+            return shop.charge(message)
+        except FAILURES as error:
+            log.error("Could not charge %s: %r", message.body, error)
+    message.reject()
+
+
+def acknowledges_automatically():
+    serve(Broker(auto_ack=True).connect())
+
+
+def requeues_for_ever():
+    serve(with_queue(**TO_PARKED))
+
+
+def rejects_with_no_exchange():
+    serve(with_queue(), reject_after_three)
+
+
+def rejects_to_an_exchange_that_is_not_there():
+    serve(with_queue(dead_letter_exchange="dlx"), reject_after_three)
+
+
+def rejects_to_an_exchange():
+    serve(with_queue(**TO_PARKED), reject_after_three)
+
+
+def limit_with_no_exchange():
+    serve(with_queue(queue_type="quorum", delivery_limit=4))
+
+
+def default_limit_with_no_exchange():
+    serve(with_queue(queue_type="quorum"))
+
+
+def limit_with_an_exchange():
+    serve(with_queue(queue_type="quorum", delivery_limit=4, **TO_PARKED))
+
+
+def auto_delete_queue():
+    serve(with_queue(auto_delete=True, **TO_PARKED), reject_after_three)
+
+
+def transient_queue():
+    serve(with_queue(durable=False, **TO_PARKED), reject_after_three)
+
+
+def with_retry_queue(give_up):
+    """A failed order expires from a second queue back into the first."""
+    def handle(message):
+        try:
+            shop.charge(message)
+        except FAILURES:
+            deaths = message.deaths.get(ORDERS, 0)
+            give_up(message) if deaths == 2 else message.reject()
+
+    broker = with_queue(dead_letter_exchange="",
+                        dead_letter_routing_key="retry")
+    broker.declare("retry", message_ttl=3500, dead_letter_exchange="",
+                   dead_letter_routing_key=ORDERS)
+    serve(broker, handle)
+
+
+def expiring_retries_then_parks():
+    with_retry_queue(lambda message: message.broker.publish(
+        "parked", message.body))
+
+
+def expiring_retries_then_drops():
+    with_retry_queue(lambda _: None)
+
+
+def drops_beside_an_audit_queue():
+    """The audit queue has a copy of each order, which parks nothing."""
+    broker = with_queue().declare("audit", max_length=1)
+    broker.channel.exchange_declare("shop", "fanout", durable=True)
+    for queue in (ORDERS, "audit"):
+        broker.channel.queue_bind(queue, "shop")
+    serve(broker, reject_after_three)
+
+
+def polls_in_transactions():
+    """Its events go to an exchange, to which it binds nothing."""
+    link = Broker().connect().link
+    channel = link.channel()
+    channel.tx_select()
+    while True:
+        delivery, _, body = channel.basic_get(ORDERS)
+        if not delivery:
+            link.sleep(0.05)
+            continue
+        try:
+            shop.call("/charge", json.loads(body)["businessId"])
+            channel.basic_publish("invoices.created", "eu", body)
+            channel.basic_ack(delivery.delivery_tag, multiple=True)
+        except FAILURES:
+            channel.basic_reject(delivery.delivery_tag)
+        channel.tx_commit()
+
+
+chosen(globals())()
