@@ -157,6 +157,7 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 	w := underWine(t)
 	w.run("version").Is(exit.OK, "VERSION platform=windows/amd64")
 
+	w.rebuildToDelete()
 	broker, awaitBroker := w.start("broker", "start", "--port", "0")
 	w.l.Eventually("the broker's first words", func() bool {
 		said := broker()
@@ -175,7 +176,6 @@ func TestTheWindowsBundleUnderWine(t *testing.T) {
 
 	w.ctrlC("broker start", "BROKER_READY").Is(exit.Interrupted, "BROKER_READY", "BROKER_STOPPED")
 
-	w.rebuildToDelete()
 	w.run("broker start --detach").Is(exit.OK, "BROKER_READY")
 	w.ctrlC("s05 consume --work 5m", "RECEIVE").Is(exit.Interrupted).Says("Interrupted")
 	w.run("s05 consume --timeout 1m").Is(exit.OK, `RECEIVE businessId="two words"`, "WORK", "COMMIT")

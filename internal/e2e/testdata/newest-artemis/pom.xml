@@ -16,5 +16,10 @@
       <artifactId>artemis-stomp-protocol</artifactId>
       <version>${artemis.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-amqp-protocol</artifactId>
+      <version>${artemis.version}</version>
+    </dependency>
   </dependencies>
 </project>
