@@ -43,8 +43,8 @@ FULL_PACKAGES = $(filter-out ./internal/e2e/release,$(sort $(patsubst %/,./%,$(d
 test:
 	go test $(TEST_FLAGS) $(SLOWEST) ./...
 
-# Also needs a JDK 17, Debian's postgresql, python3-psycopg2, python3-stomp, python3-venv and ruby-stomp,
-# and npm, Chromium, unzip and Maven.
+# Also needs a JDK 17, Debian's postgresql, rabbitmq-server, python3-pika, python3-psycopg2, python3-stomp,
+# python3-venv and ruby-stomp, and npm, Chromium, unzip and Maven.
 test-full: $(CLIENTS)/node_modules
 	go test $(TEST_FLAGS) -tags full $(SLOWEST) ./...
 

@@ -6,6 +6,7 @@ import (
 
 	"acklab/internal/event"
 	"acklab/internal/platform/proc"
+	"acklab/internal/teach/check"
 	"acklab/internal/teach/course"
 	"acklab/internal/teach/worksheet"
 )
@@ -16,6 +17,9 @@ var startsPrograms = []string{"check", "exercise", "run", "demo", "course", "gra
 // announcePrograms tells the user, before a worksheet's command is replayed, of any program that it starts.
 // A replay hides stderr, where the command itself says so.
 func (a *app) announcePrograms(command *worksheet.Command) {
+	if command.Is("check", check.Production) && slices.Index(command.Args, "--cure") == 2 {
+		return // It starts the lab's own sample, or is refused.
+	}
 	trains := slices.ContainsFunc(command.Args, func(arg string) bool { return strings.HasPrefix(arg, "--training") })
 	if !trains && !slices.ContainsFunc(startsPrograms, func(name string) bool { return command.Is(name) }) {
 		return

@@ -18,6 +18,7 @@ import (
 	"acklab/internal/crashtest/report"
 	"acklab/internal/driver"
 	"acklab/internal/platform/outfile"
+	"acklab/internal/station/production"
 	"acklab/internal/teach/workspace"
 )
 
@@ -30,6 +31,7 @@ type checkRun struct {
 	junit            junitFlags
 	page             string
 	managementURL    string
+	cure             production.Cure
 
 	held string // what a pass means
 }
@@ -64,6 +66,10 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.BoolVar(&c.Solution, "solution", false, "check the worked answer instead")
 	choiceVar(flags, &c.promise, "promise", "hold the command to this, instead of a station's promise",
 		slices.Sorted(maps.Keys(crashtest.Promises))...)
+	choiceVar(flags, &c.cure, "cure", "in production, check the station's own worker instead, with one flaw mended",
+		production.Cures...)
+	c.HangLimit = crashtest.DefaultHangLimit
+	millisVar(flags, &c.HangLimit, "hang-limit", "how long a worker may wait for a call that is never answered")
 	c.service.add(flags)
 	flags.StringVar(&c.managementURL, "management-url", "",
 		"`URL` of the HTTP API of the RabbitMQ after --broker, if it is not on port 15672")
@@ -90,6 +96,8 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 	case c.promise == "" && slices.ContainsFunc(serviceFlagNames, given):
 		return usagef("--%s is for a worker that is no exercise. Add --promise, and leave out the station.",
 			serviceFlagNames[slices.IndexFunc(serviceFlagNames, given)])
+	case c.HangLimit < 100*time.Millisecond:
+		return usagef("--hang-limit needs at least 100 ms. Write a time such as 10s.")
 	case c.Point > 0 && len(c.Only) > 0 && !onlyCrashes:
 		return usagef("--crash-at contradicts --trial %s: it picks a crash trial. Drop one of them.",
 			strings.Join(c.Only, " and "))
@@ -99,6 +107,9 @@ func (a *app) planCheck(cmd *cobra.Command, c *checkRun, args []string) (err err
 		if err := a.chooseAnswer(cmd, &c.Answer, names, c.part); err != nil {
 			return err
 		}
+	}
+	if err := c.planSample(cmd.Flags().Changed); err != nil {
+		return err
 	}
 	needed, why := c.NeededEngine()
 	if why != "" && cmd.Flags().Changed("engine") && c.Engine != needed.Name {

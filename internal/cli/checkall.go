@@ -26,7 +26,7 @@ func (a *app) checkAll(cmd *cobra.Command, asked checkRun, args []string) (err e
 		return usagef("--all takes every station's exercise. Leave out %q, or --all.", args[0])
 	}
 	if err := refuseClashes(cmd, clash{
-		"all", append([]string{"promise", "part", "trial", "skip", "crash-at", "html"}, serviceFlagNames...),
+		"all", append([]string{"promise", "part", "trial", "skip", "crash-at", "html", "cure"}, serviceFlagNames...),
 		"it judges each exercise whole",
 	}); err != nil {
 		return err
@@ -72,7 +72,7 @@ func runsOf(c *course.Course, asked checkRun) (runs []checkRun) {
 		run := asked
 		run.Station = sheet.Name
 		if _, offered := sheet.Language(run.Language); !offered || !asked.LanguageGiven {
-			run.Language = cmp.Or(sheet.Preferred.ID(), workspace.Go)
+			run.Language, run.LanguageGiven = cmp.Or(sheet.Preferred.ID(), workspace.Go), false
 		}
 		runs = append(runs, run)
 		if _, err := check.Find(sheet.Exercise, check.ReplayPart); err == nil && !sheet.IsOwn() &&

@@ -18,7 +18,7 @@ func (a *app) planLease(c *checkRun) (err error) {
 			"or leave out --broker and --management-url.", leased.Title, leased.Name)
 	case chosen.Lease == nil:
 		return nil
-	case c.Command.Args == nil:
+	case c.Command.Args == nil || c.cure != "":
 		return usagef("The lab's own exercises have no %s client. Give your worker's command after --, "+
 			"or leave out --engine and LAB_ENGINE.", chosen.Title)
 	case c.promise == "" && (c.Exercise.HasOwnTrials() || c.Exercise.IsXA()):

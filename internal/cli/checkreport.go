@@ -48,7 +48,7 @@ func (a *app) reportCheck(cmd *cobra.Command, c *checkRun, outcomes []crashtest.
 		}
 	}
 	a.emit(event.Of(checked))
-	if !c.Solution && !c.IsPartial() && c.promise == "" {
+	if !c.Solution && !c.IsPartial() && c.promise == "" && c.cure == "" {
 		a.keep(record.Entry{Check: &record.Check{
 			Station: c.Station, Part: c.part, Language: c.recordedLanguage(cmd), Passed: checked.Passed,
 			Failed: checked.Failed, Seed: c.Seed, Failure: recordedFailure(cmd, c, failures),
@@ -136,7 +136,9 @@ func (a *app) explainFailure(cmd *cobra.Command, c *checkRun, failure crashtest.
 	}
 }
 
-var repeatedFlags = []string{"course", "promise", "start-timeout", "timeout", "broker", "management-url", "ca-file"}
+var repeatedFlags = []string{
+	"course", "promise", "cure", "start-timeout", "timeout", "hang-limit", "broker", "management-url", "ca-file",
+}
 
 // repeatCommand is the command line that runs the failed trial alone, with the same orders.
 func repeatCommand(cmd *cobra.Command, c *checkRun, failure crashtest.Outcome, withoutFlags ...string) string {

@@ -26,13 +26,13 @@ type serviceFlags struct {
 }
 
 var serviceFlagNames = []string{
-	"queue", "exchange", "routing-key", "body", "id", "header", "link", "effects", "output", "env", "settle", "hang-limit", "log",
+	"queue", "exchange", "routing-key", "body", "id", "header", "link", "effects", "output", "env", "settle", "log",
 }
 
 func (s *serviceFlags) add(flags *pflag.FlagSet) {
 	const with = "with --promise: "
 	s.flags, s.fit.IDs = flags, crashtest.TextIDs
-	s.fit.Settle, s.fit.HangLimit = crashtest.DefaultSettle, crashtest.DefaultHangLimit
+	s.fit.Settle = crashtest.DefaultSettle
 	flags.StringVar(&s.fit.Queue, "queue", "", with+"the `queue` that the service listens on")
 	flags.StringVar(&s.fit.Route.Exchange, "exchange", "", with+"on RabbitMQ, the `exchange` that its producer publishes to")
 	flags.StringVar(&s.fit.Route.Key, "routing-key", "", with+"the `key` that goes with --exchange")
@@ -50,7 +50,6 @@ func (s *serviceFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.env, "env", nil,
 		with+"give the worker `NAME=VALUE`, where {LAB_...} stands for a variable of the lab's; may be repeated")
 	millisVar(flags, &s.fit.Settle, "settle", with+"how long work may trail its acknowledgement")
-	millisVar(flags, &s.fit.HangLimit, "hang-limit", with+"how long the worker may wait for a call that is never answered")
 	flags.StringVar(&s.log, "log", "", with+"write all that the worker prints to this `file`")
 }
 
@@ -67,8 +66,8 @@ func (s *serviceFlags) campaign(engine driver.Driver) (c crashtest.Campaign, err
 	switch {
 	case s.flags.Changed("effects") && strings.TrimSpace(s.effects) == "":
 		return c, usagef("--effects names no command. Give one that prints a line for each effect.")
-	case min(c.Settle, c.HangLimit) < 100*time.Millisecond:
-		return c, usagef("--settle and --hang-limit need at least 100 ms. Write a time such as 10s.")
+	case c.Settle < 100*time.Millisecond:
+		return c, usagef("--settle needs at least 100 ms. Write a time such as 10s.")
 	}
 	if err := errors.Join(s.checkRoute(engine), s.checkQueues(engine)); err != nil {
 		return c, err

@@ -21,7 +21,7 @@ func (a *app) scenarioCommand(name, short string) *cobra.Command {
 		a.statsCommand(),
 		a.subscribeCommand(name), a.unsubscribeCommand())
 	if name == order.OnceOnly {
-		cmd.AddCommand(a.ledgerCommand(name))
+		cmd.AddCommand(a.ledgerCommand(name), a.sampleCommand())
 	}
 	return cmd
 }

@@ -31,23 +31,22 @@ type Campaign struct {
 
 // Fit fits a campaign to a service as it is. Each field is optional.
 type Fit struct {
-	Queue     string
-	Route     driver.Route      // on a broker with exchanges
-	Headers   messaging.Content // with BodyPlaceholder for the business ID
-	IDs       IDForm
-	Env       []string // NAME=VALUE, with {LAB_...} for the lab's variables
-	Links     []Link
-	Output    string        // the queue on which it announces each order that took effect
-	Settle    time.Duration // how long work may trail its acknowledgement
-	Trails    bool          // its owner says that it does
-	HangLimit time.Duration
-	Log       io.Writer // gets all that the worker prints
+	Queue   string
+	Route   driver.Route      // on a broker with exchanges
+	Headers messaging.Content // with BodyPlaceholder for the business ID
+	IDs     IDForm
+	Env     []string // NAME=VALUE, with {LAB_...} for the lab's variables
+	Links   []Link
+	Output  string        // the queue on which it announces each order that took effect
+	Settle  time.Duration // how long work may trail its acknowledgement
+	Trails  bool          // its owner says that it does
+	Log     io.Writer     // gets all that the worker prints
 }
 
 // BodyPlaceholder stands for the business ID in a Campaign's Body.
 const BodyPlaceholder = "{businessId}"
 
-// What a Fit that is silent means.
+// What a Fit or a Program that is silent means.
 const (
 	DefaultSettle    = 3 * time.Second
 	DefaultHangLimit = 65 * time.Second

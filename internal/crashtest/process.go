@@ -21,6 +21,7 @@ type Program struct {
 	Command      supervisor.Command
 	StartTimeout time.Duration // for each start, until it has subscribed
 	IdleTimeout  time.Duration // without progress, from then on
+	HangLimit    time.Duration // on a call that is never answered
 }
 
 // variables tell a worker where everything is.

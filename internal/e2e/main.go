@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"acklab/internal/host/sandbox"
+	"acklab/internal/platform/supervisor"
 
 	// So that go test sees when the binary's sources change.
 	_ "acklab/internal/cli"
@@ -40,6 +41,7 @@ var (
 
 // Main builds lab, and runs one folder's tests against it. They all work in this folder, beside testdata.
 func Main(m *testing.M) {
+	supervisor.KeepIfAsked()
 	flag.Parse()
 	if flag.Lookup("test.list").Value.String() != "" { // A list needs no binary.
 		m.Run()

@@ -1,6 +1,7 @@
 package artemis
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -62,6 +63,7 @@ func rowOfJSON(values map[string]any) row {
 
 // rowOfComposite reads what browse answers for one message: a CompositeData, in Java's serialisation.
 func rowOfComposite(encoded []byte) (row, error) {
+	encoded = bytes.ReplaceAll(encoded, []byte(`\n`), nil) // Older releases break its lines, which JSON then escapes.
 	stream, err := base64.StdEncoding.AppendDecode(nil, encoded)
 	if err != nil {
 		return row{}, err

@@ -201,7 +201,8 @@ func aTransferWaitsForAReader(s Fixture) {
 		}
 		return messaging.Action{To: s.DLQ}
 	})
-	must(s.T, errors.Join(err, <-released))
+	must(s.T, err)
+	must(s.T, <-released)
 	same(s, "why it was kept", outcomes["held"].Kept, nil)
 	s.lists(s.List(s.DLQ, messaging.ReadyHeaders).Ready, "held", "free")
 }

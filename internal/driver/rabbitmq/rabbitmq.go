@@ -47,7 +47,7 @@ type Broker struct {
 	relay   *relay
 
 	mu       sync.Mutex // one request at a time; it guards what follows
-	server   *server    // nil unless the lab started it
+	server   *Server    // nil unless the lab started it
 	upstream remote.Endpoint
 	api      *management
 	vhost    string
@@ -76,10 +76,10 @@ func Open(ctx context.Context, terms Terms) (_ *Broker, err error) {
 	}
 	running := terms.Running
 	if running == nil {
-		if b.server, err = newServer(terms.Dir); err != nil {
+		if b.server, err = NewServer(terms.Dir); err != nil {
 			return nil, err
 		}
-		if running, err = b.server.start(ctx); err != nil {
+		if running, err = b.server.Start(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +115,7 @@ func (b *Broker) Restart(ctx context.Context) error {
 		return errors.New("a RabbitMQ that lab did not start is never restarted")
 	}
 	b.server.stop(ctx)
-	running, err := b.server.start(ctx)
+	running, err := b.server.Start(ctx)
 	if err == nil {
 		err = b.reach(*running)
 	}
@@ -133,7 +133,7 @@ func (b *Broker) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.server != nil {
-		b.server.kill()
+		b.server.Kill()
 	} else if b.vhost != "" {
 		_ = b.api.removeVirtualHost(context.Background(), b.vhost) // The next check would.
 	}

@@ -18,8 +18,8 @@ import (
 	"acklab/internal/remote"
 )
 
-// server is a throwaway RabbitMQ. Its tree has an epmd of its own, and cannot outlive the lab.
-type server struct {
+// Server is a throwaway RabbitMQ. Its tree has an epmd of its own, and cannot outlive the lab.
+type Server struct {
 	program, bin string // bin has the Erlang that was installed with it
 	dir          string
 	password     string
@@ -44,12 +44,13 @@ func Find() (string, error) {
 	return program, nil
 }
 
-func newServer(dir string) (*server, error) {
+// NewServer prepares one, with its data in a folder.
+func NewServer(dir string) (*Server, error) {
 	program, err := Find()
 	if err != nil {
 		return nil, err
 	}
-	s := &server{program: program, bin: filepath.Dir(program), dir: dir, password: rand.Text()}
+	s := &Server{program: program, bin: filepath.Dir(program), dir: dir, password: rand.Text()}
 	// Debian and Red Hat put a wrapper on the PATH, which only starts the system's own broker.
 	if unwrapped, err := exec.LookPath(filepath.Join(s.bin, "../lib/rabbitmq/bin/rabbitmq-server")); err == nil {
 		s.program = unwrapped
@@ -57,10 +58,10 @@ func newServer(dir string) (*server, error) {
 	return s, os.MkdirAll(s.path("conf.d"), 0o700)
 }
 
-func (s *server) path(name string) string { return filepath.Join(s.dir, name) }
+func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
 
-// start tries again on other ports, since one that was free may be taken while RabbitMQ boots.
-func (s *server) start(ctx context.Context) (running *Running, err error) {
+// Start returns once it serves. It tries again on other ports, since one that was free may be taken while RabbitMQ boots.
+func (s *Server) Start(ctx context.Context) (running *Running, err error) {
 	const tries = 3
 	for range tries {
 		if running, err = s.startOnce(ctx); !errors.Is(err, errExited) {
@@ -86,7 +87,7 @@ func freePorts() (p ports, err error) {
 	return p, nil
 }
 
-func (s *server) startOnce(ctx context.Context) (*Running, error) {
+func (s *Server) startOnce(ctx context.Context) (*Running, error) {
 	p, err := freePorts()
 	if err == nil {
 		err = s.configure(p)
@@ -113,11 +114,10 @@ func (s *server) startOnce(ctx context.Context) (*Running, error) {
 	return running, s.awaitServing(ctx, running)
 }
 
-func (s *server) configure(p ports) error {
+func (s *Server) configure(p ports) error {
 	settings := fmt.Sprintf(`listeners.tcp.1 = 127.0.0.1:%d
 management.tcp.ip = 127.0.0.1
 management.tcp.port = %d
-management_agent.disable_metrics_collector = true
 default_user = %s
 default_pass = %s
 `, p.amqp, p.management, serverUser, s.password)
@@ -128,7 +128,7 @@ default_pass = %s
 }
 
 // environment keeps the server apart from the system's own, and from the variables that are meant for the worker.
-func (s *server) environment(p ports) (env []string) {
+func (s *Server) environment(p ports) (env []string) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "RABBITMQ_") {
 			env = append(env, name+"=")
@@ -153,7 +153,7 @@ func (s *server) environment(p ports) (env []string) {
 }
 
 // awaitServing waits for the AMQP listener, which RabbitMQ opens last, and for a login that only this server knows.
-func (s *server) awaitServing(ctx context.Context, running *Running) error {
+func (s *Server) awaitServing(ctx context.Context, running *Running) error {
 	api, err := newManagement(running.Endpoint, running.ManagementURL)
 	if err != nil {
 		return err
@@ -177,7 +177,7 @@ func (s *server) awaitServing(ctx context.Context, running *Running) error {
 	}
 }
 
-func (s *server) lastWords() string {
+func (s *Server) lastWords() string {
 	const most = 1500
 	output, _ := os.ReadFile(s.path("output.txt")) // There may be none.
 	return fmt.Sprintf("Try %s by itself, or name a running one with --broker. It printed:\n%s",
@@ -185,7 +185,7 @@ func (s *server) lastWords() string {
 }
 
 // stop lets it close its connections and its files, where the system has a signal for that.
-func (s *server) stop(ctx context.Context) {
+func (s *Server) stop(ctx context.Context) {
 	if supervisor.HasSignals {
 		s.tree.Terminate()
 		select {
@@ -194,10 +194,11 @@ func (s *server) stop(ctx context.Context) {
 		case <-time.After(patience):
 		}
 	}
-	s.kill()
+	s.Kill()
 }
 
-func (s *server) kill() {
+// Kill ends all that was started.
+func (s *Server) Kill() {
 	if s.tree != nil {
 		s.tree.Kill()
 	}

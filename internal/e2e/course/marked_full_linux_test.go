@@ -152,12 +152,12 @@ func TestAJavaCourseOfEveryStationIsMarked(t *testing.T) {
 	class := packJavaCourse(t, e2e.BuiltinCourse(t).Names()...)
 	starters := class.enrol(t, "Di")
 	failing := starters.Exec("check --all").Is(exit.Failure)
-	if !failing.Matches(failing.Named("RUN")[0], "RUN passed=0 failed=9") || len(failing.Named("CHECKED")) != 9 {
+	if !failing.Matches(failing.Named("RUN")[0], "RUN passed=0 failed=10") || len(failing.Named("CHECKED")) != 10 {
 		t.Error(failing)
 	}
 	seen := class.grade(t, "--recheck")
 	if slices.Contains(seen.Values("GRADE", "exercise"), "unknown") {
 		t.Error(seen)
 	}
-	class.hasMarks(t, 100, 2) // Of the twelve stations, recap has no mark: 18/11.
+	class.hasMarks(t, 100, 2) // Of the thirteen stations, recap has no mark: 18/12, rounded.
 }

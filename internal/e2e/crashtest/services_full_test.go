@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	serviceSeeds  = flag.Int("services.seeds", 0, "run every service, not a sample, on so many seeds")
-	serviceBusy   = flag.Bool("services.busy", false, "keep a core busy on every other seed")
-	serviceEngine = flag.String("services.engine", "builtin", "the engine that the services are judged on")
+	serviceSeeds   = flag.Int("services.seeds", 0, "run every service, not a sample, on so many seeds")
+	serviceBusy    = flag.Bool("services.busy", false, "keep a core busy on every other seed")
+	serviceEngines = flag.String("services.engines", "builtin,rabbitmq", "the engines that the services are judged on")
 )
 
 const (
@@ -37,12 +37,14 @@ const (
 	ackedEarly  = "The broker had its acknowledgement before the work took effect"
 )
 
-var flawedServices = []struct {
+type flawedService struct {
 	service
 	trial   string
 	problem crashtest.Problem
 	says    string
-}{
+}
+
+var flawedServices = []flawedService{
 	{service{name: "marks mark_first", store: inPostgres}, "crash", crashtest.Lost, tookForDone},
 	{service{name: "marks mark_last", store: inPostgres}, "crash", crashtest.Doubled, "killed after the effect"},
 	{service{name: "marks acknowledge_first", store: inPostgres}, "crash", crashtest.Lost, ackedEarly},
@@ -106,11 +108,13 @@ var flawedServices = []struct {
 	{service{name: "marks acknowledge_first", store: inSQLite}, "storm", crashtest.Lost, ackedEarly},
 }
 
-var rightServices = []struct {
+type rightService struct {
 	service
 	sample string // the trial that every run of the tests gives it, or "all"; the rest is left to a release
 	skips  string // trials that cannot apply, beside those that its store rules out
-}{
+}
+
+var rightServices = []rightService{
 	// The mended twins.
 	{service: service{name: "marks one_transaction", store: inPostgres}, sample: "all"},
 	{service: service{name: "marks one_transaction", store: inSQLite}, sample: "all"},
@@ -179,20 +183,24 @@ func (s service) String() string {
 	return s.name
 }
 
-// eachSeed runs a row on its seeds, side by side.
-func eachSeed(t *testing.T, row int, s service, test func(t *testing.T, check func(flags string) e2e.Outcome)) {
-	for i, seed := range seedsFrom(1+100*row, max(1, *serviceSeeds)) {
-		t.Run(fmt.Sprint(s, "-", seed), func(t *testing.T) {
-			t.Parallel()
-			if *serviceBusy && i%2 == 1 {
-				defer keepCoreBusy()()
-			}
-			test(t, func(flags string) e2e.Outcome {
-				seen := s.deploy(t, *serviceEngine).check(fmt.Sprint(hangLimit, " --seed ", seed, " ", flags))
-				t.Log(seen)
-				return seen
+// eachSeed runs a row on its seeds and engines, side by side.
+func eachSeed(
+	t *testing.T, engines string, row int, s service, test func(t *testing.T, check func(flags string) e2e.Outcome),
+) {
+	for engine := range strings.SplitSeq(engines, ",") {
+		for i, seed := range seedsFrom(1+100*row, max(1, *serviceSeeds)) {
+			t.Run(fmt.Sprint(engine, "-", s, "-", seed), func(t *testing.T) {
+				t.Parallel()
+				if *serviceBusy && i%2 == 1 {
+					defer keepCoreBusy()()
+				}
+				test(t, func(flags string) e2e.Outcome {
+					seen := s.deploy(t, engine).check(fmt.Sprint(hangLimit, " --seed ", seed, " ", flags))
+					t.Log(seen)
+					return seen
+				})
 			})
-		})
+		}
 	}
 }
 
@@ -219,9 +227,13 @@ func flagsFor(trials []string) string {
 }
 
 func TestFlawedServicesFailInTheirTrial(t *testing.T) {
+	failInTheirTrial(t, *serviceEngines, flawedServices)
+}
+
+func failInTheirTrial(t *testing.T, engines string, services []flawedService) {
 	t.Parallel()
-	for row, c := range flawedServices {
-		eachSeed(t, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
+	for row, c := range services {
+		eachSeed(t, engines, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
 			flags := "--trial " + c.trial
 			if *serviceSeeds > 0 { // The trials before its own could change its verdict; the later ones cannot.
 				flags = flagsFor(allTrials[:slices.Index(allTrials, c.trial)+1])
@@ -239,9 +251,13 @@ func TestFlawedServicesFailInTheirTrial(t *testing.T) {
 }
 
 func TestRightServicesPassEveryTrial(t *testing.T) {
+	passEveryTrial(t, *serviceEngines, rightServices)
+}
+
+func passEveryTrial(t *testing.T, engines string, services []rightService) {
 	t.Parallel()
-	for row, c := range rightServices {
-		eachSeed(t, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
+	for row, c := range services {
+		eachSeed(t, engines, row, c.service, func(t *testing.T, check func(string) e2e.Outcome) {
 			trials := allTrials
 			if *serviceSeeds == 0 && c.sample == "" {
 				e2e.LeaveToRelease(t)

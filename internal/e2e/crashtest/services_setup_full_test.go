@@ -28,6 +28,8 @@ type service struct {
 	store store
 	flags string
 	body  string
+
+	startsRabbit bool // the check is to start its own, in place of using the shared one
 }
 
 // deployment is a service with a terminal and a database of its own.
@@ -49,6 +51,9 @@ func (s service) deploy(t *testing.T, engine string) deployment {
 	d := deployment{
 		Lab:  e2e.InNewHome(t, engine).With("PYTHONDONTWRITEBYTECODE=1", "HEALTH_PORT="+port),
 		args: strings.Fields(s.flags),
+	}
+	if engine == e2e.RabbitMQ && !s.startsRabbit {
+		d.args = append(d.args, e2e.OnRabbit(t).Flags()...)
 	}
 	switch s.store {
 	case inShop:

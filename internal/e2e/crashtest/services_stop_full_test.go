@@ -43,25 +43,35 @@ func TestNothingOfAServicesCheckOutlivesLab(t *testing.T) {
 	}
 }
 
-// interrupt signals lab in the middle of a trial, and waits until its processes and listeners have gone.
-func (d deployment) interrupt(trial string, signal syscall.Signal) {
+// stall starts a check, and returns once its worker has an order. Each of its processes has the mark.
+func (d deployment) stall(flags ...string) (checking e2e.Running, mark string) {
 	stalled := filepath.Join(d.TempDir(), "stalled")
-	mark := "STALLED=" + stalled
+	mark = "STALLED=" + stalled
 	d.Lab = d.With(mark)
-	checking := d.start("--trial", trial, "--timeout", "5m")
+	checking = d.start(append(flags, "--timeout", "5m")...)
 	d.Eventually("the service's stall", func() bool {
 		_, err := os.Stat(stalled)
 		return err == nil || len(checking.SoFar().Named("CHECKED")) > 0
 	})
+	return checking, mark
+}
+
+// interrupt signals lab in the middle of a trial, and waits until its processes and listeners have gone.
+func (d deployment) interrupt(trial string, signal syscall.Signal) {
+	checking, mark := d.stall("--trial", trial)
 	processes := marked(mark)
 	listening := listenersOf(processes)
 	e2e.Must(d.T, checking.OS().Signal(signal))
 	if seen := checking.Finish(); len(seen.Named("CHECKED")) > 0 || len(listening) < 3 {
 		d.Fatalf("it was not under way, with %v and %v:\n%s", processes, listening, seen)
 	}
+	d.awaitNothingLeft(mark, listening)
+}
+
+func (d deployment) awaitNothingLeft(mark string, listening []string) {
 	d.Eventually("the end of every process", func() bool { return len(marked(mark)) == 0 })
-	left := slices.DeleteFunc(listeners(), func(s string) bool { return !slices.Contains(listening, s) })
-	if len(left) > 0 {
+	all := listeners()
+	if left := slices.DeleteFunc(listening, func(socket string) bool { return all[socket] == "" }); len(left) > 0 {
 		d.Errorf("%v still listen", left)
 	}
 }
@@ -105,14 +115,14 @@ func marked(variable string) []string {
 	})
 }
 
-// listeners lists the machine's listening TCP sockets, as their descriptors' links name them.
-func listeners() []string {
-	var sockets []string
+// listeners has the address of each of the machine's listening TCP sockets, named as its descriptors' links name it.
+func listeners() map[string]string {
+	sockets := map[string]string{}
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		rows, _ := os.ReadFile(table)
 		for row := range strings.Lines(string(rows)) {
 			if fields := strings.Fields(row); fields[3] == "0A" {
-				sockets = append(sockets, "socket:["+fields[9]+"]")
+				sockets["socket:["+fields[9]+"]"] = fields[1]
 			}
 		}
 	}
@@ -125,7 +135,7 @@ func listenersOf(processes []string) []string {
 	for _, process := range processes {
 		descriptors, _ := filepath.Glob(process + "/fd/*")
 		for _, descriptor := range descriptors {
-			if socket, _ := os.Readlink(descriptor); slices.Contains(all, socket) {
+			if socket, _ := os.Readlink(descriptor); all[socket] != "" {
 				own = append(own, socket)
 			}
 		}

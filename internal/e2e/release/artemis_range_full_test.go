@@ -71,7 +71,7 @@ func (a otherArtemis) instance(t *testing.T) *embeddedArtemis {
 	e2e.Must(t, os.CopyFS(e.etc, os.DirFS(a.stockEtc)))
 	e2e.Rewrite(t, filepath.Join(e.etc, "broker.xml"), `(?s)<acceptors>.*</acceptors>`,
 		`<acceptors><acceptor name="stomp">tcp://`+login.Host+
-			`?protocols=STOMP,AMQP,CORE;heartBeatToConnectionTtlModifier=5.0</acceptor></acceptors>`)
+			`?protocols=STOMP,AMQP;heartBeatToConnectionTtlModifier=5.0</acceptor></acceptors>`)
 	return e
 }
 

@@ -24,7 +24,7 @@
         </dependencies>
         <configuration>
           <configLocation>google_checks.xml</configLocation>
-          <includes>*.java</includes>
+          <includes>*.java,spring-rabbit/src/**/*.java</includes>
           <violationSeverity>warning</violationSeverity>
           <consoleOutput>true</consoleOutput>
         </configuration>

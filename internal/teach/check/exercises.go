@@ -23,6 +23,8 @@ type Exercise struct {
 	Run  func(context.Context, scenario.LaneRun, ExerciseOptions) error // what `lab exercise` does
 	Role string                                                         // the command that the evidence takes that run for
 
+	Trials []string // of a service's, for a worker that meets those
+
 	keeps  crashtest.Promise
 	own    bool     // a course defines it
 	batch  bool     // the handler gets several deliveries at once
@@ -39,6 +41,9 @@ const (
 	MainPart   = "main"
 	ReplayPart = "replay"
 )
+
+// Production is the exercise that has no Go version, but a sample worker.
+const Production = "production"
 
 // Exercises lists them all.
 func Exercises() []Exercise {
@@ -106,6 +111,13 @@ func Exercises() []Exercise {
 			faults: workFaults, play: playHandler,
 		},
 		outboxExercise(), orderingExercise(), xaExercise(),
+		{
+			Name: Production, Part: MainPart, Scenario: order.OnceOnly, keeps: crashtest.Promise{Once: true},
+			Trials: []string{
+				crashtest.Crash, crashtest.Shutdown, crashtest.Disconnect, crashtest.Hang, crashtest.Outage,
+				crashtest.PoisonTrial, crashtest.Race,
+			},
+		},
 	}
 }
 
@@ -135,8 +147,10 @@ func (e Exercise) Keeps() (promise crashtest.Promise, isWorker bool) {
 }
 
 // Own is an exercise that a course defines: a worker that is held to one of the Promises.
-func Own(name, promise string) Exercise {
-	return Exercise{Name: name, Part: MainPart, Scenario: order.Retry, keeps: crashtest.Promises[promise], own: true}
+func Own(name, promise string, trials []string) Exercise {
+	return Exercise{
+		Name: name, Part: MainPart, Scenario: order.Retry, Trials: trials, keeps: crashtest.Promises[promise], own: true,
+	}
 }
 
 // Find returns a station's exercise.

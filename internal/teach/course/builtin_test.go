@@ -65,8 +65,9 @@ func checkStation(t *testing.T, sheet *worksheet.Sheet) {
 			t.Errorf("%s: %q needs one right answer, and feedback on every option", sheet.Name, question.Text)
 		}
 	}
-	if played := sheet.Experiments().Commands(); len(played) == 0 || !played[len(played)-1].Is("evidence") {
-		t.Errorf("the demo of %s does not end on its evidence", sheet.Name)
+	if played := sheet.Experiments().Commands(); len(played) == 0 ||
+		(!played[len(played)-1].Is("evidence") && !played[len(played)-1].Is("check")) {
+		t.Errorf("the demo of %s does not end on its evidence or its verdict", sheet.Name)
 	}
 }
 

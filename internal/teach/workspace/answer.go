@@ -61,13 +61,16 @@ func (a *Answer) Choose(sheet *worksheet.Sheet, part string) (err error) {
 		return exit.Errorf(exit.Usage, "%s has no exercise. Try `lab check dead-letters`.", sheet.Name)
 	case !sheet.IsOwn():
 		a.Exercise, err = check.Find(sheet.Exercise, part)
+		if err == nil && a.Exercise.File == "" && a.Language == Go && len(sheet.Languages) > 0 {
+			err = a.avoidGo(sheet)
+		}
 		_, a.isOffered = sheet.Language(a.Language)
 		a.isOffered = a.isOffered || a.Exercise.IsXA()
 		return err
 	case part != check.MainPart:
 		return exit.Errorf(exit.Usage, "%s has no second part. Leave out --part.", sheet.Name)
 	}
-	a.Exercise, a.Own = check.Own(sheet.Exercise, sheet.Own.Promise), sheet
+	a.Exercise, a.Own = check.Own(sheet.Exercise, sheet.Own.Promise, sheet.Own.Trials), sheet
 	if a.Language != Go {
 		_, err = sheet.ChosenLanguage(a.Language)
 		return err
@@ -78,6 +81,17 @@ func (a *Answer) Choose(sheet *worksheet.Sheet, part string) (err error) {
 		a.Language = sheet.Languages[0].ID()
 	}
 	return nil
+}
+
+// avoidGo is for an exercise with no Go version, where Go may be only the flag's default.
+func (a *Answer) avoidGo(sheet *worksheet.Sheet) (err error) {
+	if a.LanguageGiven {
+		_, err = sheet.ChosenLanguage(a.Language)
+	}
+	if a.Language = ""; a.Command.Args == nil {
+		a.Language = sheet.Languages[0].ID()
+	}
+	return err
 }
 
 // Path is where the answer is under exercises/ or solutions/: a file if it is in Go, and else a folder.

@@ -89,8 +89,9 @@ func (w *Workspace) campaignFor(ctx context.Context, a *Answer) (campaign crasht
 	if campaign.Promise, err = a.Promise(); err != nil {
 		return campaign, err
 	}
+	campaign.Trials = a.Exercise.Trials
 	if a.Own != nil {
-		campaign.Effects, campaign.Trials, campaign.Fresh = a.Own.Own.Effects, a.Own.Own.Trials, true
+		campaign.Effects, campaign.Fresh = a.Own.Own.Effects, true
 		if campaign.Body, err = w.course.Body(a.Own); err != nil {
 			return campaign, err
 		}

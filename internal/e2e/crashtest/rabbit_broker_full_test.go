@@ -1,0 +1,135 @@
+//go:build full && linux
+
+package crashtest_test
+
+import (
+	"net/http"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"acklab/internal/e2e"
+	"acklab/internal/platform/exit"
+)
+
+func TestAStartedRabbitMQKeepsToLoopbackAndEndsWithLab(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			if signal == syscall.SIGINT {
+				e2e.LeaveToRelease(t)
+			}
+			d := service{name: "stalls after_a_fault", startsRabbit: true}.deploy(t, e2e.RabbitMQ)
+			d.Lab = d.With("RABBITMQ_NODE_IP_ADDRESS=0.0.0.0", "RABBITMQ_DEFAULT_USER=the-service's")
+			checking, mark := d.stall("--trial", "crash")
+			processes := marked(mark)
+			listening := listenersOf(processes)
+			for _, program := range []string{"epmd", "beam.smp"} {
+				if !slices.ContainsFunc(processes, func(process string) bool {
+					name, _ := os.ReadFile(process + "/comm")
+					return string(name) == program+"\n" && len(listenersOf([]string{process})) > 0
+				}) {
+					t.Errorf("no %s listens among %v", program, processes)
+				}
+			}
+			for _, socket := range listening {
+				const ipv4, ipv6 = "0100007F:", "00000000000000000000000001000000:"
+				if address := listeners()[socket]; !strings.HasPrefix(address, ipv4) && !strings.HasPrefix(address, ipv6) {
+					t.Errorf("%s listens on %s", socket, address)
+				}
+			}
+			e2e.Must(t, checking.OS().Signal(signal))
+			checking.Finish()
+			d.awaitNothingLeft(mark, listening)
+		})
+	}
+}
+
+func TestAStartedRabbitMQIsRestarted(t *testing.T) {
+	t.Parallel()
+	d := service{name: "reconnects subscribes_again", startsRabbit: true}.deploy(t, e2e.RabbitMQ)
+	if seen := d.check("--trial disconnect").Is(exit.OK); !slices.Contains(seen.Values("PASS", "point"), "broker-restart") {
+		t.Error(seen)
+	}
+}
+
+// vhostsWith lists the virtual hosts that have a queue of this name.
+func vhostsWith(rabbit e2e.Rabbit, queue string) (vhosts []string) {
+	var queues []struct{ Name, Vhost string }
+	rabbit.Manage(http.MethodGet, "/queues?disable_stats=true", "", &queues)
+	for _, q := range queues {
+		if q.Name == queue {
+			vhosts = append(vhosts, q.Vhost)
+		}
+	}
+	return vhosts
+}
+
+func TestABorrowedRabbitMQIsLeftAsItWas(t *testing.T) {
+	t.Parallel()
+	const queue, lookalike = "borrowed.orders", "acklab-check-mine"
+	rabbit := e2e.OnRabbit(t)
+	rabbit.Manage(http.MethodPut, "/vhosts/"+lookalike, "{}", nil)
+	// The worker asks for the virtual host "/", where a queue of its name holds a real order.
+	rabbit.Manage(http.MethodPut, "/queues/%2F/"+queue, `{"durable": true}`, nil)
+	rabbit.Manage(http.MethodPost, "/exchanges/%2F/amq.default/publish",
+		`{"routing_key": "`+queue+`", "properties": {}, "payload": "real", "payload_encoding": "string"}`, nil)
+	definitions := func() (all [2]any) {
+		rabbit.Manage(http.MethodGet, "/definitions/%2F", "", &all[0])
+		rabbit.Manage(http.MethodGet, "/users", "", &all[1])
+		return all
+	}
+	before := definitions()
+	flags := "--queue " + queue + " --env QUEUE=" + queue
+	right := service{name: "reconnects subscribes_again", flags: flags}.deploy(t, e2e.RabbitMQ)
+
+	stalled, _ := service{name: "stalls after_a_fault", flags: flags}.deploy(t, e2e.RabbitMQ).stall("--trial", "crash")
+	beside := right.check("--trial disconnect").Is(exit.OK)
+	if !slices.Equal(beside.Values("SKIP", "point"), []string{"broker-restart"}) ||
+		strings.Contains(beside.String()[strings.Index(beside.String(), "\n"):], rabbit.Endpoint.Password) {
+		t.Error(beside)
+	}
+	if has := vhostsWith(rabbit, queue); len(has) != 2 {
+		t.Errorf("want the real one and the running check's, got %v", has)
+	}
+	e2e.Must(t, stalled.OS().Kill())
+	stalled.Finish()
+	next := right.check("--skip crash --skip failing-work --skip outage --skip hang --skip shutdown --skip race").Is(exit.OK)
+	right.Finds(strings.Join(strings.Fields(next.Stderr), " "), "the broker after --broker is never restarted")
+
+	if has := vhostsWith(rabbit, queue); !slices.Equal(has, []string{"/"}) {
+		t.Errorf("left behind: %v", has)
+	}
+	rabbit.Manage(http.MethodGet, "/vhosts/"+lookalike, "", nil)
+	var real []struct {
+		Payload     string
+		Redelivered bool
+	}
+	rabbit.Manage(http.MethodPost, "/queues/%2F/"+queue+"/get",
+		`{"count": 9, "ackmode": "ack_requeue_false", "encoding": "auto"}`, &real)
+	if len(real) != 1 || real[0].Redelivered || !reflect.DeepEqual(before, definitions()) {
+		t.Errorf("the real queue has %v; the definitions were\n%v\nand are\n%v", real, before, definitions())
+	}
+}
+
+func TestARabbitMQThatCannotBeUsedIsExplained(t *testing.T) {
+	t.Parallel()
+	rabbit, l := e2e.OnRabbit(t), e2e.InNewHome(t, e2e.RabbitMQ)
+	check := func(broker, management string) e2e.Outcome {
+		return l.Exec("check --promise once --broker " + broker + " --management-url " + management + " -- true")
+	}
+	url, nowhere := rabbit.Endpoint.URLWithLogin(), e2e.FreeAddress(t)
+	check("amqp://lab:wrong@"+rabbit.Endpoint.Host, rabbit.ManagementURL).Is(exit.NoBroker).Says("Check the login")
+	check(url, "http://"+nowhere).Is(exit.NoBroker).Says("rabbitmq-plugins enable", "--management-url")
+	check(strings.Replace(url, rabbit.Endpoint.Host, nowhere, 1), rabbit.ManagementURL).
+		Is(exit.NoBroker).Says("cannot be reached")
+	l.Exec("check --promise once", slices.Concat(rabbit.Flags(), withHabits(""))...).
+		Explains("speaks STOMP, which RabbitMQ does not").Explains("add --engine builtin")
+	for _, line := range []string{"queue list", "s05 produce"} {
+		l.With("LAB_ENGINE=").Exec(line+" --broker "+url).Refuses(exit.Usage, "is RabbitMQ", "only `lab check")
+	}
+}
