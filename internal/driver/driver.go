@@ -13,7 +13,6 @@ import (
 	"acklab/internal/driver/artemis"
 	"acklab/internal/messaging"
 	"acklab/internal/messaging/wire"
-	"acklab/internal/platform/exit"
 	"acklab/internal/remote"
 	"acklab/internal/stomp"
 )
@@ -115,7 +114,7 @@ func Connect(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming
 	if d.speak == nil {
 		conn.Close()
 		if d.Lease != nil {
-			return nil, d.refusal(endpoint)
+			return nil, d.refusal(endpoint, conn.Server)
 		}
 		return nil, fmt.Errorf("The broker at %s is %q, which lab does not know: "+
 			"a frame that means retry to one broker means discard to another. "+
@@ -128,6 +127,6 @@ func Connect(ctx context.Context, endpoint remote.Endpoint, naming policy.Naming
 	return broker, err
 }
 
-func (d Driver) refusal(at remote.Endpoint) error {
-	return exit.Errorf(exit.Usage, "The broker at %s is %s. %s", at, d.Title, d.OnlyForChecks())
+func (d Driver) refusal(at remote.Endpoint, server string) error {
+	return fmt.Errorf("The broker at %s is %q. %s", at, server, d.OnlyForChecks())
 }

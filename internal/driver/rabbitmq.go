@@ -26,7 +26,7 @@ var rabbitDriver = Driver{
 // explainForeign names RabbitMQ, if that is what would not speak to a client of the lab's.
 func explainForeign(ctx context.Context, at remote.Endpoint, err error) error {
 	if err != nil && at.AMQP && rabbitmq.IsAt(ctx, at) {
-		return rabbitDriver.refusal(at)
+		return rabbitDriver.refusal(at, rabbitDriver.server)
 	}
 	return err
 }

@@ -38,6 +38,7 @@ var measurements = []measurement{
 	{name: "deep-queue", take: measureDeepQueue},
 	{name: "check", take: measureCheck, onArtemis: true},
 	{name: "python-service", take: measurePythonService},
+	{name: "rabbit-service", take: measureRabbitService},
 	{name: "spring-service", take: measureSpringService, onArtemis: true},
 	{name: "class", take: measureClass, onArtemis: true},
 	{name: "grade", take: measureGrade},

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"acklab/internal/driver"
 	"acklab/internal/host/sandbox"
 )
 
@@ -26,18 +27,42 @@ func measurePythonService(ctx context.Context, r *rig) (rows []row, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.stop()) }()
-	taken, err := r.sample(func(engine string) (float64, error) {
-		if err := db.empty(ctx, "-f", pythonServices+"schema.sql"); err != nil {
-			return 0, err
-		}
-		return r.timeCheck(ctx, sandbox.Command{Env: append(db.env, "PYTHONDONTWRITEBYTECODE=1"), Args: []string{
-			"check", "--promise", "once", "--engine", engine, "--link", "db=127.0.0.1:" + db.port,
-			"--effects", "psql -XAtc 'SELECT order_id FROM effects'",
-			"--env", "DATABASE_URL=postgresql://{LAB_DB_HOST}:{LAB_DB_PORT}",
-			"--", "/usr/bin/python3", pythonServices + "marks.py", "one_transaction",
-		}})
-	})
+	taken, err := r.sample(func(engine string) (float64, error) { return r.timePythonService(ctx, db, engine) })
 	return []row{{name: "all trials, Python and PostgreSQL", unit: "s", byEngine: taken, target: bothAtMost(30)}}, err
+}
+
+// measureRabbitService is the same on a RabbitMQ that the check starts, and restarts.
+func measureRabbitService(ctx context.Context, r *rig) (rows []row, err error) {
+	rabbit := driver.With(driver.AMQP091)
+	if err := rabbit.Find(); err != nil {
+		return nil, err
+	}
+	db, err := startPostgres()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, db.stop()) }()
+	var taken series
+	for range r.samples {
+		seconds, err := r.timePythonService(ctx, db, rabbit.Name)
+		if err != nil {
+			return nil, err
+		}
+		taken = append(taken, seconds)
+	}
+	return []row{{name: "all trials, Python and PostgreSQL, on RabbitMQ", unit: "s", machine: taken}}, nil
+}
+
+func (r *rig) timePythonService(ctx context.Context, db postgres, engine string) (float64, error) {
+	if err := db.empty(ctx, "-f", pythonServices+"schema.sql"); err != nil {
+		return 0, err
+	}
+	return r.timeCheck(ctx, sandbox.Command{Env: append(db.env, "PYTHONDONTWRITEBYTECODE=1"), Args: []string{
+		"check", "--promise", "once", "--engine", engine, "--link", "db=127.0.0.1:" + db.port,
+		"--effects", "psql -XAtc 'SELECT order_id FROM effects'",
+		"--env", "DATABASE_URL=postgresql://{LAB_DB_HOST}:{LAB_DB_PORT}",
+		"--", "/usr/bin/python3", pythonServices + "marks.py", "one_transaction",
+	}})
 }
 
 // measureSpringService times the example's own script, already built.

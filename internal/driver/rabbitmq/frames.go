@@ -1,6 +1,7 @@
 package rabbitmq
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -45,28 +46,29 @@ func (f frame) payload() fields { return fields(f[frameHead : len(f)-1]) }
 type method uint32
 
 const (
-	connectionOpen  method = 10<<16 | 40
-	channelCloseOK  method = 20<<16 | 41
-	exchangeDeclare method = 40<<16 | 10
-	exchangeBind    method = 40<<16 | 30
-	queueDeclare    method = 50<<16 | 10
-	queueDeclareOK  method = 50<<16 | 11
-	queueBind       method = 50<<16 | 20
-	queueDeleteOK   method = 50<<16 | 41
-	basicConsume    method = 60<<16 | 20
-	basicConsumeOK  method = 60<<16 | 21
-	basicCancel     method = 60<<16 | 30
-	basicPublish    method = 60<<16 | 40
-	basicDeliver    method = 60<<16 | 60
-	basicGet        method = 60<<16 | 70
-	basicGetOK      method = 60<<16 | 71
-	basicAck        method = 60<<16 | 80
-	basicReject     method = 60<<16 | 90
-	basicRecover    method = 60<<16 | 110
-	basicNack       method = 60<<16 | 120
-	txSelect        method = 90<<16 | 10
-	txCommit        method = 90<<16 | 20
-	txRollback      method = 90<<16 | 30
+	connectionStartOK method = 10<<16 | 11
+	connectionOpen    method = 10<<16 | 40
+	channelCloseOK    method = 20<<16 | 41
+	exchangeDeclare   method = 40<<16 | 10
+	exchangeBind      method = 40<<16 | 30
+	queueDeclare      method = 50<<16 | 10
+	queueDeclareOK    method = 50<<16 | 11
+	queueBind         method = 50<<16 | 20
+	queueDeleteOK     method = 50<<16 | 41
+	basicConsume      method = 60<<16 | 20
+	basicConsumeOK    method = 60<<16 | 21
+	basicCancel       method = 60<<16 | 30
+	basicPublish      method = 60<<16 | 40
+	basicDeliver      method = 60<<16 | 60
+	basicGet          method = 60<<16 | 70
+	basicGetOK        method = 60<<16 | 71
+	basicAck          method = 60<<16 | 80
+	basicReject       method = 60<<16 | 90
+	basicRecover      method = 60<<16 | 110
+	basicNack         method = 60<<16 | 120
+	txSelect          method = 90<<16 | 10
+	txCommit          method = 90<<16 | 20
+	txRollback        method = 90<<16 | 30
 )
 
 // method is 0 for a frame that is none.
@@ -81,11 +83,31 @@ func (f frame) method() (method, fields) {
 
 // openFrame is a connection.open for a virtual host.
 func openFrame(vhost string) frame {
-	payload := binary.BigEndian.AppendUint32(nil, uint32(connectionOpen))
-	payload = append(append(payload, byte(len(vhost))), vhost...)
-	payload = append(payload, 0, 0) // two fields that are reserved
-	head := binary.BigEndian.AppendUint32([]byte{methodFrame, 0, 0}, uint32(len(payload)))
-	return slices.Concat(head, payload, []byte{frameEnd})
+	const reserved = "\x00\x00"
+	return connectionFrame(connectionOpen, shortText(vhost), []byte(reserved))
+}
+
+// withLogin gives a connection.start-ok another login, if it has the expected password.
+func withLogin(startOK frame, expected, user, password string) frame {
+	_, arguments := startOK.method()
+	client := arguments.take(arguments.number(4))
+	arguments.text() // its mechanism
+	if response := arguments.take(arguments.number(4)); !bytes.Contains(response, []byte(expected)) {
+		return startOK
+	}
+	plain := []byte("\x00" + user + "\x00" + password)
+	return connectionFrame(connectionStartOK, longText(client), shortText("PLAIN"), longText(plain), arguments)
+}
+
+func shortText(text string) []byte { return append([]byte{byte(len(text))}, text...) }
+
+func longText(text []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text...)
+}
+
+func connectionFrame(called method, arguments ...[]byte) frame {
+	payload := append(binary.BigEndian.AppendUint32(nil, uint32(called)), slices.Concat(arguments...)...)
+	return slices.Concat([]byte{methodFrame, 0, 0}, longText(payload), []byte{frameEnd})
 }
 
 // fields are read in turn. Past their end all are zero: to refuse a malformed frame is the broker's job.

@@ -103,9 +103,7 @@ func (b *Broker) reach(running Running) (err error) {
 }
 
 // Endpoint is the worker's way in. Whichever virtual host it asks for there, it gets the check's.
-func (b *Broker) Endpoint() remote.Endpoint {
-	return remote.Endpoint{Host: b.relay.address(), User: b.upstream.User, Password: b.upstream.Password, AMQP: true}
-}
+func (b *Broker) Endpoint() remote.Endpoint { return b.relay.endpoint }
 
 // Restart stops a server that the lab started in good order, and starts it again.
 func (b *Broker) Restart(ctx context.Context) error {

@@ -3,11 +3,14 @@ package rabbitmq
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"net"
 	"slices"
 	"time"
+
+	"acklab/internal/remote"
 )
 
 // relay passes the worker's frames to the broker and back. It keeps the worker in the check's virtual host, has what
@@ -16,6 +19,8 @@ type relay struct {
 	broker   *Broker
 	listener net.Listener
 	end      context.CancelFunc
+	// The worker gets a password of its own, since what it prints goes into reports.
+	endpoint, login remote.Endpoint
 }
 
 func openRelay(ctx context.Context, broker *Broker) (*relay, error) {
@@ -24,7 +29,8 @@ func openRelay(ctx context.Context, broker *Broker) (*relay, error) {
 		return nil, err
 	}
 	ctx, end := context.WithCancel(ctx)
-	r := &relay{broker, listener, end}
+	r := &relay{broker: broker, listener: listener, end: end, login: broker.upstream}
+	r.endpoint = remote.Endpoint{Host: listener.Addr().String(), User: r.login.User, Password: rand.Text(), AMQP: true}
 	go func() {
 		for {
 			if worker, err := listener.Accept(); err == nil {
@@ -36,8 +42,6 @@ func openRelay(ctx context.Context, broker *Broker) (*relay, error) {
 	}()
 	return r, nil
 }
-
-func (r *relay) address() string { return r.listener.Addr().String() }
 
 // close does nothing for nil.
 func (r *relay) close() {
@@ -83,9 +87,12 @@ func (r *relay) passToBroker(ctx context.Context, worker, server net.Conn, seen 
 		if err != nil {
 			return
 		}
-		if called, arguments := f.method(); called == connectionOpen {
+		switch called, arguments := f.method(); called { //nolint:exhaustive // The others pass as they are.
+		case connectionStartOK:
+			f = withLogin(f, r.endpoint.Password, r.login.User, r.login.Password)
+		case connectionOpen:
 			f = openFrame(r.broker.vhost)
-		} else {
+		default:
 			r.broker.supply(ctx, called, arguments)
 		}
 		time.Sleep(seen.delayBefore(f))

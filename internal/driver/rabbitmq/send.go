@@ -3,8 +3,10 @@ package rabbitmq
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -114,12 +116,13 @@ func publishingOf(m messaging.Message) (amqp.Publishing, error) {
 		"content-type": &p.ContentType, "content-encoding": &p.ContentEncoding, "correlation-id": &p.CorrelationId,
 		"reply-to": &p.ReplyTo, "message-id": &p.MessageId, "type": &p.Type, "app-id": &p.AppId,
 	}
-	for name, text := range m.Headers {
+	for _, name := range slices.Sorted(maps.Keys(m.Headers)) { // A user's content_type follows the lab's content-type.
+		text := m.Headers[name]
 		value, err := m.Types[name].Parse(text)
 		if err != nil {
 			return p, err
 		}
-		if property := properties[name]; property != nil {
+		if property := properties[strings.ReplaceAll(name, "_", "-")]; property != nil {
 			*property = text
 		}
 		p.Headers[name] = value

@@ -19,6 +19,7 @@ type topology struct {
 	queues     map[string]definition // as last listed; nil when that is out of date
 	ordersWere definition            // when the orders' queue was last there
 	declared   map[resource]bool     // by the worker
+	probed     map[resource]bool     // by the worker, with a passive declaration
 	supplied   map[resource]bool     // found or made by the lab
 	promised   map[string]bool       // the queues to make when the worker publishes to them
 	madeOrders bool
@@ -41,7 +42,10 @@ type definition struct {
 }
 
 func newTopology() topology {
-	return topology{declared: map[resource]bool{}, supplied: map[resource]bool{}, promised: map[string]bool{}}
+	return topology{
+		declared: map[resource]bool{}, probed: map[resource]bool{}, supplied: map[resource]bool{},
+		promised: map[string]bool{},
+	}
 }
 
 func (t *topology) forgetTopology() {
@@ -119,17 +123,13 @@ func (b *Broker) supply(ctx context.Context, called method, arguments fields) {
 	var err error
 	switch name := arguments.name(); called { //nolint:exhaustive // The others have returned.
 	case queueDeclare:
-		if passive := arguments.flags()[0]; passive {
+		if b.insistsOn(resource{queue: name}, arguments) {
 			err = b.supplyQueue(ctx, name)
-		} else {
-			b.declared[resource{queue: name}] = true
 		}
 	case exchangeDeclare:
 		arguments.text() // its type
-		if passive := arguments.flags()[0]; passive {
+		if b.insistsOn(resource{exchange: name}, arguments) {
 			err = b.supplyExchange(name)
-		} else {
-			b.declared[resource{exchange: name}] = true
 		}
 	case queueBind:
 		if err = b.supplyQueue(ctx, name); err == nil {
@@ -145,6 +145,18 @@ func (b *Broker) supply(ctx context.Context, called method, arguments fields) {
 	if b.failure == nil {
 		b.failure = err
 	}
+}
+
+// insistsOn notes a declaration, and is true from the second passive one on. After a first that fails, the worker
+// may declare its own, and must be judged by that.
+func (t *topology) insistsOn(r resource, arguments fields) bool {
+	if passive := arguments.flags()[0]; !passive {
+		t.declared[r] = true
+		return false
+	}
+	again := t.probed[r]
+	t.probed[r] = true
+	return again
 }
 
 // supplyDestination lets a promised queue hear what is published to its name, as an exchange or as a routing key.

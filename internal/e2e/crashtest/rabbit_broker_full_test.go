@@ -3,8 +3,16 @@
 package crashtest_test
 
 import (
+	"crypto/tls"
+	"encoding/pem"
+	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -89,8 +97,7 @@ func TestABorrowedRabbitMQIsLeftAsItWas(t *testing.T) {
 
 	stalled, _ := service{name: "stalls after_a_fault", flags: flags}.deploy(t, e2e.RabbitMQ).stall("--trial", "crash")
 	beside := right.check("--trial disconnect").Is(exit.OK)
-	if !slices.Equal(beside.Values("SKIP", "point"), []string{"broker-restart"}) ||
-		strings.Contains(beside.String()[strings.Index(beside.String(), "\n"):], rabbit.Endpoint.Password) {
+	if !slices.Equal(beside.Values("SKIP", "point"), []string{"broker-restart"}) {
 		t.Error(beside)
 	}
 	if has := vhostsWith(rabbit, queue); len(has) != 2 {
@@ -116,20 +123,67 @@ func TestABorrowedRabbitMQIsLeftAsItWas(t *testing.T) {
 	}
 }
 
+func TestABorrowedRabbitMQsPasswordReachesNoReport(t *testing.T) {
+	t.Parallel()
+	rabbit, junit := e2e.OnRabbit(t), filepath.Join(t.TempDir(), "check.xml")
+	d := service{name: "rabbit rejects_with_no_exchange"}.deploy(t, e2e.RabbitMQ)
+	d.args = slices.Insert(d.args, slices.Index(d.args, "--")+1, "sh", "-c", `env >"$0"; exec "$@"`, junit+".env")
+	seen := d.check("--trial outage --junit "+junit).Is(exit.Failure).Says("--broker", "***")
+	report, err := os.ReadFile(junit)
+	e2e.Must(t, err)
+	variables, err := os.ReadFile(junit + ".env")
+	e2e.Must(t, err)
+	if strings.Contains(seen.Stderr+string(report)+string(variables), rabbit.Endpoint.Password) {
+		t.Errorf("%s\n%s\n%s", seen, report, variables)
+	}
+}
+
+func TestABorrowedRabbitMQMayHaveTLS(t *testing.T) {
+	t.Parallel()
+	rabbit := e2e.OnRabbit(t)
+	api, err := url.Parse(rabbit.ManagementURL)
+	e2e.Must(t, err)
+	secureAPI := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(api))
+	defer secureAPI.Close()
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", secureAPI.TLS)
+	e2e.Must(t, err)
+	defer listener.Close()
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			if far, err := net.Dial("tcp", rabbit.Endpoint.Host); err == nil {
+				go passOn(near, far)
+				go passOn(far, near)
+			}
+		}
+	}()
+	secure := rabbit.Endpoint
+	secure.Host, secure.TLS = listener.Addr().String(), true
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secureAPI.Certificate().Raw})
+	d := service{name: "checkout both_every_time", startsRabbit: true}.deploy(t, e2e.RabbitMQ)
+	flags := "--trial poison --broker " + secure.URLWithLogin() + " --management-url " + secureAPI.URL
+	d.check(flags).Is(exit.NoBroker).Says("certificate")
+	passesTrials(d.check(flags+" --ca-file "+e2e.WriteTemp(t, "ca.pem", string(authority))), "poison")
+}
+
+func passOn(from, to net.Conn) {
+	_, _ = io.Copy(to, from)
+	_ = to.Close()
+}
+
 func TestARabbitMQThatCannotBeUsedIsExplained(t *testing.T) {
 	t.Parallel()
 	rabbit, l := e2e.OnRabbit(t), e2e.InNewHome(t, e2e.RabbitMQ)
 	check := func(broker, management string) e2e.Outcome {
 		return l.Exec("check --promise once --broker " + broker + " --management-url " + management + " -- true")
 	}
-	url, nowhere := rabbit.Endpoint.URLWithLogin(), e2e.FreeAddress(t)
+	right, nowhere := rabbit.Endpoint.URLWithLogin(), e2e.FreeAddress(t)
 	check("amqp://lab:wrong@"+rabbit.Endpoint.Host, rabbit.ManagementURL).Is(exit.NoBroker).Says("Check the login")
-	check(url, "http://"+nowhere).Is(exit.NoBroker).Says("rabbitmq-plugins enable", "--management-url")
-	check(strings.Replace(url, rabbit.Endpoint.Host, nowhere, 1), rabbit.ManagementURL).
+	check(right, "http://"+nowhere).Is(exit.NoBroker).Says("rabbitmq-plugins enable", "--management-url")
+	check(strings.Replace(right, rabbit.Endpoint.Host, nowhere, 1), rabbit.ManagementURL).
 		Is(exit.NoBroker).Says("cannot be reached")
 	l.Exec("check --promise once", slices.Concat(rabbit.Flags(), withHabits(""))...).
 		Explains("speaks STOMP, which RabbitMQ does not").Explains("add --engine builtin")
 	for _, line := range []string{"queue list", "s05 produce"} {
-		l.With("LAB_ENGINE=").Exec(line+" --broker "+url).Refuses(exit.Usage, "is RabbitMQ", "only `lab check")
+		l.With("LAB_ENGINE=").Exec(line+" --broker "+right).Refuses(exit.Failure, `is "RabbitMQ"`, "only `lab check")
 	}
 }

@@ -28,6 +28,7 @@ func TestRabbitMQsOwnBugsAreCaught(t *testing.T) {
 		{onRabbit("requeues_for_ever", impatient), "poison", crashtest.Stuck, "no delivery limit stops that"},
 		{onRabbit("rejects_with_no_exchange", ""), "outage", crashtest.Lost, "with no requeue, and " + noExchange},
 		{onRabbit("limit_with_no_exchange", ""), "outage", crashtest.Lost, "After 5 deliveries it was past the queue's"},
+		{onRabbit("declares_only_if_missing", ""), "outage", crashtest.Lost, noExchange},
 		{onRabbit("auto_delete_queue", ""), "crash", crashtest.Lost, "is exclusive or auto-delete"},
 		{onRabbit("drops_beside_an_audit_queue", "--exchange shop"), "outage", crashtest.Lost, noExchange},
 		{
@@ -48,6 +49,8 @@ func TestRightServicesWithTheirOwnQueuesPass(t *testing.T) {
 		{service: onRabbit("rejects_to_an_exchange", ""), sample: "outage"},
 		{service: onRabbit("limit_with_an_exchange", "--exchange shop --routing-key order.placed"), sample: "poison"},
 		{service: onRabbit("expiring_retries_then_parks", ""), sample: "poison"},
+		{service: onRabbit("insists_on_an_operators_queue", ""), sample: "poison"},
+		{service: onRabbit("keys_on_the_message_id", "--header message_id={businessId}"), sample: "poison"},
 		{service: onRabbit("polls_in_transactions", withOutput), sample: "poison"},
 	})
 }

@@ -28,6 +28,7 @@ class Message:
         self.deaths = {
             death["queue"]: death["count"]
             for death in (properties.headers or {}).get("x-death", [])}
+        self.message_id = properties.message_id
         self.body = body.decode()
         self.redelivered = delivery.redelivered
         self.settled = broker.auto_ack

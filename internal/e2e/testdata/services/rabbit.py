@@ -2,6 +2,8 @@
 
 import json
 
+import pika
+
 import shop
 from broker import ORDERS, Broker
 from service import chosen, deliver, log
@@ -59,6 +61,30 @@ def default_limit_with_no_exchange():
 
 def limit_with_an_exchange():
     serve(with_queue(queue_type="quorum", delivery_limit=4, **TO_PARKED))
+
+
+def is_there(broker):
+    try:
+        broker.link.channel().queue_declare(ORDERS, passive=True)
+    except pika.exceptions.ChannelClosedByBroker:
+        return False
+    return True
+
+
+def declares_only_if_missing():
+    broker = Broker().connect()
+    serve(broker if is_there(broker) else with_queue(), reject_after_three)
+
+
+def insists_on_an_operators_queue():
+    broker = Broker().connect()
+    if is_there(broker):
+        serve(broker, reject_after_three)
+
+
+def keys_on_the_message_id():
+    serve(Broker().connect(), lambda message: shop.call(
+        "/charge", message.id and message.message_id))
 
 
 def auto_delete_queue():
