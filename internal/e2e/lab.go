@@ -109,7 +109,8 @@ func (l Lab) With(env ...string) Lab {
 
 // Ctx bounds a wait that should end long before; it only turns a hang into a failure.
 func (l Lab) Ctx() context.Context {
-	ctx, cancel := context.WithTimeout(l.Context(), 5*time.Minute)
+	minutes := Repeats(5, 20) // A release checks a whole course in one command, on a full machine.
+	ctx, cancel := context.WithTimeout(l.Context(), time.Duration(minutes)*time.Minute)
 	l.Cleanup(cancel)
 	return ctx
 }
