@@ -86,6 +86,9 @@ func (c *checkRun) closing(outcomes []crashtest.Outcome) string {
 	if len(c.Only) > 0 {
 		return "That was only part of the check. Leave out --trial and --crash-at for the verdict."
 	}
+	if c.promise == "" { // The clean trial's caveats name flags that a station does not take.
+		outcomes = outcomes[1:]
+	}
 	open := crashtest.NotRuledOut(outcomes)
 	if len(open) == 0 {
 		return "The promise held in every trial. " + c.held

@@ -110,7 +110,7 @@ func (c *campaign) whyDoubled(w *wave, o *sentOrder, f Fate) string {
 	}
 }
 
-const giveBack = " Give it back instead: roll back or, over STOMP, disconnect."
+const giveBack = " Give it back instead: roll back, requeue or, over STOMP, disconnect."
 
 func (c *campaign) whyLost(w *wave, o *sentOrder, f Fate, story evidence.Order) string {
 	visits := c.shop.Visits(o.ID)
@@ -131,6 +131,8 @@ func (c *campaign) whyLost(w *wave, o *sentOrder, f Fate, story evidence.Order) 
 		return "The worker rejected it with no fault. " + c.mayNotBeItsKind()
 	case visits.Status == http.StatusOK && visits.Effects == 0:
 		return "The shop took it for a repeat, because another order had used its Idempotency-Key. Use the whole business ID."
+	case w.trial() == Outage && c.leased != nil && o.namedOn == "":
+		return whyLostToFault(w, o, story) + " If it published the order instead, that led to no queue that kept it."
 	case w.trial() != Clean:
 		return whyLostToFault(w, o, story)
 	case c.rejectsEverything(w):

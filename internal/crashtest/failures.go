@@ -113,7 +113,9 @@ func neverAnswer(c *campaign, w *wave) bool {
 			return true
 		default:
 			return slices.ContainsFunc(c.story(w.victim).Steps[before:], func(step evidence.OrderStep) bool {
-				return step.Is(event.Call{}) || step.Is(event.Rollback{})
+				// It may be the broker that disconnects a worker whose heart-beats have stopped.
+				gaveBack := step.Is(event.Rollback{}) && event.As[event.Rollback](step.Event).Reason != event.Disconnected
+				return step.Is(event.Call{}) || gaveBack
 			})
 		}
 	})

@@ -53,7 +53,8 @@ func (c *campaign) story(o *Order) evidence.Order {
 			if e.Is(event.Send{}) || e.Is(event.Receive{}) {
 				step.MessageID = event.As[event.Receive](e).MessageID
 			}
-			story.Steps, general = slices.Concat(story.Steps, general, []evidence.OrderStep{step}), nil
+			story.Steps = append(append(story.Steps, general...), step)
+			general = nil
 		case event.Unknown:
 			if (e.Is(event.Fault{}) || e.Is(event.Crash{})) && Logged(story, event.Receive{}) {
 				general = append(general, step)
@@ -92,4 +93,32 @@ func countDeliveries(story evidence.Order) (count int) {
 		}
 	}
 	return count
+}
+
+// watch shows the events from now on; with nil, to nobody.
+func (c *campaign) watch(line func(string)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.show = nil; line != nil {
+		c.show = func(e event.Event) { line(e.String()) }
+	}
+}
+
+// holdShowing keeps events back until its release, which shows them by their times: a send before its delivery.
+func (c *campaign) holdShowing() (release func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	show, from := c.show, len(c.history)
+	c.show = nil
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.show = show; show == nil {
+			return
+		}
+		byTime := func(a, b event.Event) int { return a.Time.Compare(b.Time) }
+		for _, e := range slices.SortedStableFunc(slices.Values(c.history[from:]), byTime) {
+			show(e)
+		}
+	}
 }

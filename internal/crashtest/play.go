@@ -13,12 +13,7 @@ import (
 
 // Play plays one trial, or the next point of one that sweeps.
 func (c *campaign) Play(ctx context.Context, trial *Outcome, watch func(line string)) (err error) {
-	c.mu.Lock()
-	c.show = nil
-	if watch != nil {
-		c.show = func(e event.Event) { watch(e.String()) }
-	}
-	c.mu.Unlock()
+	c.watch(watch)
 	f := trial.fault
 	switch {
 	case f == nil:

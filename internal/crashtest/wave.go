@@ -188,11 +188,17 @@ func (c *campaign) allow(ctx context.Context, f *fault) error {
 }
 
 // tryWave sends a wave with its fault armed, lets the worker finish, and judges it.
-func (c *campaign) tryWave(ctx context.Context, w *wave) (*Finding, error) {
+func (c *campaign) tryWave(ctx context.Context, w *wave) (finding *Finding, err error) {
 	if err := c.allow(ctx, w.fault); err != nil {
 		return nil, err
 	}
-	defer c.disarm()
+	defer func() {
+		if finding != nil { // What the worker does once the fault lets go would seem to belie the finding.
+			c.catchUp()
+			c.watch(nil)
+		}
+		c.disarm()
+	}()
 	c.arm(w)
 	if c.leased != nil && !c.observed.everSubscribed { // Until then its queue may not be there.
 		if stuck, err := c.supervise(ctx, func() bool { return c.observed.subscribed }); stuck != nil || err != nil {
@@ -243,6 +249,7 @@ func (c *campaign) send(ctx context.Context, plan Plan) error {
 	}
 	c.mu.Unlock()
 	c.observed.expect(len(plan.Sends))
+	defer c.holdShowing()()
 	began := time.Now()
 	for _, o := range plan.Sends {
 		m := messaging.NewMessage(o.Content)

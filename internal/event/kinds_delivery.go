@@ -73,8 +73,11 @@ type Rollback struct {
 	Reason string `key:"reason"`
 }
 
-// Reject is the reason of a Rollback that asks for no requeue, so that the message is dead-lettered or dropped.
-const Reject = "reject"
+// Two reasons of another client's Rollback.
+const (
+	Reject       = "reject" // it asks for no requeue, so the message is dead-lettered or dropped
+	Disconnected = "disconnected"
+)
 
 // Failed is work that failed outside a transaction.
 type Failed struct {

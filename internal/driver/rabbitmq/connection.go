@@ -19,6 +19,7 @@ type channel struct {
 	asking       *consumer            // until the broker gives it a tag
 	polling      *consumer            // with basic.get
 	lastDeclared string               // the queue that an empty name stands for
+	publishing   Route
 	arriving     *arrival
 	inHand       map[uint64]*message // by delivery tag
 	transacted   bool
@@ -113,7 +114,7 @@ func (c *connection) fromWorker(f frame) {
 	}
 	ch := c.channel(f)
 	if f.kind() == headerFrame && f.properties().expiration != "" {
-		c.setsExpiration = true
+		c.expiring[ch.publishing] = true
 	}
 	if s, isOne := settlementIn(f); isOne && ch.transacted {
 		ch.uncommitted = append(ch.uncommitted, s)
@@ -130,6 +131,8 @@ func (c *connection) fromWorker(f frame) {
 	case basicGet:
 		queue, flags := arguments.name(), arguments.flags()
 		ch.polling = c.newConsumer(cmp.Or(queue, ch.lastDeclared), flags[0])
+	case basicPublish:
+		ch.publishing = Route{Exchange: arguments.name(), Key: arguments.text()}
 	case basicRecover:
 		c.settle(ch, settlement{multiple: true, fate: requeued})
 	case txSelect:
@@ -156,7 +159,7 @@ func (c *connection) fromBroker(f frame) {
 	switch called, arguments := f.method(); called { //nolint:exhaustive // The others change nothing here.
 	case queueDeclareOK:
 		ch.lastDeclared, c.queuesChanged = arguments.text(), true
-	case queueDeleteOK:
+	case queueBindOK, queueDeleteOK:
 		c.queuesChanged = true
 	case basicConsumeOK:
 		ch.consumers[arguments.text()], c.queuesChanged = ch.asking, true

@@ -65,7 +65,9 @@ func (b *Broker) look(ctx context.Context, name string, reads bool) (listing mes
 	}
 	if !b.isWorkedOff(name) {
 		err = b.collect(queues[name])
-		listing.Ready, listing.Visible = slices.Clone(b.kept[name]), len(b.kept[name])
+		if collected := b.collected[name]; collected != nil {
+			listing.Ready, listing.Visible = slices.Clone(collected.letters), len(collected.letters)
+		}
 		return listing, err
 	}
 	for _, queue := range queues {
@@ -125,27 +127,6 @@ func (b *Broker) peek(queue definition, reads bool) (count int, messages []messa
 		return channel.Close()
 	})
 	return count, messages, err
-}
-
-// collect takes the messages of a queue that nobody works off into the lab's keeping. RabbitMQ cannot browse, and a
-// quorum queue drops a message that is looked at too often.
-func (b *Broker) collect(queue definition) error {
-	count, err := b.countReady(queue)
-	if count == 0 || err != nil || b.delaysRetries(queue) {
-		return err
-	}
-	return b.ask(func(channel *amqp.Channel) error {
-		return take(channel, queue.Name, count, func(d amqp.Delivery) {
-			_ = d.Ack(false) // A failure shows at the next request.
-			letter := stored(d)
-			if letter.From != "" {
-				b.witness.noteDeadLetter(letter, queue.Name)
-			} else if (Route{d.Exchange, d.RoutingKey}) == b.Route {
-				return // A binding made this copy at the send, so it says nothing of the worker.
-			}
-			b.kept[queue.Name] = append(b.kept[queue.Name], letter)
-		})
-	})
 }
 
 func take(channel *amqp.Channel, queue string, most int, visit func(amqp.Delivery)) error {

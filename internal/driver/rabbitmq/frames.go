@@ -54,6 +54,7 @@ const (
 	queueDeclare      method = 50<<16 | 10
 	queueDeclareOK    method = 50<<16 | 11
 	queueBind         method = 50<<16 | 20
+	queueBindOK       method = 50<<16 | 21
 	queueDeleteOK     method = 50<<16 | 41
 	basicConsume      method = 60<<16 | 20
 	basicConsumeOK    method = 60<<16 | 21

@@ -16,7 +16,6 @@ import (
 
 	"acklab/internal/broker/policy"
 	"acklab/internal/event"
-	"acklab/internal/messaging"
 	"acklab/internal/platform/exit"
 	"acklab/internal/remote"
 )
@@ -56,15 +55,15 @@ type Broker struct {
 	topology
 	confirming *amqp.Channel // the last that was asked for confirms
 	returns    chan amqp.Return
-	hasRouted  bool                          // an order has reached a queue
-	kept       map[string][]messaging.Stored // by queue: what the lab has taken off those that nobody works off
+	firstOrder string                 // the business ID of the first that reached a queue
+	collected  map[string]*collection // by queue
 }
 
 // Open makes the virtual host. Its queues are made when the worker turns out to lack them.
 func Open(ctx context.Context, terms Terms) (_ *Broker, err error) {
 	b := &Broker{
 		Terms: terms, witness: newWitness(terms.Queue, terms.Emit), topology: newTopology(),
-		kept: map[string][]messaging.Stored{},
+		collected: map[string]*collection{},
 	}
 	defer func() {
 		if err != nil {

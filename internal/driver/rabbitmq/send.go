@@ -1,10 +1,10 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -39,8 +39,8 @@ func (b *Broker) publish(ctx context.Context, m messaging.Message) error {
 	case err != nil:
 		return err
 	case isRouted:
-		b.hasRouted = true
-	case b.hasRouted: // The worker's queue or exchange has gone, and its producer's message would be lost too.
+		b.firstOrder = cmp.Or(b.firstOrder, expected.BusinessID)
+	case b.firstOrder != "": // The worker's queue or exchange has gone, and its producer's message would be lost too.
 		b.witness.noteUnrouted(expected)
 	default:
 		return exit.Errorf(exit.Usage, "No queue took an order that was published to the exchange %q with the "+
@@ -87,24 +87,14 @@ func (b *Broker) publishConfirmed(ctx context.Context, publishing amqp.Publishin
 
 // supplyRoute binds the orders' queue to the route, unless the worker has bound it to anything.
 func (b *Broker) supplyRoute(ctx context.Context) error {
-	binding := resource{b.Queue, b.Route.Exchange, b.Route.Key}
 	queues, err := b.listQueues(ctx)
-	if _, exists := queues[b.Queue]; !exists || err != nil || b.Route.Exchange == "" || b.supplied[binding] {
+	if orders, exists := queues[b.Queue]; !exists || err != nil || b.Route.Exchange == "" || len(orders.exchanges) > 0 {
 		return err
-	}
-	type listed struct{ Source string }
-	var bindings []listed
-	if err := b.api.call(ctx, http.MethodGet, pathOf("queues", b.vhost, b.Queue, "bindings"), nil, &bindings); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(bindings, func(l listed) bool { return l.Source != "" }) {
-		b.supplied[binding] = true
-		return nil
 	}
 	if err := b.supplyExchange(b.Route.Exchange); err != nil {
 		return err
 	}
-	return b.bind(binding)
+	return b.bind(resource{b.Queue, b.Route.Exchange, b.Route.Key})
 }
 
 // publishingOf also gives a header that is named like a property of AMQP's to that property.

@@ -1,23 +1,22 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/platform/exit"
 )
 
 // topology is who made what. The worker's declarations come first: the lab makes only what it uses and lacks.
 type topology struct {
 	queues     map[string]definition // as last listed; nil when that is out of date
-	ordersWere definition            // when the orders' queue was last there
+	lastKnown  map[string]definition // of those that have gone too
 	declared   map[resource]bool     // by the worker
 	probed     map[resource]bool     // by the worker, with a passive declaration
 	supplied   map[resource]bool     // found or made by the lab
@@ -29,22 +28,10 @@ type topology struct {
 // resource is a queue, an exchange, or with both and a key their binding.
 type resource struct{ queue, exchange, key string }
 
-// definition is a queue as the management API lists it.
-type definition struct {
-	Name, Type         string
-	Durable, Exclusive bool
-	AutoDelete         bool `json:"auto_delete"`
-	Arguments          struct {
-		DeadLetterExchange *string `json:"x-dead-letter-exchange"`
-		TTL                *int64  `json:"x-message-ttl"` // in milliseconds
-		MaxLength          *int64  `json:"x-max-length"`
-	}
-}
-
 func newTopology() topology {
 	return topology{
 		declared: map[resource]bool{}, probed: map[resource]bool{}, supplied: map[resource]bool{},
-		promised: map[string]bool{},
+		promised: map[string]bool{}, lastKnown: map[string]definition{},
 	}
 }
 
@@ -53,60 +40,14 @@ func (t *topology) forgetTopology() {
 	clear(t.supplied)
 }
 
-// listQueues asks again only after a frame that may have changed them.
-func (b *Broker) listQueues(ctx context.Context) (map[string]definition, error) {
-	b.witness.with(func() {
-		if b.witness.queuesChanged {
-			b.queues, b.witness.queuesChanged = nil, false
-		}
-	})
-	if b.queues != nil || b.failure != nil {
-		return b.queues, b.failure
-	}
-	var listed []definition
-	if err := b.api.call(ctx, http.MethodGet, pathOf("queues", b.vhost)+"?disable_stats=true", nil, &listed); err != nil {
-		return nil, err
-	}
-	queues := map[string]definition{}
-	for _, queue := range listed {
-		if queue.Type == "stream" {
-			return nil, exit.Errorf(exit.Usage, "The worker declared the stream %q. The check can count only "+
-				"classic and quorum queues, so it has no verdict. Have it declare one of those.", queue.Name)
-		}
-		queues[queue.Name] = queue
-	}
-	delete(queues, lockQueue)
-	if orders, exists := queues[b.Queue]; exists {
-		b.ordersWere = orders
-	}
-	b.queues = queues
-	return queues, nil
-}
-
-// longestRetryWait tells a queue in which messages wait for a retry from a DLQ that keeps them for some days.
-const longestRetryWait = time.Hour
-
-// delaysRetries reports whether a queue's messages move on by themselves: they expire, and are dead-lettered.
-func (b *Broker) delaysRetries(queue definition) bool {
-	var expires bool
-	b.witness.with(func() { expires = b.witness.setsExpiration })
-	if ttl := queue.Arguments.TTL; ttl != nil {
-		expires = *ttl <= longestRetryWait.Milliseconds()
-	}
-	return expires && queue.Arguments.DeadLetterExchange != nil && !b.isWorkedOff(queue.Name)
-}
-
-func (b *Broker) isWorkedOff(queue string) (consumed bool) {
-	b.witness.with(func() { consumed = b.witness.consumed[queue] })
-	return consumed || queue == b.Queue
-}
-
-// Provision promises a queue and its side queues. Each is made at its first use, unless the worker declares it.
+// Provision promises a queue for the worker's own messages, or that for the notices about orders.
+// It is made when the worker first publishes there, unless that has declared it.
 func (b *Broker) Provision(_ context.Context, queue string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	deadLetters, expired := b.Naming.Addresses(queue)
 	for _, name := range append(b.Naming.SideQueues(queue), queue) {
-		b.promised[name] = name != b.Queue
+		b.promised[name] = name != b.Queue && name != deadLetters && name != expired
 	}
 	return nil
 }
@@ -160,20 +101,26 @@ func (t *topology) insistsOn(r resource, arguments fields) bool {
 }
 
 // supplyDestination lets a promised queue hear what is published to its name, as an exchange or as a routing key.
+// A worker that leaves even its orders' queue to an operator is taken to have one behind whatever else it publishes to.
 func (b *Broker) supplyDestination(ctx context.Context, exchange, key string) error {
 	if err := b.supplyExchange(exchange); err != nil {
 		return err
 	}
-	for _, queue := range []string{exchange, key} {
-		if !b.promised[queue] {
-			continue
-		}
-		if err := b.supplyQueue(ctx, queue); err != nil || exchange == "" {
-			return err
-		}
-		return b.bind(resource{queue, exchange, key})
+	binding := resource{cmp.Or(exchange, key), exchange, key}
+	switch isOurs := b.supplied[resource{exchange: exchange}] && exchange != b.Route.Exchange; {
+	case b.promised[key]:
+		binding.queue = key
+	case b.promised[exchange]:
+	case !b.madeOrders || (exchange != "" && !isOurs):
+		return nil
 	}
-	return nil
+	if b.declared[resource{queue: binding.queue}] {
+		return nil // Its bindings are the worker's business too.
+	}
+	if err := b.supplyQueue(ctx, binding.queue); err != nil || exchange == "" || binding.queue == b.Queue {
+		return err
+	}
+	return b.bind(binding)
 }
 
 // isOursToMake is false for the broker's own names, for what the worker declares, and once it is there.

@@ -17,15 +17,15 @@ type witness struct {
 	queue string // of the orders
 	emit  event.Sink
 
-	mu             sync.Mutex
-	connections    map[*connection]bool
-	orders         map[string]event.Subject // that were sent, by business ID
-	latest         map[string]*message      // on the orders' queue, by business ID
-	underway       []*message
-	consumed       map[string]bool // the queues from which the worker has ever taken
-	retry          policy.Policy
-	setsExpiration bool // the worker has published a message that expires
-	queuesChanged  bool
+	mu            sync.Mutex
+	connections   map[*connection]bool
+	orders        map[string]event.Subject // that were sent, by business ID
+	latest        map[string]*message      // by business ID
+	underway      []*message
+	consumed      map[string]bool // the queues from which the worker has ever taken
+	retry         policy.Policy
+	expiring      map[Route]bool // along which the worker has published a message that expires
+	queuesChanged bool
 }
 
 // message is one that the lab sent, or that the worker was given.
@@ -60,7 +60,8 @@ const transitTime = 2 * time.Second
 func newWitness(queue string, emit event.Sink) *witness {
 	return &witness{
 		queue: queue, emit: emit, connections: map[*connection]bool{}, orders: map[string]event.Subject{},
-		latest: map[string]*message{}, consumed: map[string]bool{}, retry: policy.Resolve(),
+		latest: map[string]*message{}, consumed: map[string]bool{}, expiring: map[Route]bool{},
+		retry: policy.Resolve(),
 	}
 }
 
@@ -123,7 +124,8 @@ func (w *witness) delivered(a *arrival) *message {
 	}
 	m.attempts++
 	m.fate = inHand
-	if m.queue == w.queue {
+	// On another queue it is the same order only if it may have been dead-lettered there.
+	if before := w.latest[m.BusinessID]; m.queue == w.queue || (before != nil && rollbackReasons[before.fate] != "") {
 		w.latest[m.BusinessID] = m
 	}
 	w.report(m, event.Receive{
@@ -133,7 +135,7 @@ func (w *witness) delivered(a *arrival) *message {
 	return m
 }
 
-var rollbackReasons = map[fate]string{requeued: "requeue", rejected: event.Reject, abandoned: "disconnected"}
+var rollbackReasons = map[fate]string{requeued: "requeue", rejected: event.Reject, abandoned: event.Disconnected}
 
 // decide notes a settlement as it is handed to the broker. AMQP 0-9-1 confirms none.
 func (w *witness) decide(m *message, outcome fate) {
@@ -156,8 +158,8 @@ func (w *witness) report(m *message, what event.Declared) {
 	}
 }
 
-// noteDeadLetter takes a letter that was found on a queue.
-func (w *witness) noteDeadLetter(letter messaging.Stored, on string) {
+// noteLetter takes a message that was found on a queue that nobody works off, and returns its order.
+func (w *witness) noteLetter(letter messaging.Stored, on string) event.Subject {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	subject := w.subjectOf(slices.Concat([]byte(letter.Headers[event.BusinessIDKey]+" "), letter.Body))
@@ -169,6 +171,7 @@ func (w *witness) noteDeadLetter(letter messaging.Stored, on string) {
 		Subject: subject, MessageID: cmp.Or(letter.ID, event.Unknown), Queue: letter.From,
 		Attempts: event.Count(attempts), To: on,
 	})
+	return subject
 }
 
 // awaitsDeadLetter reports whether a message that the worker did not finish has yet to turn up.

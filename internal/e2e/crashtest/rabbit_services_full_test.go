@@ -29,6 +29,8 @@ func TestRabbitMQsOwnBugsAreCaught(t *testing.T) {
 		{onRabbit("rejects_with_no_exchange", ""), "outage", crashtest.Lost, "with no requeue, and " + noExchange},
 		{onRabbit("limit_with_no_exchange", ""), "outage", crashtest.Lost, "After 5 deliveries it was past the queue's"},
 		{onRabbit("declares_only_if_missing", ""), "outage", crashtest.Lost, noExchange},
+		{onRabbit("rejects_to_a_transient_queue", ""), "outage", crashtest.Lost, "but that queue is not durable"},
+		{onRabbit("retries_past_an_audit_queue_then_drops", "--exchange shop"), "outage", crashtest.Lost, gaveUp},
 		{onRabbit("auto_delete_queue", ""), "crash", crashtest.Lost, "is exclusive or auto-delete"},
 		{onRabbit("drops_beside_an_audit_queue", "--exchange shop"), "outage", crashtest.Lost, noExchange},
 		{
@@ -38,6 +40,9 @@ func TestRabbitMQsOwnBugsAreCaught(t *testing.T) {
 	}
 	if e2e.Repeats(0, 1)+*serviceSeeds > 0 {
 		flawed = append(flawed,
+			flawedService{onRabbit("announces_to_a_misbound_queue", withOutput), "clean", crashtest.Unannounced, "No fault"},
+			flawedService{onRabbit("republishes_at_full_speed", ""), "poison", crashtest.Stuck, "still coming back"},
+			flawedService{onRabbit("outwaits_its_heartbeat", "--timeout 2s"), "hang", crashtest.Stuck, "has no timeout"},
 			flawedService{transient, "disconnect", crashtest.Lost, "is not durable"},
 			flawedService{onRabbit("expiring_retries_then_drops", ""), "outage", crashtest.Lost, gaveUp})
 	}
@@ -51,6 +56,11 @@ func TestRightServicesWithTheirOwnQueuesPass(t *testing.T) {
 		{service: onRabbit("expiring_retries_then_parks", ""), sample: "poison"},
 		{service: onRabbit("insists_on_an_operators_queue", ""), sample: "poison"},
 		{service: onRabbit("keys_on_the_message_id", "--header message_id={businessId}"), sample: "poison"},
+		{service: onRabbit("parks_through_an_operators_exchange", ""), sample: "outage"},
+		{ // It would retry poison for ever.
+			service: onRabbit("backs_off_with_an_expiration", withOutput+" --skip poison"),
+			sample:  "failing-work", skips: "poison",
+		},
 		{service: onRabbit("polls_in_transactions", withOutput), sample: "poison"},
 	})
 }

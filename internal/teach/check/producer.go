@@ -122,28 +122,44 @@ func playProducer(ctx context.Context, t *trial) error {
 	if err := t.Allow(ctx, crashtest.Attempts); err != nil {
 		return err
 	}
+	both, err := t.produceBoth(ctx)
+	if err != nil {
+		return err
+	}
+	if t.Trial == crashtest.Crash {
+		return t.crashTheBroker(ctx)
+	}
+	miss := func() time.Duration { return (both[1].TimeToLive - quoteLife).Abs() }
+	// A busy machine can hold a client up between its two readings. A wrong time to live is wrong every time.
+	const remeasurements, longestPause = 2, time.Second
+	for again := 0; again < remeasurements && miss() > clockSlack && miss() < longestPause; again++ {
+		if both, err = t.produceBoth(ctx); err != nil {
+			return err
+		}
+	}
+	if miss() <= clockSlack {
+		both[1].TimeToLive = quoteLife
+	}
+	return t.judgeOptions(ctx, both[0], both[1])
+}
+
+// produceBoth runs the program, and returns its order and its quote.
+func (t *trial) produceBoth(ctx context.Context) (both [2]event.Send, err error) {
 	var sends []event.Send
 	if err := t.inScene(evidence.Shop, func(scene crashtest.Scene) (err error) {
 		sends, err = produce(ctx, scene, t.program)
 		return err
 	}); err != nil {
-		return err
+		return both, err
 	}
-	var both [2]event.Send
 	for i, id := range []string{theOrder, theQuote} {
 		own := slices.DeleteFunc(slices.Clone(sends), func(send event.Send) bool { return send.BusinessID != id })
 		if len(own) != 1 {
-			return crashtest.Found(crashtest.Settings, 0,
+			return both, crashtest.Found(crashtest.Settings, 0,
 				"The queue got %d messages with the businessId %s. Send exactly one, and commit it if the session is "+
 					"transacted.", len(own), id)
 		}
 		both[i] = own[0]
 	}
-	if t.Trial == crashtest.Crash {
-		return t.crashTheBroker(ctx)
-	}
-	if (both[1].TimeToLive - quoteLife).Abs() <= clockSlack {
-		both[1].TimeToLive = quoteLife
-	}
-	return t.judgeOptions(ctx, both[0], both[1])
+	return both, nil
 }

@@ -1,6 +1,7 @@
 """Services that declare their own queues, as those on RabbitMQ do."""
 
 import json
+import os
 
 import pika
 
@@ -22,13 +23,17 @@ def with_queue(**arguments):
     return Broker().connect().declare("parked").declare(ORDERS, **arguments)
 
 
-def reject_after_three(message):
+def after_three(message, give_up):
     for _ in range(3):
         try:
             return shop.charge(message)
         except FAILURES as error:
             log.error("Could not charge %s: %r", message.body, error)
-    message.reject()
+    give_up(message)
+
+
+def reject_after_three(message):
+    after_three(message, lambda failed: failed.reject())
 
 
 def acknowledges_automatically():
@@ -95,7 +100,7 @@ def transient_queue():
     serve(with_queue(durable=False, **TO_PARKED), reject_after_three)
 
 
-def with_retry_queue(give_up):
+def with_retry_queue(give_up, exchange=""):
     """A failed order expires from a second queue back into the first."""
     def handle(message):
         try:
@@ -106,8 +111,11 @@ def with_retry_queue(give_up):
 
     broker = with_queue(dead_letter_exchange="",
                         dead_letter_routing_key="retry")
-    broker.declare("retry", message_ttl=3500, dead_letter_exchange="",
+    broker.declare("retry", message_ttl=500 if exchange else 3500,
+                   dead_letter_exchange=exchange,
                    dead_letter_routing_key=ORDERS)
+    if exchange:
+        bind_with_audit(broker.declare("audit"), exchange)
     serve(broker, handle)
 
 
@@ -120,13 +128,82 @@ def expiring_retries_then_drops():
     with_retry_queue(lambda _: None)
 
 
-def drops_beside_an_audit_queue():
+def bind_with_audit(broker, exchange):
     """The audit queue has a copy of each order, which parks nothing."""
-    broker = with_queue().declare("audit", max_length=1)
-    broker.channel.exchange_declare("shop", "fanout", durable=True)
+    broker.channel.exchange_declare(exchange, "fanout", durable=True)
     for queue in (ORDERS, "audit"):
-        broker.channel.queue_bind(queue, "shop")
-    serve(broker, reject_after_three)
+        broker.channel.queue_bind(queue, exchange)
+    return broker
+
+
+def drops_beside_an_audit_queue():
+    broker = with_queue().declare("audit", max_length=1)
+    serve(bind_with_audit(broker, "shop"), reject_after_three)
+
+
+def retries_past_an_audit_queue_then_drops():
+    with_retry_queue(lambda _: None, exchange="shop")
+
+
+def rejects_to_a_transient_queue():
+    broker = Broker().connect().declare("parked", durable=False)
+    serve(broker.declare(ORDERS, **TO_PARKED), reject_after_three)
+
+
+def announces_to_a_misbound_queue():
+    def handle(message):
+        shop.charge(message)
+        broker.channel.basic_publish(
+            "amq.direct", "invoices.created", message.body)
+
+    broker = with_queue().declare("invoices.created")
+    broker.channel.queue_bind("invoices.created", "amq.direct", "invoice")
+    serve(broker, handle)
+
+
+def republishes_at_full_speed():
+    def handle(message):
+        try:
+            shop.charge(message)
+        except FAILURES:
+            message.broker.channel.basic_publish(
+                "", ORDERS, message.body,
+                pika.BasicProperties(headers=message.headers))
+
+    serve(with_queue(), handle)
+
+
+def parks_through_an_operators_exchange():
+    def park(message):
+        message.broker.channel.basic_publish("errors", "order", message.body)
+
+    serve(Broker().connect(), lambda message: after_three(message, park))
+
+
+def backs_off_with_an_expiration():
+    """Its output queue has a dead-letter exchange too, and delays nothing."""
+    def handle(message):
+        try:
+            shop.charge(message)
+        except FAILURES:
+            broker.channel.basic_publish(
+                "", "retry", message.body,
+                pika.BasicProperties(expiration="100"))
+        else:
+            broker.publish("invoices.created", message.body)
+            broker.publish("statistics", message.body)
+
+    broker = with_queue().declare(
+        "retry", dead_letter_exchange="", dead_letter_routing_key=ORDERS)
+    for queue in ("invoices.created", "statistics"):
+        broker.declare(queue, **TO_PARKED)
+    serve(broker, handle)
+
+
+def outwaits_its_heartbeat():
+    os.environ["LAB_AMQP_URL"] += "?heartbeat=1"
+    serve(Broker().connect(), lambda message: shop.call(
+        "/charge", message.id, timeout=None))
 
 
 def polls_in_transactions():

@@ -59,7 +59,7 @@ public final class Worker {
           handle(message);
         }
       } catch (JMSRuntimeException e) {
-        // TODO (disconnect): will the next receive go any better?
+        // TODO (disconnect): after this, or a null, will the next receive go any better?
         System.err.println("Error: trying again in a second. " + e);
         Thread.sleep(1000);
       } catch (InterruptedException e) {
