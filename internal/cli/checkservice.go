@@ -34,7 +34,8 @@ func (s *serviceFlags) add(flags *pflag.FlagSet) {
 	s.flags, s.fit.IDs = flags, crashtest.TextIDs
 	s.fit.Settle = crashtest.DefaultSettle
 	flags.StringVar(&s.fit.Queue, "queue", "", with+"the `queue` that the service listens on")
-	flags.StringVar(&s.fit.Route.Exchange, "exchange", "", with+"on RabbitMQ, the `exchange` that its producer publishes to")
+	flags.StringVar(&s.fit.Route.Exchange, "exchange", "",
+		with+"on RabbitMQ, the `exchange` that its producer publishes to")
 	flags.StringVar(&s.fit.Route.Key, "routing-key", "", with+"the `key` that goes with --exchange")
 	flags.StringVar(&s.body, "body", "",
 		with+"a `file` with the message to send, where "+crashtest.BodyPlaceholder+" stands for its ID")

@@ -143,7 +143,8 @@ func lacksShopCalls(c *campaign) string {
 }
 
 func isBorrowed(c *campaign) string {
-	return reasonIf(c.borrowed != nil, "the broker after --broker is never restarted; without that flag, lab starts its own")
+	return reasonIf(c.borrowed != nil,
+		"the broker after --broker is never restarted; without that flag, lab starts its own")
 }
 
 func lacksSignals(*campaign) string {

@@ -35,9 +35,11 @@ type Leased interface {
 	WhyDropped(businessID string) string
 }
 
-// What a check asks of a broker that it leases.
 type (
-	Terms    = rabbitmq.Terms
+	// Terms say what a check needs of a broker that it leases.
+	Terms = rabbitmq.Terms
+	// Borrowed is a broker that somebody else runs.
 	Borrowed = rabbitmq.Running
-	Route    = rabbitmq.Route
+	// Route is an exchange and a routing key.
+	Route = rabbitmq.Route
 )

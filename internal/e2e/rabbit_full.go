@@ -52,8 +52,7 @@ func (r Rabbit) Flags() []string {
 	return []string{"--broker", r.Endpoint.URLWithLogin(), "--management-url", r.ManagementURL}
 }
 
-// Manage calls the HTTP API, and reads its answer into answer unless that is nil.
-func (r Rabbit) Manage(method, path, body string, answer any) {
+func (r Rabbit) request(method, path, body string) *http.Response {
 	r.t.Helper()
 	request, err := http.NewRequestWithContext(r.t.Context(), method, r.ManagementURL+"/api"+path, strings.NewReader(body))
 	Must(r.t, err)
@@ -61,6 +60,20 @@ func (r Rabbit) Manage(method, path, body string, answer any) {
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	Must(r.t, err)
+	return response
+}
+
+// Has reports whether the HTTP API shows something at a path.
+func (r Rabbit) Has(path string) bool {
+	response := r.request(http.MethodGet, path, "")
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+// Manage calls the HTTP API, and reads its answer into answer unless that is nil.
+func (r Rabbit) Manage(method, path, body string, answer any) {
+	r.t.Helper()
+	response := r.request(method, path, body)
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
 		r.t.Fatalf("%s %s: %s", method, path, response.Status)

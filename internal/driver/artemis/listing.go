@@ -38,7 +38,7 @@ func (s *source) eachRow(ctx context.Context, filter string, visit func(row) err
 	}
 }
 
-// quotedIn lists the strings of JSON that has no escaped quote, as with Base64. It is several times quicker than decoding.
+// quotedIn lists the strings of JSON that has no escaped quote, as with Base64. It is far quicker than decoding.
 func quotedIn(document []byte) (texts [][]byte) {
 	parts := bytes.Split(document, []byte{'"'})
 	for i := 1; i < len(parts); i += 2 {

@@ -121,7 +121,7 @@ func (c *connection) fromWorker(f frame) {
 	} else if isOne {
 		c.settle(ch, s)
 	}
-	switch called, arguments := f.method(); called { //nolint:exhaustive // The others change nothing here.
+	switch called, arguments := f.method(); called {
 	case basicConsume:
 		queue, tag, flags := arguments.name(), arguments.text(), arguments.flags()
 		ch.asking = c.newConsumer(cmp.Or(queue, ch.lastDeclared), flags[1])
@@ -156,7 +156,7 @@ func (c *connection) fromBroker(f frame) {
 	if ch.arriving != nil && (f.kind() == headerFrame || f.kind() == bodyFrame) {
 		c.takeContent(ch, f)
 	}
-	switch called, arguments := f.method(); called { //nolint:exhaustive // The others change nothing here.
+	switch called, arguments := f.method(); called {
 	case queueDeclareOK:
 		ch.lastDeclared, c.queuesChanged = arguments.text(), true
 	case queueBindOK, queueDeleteOK:
@@ -173,10 +173,10 @@ func (c *connection) fromBroker(f frame) {
 }
 
 func (c *connection) fromEither(f frame) {
-	called, arguments := f.method()
-	if called == channelCloseOK {
+	switch called, arguments := f.method(); called {
+	case channelCloseOK:
 		c.closeChannel(f.channel())
-	} else if called == basicCancel {
+	case basicCancel:
 		if ended := c.channel(f).consumers[arguments.text()]; ended != nil {
 			ended.cancelled = true // A delivery may still be on its way to it.
 		}

@@ -2,6 +2,7 @@ package rabbitmq
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -121,10 +122,8 @@ func (b *Broker) peek(queue definition, reads bool) (count int, messages []messa
 		return count, nil, err
 	}
 	err = b.ask(func(channel *amqp.Channel) error {
-		if err := take(channel, queue.Name, count, func(d amqp.Delivery) { messages = append(messages, stored(d)) }); err != nil {
-			return err
-		}
-		return channel.Close()
+		err := take(channel, queue.Name, count, func(d amqp.Delivery) { messages = append(messages, stored(d)) })
+		return errors.Join(err, channel.Close()) // which requeues them
 	})
 	return count, messages, err
 }
@@ -142,7 +141,9 @@ func take(channel *amqp.Channel, queue string, most int, visit func(amqp.Deliver
 
 func stored(d amqp.Delivery) (m messaging.Stored) {
 	m.ID, m.Body = d.MessageId, d.Body
-	m.Headers = map[string]string{"message-id": d.MessageId, "correlation-id": d.CorrelationId, "routing-key": d.RoutingKey}
+	m.Headers = map[string]string{
+		"message-id": d.MessageId, "correlation-id": d.CorrelationId, "routing-key": d.RoutingKey,
+	}
 	for name, value := range d.Headers {
 		if text, isBytes := value.([]byte); isBytes {
 			value = string(text)

@@ -30,8 +30,8 @@ func (b *Broker) WhyDropped(businessID string) string {
 	case !wentBack && last.fate != sent && last.fate != unrouted:
 		return ""
 	case queue.AutoDelete || queue.Exclusive:
-		return queue.Name + " is exclusive or auto-delete, so the broker deletes it, with its orders, when the worker goes. " +
-			"Declare it as neither."
+		return queue.Name + " is exclusive or auto-delete, so the broker deletes it, with its orders, " +
+			"when the worker goes. Declare it as neither."
 	case last.fate == unrouted:
 		return "No queue took it: " + b.Queue + ", or the exchange before it, is not durable or is auto-delete, " +
 			"and was gone when the order was sent. Declare both as durable."

@@ -98,6 +98,10 @@ func (m *management) absent(cause error) error {
 		"Run `rabbitmq-plugins enable rabbitmq_management` there, or say where it is with --management-url.", m.base, cause)
 }
 
+func (m *management) checkLogin(ctx context.Context) error {
+	return m.call(ctx, http.MethodGet, "/whoami", nil, &struct{}{})
+}
+
 func (m *management) removeVirtualHost(ctx context.Context, name string) error {
 	return m.call(ctx, http.MethodDelete, pathOf("vhosts", name), nil, nil)
 }

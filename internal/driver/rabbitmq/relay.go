@@ -87,7 +87,7 @@ func (r *relay) passToBroker(ctx context.Context, worker, server net.Conn, seen 
 		if err != nil {
 			return
 		}
-		switch called, arguments := f.method(); called { //nolint:exhaustive // The others pass as they are.
+		switch called, arguments := f.method(); called {
 		case connectionStartOK:
 			f = withLogin(f, r.endpoint.Password, r.login.User, r.login.Password)
 		case connectionOpen:

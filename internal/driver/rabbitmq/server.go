@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -60,7 +59,7 @@ func NewServer(dir string) (*Server, error) {
 
 func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
 
-// Start returns once it serves. It tries again on other ports, since one that was free may be taken while RabbitMQ boots.
+// Start returns once it serves. It tries again on other ports, since a free one may be taken while RabbitMQ boots.
 func (s *Server) Start(ctx context.Context) (running *Running, err error) {
 	const tries = 3
 	for range tries {
@@ -161,7 +160,7 @@ func (s *Server) awaitServing(ctx context.Context, running *Running) error {
 	for late := time.After(startTime); ; {
 		if socket, err := remote.Open(ctx, running.Endpoint); err == nil {
 			_ = socket.Close()
-			if api.call(ctx, http.MethodGet, "/whoami", nil, nil) == nil {
+			if api.checkLogin(ctx) == nil {
 				return nil
 			}
 		}

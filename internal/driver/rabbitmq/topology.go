@@ -62,7 +62,7 @@ func (b *Broker) supply(ctx context.Context, called method, arguments fields) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	var err error
-	switch name := arguments.name(); called { //nolint:exhaustive // The others have returned.
+	switch name := arguments.name(); called {
 	case queueDeclare:
 		if b.insistsOn(resource{queue: name}, arguments) {
 			err = b.supplyQueue(ctx, name)

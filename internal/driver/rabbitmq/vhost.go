@@ -19,9 +19,10 @@ const (
 
 // claimVirtualHost tries another name if a second check sweeps the new one away before it is locked.
 func (b *Broker) claimVirtualHost(ctx context.Context) (err error) {
-	if err := b.sweep(ctx); err != nil {
+	if err := b.api.checkLogin(ctx); err != nil {
 		return err
 	}
+	b.sweep(ctx)
 	const tries = 5
 	for range tries {
 		b.vhost = vhostPrefix + strings.ToLower(rand.Text()[:12])
@@ -62,20 +63,19 @@ func (b *Broker) lock(ctx context.Context, vhost string) (*amqp.Connection, erro
 	return conn, nil
 }
 
-// sweep removes the virtual hosts of checks that were killed. It leaves those that this user may not enter.
-func (b *Broker) sweep(ctx context.Context) error {
+// sweep removes the virtual hosts of checks that were killed. What it cannot remove is left to a later check.
+func (b *Broker) sweep(ctx context.Context) {
 	var vhosts []struct{ Name, Description string }
 	if err := b.api.call(ctx, http.MethodGet, "/vhosts?disable_stats=true", nil, &vhosts); err != nil {
-		return err
+		return
 	}
 	for _, vhost := range vhosts {
 		if !strings.HasPrefix(vhost.Name, vhostPrefix) || vhost.Description != vhostDescription {
 			continue
 		}
 		if conn, err := b.lock(ctx, vhost.Name); err == nil {
-			_ = b.api.removeVirtualHost(ctx, vhost.Name) // The next check tries again.
+			_ = b.api.removeVirtualHost(ctx, vhost.Name)
 			hangUp(conn)
 		}
 	}
-	return nil
 }

@@ -80,7 +80,8 @@ func TestEachWayToSettleIsCounted(t *testing.T) {
 			connection.fromWorker(f)
 		}
 		counts, _ := connection.complete("orders", messaging.Counts{})
-		if got := strings.Join(*said, ", "); got != c.said || counts.Delivering != c.inHand || counts.Scheduled != c.underway {
+		got := strings.Join(*said, ", ")
+		if got != c.said || counts.Delivering != c.inHand || counts.Scheduled != c.underway {
 			t.Errorf("%s: %q, %+v", name, got, counts)
 		}
 	}
@@ -89,7 +90,8 @@ func TestEachWayToSettleIsCounted(t *testing.T) {
 func TestAnAutomaticAcknowledgementLeavesNothingInHand(t *testing.T) {
 	const noAck = 2
 	c, said := holdingThree(noAck)
-	if counts, _ := c.complete("orders", messaging.Counts{}); counts != (messaging.Counts{Consumers: 1}) || len(*said) != 3 {
+	counts, _ := c.complete("orders", messaging.Counts{})
+	if counts != (messaging.Counts{Consumers: 1}) || len(*said) != 3 {
 		t.Error(counts, *said)
 	}
 }

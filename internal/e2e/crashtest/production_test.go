@@ -12,12 +12,14 @@ func TestTheSampleWorkerIsNobodysAnswer(t *testing.T) {
 	t.Parallel()
 	l := e2e.InNewHome(t, "artemis")
 	l.OK("record start --name Sample --id s1")
-	seen := l.Exec("check production --cure give-back --hang-limit 3s --timeout 4s").Is(exit.Failure).Says("builtin broker")
+	seen := l.Exec("check production --cure give-back --hang-limit 3s --timeout 4s").
+		Is(exit.Failure).Says("builtin broker")
 	failed := seen.Values("FAIL", "trial")
 	if !slices.Equal(failed, []string{"hang", "disconnect", "shutdown", "poison", "race"}) {
 		t.Error(seen)
 	}
-	if progress := l.OK("progress production"); !slices.Equal(progress.Values("STATION", "exercise"), []string{"untried"}) {
+	progress := l.OK("progress production")
+	if !slices.Equal(progress.Values("STATION", "exercise"), []string{"untried"}) {
 		t.Error(progress)
 	}
 	for _, line := range []string{

@@ -60,21 +60,22 @@ func TestAStartedRabbitMQKeepsToLoopbackAndEndsWithLab(t *testing.T) {
 func TestAStartedRabbitMQIsRestarted(t *testing.T) {
 	t.Parallel()
 	d := service{name: "reconnects subscribes_again", startsRabbit: true}.deploy(t, e2e.RabbitMQ)
-	if seen := d.check("--trial disconnect").Is(exit.OK); !slices.Contains(seen.Values("PASS", "point"), "broker-restart") {
+	seen := d.check("--trial disconnect").Is(exit.OK)
+	if !slices.Contains(seen.Values("PASS", "point"), "broker-restart") {
 		t.Error(seen)
 	}
 }
 
 // vhostsWith lists the virtual hosts that have a queue of this name.
-func vhostsWith(rabbit e2e.Rabbit, queue string) (vhosts []string) {
-	var queues []struct{ Name, Vhost string }
-	rabbit.Manage(http.MethodGet, "/queues?disable_stats=true", "", &queues)
-	for _, q := range queues {
-		if q.Name == queue {
-			vhosts = append(vhosts, q.Vhost)
+func vhostsWith(rabbit e2e.Rabbit, queue string) (having []string) {
+	var vhosts []struct{ Name string }
+	rabbit.Manage(http.MethodGet, "/vhosts?disable_stats=true", "", &vhosts)
+	for _, vhost := range vhosts {
+		if rabbit.Has("/queues/" + url.PathEscape(vhost.Name) + "/" + queue + "?disable_stats=true") {
+			having = append(having, vhost.Name)
 		}
 	}
-	return vhosts
+	return having
 }
 
 func TestABorrowedRabbitMQIsLeftAsItWas(t *testing.T) {
@@ -100,26 +101,31 @@ func TestABorrowedRabbitMQIsLeftAsItWas(t *testing.T) {
 	if !slices.Equal(beside.Values("SKIP", "point"), []string{"broker-restart"}) {
 		t.Error(beside)
 	}
-	if has := vhostsWith(rabbit, queue); len(has) != 2 {
-		t.Errorf("want the real one and the running check's, got %v", has)
+	running := slices.DeleteFunc(vhostsWith(rabbit, queue), func(vhost string) bool { return vhost == "/" })
+	if len(running) != 1 {
+		t.Fatalf("want the virtual host of the check that still runs, got %v", running)
 	}
 	e2e.Must(t, stalled.OS().Kill())
-	stalled.Finish()
-	next := right.check("--skip crash --skip failing-work --skip outage --skip hang --skip shutdown --skip race").Is(exit.OK)
+	right.Eventually("the broker's notice of the kill", func() bool {
+		return !slices.Contains(vhostsWith(rabbit, "acklab.lock"), running[0])
+	})
+	next := right.check("--skip crash --skip failing-work --skip outage --skip hang --skip shutdown --skip race").
+		Is(exit.OK)
 	right.Finds(strings.Join(strings.Fields(next.Stderr), " "), "the broker after --broker is never restarted")
 
-	if has := vhostsWith(rabbit, queue); !slices.Equal(has, []string{"/"}) {
-		t.Errorf("left behind: %v", has)
-	}
+	// Another test's check may have been the next, and still be at it.
+	right.Eventually("the removal of every check's virtual host", func() bool {
+		return slices.Equal(vhostsWith(rabbit, queue), []string{"/"})
+	})
 	rabbit.Manage(http.MethodGet, "/vhosts/"+lookalike, "", nil)
-	var real []struct {
+	var orders []struct {
 		Payload     string
 		Redelivered bool
 	}
 	rabbit.Manage(http.MethodPost, "/queues/%2F/"+queue+"/get",
-		`{"count": 9, "ackmode": "ack_requeue_false", "encoding": "auto"}`, &real)
-	if len(real) != 1 || real[0].Redelivered || !reflect.DeepEqual(before, definitions()) {
-		t.Errorf("the real queue has %v; the definitions were\n%v\nand are\n%v", real, before, definitions())
+		`{"count": 9, "ackmode": "ack_requeue_false", "encoding": "auto"}`, &orders)
+	if len(orders) != 1 || orders[0].Redelivered || !reflect.DeepEqual(before, definitions()) {
+		t.Errorf("the real queue has %v; the definitions were\n%v\nand are\n%v", orders, before, definitions())
 	}
 }
 
