@@ -41,8 +41,11 @@ func newManagement(broker remote.Endpoint, given string) (*management, error) {
 		base: strings.TrimSuffix(strings.TrimRight(base.String(), "/"), "/api"),
 		user: broker.User, password: broker.Password,
 		client: &http.Client{
-			Timeout:       patience,
-			Transport:     &http.Transport{TLSClientConfig: &tls.Config{RootCAs: broker.Roots, MinVersion: tls.VersionTLS12}},
+			Timeout: patience,
+			Transport: &http.Transport{
+				TLSClientConfig:   &tls.Config{RootCAs: broker.Roots, MinVersion: tls.VersionTLS12},
+				DisableKeepAlives: true, // The server closes an idle connection, even as a request sets out on it.
+			},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}, nil
