@@ -251,9 +251,15 @@ func (c *campaign) send(ctx context.Context, plan Plan) error {
 	c.observed.expect(len(plan.Sends))
 	defer c.holdShowing()()
 	began := time.Now()
+	var messages []messaging.Message
+	var confirms []func() error // Awaited afterwards, so that copies of an order arrive together.
 	for _, o := range plan.Sends {
 		m := messaging.NewMessage(o.Content)
-		if err := c.Broker.Send(messaging.Outgoing{Message: m, Queue: c.queue(order.Orders)})(); err != nil {
+		messages = append(messages, m)
+		confirms = append(confirms, c.Broker.Send(messaging.Outgoing{Message: m, Queue: c.queue(order.Orders)}))
+	}
+	for i, m := range messages {
+		if err := confirms[i](); err != nil {
 			return exit.Errorf(exit.CodeOf(err), "An order could not be sent, so the check has no verdict. %w", err)
 		}
 		confirmed := event.Of(order.Sent(m))
