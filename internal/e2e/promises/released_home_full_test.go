@@ -101,6 +101,11 @@ func TestWhatTheSecondReleaseStoredOpensWhole(t *testing.T) {
 			if old.Line == "record show" { // It has since taken down the stop.
 				now.Events = slices.DeleteFunc(now.Events, func(e event.Event) bool { return e.Get("command") == "broker stop" })
 			}
+			if old.Line == "grade in.zip" { // The course has since gained a station, as the changelog says.
+				now.Events = slices.DeleteFunc(now.Events, func(e event.Event) bool {
+					return now.Matches(e, "GRADE station=production done=0 exercise=untried")
+				})
+			}
 			if len(old.Events) == 0 || !slices.EqualFunc(old.Events, now.Events, keepsFields) {
 				l.Errorf("the released lab printed\n%s\nand this one\n%s", old, now)
 			}
