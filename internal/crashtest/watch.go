@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,6 +34,9 @@ type Scene struct {
 	Say      func(format string, args ...any)
 }
 
+// traceLag is the longest that a call to the shop waits for the RECEIVE that led to it.
+const traceLag = time.Second
+
 // Watch runs a worker against the user's own broker, with a shop, and emits what the broker and the shop saw.
 // It ends when the queue has been emptied, unless it is to follow.
 func Watch(ctx context.Context, r Scene, w Program, follow bool) (err error) {
@@ -45,8 +49,14 @@ func Watch(ctx context.Context, r Scene, w Program, follow bool) (err error) {
 	})
 	defer catchUp()
 	config := httpshop.Config{Emit: r.Emit, Find: func(path string, body []byte) []httpshop.Order {
-		catchUp()
-		return seen.find(path, body, r.Lane.Scenario == order.OnceOnly)
+		// A worker can call the shop before its broker has traced the delivery. Another's broker never will.
+		for end := time.Now().Add(traceLag); ; time.Sleep(pollInterval) {
+			catchUp()
+			found := seen.find(path, body, r.Lane.Scenario == order.OnceOnly)
+			if seen.hasAny(found) || r.Endpoint.Guest || time.Now().After(end) {
+				return found
+			}
+		}
 	}}
 	if r.Lane.Scenario == order.OnceOnly || r.Lane.Scenario == order.Ordering {
 		if config.Ledger, err = ledger.Open(r.Home, r.Lane.Namespace); err != nil {
@@ -126,6 +136,12 @@ func (s *seenOrders) add(subject event.Subject) {
 	defer s.mu.Unlock()
 	s.names[subject.BusinessID] = subject.Order
 	s.events++
+}
+
+func (s *seenOrders) hasAny(orders []httpshop.Order) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(orders, func(o httpshop.Order) bool { return s.names[o.BusinessID] != "" })
 }
 
 func (s *seenOrders) activity() int {
