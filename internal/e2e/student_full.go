@@ -16,7 +16,8 @@ import (
 func (s *School) ReplayAsAlice(t *testing.T, source transcript.Source) {
 	runner := transcript.Runner{
 		Binary: Binary, Engine: "builtin", Shared: &s.Student, Prefix: "alice",
-		Env: []string{"LAB_CA_FILE=" + s.caFile}, Dir: t.TempDir(), Timeout: Patience,
+		Env: []string{"LAB_CA_FILE=" + s.caFile}, Dir: t.TempDir(),
+		Timeout: 5 * Patience, // The drill's worker logs in again, over TLS, after each of 117 rollbacks.
 	}
 	outcome, err := runner.Run(t.Context(), source)
 	Must(t, err)

@@ -20,8 +20,8 @@ import (
 var sampledStation = regexp.MustCompile(`setup|dead-letters|redelivery-delay|once-only`)
 
 // With the plug-in, since without it a crash may strand its order.
+// Not parallel: its stations all run at once, which is load enough for one broker.
 func TestAStudentWithoutManage(t *testing.T) {
-	t.Parallel()
 	s := e2e.NewSchool(t, true)
 	s.Terminal(t, s.Instructor, "").OK("provision alice --station all")
 	s.Terminal(t, s.Instructor, "").OK("provision bob --station once-only,redelivery-delay,incident")
