@@ -75,6 +75,8 @@ func TestWrongJavaProgramsAreCaught(t *testing.T) {
 	}{
 		{inJava("persistence", "counts seconds", "setTimeToLive(2000)", "setTimeToLive(2)"), "before its 2s are over"},
 		{inJava("persistence", "keeps the order in memory", orderOptions, "setDeliveryMode(1)"), "only in memory"},
+		{inJava("persistence", "hides a short life", "setTimeToLive(2000)",
+			"setTimeToLive(1400).setDisableMessageTimestamp(true)"), "before its 2s are over"},
 		{inJava("persistence", "lets the order expire", "setTimeToLive(0)", "setTimeToLive(86400000)"), "has a time to live"},
 		{inJava("persistence", "ranks the other way", "setPriority(7)", "setPriority(1)"), "waits behind the order"},
 		{inJava("persistence", "stores the quote", quoteOptions, "setPriority(7).setTimeToLive(2000)"), "written to disk"},

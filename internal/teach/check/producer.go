@@ -18,17 +18,34 @@ import (
 const (
 	// clockSlack allows for a client that reads its clock once for the timestamp, and again for the expiry.
 	clockSlack = 50 * time.Millisecond
+	// transitSlack allows for a message with no timestamp, whose life is timed only from its arrival.
+	transitSlack = 500 * time.Millisecond
 	// arrivalTime is for a send that nobody confirmed, and for a message on its way to the expiry queue.
 	arrivalTime = 5 * time.Second
 )
+
+// seenSend is a program's send, as the broker holds its message.
+type seenSend struct {
+	event.Send
+	timedFromArrival bool
+}
+
+// mayLive says whether the program can have asked for that time to live.
+func (s seenSend) mayLive(life time.Duration) bool {
+	least := life - clockSlack
+	if s.timedFromArrival {
+		least = life - transitSlack
+	}
+	return least <= s.TimeToLive && s.TimeToLive <= life+clockSlack
+}
 
 func runProducer(ctx context.Context, scene crashtest.Scene, program crashtest.Program, _ ExerciseOptions) error {
 	_, err := produce(ctx, scene, program)
 	return err
 }
 
-// produce runs the program to its end. It shows and returns the sends, as the broker holds their messages.
-func produce(ctx context.Context, scene crashtest.Scene, program crashtest.Program) (sends []event.Send, err error) {
+// produce runs the program to its end. It shows and returns the sends.
+func produce(ctx context.Context, scene crashtest.Scene, program crashtest.Program) (sends []seenSend, err error) {
 	earlier, err := heldMessages(ctx, scene)
 	if err != nil {
 		return nil, err
@@ -57,7 +74,7 @@ func produce(ctx context.Context, scene crashtest.Scene, program crashtest.Progr
 		return complete && len(sends) >= 2, err
 	})
 	for _, send := range sends {
-		scene.Show(event.Of(send))
+		scene.Show(event.Of(send.Send))
 	}
 	return sends, err
 }
@@ -87,7 +104,7 @@ func sameMessage(m messaging.Stored) func(messaging.Stored) bool {
 // sendsSince is not complete while the trace lacks one that has expired: the message itself has lost that time.
 func sendsSince(
 	ctx context.Context, scene crashtest.Scene, earlier []messaging.Stored,
-) (sends []event.Send, complete bool, err error) {
+) (sends []seenSend, complete bool, err error) {
 	held, err := heldMessages(ctx, scene)
 	traced := map[string]trace.Record{}
 	reader := trace.Reader{Dir: scene.Home.Trace(), QueuePrefix: scene.Lane.Queue(order.Orders)}
@@ -106,8 +123,8 @@ func sendsSince(
 		if m.Expires.IsZero() && arrival.Expires > 0 {
 			m.Expires = time.UnixMilli(arrival.Expires)
 		}
-		send := order.Sent(m.Message).(event.Send)
-		if m.Sent.IsZero() {
+		send := seenSend{Send: order.Sent(m.Message).(event.Send), timedFromArrival: m.Sent.IsZero()}
+		if send.timedFromArrival {
 			m.Sent = arrival.Time
 		}
 		if !m.Expires.IsZero() && !m.Sent.IsZero() {
@@ -129,23 +146,25 @@ func playProducer(ctx context.Context, t *trial) error {
 	if t.Trial == crashtest.Crash {
 		return t.crashTheBroker(ctx)
 	}
-	miss := func() time.Duration { return (both[1].TimeToLive - quoteLife).Abs() }
 	// A busy machine can hold a client up between its two readings. A wrong time to live is wrong every time.
 	const remeasurements, longestPause = 2, time.Second
-	for again := 0; again < remeasurements && miss() > clockSlack && miss() < longestPause; again++ {
+	isNearMiss := func(quote seenSend) bool {
+		return !quote.mayLive(quoteLife) && (quote.TimeToLive-quoteLife).Abs() < longestPause
+	}
+	for again := 0; again < remeasurements && isNearMiss(both[1]); again++ {
 		if both, err = t.produceBoth(ctx); err != nil {
 			return err
 		}
 	}
-	if miss() <= clockSlack {
+	if both[1].mayLive(quoteLife) {
 		both[1].TimeToLive = quoteLife
 	}
-	return t.judgeOptions(ctx, both[0], both[1])
+	return t.judgeOptions(ctx, both[0].Send, both[1].Send)
 }
 
 // produceBoth runs the program, and returns its order and its quote.
-func (t *trial) produceBoth(ctx context.Context) (both [2]event.Send, err error) {
-	var sends []event.Send
+func (t *trial) produceBoth(ctx context.Context) (both [2]seenSend, err error) {
+	var sends []seenSend
 	if err := t.inScene(evidence.Shop, func(scene crashtest.Scene) (err error) {
 		sends, err = produce(ctx, scene, t.program)
 		return err
@@ -153,7 +172,7 @@ func (t *trial) produceBoth(ctx context.Context) (both [2]event.Send, err error)
 		return both, err
 	}
 	for i, id := range []string{theOrder, theQuote} {
-		own := slices.DeleteFunc(slices.Clone(sends), func(send event.Send) bool { return send.BusinessID != id })
+		own := slices.DeleteFunc(slices.Clone(sends), func(send seenSend) bool { return send.BusinessID != id })
 		if len(own) != 1 {
 			return both, crashtest.Found(crashtest.Settings, 0,
 				"The queue got %d messages with the businessId %s. Send exactly one, and commit it if the session is "+
