@@ -56,7 +56,8 @@ test-rest: $(CLIENTS)/node_modules
 # What is too slow for every change: the six bundles, Wine, qemu, the range of Artemis releases, the mutants,
 # and the repetitions that the other end-to-end tests leave to it.
 # Beyond test-full it needs Debian's wine, wine64, gcc-mingw-w64-x86-64-win32 and qemu-user.
-release-check: TEST_FLAGS += -timeout 2h
+# Its tests mostly keep a JVM busy, so fewer run at once.
+release-check: TEST_FLAGS += -parallel 3 -timeout 2h
 release-check: dist $(CLIENTS)/node_modules
 	cd dist && sha256sum --check --strict SHA256SUMS && test "$$(wc -l <SHA256SUMS)" -eq 6
 	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/release
