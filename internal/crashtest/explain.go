@@ -164,6 +164,9 @@ func whyLostToFault(w *wave, o *sentOrder, story evidence.Order) string {
 	const markedEarly = "It came again, and was acknowledged with its work undone. Likely the worker took it for done: " +
 		"it marks an order as seen, or goes by an earlier step or the redelivered flag, before all of the work is certain. " +
 		"Store the mark in the same transaction as the effect, or repeat every step under an idempotency key."
+	const ackedEarly = "The broker had its acknowledgement before the work took effect, " +
+		"and the worker was killed in between. " +
+		"Acknowledge only after the work: not automatically on receipt, and not while another thread still works."
 	switch trial := w.trial(); {
 	case trial == Outage && o.Order == w.victim && o.namedOn != "":
 		return "The worker gave up, and acknowledged it. A message on " + event.Printable(o.namedOn) + " holds its ID, " +
@@ -171,13 +174,14 @@ func whyLostToFault(w *wave, o *sentOrder, story evidence.Order) string {
 	case trial == Outage && o.Order == w.victim:
 		return "The worker gave up, and acknowledged it. Once its own retries are spent, it must give the order back, " +
 			"so that it waits in the DLQ."
+	case cameBack(story) && trial == Storm: // Its kills go on, so one may have struck the last delivery too.
+		return markedEarly + " A storm's many kills allow a second cause. " + ackedEarly
 	case cameBack(story):
 		return markedEarly
 	case trial == Crash && w.fault.point == children:
 		return "Likely the parent acknowledges once its child has ended, however it ended. Check the child's result first."
 	case trial == Crash || trial == Storm:
-		return "The broker had its acknowledgement before the work took effect, and the worker was killed in between. " +
-			"Acknowledge only after the work: not automatically on receipt, and not while another thread still works."
+		return ackedEarly
 	case trial == Shutdown:
 		return "Likely the worker acknowledges what it has in hand as it shuts down, finished or not. " +
 			"Finish it first, or leave it unacknowledged."
