@@ -33,6 +33,8 @@ docs:
 
 # Most tests wait on a broker's delays, so more of them than cores can run at once.
 TEST_FLAGS := -parallel 5 -timeout 45m
+# The slower tests keep JVMs busy, and a starved worker looks stuck to the check. So one package runs at a time.
+FULL_TEST_FLAGS := -p 1 -parallel 4 -timeout 2h
 # Go starts packages in the order given. With the slowest first, no core idles at the end.
 SLOWEST := $(addprefix ./internal/e2e/,course crashtest queuetool brokers)
 # The packages that have more tests under -tags full.
@@ -46,22 +48,20 @@ test:
 # Also needs a JDK 17, Debian's postgresql, rabbitmq-server, python3-pika, python3-psycopg2, python3-stomp,
 # python3-venv and ruby-stomp, and npm, Chromium, unzip and Maven.
 test-full: $(CLIENTS)/node_modules
-	go test $(TEST_FLAGS) -tags full $(SLOWEST) ./...
+	go test $(FULL_TEST_FLAGS) -tags full ./...
 
 # What test-full adds to test: a test of each engine that `make test` has run is left to Artemis.
 test-rest: $(CLIENTS)/node_modules
 	ACKLAB_TESTS_PASSED="$$(go test -list . ./internal/e2e/...)" \
-		go test $(TEST_FLAGS) -tags full $(SLOWEST) $(FULL_PACKAGES)
+		go test $(FULL_TEST_FLAGS) -tags full $(FULL_PACKAGES)
 
 # What is too slow for every change: the six bundles, Wine, qemu, the range of Artemis releases, the mutants,
 # and the repetitions that the other end-to-end tests leave to it.
 # Beyond test-full it needs Debian's wine, wine64, gcc-mingw-w64-x86-64-win32 and qemu-user.
-# Its tests mostly keep a JVM busy, so fewer run at once.
-release-check: TEST_FLAGS += -parallel 3 -timeout 2h
 release-check: dist $(CLIENTS)/node_modules
 	cd dist && sha256sum --check --strict SHA256SUMS && test "$$(wc -l <SHA256SUMS)" -eq 6
-	go test $(TEST_FLAGS) -tags full,release ./internal/e2e/release
-	go test $(TEST_FLAGS) -tags full,release $(SLOWEST) $(filter ./internal/e2e/%,$(FULL_PACKAGES))
+	go test $(FULL_TEST_FLAGS) -tags full,release ./internal/e2e/release
+	go test $(FULL_TEST_FLAGS) -tags full,release $(filter ./internal/e2e/%,$(FULL_PACKAGES))
 
 $(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json
 	cd $(CLIENTS) && npm ci --ignore-scripts --no-audit --no-fund

@@ -42,6 +42,8 @@ func checkExample(t *testing.T, dir, flags string) e2e.Outcome {
 	e2e.Must(t, os.Symlink(e2e.Binary, filepath.Join(bin, "lab")))
 	_, port, err := net.SplitHostPort(db.Address)
 	e2e.Must(t, err)
+	// Beside other tests, Spring can take many times its usual start.
+	flags = "--start-timeout 5m " + flags
 	script, err := l.Box.Start(sandbox.Command{
 		Binary: filepath.Join(dir, "check.sh"), Args: strings.Fields(flags),
 		Env: []string{
