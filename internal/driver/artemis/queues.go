@@ -1,15 +1,11 @@
 package artemis
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"math"
-	"slices"
 
 	"acklab/internal/broker/policy"
-	"acklab/internal/messaging/wire"
 )
 
 func (a *dialect) Provision(ctx context.Context, queue string) error {
@@ -69,54 +65,4 @@ func queueSettings(p policy.Policy) map[string]any {
 		"maxReadPageBytes":                    -1,
 		"maxReadPageMessages":                 -1,
 	}
-}
-
-func (a *dialect) Remove(ctx context.Context, queues []string, scopes []policy.Scope) error {
-	present, err := a.census(ctx, commonPrefix(queues))
-	if err != nil {
-		return err
-	}
-	names := slices.DeleteFunc(slices.Clone(queues), func(name string) bool {
-		_, exists := present[name]
-		return !exists
-	})
-	if err := a.dismissWorkers(ctx, names); err != nil {
-		return err
-	}
-	removals, err := a.settingsRemovals(ctx, names, scopes)
-	if err != nil {
-		return err
-	}
-	for _, name := range names { // Or a later replay would bring back what an interrupted one left.
-		if err := a.manage(ctx, operation("queue."+stagingFor(name), "removeMessages", "")); err != nil &&
-			!isMissingQueue(err) {
-			return err
-		}
-	}
-	var calls []call
-	for _, name := range names {
-		destroy := operation("broker", "destroyQueue", name, true, true)
-		destroy.slow = true
-		calls = append(calls, destroy)
-	}
-	if err := a.manageInTurn(ctx, append(calls, removals...)...); err != nil {
-		return fmt.Errorf("Not everything was removed. %w", err)
-	}
-	return nil
-}
-
-// dismissWorkers closes the connections that consume from the queues. destroyQueue can do that too, but
-// its way deadlocks the whole broker when a worker hangs up on the ERROR frame that it is sent.
-func (a *dialect) dismissWorkers(ctx context.Context, queues []string) error {
-	_, err := wire.Poll(ctx, a.patience, func() (bool, error) {
-		counts, err := a.counts(ctx, queues...)
-		var calls []call
-		for i, count := range counts {
-			if count.Consumers > 0 {
-				calls = append(calls, operation("broker", "closeConsumerConnectionsForAddress", addressOf(queues[i])))
-			}
-		}
-		return len(calls) == 0, cmp.Or(err, a.manage(ctx, calls...))
-	})
-	return err
 }
